@@ -1,0 +1,1 @@
+"""What joins the body to the memory."""

@@ -1,0 +1,3 @@
+"""The `engram` command: settings, wiring, and the clients of the daemon."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Clients of the daemon. Only the standard library, so that a laptop needs nothing but Python."""

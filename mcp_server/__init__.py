@@ -1,0 +1,1 @@
+"""MCP tools and HTTP routes. Thin: parse, call, render."""

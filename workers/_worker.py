@@ -1,0 +1,227 @@
+"""The parent's side of a worker: start the child, call it under a deadline, end it."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+from typing import Any
+
+LONGEST_BACKOFF_SECONDS = 60.0
+EXIT_WAIT_SECONDS = 2.0
+WATCH_SECONDS = 0.25
+
+
+class WorkerError(Exception):
+    """A call gave no result."""
+
+
+class WorkerFailed(WorkerError):
+    """The method raised. The message is the exception's and `kind` is its class name."""
+
+    def __init__(self, message: str, kind: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+class WorkerTimeout(WorkerError):
+    """No answer came before the deadline."""
+
+
+class WorkerDied(WorkerError):
+    """The child ended, or is waiting out its back-off."""
+
+
+class Worker:
+    """Runs `target` ("module:factory") in a child and calls the methods of what it builds, one call at a time.
+
+    The child starts at the first call, and again after it dies: at once the first time, then with back-off. It and
+    its own children end with this process, even on SIGKILL. What it prints goes to standard error.
+    Arguments and results are pickled. If the object has `close()`, an orderly stop calls it.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        target: str,
+        *args: Any,
+        idle_seconds: float | None = None,
+        expendable: bool = False,
+        environment: Mapping[str, str] | None = None,
+        monotonic: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """An `expendable` child runs at low priority and is the first to be killed when memory is short."""
+        self.name = name
+        self._recipe = (target, args, expendable)
+        self._idle_seconds = idle_seconds
+        self._environment = environment or {}
+        self._monotonic = monotonic
+        self._turn = threading.RLock()
+        self._child: _Child | None = None
+        self._idle_timer: threading.Timer | None = None
+        self._deaths = 0
+        self._not_before = 0.0
+        self._closed = False
+
+    @property
+    def pid(self) -> int | None:
+        child = self._child
+        return child.process.pid if child and child.process.poll() is None else None
+
+    def call(self, method: str, *args: Any, deadline: float, watch: Callable[[], None] | None = None) -> Any:
+        """Calls a method and waits at most `deadline` seconds, the wait for its turn and start-up included.
+
+        `watch` runs a few times a second meanwhile; if it raises, the child is killed and the exception passed on.
+
+        Raises:
+            WorkerError: one of its three kinds. After a time-out the child is killed, so the next call starts afresh.
+        """
+        until = time.monotonic() + deadline
+        if not self._turn.acquire(timeout=deadline):
+            raise WorkerTimeout(f"the {self.name} worker was still busy after {deadline:g} s")
+        try:
+            succeeded, value = self._exchange((method, args), until, deadline, watch)
+            self._deaths = 0
+            self._stop_when_idle()
+        finally:
+            self._turn.release()
+        if not succeeded:
+            raise WorkerFailed(*value)
+        return value
+
+    def stop(self) -> None:
+        """Ends the child, cutting short a call that is under way. The next call starts another."""
+        if self._turn.acquire(blocking=False):
+            try:
+                self._discard(orderly=True)
+            finally:
+                self._turn.release()
+        elif child := self._child:
+            child.interrupted = True
+            child.kill()
+
+    def close(self) -> None:
+        """Ends the child for good."""
+        self._closed = True
+        self.stop()
+
+    def _exchange(self, request: object, until: float, deadline: float, watch: Callable[[], None] | None) -> Any:
+        child = self._running_child()
+        try:
+            child.pipe.send(request)
+            while not child.pipe.poll(min(WATCH_SECONDS, max(0.0, until - time.monotonic()))):
+                if self._closed or child.process.poll() is not None:
+                    raise EOFError
+                if time.monotonic() >= until:
+                    raise WorkerTimeout(f"the {self.name} worker gave no answer within {deadline:g} s")
+                if watch:
+                    watch()
+            return child.pipe.recv()
+        except (EOFError, ConnectionError):
+            self._discard(orderly=False)
+            if child.interrupted:
+                raise WorkerDied(f"the {self.name} worker was stopped") from None
+            self._back_off()
+            raise WorkerDied(f"the {self.name} worker {child.ending()}") from None
+        except BaseException:
+            self._discard(orderly=False)
+            raise
+
+    def _running_child(self) -> "_Child":
+        if self._closed:
+            raise WorkerDied(f"the {self.name} worker was stopped")
+        if self._child and self._child.process.poll() is not None:
+            self._discard(orderly=False)
+        if self._child is None:
+            if (wait := self._not_before - self._monotonic()) > 0:
+                raise WorkerDied(f"the {self.name} worker keeps crashing; it is tried again in {wait:.0f} s")
+            try:
+                self._child = _Child(self.name, self._recipe, self._environment)
+            except OSError as error:
+                raise WorkerDied(f"the {self.name} worker could not start: {error}") from error
+        return self._child
+
+    def _back_off(self) -> None:
+        self._deaths += 1
+        if self._deaths > 1:
+            self._not_before = self._monotonic() + min(2.0 ** min(self._deaths - 2, 10), LONGEST_BACKOFF_SECONDS)
+
+    def _stop_when_idle(self) -> None:
+        if self._idle_seconds is None:
+            return
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        self._idle_timer = threading.Timer(self._idle_seconds, self._stop_unless_busy)
+        self._idle_timer.daemon = True
+        self._idle_timer.start()
+
+    def _stop_unless_busy(self) -> None:
+        if self._turn.acquire(blocking=False):
+            try:
+                self._discard(orderly=True)
+            finally:
+                self._turn.release()
+
+    def _discard(self, *, orderly: bool) -> None:
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        child, self._child = self._child, None
+        if child:
+            child.end(orderly=orderly)
+
+
+class _Child:
+    """One process in a group of its own, with the pipe to it and the lifeline that it watches."""
+
+    def __init__(self, name: str, recipe: object, environment: Mapping[str, str]) -> None:
+        self.interrupted = False
+        self.pipe: Connection[Any, Any]
+        self.pipe, theirs = Pipe()
+        their_lifeline, self._lifeline = os.pipe()
+        descriptors = (theirs.fileno(), their_lifeline)
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", str(Path(__file__).with_name("_child.py")), *map(str, descriptors), name],
+                stdin=subprocess.DEVNULL,
+                stdout=2,
+                pass_fds=descriptors,
+                start_new_session=True,
+                env={**os.environ, **environment},
+            )
+        except OSError:
+            self.pipe.close()
+            os.close(self._lifeline)
+            raise
+        finally:
+            theirs.close()
+            os.close(their_lifeline)
+        self.pipe.send(sys.path)
+        self.pipe.send(recipe)
+
+    def kill(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+
+    def end(self, *, orderly: bool) -> None:
+        self.pipe.close()
+        if orderly:
+            self._wait()
+        self.kill()
+        self._wait()
+        os.close(self._lifeline)
+
+    def ending(self) -> str:
+        status = self.process.returncode
+        if status is not None and status < 0:
+            return f"was ended by {signal.Signals(-status).name}"
+        return f"exited with status {status}"
+
+    def _wait(self) -> None:
+        # Bounded, because no signal ends a process that is stuck in a kernel driver.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(EXIT_WAIT_SECONDS)
