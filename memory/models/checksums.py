@@ -1,0 +1,43 @@
+"""Notices a prepared file that has changed since. SD cards rot, and damaged weights give wrong vectors silently."""
+
+import json
+import zlib
+from pathlib import Path
+
+from memory.models.errors import ModelDamaged
+
+CHECKSUMS = "checksums.json"
+BLOCK_BYTES = 1 << 18
+
+
+def record_checksums(folder: Path) -> None:
+    checksums = {file.name: _checksum(file) for file in sorted(folder.iterdir())}
+    (folder / CHECKSUMS).write_text(json.dumps(checksums, indent=1), encoding="utf-8")
+
+
+def verified(file: Path) -> Path:
+    """Returns `file` once it has been read through and found unchanged.
+
+    Raises:
+        ModelDamaged: if it is missing, unreadable or different.
+    """
+    try:
+        intact = json.loads(file.with_name(CHECKSUMS).read_bytes())[file.name] == _checksum(file)
+    except (OSError, ValueError, LookupError, TypeError):
+        intact = False
+    if not intact:
+        raise damaged(file)
+    return file
+
+
+def damaged(file: Path) -> ModelDamaged:
+    return ModelDamaged(f"The model file {file} is missing or damaged; the model has to be fetched again.")
+
+
+def _checksum(file: Path) -> int:
+    # CRC-32, because this runs at every start and a Pi 4 has no SHA instructions.
+    checksum = 0
+    with file.open("rb") as stream:
+        while block := stream.read(BLOCK_BYTES):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

@@ -1,0 +1,107 @@
+"""Pictures, and words that describe them, as vectors in one space: SigLIP's two towers."""
+
+import math
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+from PIL import Image
+
+from memory.models.checksums import damaged, verified
+from memory.models.runtime import Network, Tokenizer, Vector, unit
+
+WIDTH = 768
+SIDE = 224
+PATCH_SIDE = 16
+TOKENS = 64
+END_TOKEN = 1
+TOKEN_TABLE = "tokens.float16"
+# Learned with the weights.
+LOGIT_SCALE = math.exp(4.765)
+LOGIT_BIAS = -12.93
+
+T = TypeVar("T")
+
+
+def match_logit(cosine: float) -> float:
+    """The model's log-odds that a text describes a picture. A true caption has a cosine near 0.11, a logit near 0."""
+    return cosine * LOGIT_SCALE + LOGIT_BIAS
+
+
+class PictureEncoder:
+    """Gives float32 unit vectors, on any thread. Each tower loads at its first use, and neither waits for the other.
+
+    Both methods raise ModelDamaged if the files that they need have changed since they were prepared.
+    """
+
+    width = WIDTH
+
+    def __init__(self, path: Path) -> None:
+        self._pictures = _Once(lambda: Network(path / "picture.onnx"))
+        self._words = _Once(lambda: _TextTower(path))
+
+    def picture(self, image: Image.Image) -> Vector:
+        """Takes any size and mode. Turning it upright is the caller's job."""
+        return unit(self._pictures.get().run(input=_patches(image))[0, 0])
+
+    def query(self, text: str) -> Vector:
+        """Takes any string, and reads about its first fifty words."""
+        return self._words.get().encode(text)
+
+
+class _TextTower:
+    def __init__(self, path: Path) -> None:
+        self._tokenizer = Tokenizer(path / "tokenizer.json", TOKENS)
+        self._table = verified(path / TOKEN_TABLE)
+        self._network = Network(path / "text.onnx")
+
+    def encode(self, text: str) -> Vector:
+        ids = self._tokenizer.ids(text)
+        # The model was trained on padded text with no mask, so the padding cannot be left out.
+        ids += [END_TOKEN] * (TOKENS - len(ids))
+        return unit(self._network.run(input=self._look_up(ids))[0, 0])
+
+    def _look_up(self, ids: list[int]) -> Vector:
+        # Read row by row: the table is 49 MB, and a mapping of it would become resident in the end.
+        row_bytes = WIDTH * np.dtype(np.float16).itemsize
+        try:
+            with self._table.open("rb", buffering=0) as table:
+                rows = {token: os.pread(table.fileno(), row_bytes, token * row_bytes) for token in set(ids)}
+            joined = np.frombuffer(b"".join(rows[token] for token in ids), dtype=np.float16)
+            return joined.reshape(1, TOKENS, WIDTH).astype(np.float32)
+        except (OSError, ValueError) as error:
+            raise damaged(self._table) from error
+
+
+class _Once(Generic[T]):
+    """A value that is made at its first use. A failure is not remembered."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = make
+        self._lock = threading.Lock()
+        self._value: T | None = None
+
+    def get(self) -> T:
+        with self._lock:
+            if self._value is None:
+                self._value = self._make()
+            return self._value
+
+
+def _patches(image: Image.Image) -> Vector:
+    """The picture as 196 squares, each flattened channel first, from -1 to 1."""
+    pixels = np.asarray(_as_rgb(image).resize((SIDE, SIDE), Image.Resampling.BICUBIC), dtype=np.float32)
+    across = SIDE // PATCH_SIDE
+    squares = pixels.reshape(across, PATCH_SIDE, across, PATCH_SIDE, 3).transpose(0, 2, 4, 1, 3)
+    return np.asarray(squares.reshape(1, across * across, -1) / 127.5 - 1, dtype=np.float32)
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I;16"):  # Pillow would clip these to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:  # what lies under clear pixels is usually black, like the ink
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")

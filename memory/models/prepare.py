@@ -1,0 +1,30 @@
+"""Turns checked downloads into a prepared model, which appears whole or not at all. For the heavy worker."""
+
+import os
+import pkgutil
+from pathlib import Path
+
+from memory.models.catalogue import Model
+from memory.models.checksums import record_checksums
+
+
+def prepare(model: Model, downloads: Path, draft: Path, destination: Path) -> None:
+    draft.mkdir()
+    if model.converter:
+        pkgutil.resolve_name(model.converter)(downloads, draft)
+    else:
+        for file in model.files:
+            (downloads / file.name).rename(draft / file.name)
+    record_checksums(draft)
+    for path in (*draft.iterdir(), draft):
+        _sync(path)
+    draft.rename(destination)
+    _sync(destination.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

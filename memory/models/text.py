@@ -1,0 +1,53 @@
+"""Text as vectors, for finding passages by their meaning."""
+
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from memory.models.catalogue import Model
+from memory.models.runtime import Network, Tokenizer, Vector, unit
+
+
+class TextEncoder(Protocol):
+    """Gives float32 unit vectors for any string, on any thread. Only the start of a long text counts."""
+
+    @property
+    def width(self) -> int: ...
+
+    def passage(self, text: str) -> Vector:
+        """For text that is stored."""
+
+    def query(self, text: str) -> Vector:
+        """For text that is searched with."""
+
+
+class MeanPooledEncoder:
+    """A BERT-like model whose token vectors are averaged."""
+
+    def __init__(self, model: Model, path: Path) -> None:
+        self._model = model
+        self._tokenizer = Tokenizer(path / "tokenizer.json", model.most_tokens)
+        self._network = Network(path / "model.onnx")
+        self.width = len(self._encode(""))
+
+    def passage(self, text: str) -> Vector:
+        return self._encode(self._model.passage_prefix + text)
+
+    def query(self, text: str) -> Vector:
+        return self._encode(self._model.query_prefix + text)
+
+    def _encode(self, text: str) -> Vector:
+        # One text at a time: padding is wasted work, and in a quantised batch each text shifts the others' vectors.
+        ids = np.array([self._tokenizer.ids(text)], dtype=np.int64)
+        tokens = self._network.run(input_ids=ids, attention_mask=np.ones_like(ids), token_type_ids=np.zeros_like(ids))
+        return unit(tokens[0].mean(axis=0))
+
+
+def load_text_encoder(model: Model, path: Path) -> TextEncoder:
+    """Loads the prepared model in `path`.
+
+    Raises:
+        ModelDamaged: if its files have changed since they were prepared.
+    """
+    return MeanPooledEncoder(model, path)

@@ -1,0 +1,24 @@
+"""The real models, fetched once into the folder that a daemon would use."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import platformdirs
+import pytest
+
+from memory.heavy import heavy_worker
+from memory.models import PICTURE_MODEL, TEXT_MODELS, Shelf
+
+# Read on import, before any fixture moves the home folder.
+MODELS_FOLDER = Path(os.environ.get("ENGRAM_MODELS") or platformdirs.user_cache_path("engram") / "models")
+
+
+@pytest.fixture(scope="session")
+def models_folder():
+    """A folder that holds the default text model and the picture model. Tests must not change it."""
+    with contextlib.closing(heavy_worker()) as heavy:
+        shelf = Shelf(MODELS_FOLDER, heavy)
+        for model in (TEXT_MODELS["minilm"], PICTURE_MODEL):
+            shelf.fetch(model)
+    return MODELS_FOLDER
