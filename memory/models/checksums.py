@@ -15,23 +15,24 @@ def record_checksums(folder: Path) -> None:
     (folder / CHECKSUMS).write_text(json.dumps(checksums, indent=1), encoding="utf-8")
 
 
-def verified(file: Path) -> Path:
-    """Returns `file` once it has been read through and found unchanged.
+def verify(file: Path) -> None:
+    """Reads through `file` and those that share its stem, as a graph's weights do.
 
     Raises:
-        ModelDamaged: if it is missing, unreadable or different.
+        ModelDamaged: if one is missing, unreadable or different.
     """
     try:
-        intact = json.loads(file.with_name(CHECKSUMS).read_bytes())[file.name] == _checksum(file)
+        recorded = json.loads(file.with_name(CHECKSUMS).read_bytes())
+        names = {file.name, *(name for name in recorded if Path(name).stem == file.stem)}
+        intact = all(recorded[name] == _checksum(file.with_name(name)) for name in names)
     except (OSError, ValueError, LookupError, TypeError):
         intact = False
     if not intact:
         raise damaged(file)
-    return file
 
 
 def damaged(file: Path) -> ModelDamaged:
-    return ModelDamaged(f"The model file {file} is missing or damaged; the model has to be fetched again.")
+    return ModelDamaged(f"The model in {file.parent} is damaged ({file.stem}); it has to be fetched again.")
 
 
 def _checksum(file: Path) -> int:

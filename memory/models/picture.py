@@ -10,8 +10,8 @@ from typing import Generic, TypeVar
 import numpy as np
 from PIL import Image
 
-from memory.models.checksums import damaged, verified
-from memory.models.runtime import Network, Tokenizer, Vector, unit
+from memory.models.checksums import damaged, verify
+from memory.models.runtime import Network, Tokenizer, Vector, return_free_memory, unit
 
 WIDTH = 768
 SIDE = 224
@@ -45,7 +45,9 @@ class PictureEncoder:
 
     def picture(self, image: Image.Image) -> Vector:
         """Takes any size and mode. Turning it upright is the caller's job."""
-        return unit(self._pictures.get().run(input=_patches(image))[0, 0])
+        vector = unit(self._pictures.get().run(input=_patches(image))[0, 0])
+        return_free_memory()
+        return vector
 
     def query(self, text: str) -> Vector:
         """Takes any string, and reads about its first fifty words."""
@@ -55,7 +57,8 @@ class PictureEncoder:
 class _TextTower:
     def __init__(self, path: Path) -> None:
         self._tokenizer = Tokenizer(path / "tokenizer.json", TOKENS)
-        self._table = verified(path / TOKEN_TABLE)
+        self._table = path / TOKEN_TABLE
+        verify(self._table)
         self._network = Network(path / "text.onnx")
 
     def encode(self, text: str) -> Vector:
