@@ -1,1 +1,46 @@
-"""The six parts of the body."""
+"""Six parts (camera, tail, ring, touch, climate, voice), each with a Pi driver and a simulated twin."""
+
+from body.body import Body, BodyState
+from body.camera.picture import Capture
+from body.climate.part import Reading
+from body.clock import Clock
+from body.errors import BadCommand, BodyError, PartUnavailable
+from body.ring.moods import Mood
+from body.ring.patterns import PATTERNS
+from body.settings import (
+    BodySettings,
+    CameraSettings,
+    ClimateSettings,
+    RingSettings,
+    TailSettings,
+    TouchSettings,
+    VoiceSettings,
+)
+from body.tail.gestures import Gesture
+from body.tail.part import Wag
+from body.touch.recognizer import Touch
+from body.voice.part import Utterance
+
+__all__ = [
+    "PATTERNS",
+    "BadCommand",
+    "Body",
+    "BodyError",
+    "BodySettings",
+    "BodyState",
+    "CameraSettings",
+    "Capture",
+    "ClimateSettings",
+    "Clock",
+    "Gesture",
+    "Mood",
+    "PartUnavailable",
+    "Reading",
+    "RingSettings",
+    "TailSettings",
+    "Touch",
+    "TouchSettings",
+    "Utterance",
+    "VoiceSettings",
+    "Wag",
+]

@@ -1,0 +1,241 @@
+"""The six parts as one body. Every method may be called from any thread."""
+
+import contextlib
+import socket
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from body import machine
+from body.camera.part import Camera
+from body.camera.picture import Capture
+from body.climate.part import Climate, Reading
+from body.clock import Clock
+from body.device import RETRY_SECONDS
+from body.drivers import Twins, pi_drivers
+from body.errors import BadCommand, DriverError, PartUnavailable, check_seconds, choose
+from body.health import TITLES, Health
+from body.loop import Loop
+from body.ring.colors import parse_color, to_hex
+from body.ring.moods import CUSTOM, MOODS, Mood
+from body.ring.part import Layer, Ring
+from body.ring.patterns import PATTERNS
+from body.settings import BodySettings
+from body.simulation import Simulation
+from body.tail.gestures import GESTURES, LONGEST_WAG_SECONDS
+from body.tail.part import Tail, Wag
+from body.touch.part import TouchSensor
+from body.touch.recognizer import Touch
+from body.voice.part import Utterance, Voice
+
+CLOSE_SECONDS = 5.0
+LONGEST_GLOW_SECONDS = 3600.0
+NO_BODY = "This daemon has no body; run `engram serve` on the Pi, or with --body sim for a simulated one."
+
+
+@dataclass(frozen=True)
+class BodyState:
+    simulated: bool
+    mood: str
+    tail_angle: float
+    ring: list[str]
+    last_spoken: str | None
+    speaking: bool
+    parts: dict[str, str]
+
+
+class Body:
+    """Actions raise BadCommand for a wrong request, and PartUnavailable for a part that is absent, off or broken."""
+
+    def __init__(self, settings: BodySettings, *, clock: Clock | None = None) -> None:
+        self.settings = settings
+        self.present = settings.mode != "none"
+        self.simulated = settings.mode == "sim" or (settings.mode == "auto" and not machine.is_raspberry_pi())
+        self.moods = MOODS | settings.moods
+        self.gestures = GESTURES | settings.gestures
+
+        self._clock = clock = clock or Clock()
+        self._twins = twins = Twins(settings, clock) if self.simulated else None
+        self._drivers = drivers = twins.drivers if twins else pi_drivers(settings, clock)
+        self._health = health = {
+            part: Health(part, enabled=getattr(settings, part).enabled, tried=self.simulated) for part in TITLES
+        }
+        self._ring = Ring(settings.ring, drivers.open_strip, health["ring"], clock)
+        self._tail = Tail(settings.tail, drivers.open_servo, health["tail"], clock)
+        self._camera = Camera(drivers.lens, self._ring, health["camera"], clock)
+        self._voice = Voice(drivers.speaker, self._ring, health["voice"], clock)
+        self._touch = TouchSensor(settings.touch, drivers.open_pad, health["touch"], clock, simulated=self.simulated)
+        self._climate = Climate(settings.climate, drivers.sensor, health["climate"], clock, simulated=self.simulated)
+        self.sim = Simulation(twins, self._climate, health) if twins else None
+
+        self._mood = "off"
+        self._lock = threading.RLock()
+        self._running: list[Loop] = []
+        self._device_lock: socket.socket | None = None
+        self._refusal: str | None = "The body has not been started." if self.present else NO_BODY
+        self._locked_out: str | None = None
+        self._closed = False
+
+    def on_contact(self, listener: Callable[[], object]) -> None:
+        """Called at the first edge of a touch, at most five times a second. It must not block."""
+        self._touch.contact_listeners.append(listener)
+
+    def on_touch(self, listener: Callable[[Touch], object]) -> None:
+        """Called with each gesture once it is over. It may block."""
+        self._touch.gestures.listeners.append(listener)
+
+    def on_reading(self, listener: Callable[[Reading], object]) -> None:
+        """Called with each good climate reading. It may block."""
+        self._climate.readings.listeners.append(listener)
+
+    def start(self) -> None:
+        """Returns at once. The parts come up on their own threads, and what fails shows in `state`."""
+        with self._lock:
+            if not self.present or self._closed or self._running:
+                return
+            if self.simulated:
+                self._start_parts()
+            elif self._claim_devices() is not None:
+                self._run(Loop("claim", self._clock, self._claim_devices))
+
+    def close(self) -> None:
+        """Leaves the ring dark, the tail relaxed and the voice silent, within a few seconds."""
+        with self._lock:
+            if self._closed or not self.present:
+                return
+            self._closed, self._refusal = True, "The body has been shut down."
+        deadline = time.monotonic() + CLOSE_SECONDS
+        for loop in self._running:
+            loop.stop()
+        drivers = self._drivers
+        closers = [
+            threading.Thread(target=driver.close, daemon=True)
+            for driver in (drivers.speaker, drivers.lens, drivers.sensor)
+        ]
+        for closer in closers:
+            closer.start()
+        for thread in (*self._running, *closers):
+            if thread is not threading.current_thread():
+                thread.join(max(0.0, deadline - time.monotonic()))
+        if self._device_lock:
+            self._device_lock.close()
+
+    def capture(self) -> Capture:
+        """Blocks until there is a picture, under a deadline."""
+        self._require_body()
+        return self._camera.capture()
+
+    def wag(self, style: str = "happy", seconds: float | None = None) -> Wag:
+        """Queues a gesture, by default for its own length."""
+        self._require_body()
+        style, gesture = choose("wag style", style, self.gestures)
+        seconds = gesture.seconds if seconds is None else seconds
+        check_seconds(seconds, LONGEST_WAG_SECONDS)
+        self._tail.play(gesture, seconds)
+        return Wag(style, seconds)
+
+    def set_mood(self, name: str) -> Mood:
+        """Lights the ring and plays the mood's gesture. It fails only if neither can be done."""
+        self._require_body()
+        name, mood = choose("mood", name, self.moods)
+        wagged = False
+        if mood.gesture:
+            with contextlib.suppress(PartUnavailable, BadCommand):
+                wagged = bool(self.wag(mood.gesture))
+        if not wagged:
+            self._health["ring"].require_working()
+        self._show_mood(name, mood)
+        return mood
+
+    def set_light(self, color: str, pattern: str = "solid") -> Mood:
+        """Shows a CSS colour or #rrggbb in place of the mood, which then reads "custom"."""
+        self._require_body()
+        light = Mood(color=to_hex(parse_color(color)), pattern=choose("pattern", pattern, PATTERNS)[0])
+        self._health["ring"].require_working()
+        self._show_mood(CUSTOM, light)
+        return light
+
+    def glow(self, mood_name: str, seconds: float) -> None:
+        """Shows a mood's light for a while, without its gesture. Then the mood that was set returns."""
+        self._require_body()
+        _, mood = choose("mood", mood_name, self.moods)
+        check_seconds(seconds, LONGEST_GLOW_SECONDS)
+        self._health["ring"].require_working()
+        self._ring.show(Layer.GLOW, mood, seconds)
+
+    def speak(self, text: str, *, interrupt: bool = False) -> Utterance:
+        """Queues the text. `interrupt` first drops whatever is being said or waiting."""
+        self._require_body()
+        return self._voice.say(text, interrupt=interrupt)
+
+    def hush(self) -> None:
+        self._require_body()
+        self._voice.hush()
+
+    def climate(self) -> Reading | None:
+        """The current reading, or None if there is no fresh and plausible one."""
+        return self._climate.current()
+
+    def state(self) -> BodyState:
+        absence = self._locked_out if self.present else "this daemon has no body"
+        return BodyState(
+            simulated=self.simulated,
+            mood=self._mood,
+            tail_angle=round(self._tail.angle, 2),
+            ring=[to_hex(color) for color in self._ring.frame()] if self.present else [],
+            last_spoken=self._voice.last_spoken,
+            speaking=self._voice.speaking,
+            parts={part: absence or health.status for part, health in self._health.items()},
+        )
+
+    def problems(self) -> list[str]:
+        """A sentence for each broken part. Parts that are switched off are not among them."""
+        if self._locked_out and self._refusal:
+            return [self._refusal]
+        return [problem for health in self._health.values() if (problem := health.problem)]
+
+    def _require_body(self) -> None:
+        if refusal := self._refusal:
+            raise PartUnavailable(refusal)
+
+    def _show_mood(self, name: str, mood: Mood) -> None:
+        with self._lock:
+            self._mood = name
+            self._ring.show(Layer.MOOD, mood)
+
+    def _claim_devices(self) -> float | None:
+        """Starts the parts if the machine's devices are free, and otherwise says when to try again."""
+        with self._lock:
+            if self._closed or self._device_lock:
+                return None
+            try:
+                self._device_lock = machine.lock_devices()
+            except DriverError as error:
+                self._locked_out, self._refusal = str(error), f"The body is out of reach: {error}."
+                return self._clock.now() + RETRY_SECONDS
+            self._start_parts()
+            return None
+
+    def _start_parts(self) -> None:
+        self._locked_out = self._refusal = None
+        loops = {
+            "camera": [self._camera.loop],
+            "tail": [self._tail.loop],
+            "ring": [self._ring.loop],
+            "touch": [self._touch.loop, self._touch.gestures.loop],
+            "climate": [self._climate.loop, self._climate.readings.loop],
+            "voice": [self._voice.loop],
+        }
+        if self._twins:
+            loops["touch"].append(self._twins.pad.loop)
+            if self.settings.climate.enabled:
+                self._climate.measure()  # it takes no time, so a simulated body is never without a reading
+        for part, health in self._health.items():
+            if health.enabled:
+                self._run(*loops[part])
+
+    def _run(self, *loops: Loop) -> None:
+        for loop in loops:
+            self._running.append(loop)
+            loop.start()

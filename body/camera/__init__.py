@@ -1,0 +1,1 @@
+"""The camera: one picture at a time, under a deadline."""

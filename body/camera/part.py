@@ -1,0 +1,72 @@
+"""Takes one picture at a time, with the ring showing that it does."""
+
+import threading
+from typing import Protocol
+
+from body.camera.picture import Capture
+from body.clock import Clock
+from body.errors import PartUnavailable
+from body.health import Health
+from body.loop import Loop
+from body.ring.moods import Mood
+from body.ring.part import Layer, Ring
+
+IN_USE = Mood(color="#ffffff")
+AFTERGLOW_SECONDS = 0.4  # so that even the quickest capture is seen
+TURN_WAIT_SECONDS = 20.0
+RECHECK_SECONDS = 300.0
+
+
+class Lens(Protocol):
+    def check(self) -> None:
+        """Raises if there is no camera, without taking a picture."""
+
+    def capture(self) -> Capture:
+        """Returns or raises within a deadline."""
+
+    def close(self) -> None:
+        """May be called from any thread, and cuts short a capture that is under way."""
+
+
+class Camera:
+    def __init__(self, lens: Lens, ring: Ring, health: Health, clock: Clock) -> None:
+        self.loop = Loop("camera", clock, self._check_until_found)
+        self._lens = lens
+        self._ring = ring
+        self._health = health
+        self._clock = clock
+        self._turn = threading.Lock()
+        self._found = False
+
+    def capture(self) -> Capture:
+        """Tries afresh even if the last capture failed."""
+        self._health.require_enabled()
+        if not self._turn.acquire(timeout=TURN_WAIT_SECONDS):
+            raise PartUnavailable("The camera is still busy with earlier captures; try again in a moment.")
+        try:
+            self._ring.show(Layer.CAMERA, IN_USE)
+            capture = self._lens.capture()
+        except Exception as error:
+            raise self._health.fail(error) from error
+        else:
+            self._found = True
+            self._health.succeed()
+            return capture
+        finally:
+            self._ring.show(Layer.CAMERA, IN_USE, AFTERGLOW_SECONDS)
+            self._turn.release()
+
+    def _check_until_found(self) -> float | None:
+        # Only a picture proves that a camera which was found and then failed works again, and none is taken unasked.
+        with self._turn:
+            if self._found:
+                return None
+            try:
+                self._lens.check()
+            except Exception as error:  # noqa: BLE001 - whatever a hardware library raises becomes the part's state
+                if not self.loop.stopping:
+                    self._health.fail(error)
+                return self._clock.now() + RECHECK_SECONDS
+            self._found = True
+            self._health.succeed()
+            return None

@@ -1,0 +1,117 @@
+"""A Pi camera through picamera2, in a worker: a loose ribbon can block the library for good."""
+
+import contextlib
+import time
+from typing import Any
+
+from body.camera.picture import Capture, develop
+from body.errors import DriverError, missing_library
+from body.settings import CameraSettings
+from workers import Worker, WorkerError, WorkerTimeout
+
+START_DEADLINE_SECONDS = 20.0
+DEVELOP_SECONDS = 4.0
+FOCUS_SECONDS = 2.5
+RIBBON = "switch the Pi off, reseat the ribbon cable at both ends, and try `rpicam-hello --list-cameras`"
+NO_FRAME = f"no frame came, which usually means a loose cable; {RIBBON}"
+
+
+class PiLens:
+    def __init__(self, settings: CameraSettings) -> None:
+        self._deadline = settings.settle_seconds + FOCUS_SECONDS + settings.timeout_seconds + DEVELOP_SECONDS
+        self._worker = Worker(
+            "camera",
+            "body.camera.picamera:Picamera",
+            settings,
+            idle_seconds=settings.idle_seconds,
+            environment={"LIBCAMERA_LOG_LEVELS": "*:WARN"},
+        )
+
+    def check(self) -> None:
+        self._call("check", START_DEADLINE_SECONDS)
+
+    def capture(self) -> Capture:
+        if self._worker.pid is None:
+            self.check()  # the slow import gets a deadline of its own
+        capture: Capture = self._call("capture", self._deadline)
+        return capture
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _call(self, method: str, deadline: float) -> Any:
+        try:
+            return self._worker.call(method, deadline=deadline)
+        except WorkerTimeout as error:
+            raise DriverError(NO_FRAME) from error
+        except WorkerError:
+            self._worker.stop()  # libcamera keeps its list of cameras and half-opened ones, so start afresh
+            raise
+
+
+class Picamera:
+    """The worker's side. The camera stays open between captures, but its sensor runs only during one."""
+
+    def __init__(self, settings: CameraSettings) -> None:
+        try:
+            from picamera2 import Picamera2
+        except ImportError as error:
+            raise missing_library("picamera2", error, apt="python3-picamera2") from error
+        except ValueError as error:
+            raise DriverError(
+                f"picamera2 does not fit this numpy ({error}); run `pip install 'simplejpeg>=1.9'`"
+            ) from error
+        self._library = Picamera2
+        self._settings = settings
+        self._camera: Any = None
+
+    def check(self) -> None:
+        if not self._library.global_camera_info():
+            raise DriverError(f"no camera was found; check that the user is in the video group, or else {RIBBON}")
+
+    def capture(self) -> Capture:
+        if self._camera is None:
+            self._open()
+        camera = self._camera
+        camera.start()
+        time.sleep(self._settings.settle_seconds)  # for exposure and white balance
+        if self._settings.autofocus and "AfMode" in camera.camera_controls:
+            try:
+                camera.autofocus_cycle(wait=FOCUS_SECONDS)
+            except TimeoutError:
+                camera.cancel_all_and_flush()  # a soft picture is better than none
+        try:
+            request = camera.capture_request(wait=self._settings.timeout_seconds, flush=True)
+        except TimeoutError as error:
+            raise DriverError(NO_FRAME) from error
+        try:
+            image = request.make_image("main")
+        finally:
+            request.release()
+        camera.stop()
+        return develop(image, self._settings, simulated=False)
+
+    def close(self) -> None:
+        if self._camera is not None:
+            with contextlib.suppress(RuntimeError):
+                self._camera.cancel_all_and_flush()  # or closing waits behind a job that timed out
+                self._camera.close()
+
+    def _open(self) -> None:
+        try:
+            self._camera = self._library()
+        except PermissionError as error:
+            raise DriverError(f"it may not be opened ({error}); put the user in the video group") from error
+        except (IndexError, RuntimeError) as error:
+            raise DriverError(
+                f"it cannot be opened ({error.__cause__ or error}); close any other program that uses it"
+            ) from error
+        self._camera.configure(self._camera.create_still_configuration(main={"size": self._size()}))
+
+    def _size(self) -> tuple[int, int]:
+        """The largest even size of the sensor's own shape that fits, so that nothing is cropped or enlarged."""
+        width, height = self._camera.sensor_resolution
+        box = (self._settings.width, self._settings.height)
+        most_width, most_height = reversed(box) if self._settings.rotation in (90, 270) else box
+        scale = min(1.0, most_width / width, most_height / height)
+        return round(width * scale) // 2 * 2, round(height * scale) // 2 * 2

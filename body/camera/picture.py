@@ -1,0 +1,72 @@
+"""From whatever a camera saw to the JPEG that the settings ask for."""
+
+import io
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from body.errors import BadCommand
+from body.settings import CameraSettings
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
+MOST_PIXELS = 70_000_000
+
+
+@dataclass(frozen=True)
+class Capture:
+    jpeg: bytes = field(repr=False)
+    width: int
+    height: int
+    simulated: bool
+
+
+def develop(image: "Image", settings: CameraSettings, *, simulated: bool) -> Capture:
+    """Turns clockwise, then flips, then shrinks to fit. It never enlarges or distorts."""
+    from PIL import ImageOps
+
+    image = _as_rgb(image).rotate(-settings.rotation, expand=True)
+    if settings.flip_horizontal:
+        image = ImageOps.mirror(image)
+    if settings.flip_vertical:
+        image = ImageOps.flip(image)
+    image.thumbnail((settings.width, settings.height))
+    jpeg = io.BytesIO()
+    image.save(jpeg, "JPEG", quality=settings.quality)
+    return Capture(jpeg.getvalue(), image.width, image.height, simulated)
+
+
+def develop_file(content: bytes, settings: CameraSettings) -> Capture:
+    """Makes a simulated capture of a picture file. A JPEG that needs no change is passed on byte for byte.
+
+    Raises:
+        BadCommand: if it is not a whole picture.
+    """
+    from PIL import ExifTags, Image, ImageOps
+
+    try:
+        image = Image.open(io.BytesIO(content), formats=FORMATS)
+        if image.width * image.height > MOST_PIXELS:
+            raise ValueError("too many pixels")
+        image.load()
+        upright = image.getexif().get(ExifTags.Base.Orientation) not in range(2, 9)
+        fits = image.width <= settings.width and image.height <= settings.height
+        turned = settings.rotation or settings.flip_horizontal or settings.flip_vertical
+        if image.format in ("JPEG", "MPO") and upright and fits and not turned:
+            return Capture(content, image.width, image.height, simulated=True)
+        return develop(ImageOps.exif_transpose(image), settings, simulated=True)
+    except Exception as error:  # Pillow's decoders raise many kinds
+        raise BadCommand(
+            f"That is not a whole picture of at most {MOST_PIXELS // 10**6} megapixels; send {', '.join(FORMATS)}."
+        ) from error
+
+
+def _as_rgb(image: "Image") -> "Image":
+    from PIL import Image
+
+    if image.mode.startswith("I;16"):  # a plain conversion would clip it to white
+        image = image.convert("I").point(lambda value: value / 257)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")

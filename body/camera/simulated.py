@@ -1,0 +1,103 @@
+"""A camera that sees a posted picture, else the camera source, else a drawn desk."""
+
+import logging
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from body.camera.picture import Capture, develop, develop_file
+from body.errors import BadCommand, DriverError
+from body.settings import CameraSettings
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+log = logging.getLogger(__name__)
+
+PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff"}
+VIDEO_STEP_SECONDS = 1.0
+REMEDY = "point --camera-source at a folder of pictures or a video"
+
+
+class SimulatedLens:
+    def __init__(self, settings: CameraSettings, source: Path | None) -> None:
+        self._settings = settings
+        self._source = source.expanduser().absolute() if source else None
+        self._posted: Capture | None = None
+        self._last_name = ""
+        self._frames: Iterator[Image] = iter(())
+
+    def show(self, picture: bytes) -> None:
+        self._posted = develop_file(picture, self._settings)
+
+    def check(self) -> None:
+        if self._source is None or self._posted:
+            return
+        if not self._source.exists():
+            raise DriverError(f"{self._source} does not exist; {REMEDY}")
+        if self._source.is_dir() and not _picture_names(self._source):
+            raise DriverError(f"{self._source} holds no pictures; {REMEDY}")
+
+    def capture(self) -> Capture:
+        if self._posted:
+            return self._posted
+        if self._source is None:
+            return self._desk
+        if self._source.is_dir():
+            return self._next_picture(self._source, _picture_names(self._source))
+        self.check()
+        if self._source.suffix.lower() in PICTURE_SUFFIXES:
+            return self._next_picture(self._source.parent, [self._source.name])
+        return self._next_frame(self._source)
+
+    def close(self) -> None:
+        self._frames = iter(())
+
+    @cached_property
+    def _desk(self) -> Capture:
+        from body.camera.desk import draw_desk
+
+        return develop(draw_desk(), self._settings, simulated=True)
+
+    def _next_picture(self, folder: Path, names: list[str]) -> Capture:
+        # Going by name, not by count, keeps the order while pictures are added and removed.
+        for name in sorted(names, key=lambda name: (name <= self._last_name, name)):
+            try:
+                capture = develop_file((folder / name).read_bytes(), self._settings)
+            except (BadCommand, OSError):
+                log.warning("The simulated camera skips %s, which is not a readable picture.", name)
+                continue
+            self._last_name = name
+            return capture
+        raise DriverError(f"{self._source} holds no readable pictures; {REMEDY}")
+
+    def _next_frame(self, video: Path) -> Capture:
+        frame = next(self._frames, None)
+        if frame is None:
+            self._frames = _video_frames(video)
+            frame = next(self._frames, None)
+        if frame is None:
+            raise DriverError(f"{video} has no frames; {REMEDY}")
+        return develop(frame, self._settings, simulated=True)
+
+
+def _picture_names(folder: Path) -> list[str]:
+    names = (path.name for path in folder.iterdir() if path.suffix.lower() in PICTURE_SUFFIXES)
+    return [name for name in names if not name.startswith(".")]
+
+
+def _video_frames(video: Path) -> Iterator["Image"]:
+    try:
+        import av
+    except ImportError as error:
+        raise DriverError("reading a video needs the av package; run `pip install av`") from error
+    try:
+        with av.open(str(video)) as container:
+            due = None
+            for frame in container.decode(video=0):
+                if due is None or frame.time is None or round(frame.time - due, 3) >= 0:
+                    due = (frame.time or 0.0) + VIDEO_STEP_SECONDS
+                    yield frame.to_image().rotate(frame.rotation, expand=True)  # type: ignore[no-untyped-call]
+    except (av.FFmpegError, IndexError) as error:
+        raise DriverError(f"{video} cannot be read as a video ({error}); {REMEDY}") from error

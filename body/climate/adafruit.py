@@ -1,0 +1,71 @@
+"""A DHT22 read by adafruit-circuitpython-dht, in a worker: Blinka prints, takes over SIGTERM and can hang."""
+
+from body.errors import DriverError, missing_library
+from body.settings import ClimateSettings
+from workers import Worker, WorkerFailed
+
+DEADLINE_SECONDS = 20.0
+
+
+class AdafruitSensor:
+    def __init__(self, settings: ClimateSettings) -> None:
+        # The worker stays, because importing Blinka once a minute would cost more than the whole idle budget.
+        self._worker = Worker(
+            "climate", "body.climate.adafruit:Dht22", settings.pin, environment={"BLINKA_SKIP_DEPENDENCY_CHECK": "1"}
+        )
+
+    def read(self) -> tuple[float, float]:
+        try:
+            temperature_c, humidity_pct = self._worker.call("read", deadline=DEADLINE_SECONDS)
+        except WorkerFailed as failure:
+            if failure.kind == PinUnavailable.__name__:
+                self._worker.stop()  # with it goes any helper that was left holding the pin
+                raise DriverError(str(failure)) from failure
+            raise
+        return temperature_c, humidity_pct
+
+    def close(self) -> None:
+        self._worker.close()
+
+
+class PinUnavailable(Exception):
+    """The library's pulse helper did not start."""
+
+
+class Dht22:
+    """The worker's side."""
+
+    def __init__(self, pin: int) -> None:
+        try:
+            import adafruit_dht
+            import board
+
+            self._pin = getattr(board, f"D{pin}")
+        except ImportError as error:
+            raise missing_library("adafruit-circuitpython-dht", error) from error
+        except (AttributeError, NotImplementedError, RuntimeError) as error:
+            raise DriverError(
+                f"Blinka finds no GPIO{pin} on this machine; it needs a Raspberry Pi and a user in the gpio group"
+            ) from error
+        self._number = pin
+        self._open_sensor = adafruit_dht.DHT22
+
+    def read(self) -> tuple[float, float]:
+        # A new object each time has no old value to pass off as fresh, and its busy helper runs only meanwhile.
+        try:
+            sensor = self._open_sensor(self._pin)
+        except (OSError, RuntimeError) as error:
+            raise PinUnavailable(
+                f"GPIO{self._number} cannot be used ({error}); put the user in the gpio group, and if "
+                'dtoverlay=dht11 is loaded, set climate.driver = "kernel"'
+            ) from error
+        try:
+            sensor.measure()
+            return sensor.temperature, sensor.humidity
+        except RuntimeError as error:
+            raise DriverError(
+                f"it gives no good answer ({str(error).removesuffix(' Try again.').rstrip('.')}); "
+                f"check its wire to GPIO{self._number}, its 3.3 V supply and its pull-up resistor"
+            ) from error
+        finally:
+            sensor.exit()

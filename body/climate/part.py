@@ -1,0 +1,94 @@
+"""Reads the sensor in the background, and offers only values that are fresh and possible."""
+
+import threading
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from body.clock import Clock
+from body.errors import DriverError
+from body.health import Health
+from body.listeners import Relay
+from body.loop import Loop
+from body.settings import ClimateSettings
+
+RETRY_SECONDS = 2.5  # a DHT22 needs two seconds between measurements
+ATTEMPTS = 4  # single failures are normal
+GRACE_SECONDS = 30.0
+
+
+class Sensor(Protocol):
+    def read(self) -> tuple[float, float]:
+        """Measures afresh: degrees Celsius and percent relative humidity."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Reading:
+    temperature_c: float
+    humidity_pct: float
+    age_seconds: float
+    simulated: bool
+
+
+def is_plausible(temperature_c: float, humidity_pct: float) -> bool:
+    """Within a DHT22's range. A frame of all zeros passes the checksum, but means that the data line is held low."""
+    return -40 <= temperature_c <= 80 and 0 <= humidity_pct <= 100 and (temperature_c, humidity_pct) != (0, 0)
+
+
+class Climate:
+    def __init__(
+        self, settings: ClimateSettings, sensor: Sensor, health: Health, clock: Clock, *, simulated: bool
+    ) -> None:
+        self.readings: Relay[Reading] = Relay("climate", clock)
+        self.loop = Loop("climate", clock, self._step)
+        self._interval = settings.interval_seconds if simulated else max(settings.interval_seconds, RETRY_SECONDS)
+        self._sensor = sensor
+        self._health = health
+        self._clock = clock
+        self._simulated = simulated
+        self._lock = threading.Lock()
+        self._latest: tuple[Reading, float] | None = None
+        self._failures = 0
+        self._due = clock.now()
+
+    def current(self) -> Reading | None:
+        if (latest := self._latest) is None:
+            return None
+        reading, taken_at = latest
+        age = self._clock.now() - taken_at
+        return replace(reading, age_seconds=age) if age <= self._interval + GRACE_SECONDS else None
+
+    def measure(self) -> threading.Event | None:
+        """Reads now. If that gave a reading, returns an event that is set once the listeners have it."""
+        with self._lock:
+            try:
+                reading = self._read()
+            except Exception as error:  # noqa: BLE001 - whatever a hardware library raises becomes the part's state
+                self._note_failure(error)
+                return None
+            now = self._clock.now()
+            self._latest, self._failures, self._due = (reading, now), 0, now + self._interval
+            self._health.succeed()
+            return self.readings.send(reading)
+
+    def _read(self) -> Reading:
+        temperature_c, humidity_pct = self._sensor.read()
+        if not is_plausible(temperature_c, humidity_pct):
+            raise DriverError(
+                "it sends impossible values; check that it is a DHT22 on 3.3 V with a pull-up resistor on its data wire"
+            )
+        return Reading(float(temperature_c), float(humidity_pct), 0.0, self._simulated)
+
+    def _note_failure(self, error: Exception) -> None:
+        self._failures += 1
+        given_up = self._failures >= ATTEMPTS
+        self._due = self._clock.now() + (self._interval if given_up else RETRY_SECONDS)
+        if given_up and not self.loop.stopping:
+            self._latest = None
+            self._health.fail(error)
+
+    def _step(self) -> float:
+        if self._clock.now() >= self._due:
+            self.measure()
+        return self._due

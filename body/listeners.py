@@ -1,0 +1,46 @@
+"""Callbacks, kept from harming the part that calls them."""
+
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
+
+from body.clock import Clock
+from body.loop import Loop
+
+log = logging.getLogger(__name__)
+
+LONGEST_BACKLOG = 1000
+
+News = TypeVar("News")
+
+
+def call_each(listeners: Iterable[Callable[..., object]], *arguments: object) -> None:
+    for listener in listeners:
+        try:
+            listener(*arguments)
+        except Exception:
+            log.exception("A listener to the body failed")
+
+
+class Relay(Generic[News]):
+    """Tells listeners in order, on a thread of its own, so that they may block."""
+
+    def __init__(self, name: str, clock: Clock) -> None:
+        self.listeners: list[Callable[[News], object]] = []
+        self.loop = Loop(f"{name}-relay", clock, self._deliver, finish=self._deliver)
+        self._backlog: deque[tuple[News, threading.Event]] = deque(maxlen=LONGEST_BACKLOG)
+
+    def send(self, news: News) -> threading.Event:
+        """Returns an event that is set once every listener has been told."""
+        delivered = threading.Event()
+        self._backlog.append((news, delivered))
+        self.loop.wake()
+        return delivered
+
+    def _deliver(self) -> None:
+        while self._backlog:
+            news, delivered = self._backlog.popleft()
+            call_each(self.listeners, news)
+            delivered.set()

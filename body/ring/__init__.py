@@ -1,0 +1,1 @@
+"""The ring of lights: moods, patterns and the layers that cover them."""

@@ -1,0 +1,103 @@
+"""The ring shows the highest of its layers. Its thread sleeps while that is a still picture."""
+
+import math
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Protocol
+
+from body.clock import Clock
+from body.device import Device
+from body.health import Health
+from body.loop import Loop, earliest
+from body.ring.colors import BLACK, Color, Frame, output_levels, parse_color
+from body.ring.moods import Mood
+from body.ring.patterns import PATTERNS, Pattern
+from body.settings import RingSettings
+
+
+class Strip(Protocol):
+    def show(self, frame: Frame) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Layer(IntEnum):
+    """A higher layer covers a lower one."""
+
+    MOOD = 10
+    GLOW = 20
+    SPEAKING = 30
+    CAMERA = 40
+
+
+@dataclass(frozen=True)
+class _Light:
+    color: Color
+    pattern: Pattern
+    period_seconds: float
+    since: float
+    until: float | None
+
+    def draw(self, now: float, pixels: int) -> Frame:
+        return self.pattern.draw(self.color, (now - self.since) / self.period_seconds % 1, pixels)
+
+    def changes_at(self, now: float) -> float | None:
+        moving = self.pattern.frames_per_second and self.color != BLACK
+        return earliest(self.until, now + 1 / self.pattern.frames_per_second if moving else None)
+
+
+class Ring:
+    def __init__(self, settings: RingSettings, open_strip: Callable[[], Strip], health: Health, clock: Clock) -> None:
+        self.loop = Loop("ring", clock, self._step, self._go_dark)
+        self._pixels = settings.pixels
+        self._levels = output_levels(settings.gamma, settings.brightness)
+        self._device = Device(open_strip, health, clock)
+        self._health = health
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._layers: dict[Layer, _Light] = {}
+        self._sent: Frame | None = None
+
+    def show(self, layer: Layer, mood: Mood, seconds: float | None = None) -> None:
+        """Sets a layer, for a while or until it is cleared. A broken ring shows it once it recovers."""
+        pattern, color, now = PATTERNS[mood.pattern], parse_color(mood.color), self._clock.now()
+        light = _Light(color, pattern, mood.period_seconds or pattern.period_seconds, now, seconds and now + seconds)
+        with self._lock:
+            self._layers[layer] = light
+        self.loop.wake()
+
+    def clear(self, layer: Layer) -> None:
+        with self._lock:
+            self._layers.pop(layer, None)
+        self.loop.wake()
+
+    def frame(self) -> Frame:
+        """The picture of this moment, before gamma and the brightness cap."""
+        if not self._health.working or self.loop.stopping:
+            return (BLACK,) * self._pixels
+        return self._draw()[0]
+
+    def _draw(self) -> tuple[Frame, float | None]:
+        """The picture, and when it next changes."""
+        with self._lock:
+            now = self._clock.now()
+            lit = [layer for layer, light in self._layers.items() if now < (light.until or math.inf)]
+            top = self._layers[max(lit)] if lit else None
+        if top is None:
+            return (BLACK,) * self._pixels, None
+        return top.draw(now, self._pixels), top.changes_at(now)
+
+    def _step(self) -> float | None:
+        picture, changes_at = self._draw()
+        level = self._levels
+        frame = tuple((level[red], level[green], level[blue]) for red, green, blue in picture)
+        if frame != self._sent:
+            self._sent = frame if self._device.use(lambda strip: strip.show(frame)) else None
+        return self._device.retry_at or changes_at
+
+    def _go_dark(self) -> None:
+        if self._device.is_open:
+            self._device.use(lambda strip: strip.show((BLACK,) * self._pixels))
+        self._device.close()

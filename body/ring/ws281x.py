@@ -1,0 +1,54 @@
+"""WS2812 pixels on SPI, through rpi-ws281x, which crashes the interpreter unless it is used in just this order."""
+
+import atexit
+import re
+
+from body.errors import DriverError, missing_library
+from body.ring.colors import Frame
+from body.settings import RING_PIN, RingSettings
+
+STRIP_TYPES = {
+    "grb": "WS2811_STRIP_GRB",
+    "rgb": "WS2811_STRIP_RGB",
+    "grbw": "SK6812_STRIP_GRBW",
+    "rgbw": "SK6812_STRIP_RGBW",
+}
+DIAGNOSES = {
+    -3: "rpi-ws281x does not know this board; it needs a Raspberry Pi 4 or older, and a new revision a newer library",
+    -5: "/dev/gpiomem cannot be opened; put the user in the gpio group",
+    -13: "SPI cannot be opened; add dtparam=spi=on to /boot/firmware/config.txt, put the user in the spi group, reboot",
+    -14: "an SPI transfer failed; make sure that nothing else uses SPI0",
+}
+
+
+class Ws281xStrip:
+    def __init__(self, settings: RingSettings) -> None:
+        try:
+            from rpi_ws281x import PixelStrip, ws
+        except ImportError as error:
+            raise missing_library("rpi-ws281x", error) from error
+        self._strip = PixelStrip(settings.pixels, RING_PIN, strip_type=getattr(ws, STRIP_TYPES[settings.color_order]))
+        # After a failed begin() the library's exit hook segfaults, so only close() cleans up.
+        atexit.unregister(self._strip._cleanup)
+        try:
+            self._strip.begin()
+        except RuntimeError as error:
+            ws.delete_ws2811_t(self._strip._leds)  # or every retry would leak one
+            raise _diagnose(error) from error
+
+    def show(self, frame: Frame) -> None:
+        for pixel, (red, green, blue) in enumerate(frame):
+            self._strip.setPixelColorRGB(pixel, red, green, blue)
+        try:
+            self._strip.show()
+        except RuntimeError as error:
+            raise _diagnose(error) from error
+
+    def close(self) -> None:
+        self._strip._cleanup()
+
+
+def _diagnose(error: RuntimeError) -> DriverError:
+    code = re.search(r"code (-\d+)", str(error))
+    known = DIAGNOSES.get(int(code[1])) if code else None
+    return DriverError(known or f"{error}; check that SPI is on and that the user is in the spi and gpio groups")

@@ -1,0 +1,43 @@
+"""The world around a simulated body."""
+
+from collections.abc import Mapping
+
+from body.climate.part import Climate, is_plausible
+from body.drivers import Twins
+from body.errors import BadCommand, check_seconds
+from body.health import Health
+
+LONGEST_TOUCH_SECONDS = 3600.0
+DELIVERY_WAIT_SECONDS = 30.0
+
+
+class Simulation:
+    def __init__(self, twins: Twins, climate: Climate, health: Mapping[str, Health]) -> None:
+        self._twins = twins
+        self._climate = climate
+        self._health = health
+
+    def touch(self, seconds: float) -> None:
+        """Presses the pad now and lets go after `seconds`. Returns at once."""
+        self._health["touch"].require_enabled()
+        check_seconds(seconds, LONGEST_TOUCH_SECONDS)
+        self._twins.pad.press(seconds)
+
+    def set_climate(self, temperature_c: float, humidity_pct: float) -> None:
+        """Changes the room, and returns when the sensor has been read and its listeners told."""
+        self._health["climate"].require_enabled()
+        if not is_plausible(temperature_c, humidity_pct):
+            raise BadCommand(
+                f"{temperature_c} °C at {humidity_pct}% is not a possible reading; "
+                "give -40 to 80 °C and 0 to 100%, not both zero."
+            )
+        self._twins.sensor.values = (temperature_c, humidity_pct)
+        delivered = self._climate.measure()
+        if delivered and self._climate.readings.loop.is_alive():
+            delivered.wait(DELIVERY_WAIT_SECONDS)
+
+    def show(self, picture: bytes) -> None:
+        """Holds a picture in front of the camera, until the next one."""
+        self._health["camera"].require_enabled()
+        self._twins.lens.show(picture)
+        self._health["camera"].succeed()

@@ -1,0 +1,1 @@
+"""The tail: a servo that plays gestures."""

@@ -1,0 +1,89 @@
+"""The tail plays queued gestures one after another, and gets no pulses in between. Angles are in degrees."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from body.clock import Clock
+from body.device import Device
+from body.errors import BadCommand
+from body.health import Health
+from body.loop import Loop
+from body.settings import TailSettings
+from body.tail.gestures import Gesture
+
+FRAME_SECONDS = 0.02  # a servo takes one pulse in this time
+SETTLE_SECONDS = 0.25
+MOST_WAITING = 4
+
+
+class Servo(Protocol):
+    def move(self, angle: float) -> None: ...
+
+    def relax(self) -> None: ...
+
+    def close(self) -> None:
+        """Relaxes the servo and lets go of it."""
+
+
+@dataclass(frozen=True)
+class Wag:
+    style: str
+    seconds: float
+
+
+class Tail:
+    def __init__(self, settings: TailSettings, open_servo: Callable[[], Servo], health: Health, clock: Clock) -> None:
+        self.angle = settings.rest_angle
+        self._device = Device(open_servo, health, clock)
+        self.loop = Loop("tail", clock, self._step, self._device.close)
+        self._settings = settings
+        self._health = health
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._waiting: deque[tuple[Gesture, float]] = deque()
+        self._playing: tuple[Gesture, float] | None = None
+        self._began = 0.0
+
+    def play(self, gesture: Gesture, seconds: float) -> None:
+        """Queues a gesture, unless the same is waiting already, so that a shower of pats ends soon after the last."""
+        self._health.require_working()
+        with self._lock:
+            if (gesture, seconds) in self._waiting:
+                return
+            if len(self._waiting) >= MOST_WAITING:
+                raise BadCommand(f"The tail has {MOST_WAITING} gestures waiting already; try again in a few seconds.")
+            self._waiting.append((gesture, seconds))
+        self.loop.wake()
+
+    def _step(self) -> float | None:
+        angle = self._next_angle()
+        if angle is None:
+            self._device.use(lambda servo: servo.relax())
+            return self._device.retry_at
+        if self._device.use(lambda servo: servo.move(angle)):
+            self.angle = angle
+            return self._clock.now() + FRAME_SECONDS
+        with self._lock:
+            self._waiting.clear()
+            self._playing = None
+        return self._device.retry_at
+
+    def _next_angle(self) -> float | None:
+        now = self._clock.now()
+        with self._lock:
+            left = self._began + self._playing[1] - now if self._playing else 0.0
+            if left <= 0 and self._waiting:
+                self._playing, self._began = self._waiting.popleft(), now
+            elif left <= -SETTLE_SECONDS and self.angle == self._settings.rest_angle:
+                self._playing = None
+            if self._playing is None:
+                return None
+            gesture, seconds = self._playing
+        # Aimed one frame ahead, so that the very first pulse moves the tail.
+        position = gesture.position(now - self._began + FRAME_SECONDS, seconds)
+        rest = self._settings.rest_angle
+        limit = self._settings.max_angle if position > 0 else self._settings.min_angle
+        return rest + abs(position) * (limit - rest)

@@ -1,0 +1,1 @@
+"""The touch pad: edges in, contacts and gestures out."""

@@ -1,0 +1,77 @@
+"""Edges are only queued on the driver's thread. The part's thread announces contacts; a relay announces gestures."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
+
+from body.clock import Clock
+from body.device import Device
+from body.errors import DriverError
+from body.health import Health
+from body.listeners import Relay, call_each
+from body.loop import Loop
+from body.settings import TouchSettings
+from body.touch.recognizer import LONGEST_HOLD_SECONDS, Recognizer, Touch
+
+CONTACT_GAP_SECONDS = 0.2
+MOST_QUEUED_EDGES = 4096
+
+OnEdge = Callable[[bool, float], None]
+
+
+class Pad(Protocol):
+    def listen(self, on_edge: OnEdge) -> bool:
+        """Reports each edge from now on (pressed or not, and when), and says whether the pad is down already."""
+
+    def close(self) -> None: ...
+
+
+class TouchSensor:
+    def __init__(
+        self, settings: TouchSettings, open_pad: Callable[[], Pad], health: Health, clock: Clock, *, simulated: bool
+    ) -> None:
+        self.contact_listeners: list[Callable[[], object]] = []
+        self.gestures: Relay[Touch] = Relay("touch", clock)
+        self._device = Device(open_pad, health, clock)
+        self.loop = Loop("touch", clock, self._step, self._device.close)
+        self._recognizer = Recognizer(settings.debounce_seconds, simulated=simulated)
+        self._pin = settings.pin
+        self._health = health
+        self._clock = clock
+        self._edges: deque[tuple[bool, float]] = deque(maxlen=MOST_QUEUED_EDGES)
+        self._last_contact = -math.inf
+
+    def _listen(self, pad: Pad) -> None:
+        if pad.listen(self._on_edge):
+            self._recognizer.found_pressed(self._clock.now())
+
+    def _on_edge(self, pressed: bool, at: float) -> None:
+        self._edges.append((pressed, at))
+        self.loop.wake()
+
+    def _step(self) -> float | None:
+        if not self._device.is_open and not self._device.use(self._listen):
+            return self._device.retry_at
+        now = self._clock.now()
+        while self._edges:
+            pressed, at = self._edges.popleft()
+            if self._recognizer.edge(pressed, at) and at - self._last_contact >= CONTACT_GAP_SECONDS:
+                self._last_contact = at
+                call_each(self.contact_listeners)
+        self._recognizer.advance(now)
+        while self._recognizer.named:
+            self.gestures.send(self._recognizer.named.pop(0))
+        self._report_sticking()
+        return self._recognizer.due()
+
+    def _report_sticking(self) -> None:
+        if not self._recognizer.stuck:
+            self._health.succeed()
+            return
+        self._health.fail(
+            DriverError(
+                f"it is stuck, reading as touched for over {LONGEST_HOLD_SECONDS:g} s; take away whatever lies on it, "
+                f"and check its wire to GPIO{self._pin} and touch.active_high"
+            )
+        )

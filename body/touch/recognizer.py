@@ -1,0 +1,104 @@
+"""Turns a pad's edges into gestures. It has no thread and no clock: times are handed in."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+HOLD_SECONDS = 1.0
+LONG_HOLD_SECONDS = 5.0
+LONGEST_HOLD_SECONDS = 10.0
+STUCK_SECONDS = 10.5
+STROKE_GAP_SECONDS = 0.6
+LONGEST_PETTING_SECONDS = 20.0
+RUBBING_BOUNCES = 12
+
+GestureName = Literal["tap", "double_tap", "petting", "hold", "long_hold"]
+
+
+@dataclass(frozen=True)
+class Touch:
+    gesture: GestureName
+    seconds: float
+    strokes: int
+    simulated: bool
+
+
+@dataclass
+class _Contact:
+    began: float
+    counts: bool = True
+    lifted: float | None = None  # not yet trusted: it may be a bounce
+    bounces: int = 0
+
+
+class Recognizer:
+    """A press counts at once; a release counts when it has lasted `debounce_seconds`. Gestures collect in `named`."""
+
+    def __init__(self, debounce_seconds: float, *, simulated: bool) -> None:
+        self.named: list[Touch] = []
+        self.stuck = False
+        self._debounce_seconds = debounce_seconds
+        self._simulated = simulated
+        self._contact: _Contact | None = None
+        self._strokes: list[tuple[float, float]] = []
+
+    def found_pressed(self, at: float) -> None:
+        """The pad was down before anyone listened, so the length of this contact means nothing."""
+        self._contact = _Contact(at, counts=False)
+
+    def edge(self, pressed: bool, at: float) -> bool:
+        """Takes one edge, and says whether it begins a contact."""
+        self.advance(at)
+        contact = self._contact
+        if contact is None:
+            self._contact = _Contact(at) if pressed else None
+            return pressed
+        if pressed and contact.lifted is not None:
+            contact.lifted = None
+            contact.bounces += 1
+        elif not pressed and contact.lifted is None:
+            contact.lifted = at
+        return False
+
+    def due(self) -> float | None:
+        """When something is decided if no edge comes first."""
+        if self._contact is None:
+            return self._strokes[-1][1] + STROKE_GAP_SECONDS if self._strokes else None
+        if self._contact.lifted is not None:
+            return self._contact.lifted + self._debounce_seconds
+        return None if self.stuck else self._contact.began + STUCK_SECONDS
+
+    def advance(self, now: float) -> None:
+        while (due := self.due()) is not None and due <= now:
+            if self._contact is None:
+                self._name_strokes()
+            elif self._contact.lifted is None:
+                self._name_strokes()
+                self.stuck = True
+            else:
+                self._end(self._contact, self._contact.lifted)
+
+    def _end(self, contact: _Contact, lifted: float) -> None:
+        self._contact, self.stuck = None, False
+        seconds = round(lifted - contact.began, 3)
+        if contact.counts and seconds < HOLD_SECONDS:
+            self._strokes.append((contact.began, lifted))
+            if lifted - self._strokes[0][0] >= LONGEST_PETTING_SECONDS:
+                self._name_strokes()
+            return
+        self._name_strokes()
+        if not contact.counts or seconds > LONGEST_HOLD_SECONDS:
+            return
+        if contact.bounces >= RUBBING_BOUNCES:
+            # Holds have consequences, so a flickering contact must never pass for one.
+            self._name("petting", seconds, contact.bounces + 1)
+        else:
+            self._name("hold" if seconds < LONG_HOLD_SECONDS else "long_hold", seconds, 1)
+
+    def _name_strokes(self) -> None:
+        strokes, self._strokes = self._strokes, []
+        if count := len(strokes):
+            gesture: GestureName = "tap" if count == 1 else "double_tap" if count == 2 else "petting"
+            self._name(gesture, round(strokes[-1][1] - strokes[0][0], 3), count)
+
+    def _name(self, gesture: GestureName, seconds: float, strokes: int) -> None:
+        self.named.append(Touch(gesture, seconds, strokes, self._simulated))

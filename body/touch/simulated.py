@@ -1,0 +1,45 @@
+"""A pad that is pressed on request."""
+
+import threading
+
+from body.clock import Clock
+from body.loop import Loop
+from body.touch.part import OnEdge
+
+
+class SimulatedPad:
+    def __init__(self, clock: Clock) -> None:
+        self.loop = Loop("simulated-finger", clock, self._lift_when_due)
+        self._clock = clock
+        self._lock = threading.RLock()
+        self._early_edges: list[tuple[bool, float]] = []
+        self._on_edge: OnEdge = lambda pressed, at: self._early_edges.append((pressed, at))
+        self._lift_at: float | None = None
+
+    def listen(self, on_edge: OnEdge) -> bool:
+        with self._lock:
+            self._on_edge = on_edge
+            # A press may come between the body's start and its thread's first step.
+            while self._early_edges:
+                on_edge(*self._early_edges.pop(0))
+        return False
+
+    def press(self, seconds: float) -> None:
+        """Presses that overlap are one contact, as two fingers on a real pad are."""
+        with self._lock:
+            self._lift_when_due()
+            now = self._clock.now()
+            if self._lift_at is None:
+                self._on_edge(True, now)
+            self._lift_at = max(self._lift_at or now, now + seconds)
+        self.loop.wake()
+
+    def close(self) -> None:
+        self.loop.stop()
+
+    def _lift_when_due(self) -> float | None:
+        with self._lock:
+            if self._lift_at is not None and self._lift_at <= self._clock.now():
+                self._on_edge(False, self._lift_at)
+                self._lift_at = None
+            return self._lift_at

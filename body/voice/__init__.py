@@ -1,0 +1,1 @@
+"""The voice: a queue of utterances, synthesised and played in a worker."""

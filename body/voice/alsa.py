@@ -1,0 +1,31 @@
+"""The real voice, as the daemon sees it: calls to the voice worker."""
+
+from body.settings import VoiceSettings
+from workers import Worker
+
+SYNTHESIS_DEADLINE_SECONDS = 30.0
+CONTROL_DEADLINE_SECONDS = 5.0
+
+
+class AlsaSpeaker:
+    def __init__(self, settings: VoiceSettings) -> None:
+        self._worker = Worker("voice", "body.voice.studio:Studio", settings, idle_seconds=settings.idle_seconds)
+
+    def check(self) -> None:
+        self._worker.call("check", deadline=SYNTHESIS_DEADLINE_SECONDS)
+
+    def prepare(self, text: str) -> float:
+        return float(self._worker.call("prepare", text, deadline=SYNTHESIS_DEADLINE_SECONDS))
+
+    def play(self) -> None:
+        self._worker.call("play", deadline=CONTROL_DEADLINE_SECONDS)
+
+    def is_playing(self) -> bool:
+        return bool(self._worker.call("is_playing", deadline=CONTROL_DEADLINE_SECONDS))
+
+    def silence(self) -> None:
+        if self._worker.pid:
+            self._worker.call("silence", deadline=CONTROL_DEADLINE_SECONDS)
+
+    def close(self) -> None:
+        self._worker.close()

@@ -1,0 +1,44 @@
+"""Text to WAV through pyttsx3. Runs in the voice worker."""
+
+import contextlib
+import io
+import threading
+
+from body.errors import DriverError, missing_library
+from body.settings import VoiceSettings
+
+
+class Espeak:
+    def __init__(self, settings: VoiceSettings) -> None:
+        try:
+            import pyttsx3
+            from pyttsx3.drivers import _espeak
+
+            self._engine = pyttsx3.init("espeak")
+        except (ImportError, OSError, RuntimeError, ValueError) as error:
+            raise missing_library("the speech engine", error, apt="espeak-ng") from error
+        self._synchronize = _espeak.Synchronize
+        self._settings = settings
+        self._finished = threading.Event()
+        self._errors: list[Exception] = []
+        self._engine.connect("finished-utterance", lambda **_: self._finished.set())
+        # The engine raises nothing: this callback is the only sign of a bad voice.
+        self._engine.connect("error", lambda exception, **_: self._errors.append(exception))
+
+    def write_wav(self, text: str, path: str) -> None:
+        self._finished.clear()
+        self._errors.clear()
+        self._engine.setProperty("voice", self._settings.voice)
+        self._engine.setProperty("rate", self._settings.words_per_minute)
+        self._engine.setProperty("volume", self._settings.volume)
+        with contextlib.redirect_stdout(io.StringIO()):  # it announces every file
+            self._engine.save_to_file(text, path)
+            self._engine.runAndWait()
+            # runAndWait can return while espeak's thread is still at work. The worker's deadline bounds these waits.
+            self._finished.wait()
+            self._synchronize()
+        if self._errors:
+            raise DriverError(
+                f"espeak-ng refused the voice {self._settings.voice!r} ({self._errors[0]}); "
+                "set voice.voice to a language from `espeak-ng --voices`"
+            )

@@ -1,0 +1,162 @@
+"""Speaks queued utterances one after another, while the ring pulses."""
+
+import contextlib
+import re
+import threading
+from collections import deque
+from typing import Protocol
+
+from body.clock import Clock
+from body.errors import BadCommand, DriverError, PartUnavailable
+from body.health import Health
+from body.loop import Loop
+from body.ring.moods import Mood
+from body.ring.part import Layer, Ring
+
+LONGEST_TEXT = 2000
+MOST_WAITING = 16
+POLL_SECONDS = 0.1
+OVERRUN_SECONDS = 10.0
+SPEAKING = Mood(color="#78c8ff", pattern="pulse")
+# espeak ends the text at NUL and takes U+0001 as the start of a command; lone surrogates cannot be encoded.
+UNSPEAKABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Speaker(Protocol):
+    def check(self) -> None:
+        """Raises if speech would fail, without making a sound."""
+
+    def prepare(self, text: str) -> float:
+        """Synthesises the text, and returns its length in seconds."""
+
+    def play(self) -> None:
+        """Starts to play what was prepared."""
+
+    def is_playing(self) -> bool: ...
+
+    def silence(self) -> None: ...
+
+    def close(self) -> None:
+        """May be called from any thread, and cuts short a call that is under way."""
+
+
+class Utterance:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._settled = threading.Event()
+        self._failure: PartUnavailable | None = None
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """True once it has begun to play, or has been hushed; False if it is still waiting after `timeout` seconds.
+
+        Raises:
+            PartUnavailable: if synthesis or playback failed.
+        """
+        settled = self._settled.wait(timeout)
+        if self._failure:
+            raise self._failure
+        return settled
+
+    def _settle(self, failure: PartUnavailable | None = None) -> None:
+        self._failure = failure
+        self._settled.set()
+
+
+class Voice:
+    def __init__(self, speaker: Speaker, ring: Ring, health: Health, clock: Clock) -> None:
+        self.last_spoken: str | None = None
+        self.loop = Loop("voice", clock, self._step, self._finish)
+        self._speaker = speaker
+        self._ring = ring
+        self._health = health
+        self._clock = clock
+        self._lock = threading.RLock()
+        self._waiting: deque[Utterance] = deque()
+        self._current: Utterance | None = None
+        self._hushed = False
+        self._overdue_at: float | None = None
+        self._checked = False
+
+    @property
+    def speaking(self) -> bool:
+        return self._overdue_at is not None
+
+    def say(self, text: str, *, interrupt: bool) -> Utterance:
+        """Queues the text even if the last one failed: each utterance is a fresh try."""
+        self._health.require_enabled()
+        utterance = Utterance(_speakable(text))
+        with self._lock:
+            if interrupt:
+                self.hush()
+            if len(self._waiting) >= MOST_WAITING:
+                raise BadCommand(f"{MOST_WAITING} utterances are waiting already; let them finish, or interrupt them.")
+            self._waiting.append(utterance)
+        self.loop.wake()
+        return utterance
+
+    def hush(self) -> None:
+        with self._lock:
+            while self._waiting:
+                self._waiting.popleft()._settle()
+            self._hushed = True
+        self.loop.wake()
+
+    def _step(self) -> float | None:
+        try:
+            return self._speak_on()
+        except Exception as error:  # noqa: BLE001 - whatever a speech library raises becomes the part's state
+            self._end(None if self.loop.stopping else self._health.fail(error))
+            return self._clock.now()
+
+    def _speak_on(self) -> float | None:
+        if not self._checked:
+            self._checked = True
+            self._speaker.check()
+            self._health.succeed()
+        if self._overdue_at is not None:
+            if not self._hushed and self._speaker.is_playing():
+                if self._clock.now() > self._overdue_at:
+                    raise DriverError("playback never ended; check that no other program holds voice.device")
+                return self._clock.now() + POLL_SECONDS
+            self._end()
+        with self._lock:
+            if not self._waiting:
+                return None
+            self._current = utterance = self._waiting.popleft()
+            self._hushed = False
+        self._begin(utterance)
+        return self._clock.now()
+
+    def _begin(self, utterance: Utterance) -> None:
+        seconds = self._speaker.prepare(utterance.text)
+        if self._hushed:
+            self._end()
+            return
+        self._speaker.play()
+        self._ring.show(Layer.SPEAKING, SPEAKING)
+        self._overdue_at = self._clock.now() + seconds + OVERRUN_SECONDS
+        self.last_spoken = utterance.text
+        self._health.succeed()
+        utterance._settle()
+
+    def _end(self, failure: PartUnavailable | None = None) -> None:
+        if self.speaking:
+            with contextlib.suppress(Exception):  # a worker that has died is silent already
+                self._speaker.silence()
+        self._ring.clear(Layer.SPEAKING)
+        utterance, self._current, self._overdue_at = self._current, None, None
+        if utterance:
+            utterance._settle(failure)
+
+    def _finish(self) -> None:
+        self.hush()
+        self._end()
+
+
+def _speakable(text: str) -> str:
+    text = UNSPEAKABLE.sub(" ", text).strip()
+    if not text:
+        raise BadCommand("There is nothing to say: the text is empty.")
+    if len(text) > LONGEST_TEXT:
+        raise BadCommand(f"The text has {len(text)} characters; say at most {LONGEST_TEXT} at a time.")
+    return text
