@@ -98,6 +98,6 @@ def _video_frames(video: Path) -> Iterator["Image"]:
             for frame in container.decode(video=0):
                 if due is None or frame.time is None or round(frame.time - due, 3) >= 0:
                     due = (frame.time or 0.0) + VIDEO_STEP_SECONDS
-                    yield frame.to_image().rotate(frame.rotation, expand=True)  # type: ignore[no-untyped-call]
+                    yield frame.to_image().rotate(frame.rotation, expand=True)
     except (av.FFmpegError, IndexError) as error:
         raise DriverError(f"{video} cannot be read as a video ({error}); {REMEDY}") from error

@@ -34,7 +34,7 @@ class Gesture(BaseModel):
 
 GESTURES = {
     "happy": Gesture(positions=(0.7, -0.7), beat_seconds=0.22, seconds=2.0),
-    "excited": Gesture(positions=(0.9, -0.9), beat_seconds=0.16, seconds=2.4),
+    "excited": Gesture(positions=(0.8, -0.8), beat_seconds=0.17, seconds=2.4),
     "gentle": Gesture(positions=(0.4, -0.4), beat_seconds=0.45, seconds=2.7),
     "slow": Gesture(positions=(0.6, -0.6), beat_seconds=1.0, seconds=3.0),
     "curious": Gesture(positions=(0.6, 0.6, 0.4, 0.75, 0.75), beat_seconds=0.3, seconds=1.8),

@@ -1,0 +1,3 @@
+"""Blinka's pin names."""
+
+D4 = 4

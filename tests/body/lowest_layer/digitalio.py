@@ -1,0 +1,3 @@
+"""Imported by adafruit_dht, which uses it only without pulseio."""
+
+DigitalInOut = Direction = Pull = None

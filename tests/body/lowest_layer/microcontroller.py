@@ -1,0 +1,3 @@
+"""Imported by adafruit_dht for an annotation."""
+
+Pin = int

@@ -1,0 +1,123 @@
+import importlib.util
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest.mock import create_autospec
+
+import pytest
+from PIL import Image
+
+from body import CameraSettings, PartUnavailable
+from body.camera import picamera
+from body.errors import DriverError
+from tests.support.waiting import until
+
+installed = pytest.mark.skipif(not importlib.util.find_spec("picamera2"), reason="picamera2 is not installed")
+HASTY = {"settle_seconds": 0, "timeout_seconds": 0.05}
+
+
+@pytest.fixture
+def library(lowest_layer):
+    return pytest.importorskip("picamera2")
+
+
+@pytest.fixture
+def camera(library, monkeypatch):
+    """Has the real class's methods and signatures, and gives a frame of the configured size."""
+    camera_class = create_autospec(library.Picamera2)
+    camera = camera_class.return_value
+    camera.sensor_resolution, camera.camera_controls = (4608, 2592), {"AfMode": (0, 2, 0)}
+    camera.capture_request.return_value = request = create_autospec(library.CompletedRequest, instance=True)
+    request.make_image.side_effect = lambda name: Image.new(
+        "RGB", camera.create_still_configuration.call_args.kwargs["main"]["size"]
+    )
+    camera.real_class = library.Picamera2
+    monkeypatch.setattr(library, "Picamera2", camera_class)
+    return camera
+
+
+@pytest.fixture
+def loose_ribbon(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(Path(__file__).with_name("wedging_camera"))
+    monkeypatch.setenv("LOOSE_RIBBON", str(tmp_path / "loose"))
+    return tmp_path / "loose"
+
+
+@pytest.mark.parametrize(("rotation", "size"), [(0, (1280, 720)), (90, (540, 960))])
+def test_a_capture_focuses_takes_a_fresh_frame_and_stops_the_sensor(camera, rotation, size):
+    capture = picamera.Picamera(CameraSettings(rotation=rotation, **HASTY)).capture()
+    assert ((capture.width, capture.height), capture.simulated) == (size, False)
+    assert [name for name, _, _ in camera.method_calls][2:] == ["start", "autofocus_cycle", "capture_request", "stop"]
+    camera.capture_request.assert_called_once_with(wait=0.05, flush=True)
+    camera.capture_request.return_value.release.assert_called_once_with()
+
+
+def test_a_fixed_lens_is_not_focused_and_the_camera_is_opened_once(camera):
+    camera.camera_controls = {}
+    driver = picamera.Picamera(CameraSettings(**HASTY))
+    driver.capture()
+    driver.capture()
+    assert (camera.autofocus_cycle.call_count, camera.configure.call_count) == (0, 1)
+
+
+def test_without_frames_the_real_job_queue_times_out_and_is_emptied_before_closing(camera, monkeypatch):
+    monkeypatch.setattr(picamera, "FOCUS_SECONDS", 0.05)
+    frameless = object.__new__(camera.real_class)
+    frameless._reset_flags()
+    frameless.set_controls = frameless.close = lambda *_: None
+    for name in ("autofocus_cycle", "capture_request", "cancel_all_and_flush"):
+        getattr(camera, name).side_effect = getattr(frameless, name)
+    jobs_at_close = []
+    camera.close.side_effect = lambda: jobs_at_close.append(len(frameless._job_list))
+    driver = picamera.Picamera(CameraSettings(**HASTY))
+    with pytest.raises(DriverError, match="ribbon"):
+        driver.capture()
+    assert len(frameless._job_list) == 1
+    driver.close()
+    assert jobs_at_close == [0]
+
+
+@pytest.mark.parametrize(
+    ("error", "remedy"),
+    [
+        (RuntimeError("Camera __init__ sequence did not complete."), "other program"),
+        (PermissionError(13, "Permission denied", "/dev/dma_heap/linux,cma"), "video group"),
+    ],
+)
+def test_a_camera_that_does_not_open_is_explained(library, camera, error, remedy):
+    library.Picamera2.side_effect = error
+    with pytest.raises(DriverError, match=remedy):
+        picamera.Picamera(CameraSettings()).capture()
+
+
+@installed
+def test_the_real_library_finds_no_camera(lowest_layer, make_body, workers_named):
+    body = make_body(real=["camera"])
+    assert "no camera was found" in body.problems()[0]
+    assert workers_named("camera") == []
+
+
+def test_a_wedged_camera_fails_by_the_deadline_while_the_rest_goes_on(
+    loose_ribbon, make_body, clock, monkeypatch, workers_named
+):
+    monkeypatch.setattr(picamera, "FOCUS_SECONDS", 0)
+    monkeypatch.setattr(picamera, "DEVELOP_SECONDS", 2)
+    monkeypatch.setattr("body.drivers.SimulatedLens", lambda settings, source: picamera.PiLens(settings))
+    loose_ribbon.touch()
+    body = make_body(camera=HASTY)
+    with ThreadPoolExecutor() as pool:
+        looking = pool.submit(body.capture)
+        until(lambda: set(body.state().ring) == {"#ffffff"})
+        body.wag()
+        clock.advance(0.1)
+        assert body.state().tail_angle > 0
+        with pytest.raises(PartUnavailable, match="loose cable"):
+            looking.result()
+    assert workers_named("camera") == []
+    loose_ribbon.unlink()
+    assert (body.capture().width, body.problems()) == (640, [])
+
+
+def test_an_idle_camera_is_released(loose_ribbon, make_body, workers_named):
+    body = make_body(real=["camera"], camera=HASTY | {"idle_seconds": 0.2})
+    assert body.capture().simulated is False
+    until(lambda: not workers_named("camera"))

@@ -1,0 +1,19 @@
+"""A camera for the worker that blocks for good, heeding no time-out, while the file $LOOSE_RIBBON exists."""
+
+import os
+import threading
+from pathlib import Path
+from unittest.mock import MagicMock
+
+from PIL import Image
+
+
+def capture_request(**_):
+    if Path(os.environ["LOOSE_RIBBON"]).exists():
+        threading.Event().wait()
+    return MagicMock(make_image=lambda stream: Image.new("RGB", (640, 480), "teal"))
+
+
+Picamera2 = MagicMock()
+Picamera2.return_value.sensor_resolution = (640, 480)
+Picamera2.return_value.capture_request = capture_request
