@@ -50,8 +50,8 @@ def _discard_if_wrong(file: SourceFile, target: Path) -> bool:
 
 def _complete(model: Model, file: SourceFile, target: Path) -> None:
     target.touch()
-    fruitless = 0
-    while (furthest := target.stat().st_size) < file.size:
+    fruitless = furthest = 0
+    while (furthest := max(furthest, target.stat().st_size)) < file.size:
         try:
             _receive(model, file, target)
         except _Interrupted as error:

@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import shutil
 from pathlib import Path
 
 from memory.models.catalogue import Model
@@ -18,6 +19,7 @@ def prepare(model: Model, downloads: Path, draft: Path, destination: Path) -> No
     record_checksums(draft)
     for path in (*draft.iterdir(), draft):
         _sync(path)
+    shutil.rmtree(downloads)  # first, because nothing would come back for them once the model is there
     draft.rename(destination)
     _sync(destination.parent)
 

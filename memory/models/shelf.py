@@ -116,7 +116,6 @@ class Shelf:
             raise
         finally:
             _remove(draft)
-        _remove(downloads)
 
     def _clear(self, model: Model) -> None:
         draft = self._draft(model)
