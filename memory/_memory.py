@@ -1,0 +1,177 @@
+"""The memory as one object: it owns a data folder and the threads that work on it."""
+
+from contextlib import AbstractContextManager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from memory import pictures
+from memory.clock import Clock
+from memory.errors import FolderUnusable, NotFound, StorageFull
+from memory.heavy import heavy_worker
+from memory.index.chroma import ChromaIndex
+from memory.index.encoders import Encoders
+from memory.index.indexer import Indexer
+from memory.loop import Loop
+from memory.models import Shelf
+from memory.record import Record
+from memory.search.query import Answer, Query
+from memory.search.searcher import Searcher
+from memory.settings import MEGABYTE, MemorySettings
+from memory.store import jobs
+from memory.store.assets import Assets, Upload
+from memory.store.database import Database, get_meta
+from memory.store.readings import Readings
+from memory.store.records import Records
+from memory.store.timekeeper import Timekeeper
+
+FRESH_WAIT_SECONDS = 5.0
+UPKEEP_SECONDS = 3.0
+
+
+class Memory:
+    """Store through `records` and `readings`, then `search`. Safe to use from any thread.
+
+    What is stored is found by keyword at once, and by meaning once it is indexed: in the background after `start()`
+    (or within `with`), or else by calling `catch_up()`.
+    """
+
+    def __init__(self, settings: MemorySettings, *, clock: Clock | None = None) -> None:
+        """Raises FolderUnusable if another process owns the folder or its database cannot be opened."""
+        self.settings = settings
+        self.clock = clock or Clock()
+        home = settings.home.absolute()
+        self._home = home
+        self._lock = _take(home)
+        try:
+            self._database = Database(home / "metadata.db")
+        except FolderUnusable:
+            self._lock.release()
+            raise
+        self._indexing = Loop("indexer", lambda: self._indexer.step())
+        self._fetching = Loop("models", lambda: self._encoders.fetch_step())
+        self._upkeep = Loop("upkeep", self._upkeep_step)
+        self._started = False
+
+        self._assets = Assets(home, settings.storage, self._database)
+        self._time = Timekeeper(self._database, self.clock)
+        self.records = Records(self._database, self._assets, self._time, settings.zone, self._indexing.wake)
+        self.readings = Readings(self._database, self._time)
+
+        self._heavy = heavy_worker()
+        self._encoders = Encoders(settings, Shelf(settings.models_folder, self._heavy), self.clock, self._indexing.wake)
+        self._indexer = Indexer(home, self._database, self._encoders, self.clock, self._fetching.wake)
+        models = [self._encoders.text_model.name, self._encoders.picture_model.name]
+        self._chroma = ChromaIndex(home / "chroma", self._database, models, self.clock)
+        self._searcher = Searcher(self._database, self._encoders, self._chroma)
+
+    def start(self) -> None:
+        self._started = True
+        for loop in (self._indexing, self._fetching, self._upkeep):
+            loop.start()
+
+    def catch_up(self) -> None:
+        """Does all the background work that is due, here and now. For a memory that was not started."""
+        self._encoders.fetch_step()
+        while self._indexer.step() == 0:
+            pass
+        self._tidy()
+        while self._chroma.step(flush=True):
+            pass
+
+    def close(self) -> None:
+        loops = (self._indexing, self._fetching, self._upkeep)
+        for loop in loops:
+            loop.stop()
+        self._heavy.close()
+        self._chroma.close()
+        for loop in loops:
+            loop.join()
+        self._database.close()
+        self._lock.release()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.clock.now(), self.settings.zone)
+
+    def receive(self, expected_size: int = 0) -> AbstractContextManager[Upload]:
+        """Somewhere to write a file's bytes, for `records.add_file` within the same block."""
+        return self._assets.receive(expected_size)
+
+    def search(self, query: Query) -> Answer:
+        if self._started and query.query.strip() and query.mode != "metadata":
+            self._indexer.wait_for_fresh(FRESH_WAIT_SECONDS)
+        return self._searcher.search(query, self.now())
+
+    def file_of(self, record: Record) -> Path:
+        if not record.asset_path:
+            raise NotFound(f"{record.id} has no file.")
+        if not (path := self._home / record.asset_path).exists():
+            raise NotFound(f"The file of {record.id} is missing from the data folder. Restore it from a backup.")
+        return path
+
+    def picture_of(self, record: Record) -> bytes | None:
+        """A JPEG to show, if the record is a picture.
+
+        Raises:
+            Unreadable: if its file is damaged.
+        """
+        return (
+            pictures.to_show(self._home / record.asset_path) if record.type == "image" and record.asset_path else None
+        )
+
+    def downloads(self) -> dict[str, float]:
+        return self._encoders.downloads()
+
+    def status(self) -> dict[str, Any]:
+        problems = [*self._encoders.problems(), *self._chroma.problems()]
+        try:
+            self._assets.require_room()
+        except StorageFull as full:
+            problems.insert(0, str(full))
+        if not self.clock.is_trusted():
+            problems.append("The clock has not been set from the network yet. Times are corrected once it is.")
+        with self._database.read() as db:
+            projects = db.execute("SELECT project, count(*) FROM records WHERE project IS NOT NULL GROUP BY project")
+            return {
+                "counts": dict(map(tuple, db.execute("SELECT type, count(*) FROM records GROUP BY type"))),
+                "projects": dict(map(tuple, projects)),
+                "readings": db.execute("SELECT count(*) FROM readings").fetchone()[0],
+                "pending": jobs.count(db, failed=False),
+                "failed": jobs.count(db, failed=True),
+                "downloads": self.downloads(),
+                "free_mb": self._assets.free_bytes() // MEGABYTE,
+                "problems": [*problems, *jobs.problems(db)],
+            }
+
+    def _upkeep_step(self) -> float:
+        self._tidy()
+        self._assets.require_room()
+        return 0 if self._chroma.step() else UPKEEP_SECONDS
+
+    def _tidy(self) -> None:
+        self._time.check()
+        with self._database.read() as db:
+            erasing_was_cut_short = get_meta(db, "needs_scrub")
+        if erasing_was_cut_short:
+            self.records.finish_erasing()
+
+
+def _take(home: Path) -> FileLock:
+    lock = FileLock(home / "lock", thread_local=False)
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise FolderUnusable(f"Another Engram already owns {home}. Use that one, or stop it first.") from None
+    except OSError as error:
+        raise FolderUnusable(f"The data folder {home} cannot be used: {error.strerror}.") from error
+    return lock

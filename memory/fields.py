@@ -1,0 +1,134 @@
+"""What a caller may say about a memory, checked before anything is stored."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from memory.errors import BadInput, explain
+
+MAX_TEXT_CHARACTERS = 2_000_000
+MAX_TAGS = 100
+DAEMON_FIELDS = ("id", "stored_at", "asset_path", "embedded", "simulated", "details", "local_time", "time_uncertain")
+
+TypeName = Literal[
+    "image", "video", "audio", "document", "file", "note", "message", "observation", "summary",
+    "touch", "climate", "speech", "mood", "reminder",
+]  # fmt: skip
+SourceName = Literal["user", "generated", "url", "ingested", "screenshot", "camera", "sensor", "session"]
+TYPES: tuple[str, ...] = get_args(TypeName)
+SOURCES: tuple[str, ...] = get_args(SourceName)
+ALIASES = {"other": "file", "user_uploaded": "user", "ai_generated": "generated", "web_url": "url"}
+
+
+def _canonical(name: Any) -> Any:
+    if not isinstance(name, str):
+        return name
+    name = name.strip().lower()
+    return ALIASES.get(name, name)
+
+
+def split_commas(value: Any) -> Any:
+    """Lets "a, b" stand for ["a", "b"], as on the command line and in an address."""
+    return [part for part in map(str.strip, value.split(",")) if part] if isinstance(value, str) else value
+
+
+def distinct_tags(tags: list[str]) -> list[str]:
+    first_spelling: dict[str, str] = {}
+    for tag in filter(None, map(str.strip, tags)):
+        first_spelling.setdefault(tag.casefold(), tag)
+    return list(first_spelling.values())
+
+
+Type = Annotated[TypeName, BeforeValidator(_canonical)]
+Source = Annotated[SourceName, BeforeValidator(_canonical)]
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS)]
+Label = Annotated[str, StringConstraints(max_length=4096)]
+Tags = Annotated[
+    list[Annotated[str, StringConstraints(max_length=200)]],
+    Field(max_length=MAX_TAGS),
+    BeforeValidator(split_commas),
+    AfterValidator(distinct_tags),
+]
+
+
+class Checked(BaseModel):
+    """Input from outside: an unknown name is refused, never ignored."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, given: object) -> Self:
+        """Like the constructor, but a null counts as left out and the error is a `BadInput` of one line."""
+        if not isinstance(given, Mapping):
+            raise BadInput(f"expected a JSON object, not {type(given).__name__}")
+        try:
+            return cls.model_validate({name: value for name, value in given.items() if cls._counts(name, value)})
+        except ValidationError as error:
+            raise BadInput(explain(error, cls.model_fields)) from None
+
+    @classmethod
+    def _counts(cls, name: str, value: object) -> bool:
+        return value is not None or name not in cls.model_fields
+
+
+class _Editable(Checked):
+    description: Text = ""
+    extracted_text: Text | None = None
+    source: Source = "user"
+    source_detail: Text | None = None
+    timestamp: Label | None = None
+    tags: Tags = []
+    filename: Label | None = None
+    original_path: Label | None = None
+    project: Label | None = None
+    session: Label | None = None
+    speaker: Label | None = None
+    lat: float | None = Field(default=None, ge=-90, le=90)
+    lon: float | None = Field(default=None, ge=-180, le=180)
+    place: Label | None = None
+    pinned: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_the_daemons_fields(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and (named := [name for name in DAEMON_FIELDS if name in given]):
+            raise ValueError(f"{', '.join(named)} can be set only by the daemon")
+        return given
+
+
+class Draft(_Editable):
+    """A memory to store. Only a file or a capture may go without a description."""
+
+    type: Type = "note"
+    ref: Label | None = None
+
+    @model_validator(mode="after")
+    def _whole_position(self) -> Self:
+        if (self.lat is None) != (self.lon is None):
+            raise ValueError("lat and lon go together; give both or neither")
+        return self
+
+
+class Changes(_Editable):
+    """The fields to change in a stored memory. Those left out stay; a null clears one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_the_fixed_fields(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and (named := [name for name in ("type", "ref") if name in given]):
+            raise ValueError(f"{' and '.join(named)} cannot change once stored")
+        return given
+
+    @classmethod
+    def _counts(cls, name: str, value: object) -> bool:
+        return True

@@ -1,0 +1,129 @@
+"""Works through the queue, giving each passage its vector."""
+
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from memory import pictures
+from memory.clock import Clock
+from memory.errors import Unreadable
+from memory.index import vectors
+from memory.index.encoders import Encoders
+from memory.index.vectors import Vector
+from memory.models import ModelUnavailable
+from memory.store import jobs, placements
+from memory.store.database import EACH, Database, each
+from memory.store.jobs import Job, Urgency
+from memory.store.placements import PICTURE, TEXT
+
+# How much is done before the queue is looked at again, so that a fresh note never waits long behind an import.
+PASSAGES_A_TURN = {TEXT: 16, PICTURE: 1}
+PICTURE_SIDE = 896
+FRESH_AWAITED = 20
+MODEL_PAUSE_SECONDS = 1.0
+log = logging.getLogger(__name__)
+
+
+class Indexer:
+    def __init__(
+        self, home: Path, database: Database, encoders: Encoders, clock: Clock, on_missing_model: Callable[[], None]
+    ) -> None:
+        self._home = home
+        self._database = database
+        self._encoders = encoders
+        self._clock = clock
+        self._on_missing_model = on_missing_model
+        self._progress = threading.Condition()
+        self._models = {TEXT: encoders.text_model, PICTURE: encoders.picture_model}
+        with database.write(synced=False) as db:
+            jobs.forget_delays(db)
+
+    def step(self) -> float | None:
+        """Does one turn of work. Returns the seconds until there is more, or None if that depends on others."""
+        kinds = self._workable_kinds()
+        with self._database.read() as db:
+            due = jobs.next_jobs(db, kinds, self._clock.uptime(), PASSAGES_A_TURN[TEXT])
+            if not due:
+                (soonest,) = db.execute(
+                    f"SELECT min(not_before) FROM jobs WHERE failed = 0 AND kind IN {EACH}", (each(kinds),)
+                ).fetchone()
+                return None if soonest is None else max(0.01, soonest - self._clock.uptime())
+        try:
+            self._work(due)
+        except ModelUnavailable:
+            self._on_missing_model()
+            return MODEL_PAUSE_SECONDS
+        with self._progress:
+            self._progress.notify_all()
+        return 0
+
+    def wait_for_fresh(self, seconds: float) -> None:
+        """Waits until the last few looks and notes are indexed, but not for any that arrive meanwhile."""
+        with self._database.read() as db:
+            awaited = [
+                job
+                for kind in self._workable_kinds()
+                for (job,) in db.execute(
+                    "SELECT id FROM jobs WHERE failed = 0 AND kind = ? AND urgency = ? ORDER BY id DESC LIMIT ?",
+                    (kind, Urgency.FRESH, FRESH_AWAITED),
+                )
+            ]
+
+        def done() -> bool:
+            with self._database.read() as db:
+                return not db.execute(
+                    f"SELECT 1 FROM jobs WHERE id IN {EACH} AND attempts = 0", (each(awaited),)
+                ).fetchone()
+
+        if awaited:
+            with self._progress:
+                self._progress.wait_for(done, seconds)
+
+    def _workable_kinds(self) -> list[str]:
+        if not self._encoders.wants_pictures:
+            with self._database.read() as db:
+                self._encoders.wants_pictures = bool(
+                    db.execute("SELECT 1 FROM jobs WHERE kind = ?", (PICTURE,)).fetchone()
+                )
+            if self._encoders.wants_pictures:
+                self._on_missing_model()
+        return [kind for kind, model in self._models.items() if self._encoders.has(model)]
+
+    def _work(self, due: list[Job]) -> None:
+        kind = due[0].kind
+        allowance = PASSAGES_A_TURN[kind]
+        made: dict[int, Vector] = {}
+        finished: list[Job] = []
+        failures: list[tuple[Job, Exception]] = []
+        for job in due:
+            with self._database.read() as db:
+                needed = placements.without_vectors(db, job.record, kind, allowance + 1)
+            try:
+                for passage, text in needed[:allowance]:
+                    made[passage] = made[passage] if passage in made else self._embed(kind, text)
+            except ModelUnavailable:
+                raise
+            except Exception as error:  # noqa: BLE001 - one bad record must not stop the queue
+                log.warning("Indexing record %d failed with %s.", job.record, type(error).__name__)
+                failures.append((job, error))
+            else:
+                if len(needed) <= allowance:
+                    finished.append(job)
+            if (allowance := allowance - len(needed)) <= 0:
+                break
+        with self._database.write(synced=False) as db:
+            for passage, vector in made.items():
+                vectors.save(db, passage, self._models[kind].name, vector)
+            for job in finished:
+                jobs.finish(db, job)
+            for job, failure in failures:
+                reason = str(failure)[:200] or type(failure).__name__
+                jobs.fail(db, job, reason, self._clock.uptime(), final=isinstance(failure, Unreadable))
+
+    def _embed(self, kind: str, text: str) -> Vector:
+        if kind == TEXT:
+            with self._encoders.text() as text_encoder:
+                return text_encoder.passage(text)
+        with self._encoders.picture() as picture_encoder:
+            return picture_encoder.picture(pictures.upright(self._home / text, PICTURE_SIDE))

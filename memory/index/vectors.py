@@ -1,0 +1,35 @@
+"""Vectors as SQLite keeps them, and the exact scan."""
+
+import sqlite3
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
+SCAN_ROWS = 1024
+
+
+def save(db: sqlite3.Connection, passage: int, model: str, vector: Vector) -> None:
+    """Does nothing if the passage was erased, or embedded for another record, in the meantime."""
+    db.execute(
+        "INSERT OR IGNORE INTO vectors (passage, model, data) SELECT id, ?, ? FROM passages WHERE id = ?",
+        (model, vector.astype("<f2").tobytes(), passage),
+    )
+
+
+def matrix(blobs: Iterable[bytes]) -> Vector:
+    rows = list(blobs)
+    return np.frombuffer(b"".join(rows), "<f2").reshape(len(rows), -1).astype(np.float32)
+
+
+def scan(rows: sqlite3.Cursor, query: Vector) -> tuple[NDArray[np.int64], Vector]:
+    """The ids and cosines of all (id, data) rows, holding only a slice of the vectors at a time."""
+    ids: list[int] = []
+    cosines = [np.empty(0, np.float32)]
+    rows.row_factory = None
+    while chunk := rows.fetchmany(SCAN_ROWS):
+        keys, blobs = zip(*chunk, strict=True)
+        ids.extend(keys)
+        cosines.append(np.einsum("ij,j->i", matrix(blobs), query))  # `@` would set BLAS threads spinning.
+    return np.array(ids, np.int64), np.concatenate(cosines)

@@ -1,0 +1,1 @@
+"""One search over keywords, text vectors and picture vectors."""

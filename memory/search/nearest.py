@@ -1,0 +1,47 @@
+"""Passages whose vectors are near the query's: by Chroma where there are many, and exactly otherwise."""
+
+import numpy as np
+
+from memory.index import vectors
+from memory.index.chroma import ChromaIndex
+from memory.index.vectors import Vector
+from memory.search.scope import Scope
+from memory.store.database import EACH, each
+
+FEW_VECTORS = 2000
+OVERFETCH = 5
+
+
+def nearest(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float]:
+    """The nearest passages in scope, with their cosines."""
+    if scope.few_passages:
+        return _scan(scope, model, query, most, f"passage IN {EACH}", scope.few_passages, by_passage=True)
+    is_large = scope.db.execute("SELECT 1 FROM vectors WHERE model = ? LIMIT 1 OFFSET ?", (model, FEW_VECTORS))
+    if is_large.fetchone() and (found := _from_chroma(scope, chroma, model, query, most)):
+        return found
+    if scope.is_everything:
+        return _scan(scope, model, query, most, "1")
+    return _scan(scope, model, query, most, f"+passage IN {scope.all_passages}", *scope.parameters)
+
+
+def _from_chroma(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float] | None:
+    asked = most if scope.is_everything else most * OVERFETCH
+    if not (answer := chroma.nearest(model, query, asked)):
+        return None
+    indexed, covered = dict(answer[0]), answer[1]
+    rows = scope.db.execute(f"SELECT id, passage FROM vectors WHERE id IN {EACH}", (each(indexed),))
+    cosines = {passage: indexed[key] for key, passage in rows} | _scan(scope, model, query, asked, "id > ?", covered)
+    kept = scope.keep(cosines)
+    return {passage: cosines[passage] for passage in kept} if len(kept) * 2 >= most else None
+
+
+def _scan(
+    scope: Scope, model: str, query: Vector, most: int, condition: str, *parameters: object, by_passage: bool = False
+) -> dict[int, float]:
+    rows = scope.db.execute(
+        f"SELECT passage, data FROM vectors WHERE {'+' if by_passage else ''}model = ? AND {condition}",
+        (model, *parameters),
+    )
+    passages, cosines = vectors.scan(rows, query)
+    best = np.argsort(-cosines)[:most]
+    return dict(zip(passages[best].tolist(), cosines[best].tolist(), strict=True))

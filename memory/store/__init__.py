@@ -1,0 +1,1 @@
+"""The truth: SQLite, and the files beside it."""

@@ -1,0 +1,118 @@
+"""Connections and transactions: one writer at a time, and readers that never wait for it."""
+
+import json
+import queue
+import shutil
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from memory.errors import FolderUnusable, StorageFull
+from memory.settings import MEGABYTE
+from memory.store.schema import MIGRATIONS
+
+IDLE_READERS = 4
+WAL_BYTES_KEPT = 8 * MEGABYTE
+DISK_FULL = "The disk is full, so nothing was stored. Free some space and try again."
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._readers: queue.LifoQueue[sqlite3.Connection] = queue.LifoQueue()
+        self.write_lock = threading.RLock()
+        try:
+            self._writer = self._connect()
+            self._migrate()
+        except sqlite3.DatabaseError as error:
+            raise FolderUnusable(f"{path} cannot be opened: {error}") from error
+
+    @contextmanager
+    def read(self) -> Iterator[sqlite3.Connection]:
+        """A connection that sees one consistent state."""
+        try:
+            connection = self._readers.get_nowait()
+        except queue.Empty:
+            connection = self._connect()
+        connection.execute("BEGIN")
+        try:
+            yield connection
+        finally:
+            connection.rollback()
+            if self._readers.qsize() < IDLE_READERS:
+                self._readers.put(connection)
+            else:
+                connection.close()
+
+    @contextmanager
+    def write(self, *, synced: bool = True) -> Iterator[sqlite3.Connection]:
+        """A transaction, on the disk when the block ends. Work that can be done again need not be `synced`.
+
+        Raises:
+            StorageFull: and the transaction is rolled back.
+        """
+        with self.write_lock:
+            try:
+                self._writer.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+                self._writer.execute("BEGIN IMMEDIATE")
+                yield self._writer
+                self._writer.commit()
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode == sqlite3.SQLITE_FULL or shutil.disk_usage(self.path.parent).free < MEGABYTE:
+                    raise StorageFull(DISK_FULL) from error
+                raise
+            finally:
+                self._writer.rollback()
+
+    def scrub(self) -> None:
+        """Leaves no copy of deleted text in the database's files."""
+        with self.write() as db:
+            # Before SQLite 3.42, the full-text index keeps deleted terms until its segments are merged.
+            db.execute("INSERT INTO passage_terms (passage_terms) VALUES ('optimize')")
+        with self.write_lock:
+            busy, *_ = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if not busy:
+            with self.write(synced=False) as db:
+                db.execute("DELETE FROM meta WHERE key = 'needs_scrub'")
+
+    def close(self) -> None:
+        with self.write_lock:
+            while not self._readers.empty():
+                self._readers.get_nowait().close()
+            self._writer.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, timeout=30)
+        connection.row_factory = sqlite3.Row
+        for pragma in ("foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY", "fullfsync = ON"):
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    def _migrate(self) -> None:
+        (version,) = self._writer.execute("PRAGMA user_version").fetchone()
+        if version > len(MIGRATIONS):
+            raise FolderUnusable(f"{self.path} was written by a newer Engram and is left as it is. Upgrade Engram.")
+        self._writer.execute("PRAGMA journal_mode = WAL")
+        self._writer.execute(f"PRAGMA journal_size_limit = {WAL_BYTES_KEPT}")
+        for number, step in enumerate(MIGRATIONS[version:], version + 1):
+            self._writer.executescript(f"BEGIN IMMEDIATE; {step}; PRAGMA user_version = {number}; COMMIT;")
+
+
+def get_meta(db: sqlite3.Connection, key: str, default: Any = None) -> Any:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return json.loads(row[0]) if row else default
+
+
+def set_meta(db: sqlite3.Connection, key: str, value: object) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+
+
+EACH = "(SELECT value FROM json_each(?))"
+
+
+def each(values: Iterable[int | str]) -> str:
+    """Any number of values as the one parameter of `EACH`, as in `WHERE id IN {EACH}`."""
+    return json.dumps(list(values))

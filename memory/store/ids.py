@@ -1,0 +1,45 @@
+"""Ids: `{type}_{12 hex digits}`, plus `_{stem}` for an ingested file."""
+
+import hashlib
+import re
+import secrets
+import sqlite3
+from pathlib import PurePosixPath
+
+from memory.errors import BadInput, NotFound, quoted
+from memory.words import fold
+
+DIGITS = 12
+LONGEST_STEM = 24
+_ID = re.compile(r"([a-z]+)_([0-9a-f]{12})(_[a-z0-9-]*)?")
+
+
+def hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:DIGITS]
+
+
+def unused_digits(db: sqlite3.Connection, preferred: str | None) -> str:
+    digits = preferred or secrets.token_hex(DIGITS // 2)
+    while db.execute("SELECT 1 FROM records WHERE digits = ?", (digits,)).fetchone():
+        digits = hashed(digits)
+    return digits
+
+
+def stem_of(filename: str) -> str:
+    stem = PurePosixPath(filename.replace("\\", "/")).stem
+    return re.sub(r"[^a-z0-9]+", "-", fold(stem)).strip("-")[:LONGEST_STEM].strip("-")
+
+
+def find(db: sqlite3.Connection, memory_id: str) -> int:
+    """The row of the record with this id, with or without its stem."""
+    parts = _ID.fullmatch(memory_id.strip().lower())
+    if not parts:
+        raise MalformedId(f"{quoted(memory_id)} is not an id; one looks like note_3fa85f64c2b1")
+    row = db.execute("SELECT seq FROM records WHERE type = ? AND digits = ?", parts.group(1, 2)).fetchone()
+    if not row:
+        raise NotFound(f"There is no memory {parts[0][:60]}. Search to find its id.")
+    return int(row[0])
+
+
+class MalformedId(NotFound, BadInput):
+    """Text that no memory could have as its id."""

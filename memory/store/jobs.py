@@ -1,0 +1,76 @@
+"""The durable queue of what is stored but not yet understood."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+RETRY_SECONDS = (2, 10, 60)
+
+
+class Urgency(IntEnum):
+    BACKLOG = 0
+    BULK = 1
+    FRESH = 2
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    record: int
+    kind: str
+    urgency: int
+    attempts: int
+
+
+def enqueue(db: sqlite3.Connection, record: int, kind: str, urgency: Urgency) -> None:
+    # Replacing gives a new id, so a run that began before the record changed cannot tick this one off.
+    db.execute("INSERT OR REPLACE INTO jobs (record, kind, urgency) VALUES (?, ?, ?)", (record, kind, urgency))
+
+
+def next_jobs(db: sqlite3.Connection, kinds: Iterable[str], uptime: float, most: int) -> list[Job]:
+    """Due jobs of one kind: the most urgent, and of those the latest, which is the likeliest to be asked about."""
+    best: list[Job] = []
+    for kind in kinds:
+        rows = db.execute(
+            """SELECT id, record, kind, urgency, attempts FROM jobs WHERE failed = 0 AND kind = ? AND not_before <= ?
+               ORDER BY urgency DESC, id DESC LIMIT ?""",
+            (kind, uptime, most),
+        )
+        due = [Job(*row) for row in rows]
+        if due and (not best or due[0].urgency > best[0].urgency):
+            best = [job for job in due if job.urgency == due[0].urgency]
+    return best
+
+
+def finish(db: sqlite3.Connection, job: Job) -> None:
+    db.execute("DELETE FROM jobs WHERE id = ?", (job.id,))
+
+
+def fail(db: sqlite3.Connection, job: Job, error: str, uptime: float, *, final: bool) -> None:
+    given_up = final or job.attempts >= len(RETRY_SECONDS)
+    db.execute(
+        "UPDATE jobs SET attempts = attempts + 1, failed = ?, error = ?, not_before = ? WHERE id = ?",
+        (given_up, error, 0 if given_up else uptime + RETRY_SECONDS[job.attempts], job.id),
+    )
+
+
+def forget_delays(db: sqlite3.Connection) -> None:
+    """Delays count from boot, so those of an earlier run mean nothing."""
+    db.execute("UPDATE jobs SET not_before = 0 WHERE not_before > 0")
+
+
+def count(db: sqlite3.Connection, *, failed: bool) -> int:
+    return int(db.execute("SELECT count(*) FROM jobs WHERE failed = ?", (failed,)).fetchone()[0])
+
+
+def problems(db: sqlite3.Connection, most: int = 5) -> list[str]:
+    rows = db.execute(
+        """SELECT records.id, error, failed FROM jobs JOIN records ON seq = record WHERE error IS NOT NULL
+           ORDER BY jobs.id DESC LIMIT ?""",
+        (most,),
+    )
+    return [
+        f"{memory_id} is stored but not fully searchable: {error}." + ("" if failed else " It will be tried again.")
+        for memory_id, error, failed in rows
+    ]

@@ -1,0 +1,194 @@
+"""Storing, changing and erasing records. Each method has synced its work when it returns."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from typing import Any
+
+from memory import pictures
+from memory.errors import BadInput, TooLarge
+from memory.fields import MAX_TAGS, Changes, Draft, distinct_tags
+from memory.record import Record
+from memory.store import ids, placements, rows
+from memory.store.assets import Assets, Upload
+from memory.store.database import EACH, Database, each, set_meta
+from memory.store.jobs import Urgency
+from memory.store.timekeeper import Timekeeper
+from memory.times import parse_period
+
+MAX_BATCH = 1000
+FRESH_BATCH = 10
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What the daemon knows of a memory's moment, and no request may claim."""
+
+    simulated: bool = False
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+ORDINARY = Circumstances()
+
+
+class Records:
+    def __init__(
+        self, database: Database, assets: Assets, time: Timekeeper, zone: tzinfo, on_change: Callable[[], None]
+    ) -> None:
+        self._database = database
+        self._assets = assets
+        self._time = time
+        self._zone = zone
+        self._on_change = on_change
+
+    def add(self, drafts: Sequence[Draft], circumstances: Circumstances = ORDINARY) -> list[Record]:
+        """Stores all or none. A draft whose `ref` is known gives the record that has it."""
+        require_batch_size(len(drafts))
+        self._assets.require_room()
+        urgency = Urgency.FRESH if len(drafts) <= FRESH_BATCH else Urgency.BULK
+        with self._database.write() as db:
+            seqs = []
+            for number, draft in enumerate(drafts, 1):
+                try:
+                    if not draft.description.strip():
+                        raise BadInput("description is required, and cannot be blank")
+                    seqs.append(_with_ref(db, draft) or self._insert(db, draft, circumstances, urgency))
+                except BadInput as error:
+                    raise BadInput(f"record {number}: {error}" if len(drafts) > 1 else str(error)) from None
+            stored = rows.load(db, seqs, self._zone)
+        self._on_change()
+        return stored
+
+    def add_capture(self, jpeg: bytes, draft: Draft, circumstances: Circumstances) -> Record:
+        """Every capture is a memory of its own, even when its bytes are those of another."""
+        with self._assets.receive(len(jpeg)) as upload:
+            upload.write(jpeg)
+            upload.sync()
+            with self._database.write() as db:
+                self._assets.place(db, upload, "jpg", self._now())
+                seq = self._insert(db, draft, circumstances, Urgency.FRESH, asset=upload.sha256)
+                (record,) = rows.load(db, [seq], self._zone)
+        self._on_change()
+        return record
+
+    def add_file(self, upload: Upload, draft: Draft) -> tuple[Record, bool]:
+        """The record, and whether it was there already; if so, it gains the draft's tags and description."""
+        if not upload.size:
+            raise BadInput("the file is empty")
+        extension = pictures.extension_of(upload.path)
+        if "type" not in draft.model_fields_set:
+            draft = draft.model_copy(update={"type": "image" if extension else "file"})
+        upload.sync()
+        with self._database.write() as db:
+            if known := _with_ref(db, draft) or _ingested(db, upload.sha256):
+                seq = known
+                self._enrich(db, seq, draft)
+            else:
+                self._assets.place(db, upload, extension or "bin", self._now())
+                seq = self._insert(db, draft, ORDINARY, Urgency.BULK, asset=upload.sha256, ingested=True)
+            (record,) = rows.load(db, [seq], self._zone)
+        self._on_change()
+        return record, bool(known)
+
+    def get(self, memory_id: str) -> Record:
+        with self._database.read() as db:
+            return rows.load(db, [ids.find(db, memory_id)], self._zone)[0]
+
+    def update(self, memory_id: str, changes: Changes) -> Record:
+        given = changes.model_dump(exclude_unset=True)
+        columns = {name: given[name] for name in (*rows.PLAIN_COLUMNS, "pinned") if name in given}
+        if "timestamp" in given:
+            columns |= self._time_columns(given["timestamp"] or "") | {"time_uncertain": False}
+        with self._database.write() as db:
+            seq = ids.find(db, memory_id)
+            rows.change(db, seq, columns)
+            if "tags" in given:
+                rows.set_tags(db, seq, changes.tags)
+            placements.refresh(db, seq, Urgency.FRESH)
+            (record,) = rows.load(db, [seq], self._zone)
+            if (record.lat is None) != (record.lon is None):
+                raise BadInput("lat and lon go together; give both or neither")
+            if not record.description.strip() and not record.asset_path:
+                raise BadInput("description cannot be blank; forget the memory instead")
+        self._on_change()
+        return record
+
+    def forget(self, memory_ids: Sequence[str]) -> list[Record]:
+        """Erases all or none, and returns what they were."""
+        with self._database.write() as db:
+            seqs = list(dict.fromkeys(ids.find(db, memory_id) for memory_id in memory_ids))
+            erased = rows.load(db, seqs, self._zone)
+            db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(seqs),))
+            set_meta(db, "needs_scrub", True)
+        self.finish_erasing()
+        self._on_change()
+        return erased
+
+    def finish_erasing(self) -> None:
+        self._assets.remove_discarded()
+        self._database.scrub()
+
+    def _insert(
+        self,
+        db: sqlite3.Connection,
+        draft: Draft,
+        circumstances: Circumstances,
+        urgency: Urgency,
+        *,
+        asset: str | None = None,
+        ingested: bool = False,
+    ) -> int:
+        preferred = asset[: ids.DIGITS] if asset and ingested else draft.ref and ids.hashed(draft.ref)
+        digits = ids.unused_digits(db, preferred)
+        stem = ids.stem_of(draft.filename or "") if ingested else ""
+        now, trusted = self._time.stamp(db)
+        columns = {name: getattr(draft, name) for name in (*rows.PLAIN_COLUMNS, "type", "pinned")} | {
+            "id": "_".join(filter(None, [draft.type, digits, stem])),
+            "digits": digits,
+            "ref": draft.ref or None,
+            "asset": asset,
+            "stored": now,
+            "time_uncertain": not trusted and not draft.timestamp,
+            "simulated": circumstances.simulated,
+            "details": json.dumps(dict(circumstances.details)),
+        }
+        seq = rows.insert(db, columns | (self._time_columns(draft.timestamp) if draft.timestamp else {"happened": now}))
+        rows.set_tags(db, seq, draft.tags)
+        placements.refresh(db, seq, urgency)
+        return seq
+
+    def _enrich(self, db: sqlite3.Connection, seq: int, draft: Draft) -> None:
+        (known,) = rows.load(db, [seq], self._zone)
+        rows.set_tags(db, seq, distinct_tags([*known.tags, *draft.tags])[:MAX_TAGS])
+        if draft.description.strip() and draft.description not in known.description:
+            rows.change(db, seq, {"description": f"{known.description}\n{draft.description}".strip()})
+        placements.refresh(db, seq, Urgency.BULK)
+
+    def _now(self) -> datetime:
+        return datetime.fromtimestamp(self._time.clock.now(), self._zone)
+
+    def _time_columns(self, text: str) -> dict[str, Any]:
+        try:
+            return rows.time_columns(parse_period(text, self._now()).start)
+        except BadInput as error:
+            raise BadInput(f"timestamp: {error}") from None
+
+
+def require_batch_size(count: int) -> None:
+    if count > MAX_BATCH:
+        raise TooLarge(f"{count:,} records are too many for one call; send at most {MAX_BATCH:,}")
+
+
+def _with_ref(db: sqlite3.Connection, draft: Draft) -> int | None:
+    row = draft.ref and db.execute("SELECT seq FROM records WHERE ref = ?", (draft.ref,)).fetchone()
+    return int(row[0]) if row else None
+
+
+def _ingested(db: sqlite3.Connection, sha256: str) -> int | None:
+    """The record of this file. A capture with the same bytes has other digits, and does not count."""
+    row = db.execute(
+        "SELECT seq FROM records WHERE digits = ? AND asset = ?", (sha256[: ids.DIGITS], sha256)
+    ).fetchone()
+    return int(row[0]) if row else None

@@ -1,0 +1,115 @@
+"""The schema, as steps that only move forward. A released step never changes; add another."""
+
+# Search works on passages: a stretch of text or a picture, kept once however many records hold it. Five thousand
+# taps are thus one passage with one vector, and cannot crowd anything out. A placement says where one stands.
+_RECORDS = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE assets (sha256 TEXT PRIMARY KEY, path TEXT NOT NULL UNIQUE, size INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE discarded_files (path TEXT PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TABLE records (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    digits TEXT NOT NULL UNIQUE,
+    id TEXT NOT NULL,
+    type TEXT NOT NULL,
+    source TEXT NOT NULL,
+    happened REAL NOT NULL,
+    utc_offset INTEGER,  -- seconds, where the time came with an offset of its own
+    stored REAL NOT NULL,
+    time_uncertain INTEGER NOT NULL,
+    pinned INTEGER NOT NULL,
+    simulated INTEGER NOT NULL,
+    asset TEXT REFERENCES assets,
+    project TEXT,
+    session TEXT,
+    speaker TEXT,
+    lat REAL,
+    lon REAL,
+    place TEXT,
+    ref TEXT,
+    filename TEXT,
+    original_path TEXT,
+    details TEXT NOT NULL,  -- JSON
+    source_detail TEXT,
+    description TEXT NOT NULL,
+    extracted_text TEXT
+);
+CREATE UNIQUE INDEX records_by_ref ON records (ref) WHERE ref IS NOT NULL;
+CREATE INDEX records_by_time ON records (happened);
+CREATE INDEX records_by_type ON records (type, happened);
+CREATE INDEX records_by_project ON records (project, happened) WHERE project IS NOT NULL;
+CREATE INDEX records_by_session ON records (session, project, happened) WHERE session IS NOT NULL;
+CREATE INDEX records_by_asset ON records (asset) WHERE asset IS NOT NULL;
+
+CREATE TABLE tags (
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    tag TEXT NOT NULL,
+    folded TEXT NOT NULL,
+    PRIMARY KEY (record, position)
+) WITHOUT ROWID;
+CREATE INDEX tags_by_name ON tags (folded);
+
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    digest BLOB NOT NULL UNIQUE,
+    kind TEXT NOT NULL,  -- text, picture, or labels (keywords only)
+    text TEXT NOT NULL  -- for a picture, its file within the data folder
+);
+CREATE VIRTUAL TABLE passage_terms USING fts5 (terms, tokenize = 'ascii');
+CREATE TABLE placements (
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    passage INTEGER NOT NULL REFERENCES passages,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (record, passage)
+) WITHOUT ROWID;
+CREATE INDEX placements_by_passage ON placements (passage);
+
+CREATE TABLE vectors (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,  -- only ever grows, so one number says how far Chroma has got
+    passage INTEGER NOT NULL UNIQUE REFERENCES passages ON DELETE CASCADE,
+    model TEXT NOT NULL,
+    data BLOB NOT NULL  -- float16
+);
+CREATE INDEX vectors_by_model ON vectors (model);
+CREATE TABLE discarded_vectors (id INTEGER PRIMARY KEY, model TEXT NOT NULL);
+
+CREATE TABLE jobs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    urgency INTEGER NOT NULL,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    not_before REAL NOT NULL DEFAULT 0,
+    failed INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    UNIQUE (record, kind)
+);
+CREATE INDEX jobs_in_order ON jobs (failed, kind, urgency);
+
+CREATE TABLE readings (
+    id INTEGER PRIMARY KEY,
+    happened REAL NOT NULL,
+    temperature_c REAL NOT NULL,
+    humidity_pct REAL NOT NULL,
+    simulated INTEGER NOT NULL
+);
+CREATE INDEX readings_by_time ON readings (happened);
+
+CREATE TRIGGER last_placement_gone AFTER DELETE ON placements
+WHEN NOT EXISTS (SELECT 1 FROM placements WHERE passage = old.passage) BEGIN
+    DELETE FROM passage_terms WHERE rowid = old.passage;
+    DELETE FROM passages WHERE id = old.passage;
+END;
+CREATE TRIGGER vector_gone AFTER DELETE ON vectors BEGIN
+    INSERT INTO discarded_vectors VALUES (old.id, old.model);
+END;
+CREATE TRIGGER last_record_of_asset_gone AFTER DELETE ON records
+WHEN old.asset IS NOT NULL AND NOT EXISTS (SELECT 1 FROM records WHERE asset = old.asset) BEGIN
+    INSERT OR IGNORE INTO discarded_files SELECT path FROM assets WHERE sha256 = old.asset;
+    DELETE FROM assets WHERE sha256 = old.asset;
+END;
+"""
+
+MIGRATIONS = [_RECORDS]

@@ -1,0 +1,64 @@
+"""Text as keyword terms: the same steps for what is stored and for what is asked."""
+
+import re
+import threading
+import unicodedata
+
+import Stemmer
+
+# Han, kana, Hangul and Thai run words together or glue endings on, so they are indexed by characters and pairs.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
+_INDIC = "\u0900-\u0963\u0966-\u0dff"
+_WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+)")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "’": "'"})
+LONGEST_TERM = 64
+
+STOP_WORDS = frozenset(
+    """a about after all also am an and any are as at be because been before being both but by can could d did didn
+    do does doesn doing don during each for from had has have having he her here hers herself him himself his how i
+    if in into is isn it its itself just ll m me more most my myself no nor not of off on once only or other our ours
+    out over own re s same she should so some such t than that the their theirs them then there these they this those
+    through to too under until up us ve very was wasn we were what when where which while who whom whose why will with
+    would you your yours""".split()  # noqa: SIM905
+)
+
+_local = threading.local()
+
+
+def fold(text: str) -> str:
+    """Without case, accents or compatibility forms."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
+def terms(text: str) -> list[str]:
+    """Every term of a text to be stored, in order."""
+    found: list[str] = []
+    for run, word in _WORD.findall(fold(text)):
+        found.extend([*run, *_pairs(run)] if run else [_stem(word)])
+    return found
+
+
+def query_terms(query: str) -> list[str]:
+    """The distinct terms worth looking for. Stop words count only when there is nothing else."""
+    telling: list[str] = []
+    common: list[str] = []
+    for run, word in _WORD.findall(fold(query)):
+        if run:
+            telling.extend(_pairs(run) or [run])
+        else:
+            (common if word in STOP_WORDS else telling).append(_stem(word))
+    return list(dict.fromkeys(telling or common))
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[start : start + 2] for start in range(len(run) - 1)]
+
+
+def _stem(word: str) -> str:
+    if not hasattr(_local, "stemmer"):
+        _local.stemmer = Stemmer.Stemmer("english", 0)  # Not safe to share between threads.
+    return str(_local.stemmer.stemWord(word[:LONGEST_TERM]))

@@ -1,0 +1,51 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+pytest_plugins = ["tests.support.models", "tests.support.memory", "tests.support.daemon"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+DATA = os.environ.get("ENGRAM_DATA") and Path(os.environ["ENGRAM_DATA"]).absolute()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def away_from_the_real_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("ENGRAM_") and name not in ("ENGRAM_DATA", "ENGRAM_MODELS"):
+                patch.delenv(name)
+        patch.setenv("ENGRAM_HOME", str(tmp_path_factory.mktemp("stray-home")))
+        patch.setenv("TZ", "UTC")
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA:
+        pytest.skip("ENGRAM_DATA does not name the folder of evaluation data")
+    return DATA
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _no_skips_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _no_skips_in_ci((yield))
+
+
+def _no_skips_in_ci(report):
+    if report.skipped and os.environ.get("TESTS_MAY_SKIP") == "no":
+        report.outcome, report.longrepr = "failed", f"nothing may be skipped here: {report.longrepr}"
+    return report

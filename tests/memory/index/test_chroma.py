@@ -1,0 +1,109 @@
+"""Real Chroma, with made-up vectors in place of the text model's so that thousands are cheap."""
+
+import os
+import signal
+import zlib
+
+import numpy as np
+import pytest
+
+from memory import Changes, Draft
+from memory.index import vectors
+from memory.models.text import MeanPooledEncoder
+from tests.support.memory import files_holding, found
+from tests.support.processes import is_gone
+from tests.support.waiting import until
+
+WIDTH, COUNT = 384, 2500
+
+
+def made_up(_, text):
+    vector = np.random.default_rng(zlib.crc32(text.encode())).standard_normal(16)
+    return np.resize(vector / np.linalg.norm(vector) / np.sqrt(WIDTH / 16), WIDTH).astype(np.float32)
+
+
+@pytest.fixture
+def memory(open_memory, models_folder, monkeypatch):
+    monkeypatch.setattr(MeanPooledEncoder, "passage", made_up)
+    monkeypatch.setattr(MeanPooledEncoder, "query", made_up)
+    memory = open_memory(models_folder)
+    for start in range(0, COUNT, 500):
+        numbers = range(start, start + 500)
+        memory.records.add([Draft(description=f"canary {number}", ref=str(number)) for number in numbers])
+    memory.catch_up()
+    return memory
+
+
+@pytest.fixture
+def scanned(monkeypatch):
+    """How many vectors each exact scan has compared."""
+    counts = []
+    scan = vectors.scan
+
+    def counting(rows, query):
+        ids, cosines = scan(rows, query)
+        counts.append(len(ids))
+        return ids, cosines
+
+    monkeypatch.setattr(vectors, "scan", counting)
+    return counts
+
+
+def nearest_ref(memory, text):
+    return memory.records.get(found(memory, text, mode="semantic")[0]).ref
+
+
+def test_chroma_answers_and_holds_no_text_and_a_scan_covers_what_it_lacks(memory, scanned):
+    assert nearest_ref(memory, "canary 1234") == "1234"
+    assert max(scanned) < COUNT
+    assert files_holding(memory.settings.home / "chroma", b"canary") == []
+
+    memory.records.add([Draft(description="a latecomer", ref="late")])
+    memory._indexer.step()
+    assert nearest_ref(memory, "a latecomer") == "late"
+    assert max(scanned) < COUNT
+
+
+def test_a_killed_chroma_is_restarted_and_a_scan_answers_meanwhile(memory, scanned):
+    pid = memory._chroma._worker.pid
+    os.kill(pid, signal.SIGKILL)
+    until(lambda: is_gone(pid))
+    assert nearest_ref(memory, "canary 7") == "7"
+    memory.catch_up()
+    scanned.clear()
+    assert nearest_ref(memory, "canary 8") == "8"
+    assert max(scanned) < COUNT
+    assert memory.status()["problems"] == []
+
+
+@pytest.mark.parametrize("pattern", ["*", "*.bin", "data_level0.bin"])
+def test_files_cut_in_half_are_rebuilt_without_the_model(
+    memory, open_memory, models_folder, scanned, monkeypatch, pattern
+):
+    home = memory.settings.home
+    memory = open_memory(models_folder)
+    cut = [path for path in (home / "chroma").rglob(pattern) if path.is_file()]
+    assert cut
+    for path in cut:
+        os.truncate(path, path.stat().st_size // 2)
+    monkeypatch.delattr(MeanPooledEncoder, "passage")
+    assert nearest_ref(memory, "canary 99") == "99"
+
+    memory.catch_up()
+    assert "was damaged and has been rebuilt" in memory.status()["problems"][0]
+    scanned.clear()
+    assert nearest_ref(memory, "canary 99") == "99"
+    assert max(scanned) < COUNT
+
+
+def test_updates_and_restarts_do_not_bloat_the_index(memory, open_memory, models_folder):
+    ids = found(memory, limit=1000)
+    for restart in range(5):
+        for memory_id in ids:
+            memory.records.update(memory_id, Changes(description=f"{memory_id} version {restart}"))
+        memory.catch_up()
+        memory = open_memory(models_folder)
+    size = sum(path.stat().st_size for path in (memory.settings.home / "chroma").rglob("*"))
+    assert size < 3 * COUNT * WIDTH * 4
+    memory.catch_up()
+    assert found(memory, f"{ids[5]} version 4", mode="semantic")[0] == ids[5]
