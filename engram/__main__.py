@@ -1,0 +1,23 @@
+"""The entry point. The client's commands are picked out first, so that they load only the standard library."""
+
+import importlib
+import sys
+
+CLIENT_COMMANDS = {"mcp": "engram.client.bridge"}
+
+
+def main() -> None:
+    if len(sys.argv) > 1 and sys.argv[1] in CLIENT_COMMANDS:
+        sys.exit(importlib.import_module(CLIENT_COMMANDS[sys.argv[1]]).main(sys.argv[2:]))
+    try:
+        from engram.cli import engram
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"engram: this command needs the full install ({error.name} is missing); run `pip install .` in the "
+            f"clone. These work without it: {', '.join(CLIENT_COMMANDS)}."
+        )
+    engram(prog_name="engram")
+
+
+if __name__ == "__main__":
+    main()

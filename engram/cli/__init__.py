@@ -1,0 +1,18 @@
+"""The command line. Each command is a thin client of a route, and imports what is heavy only when it runs."""
+
+import click
+
+from engram import __version__
+from engram.cli import body, machine, memories
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, message="engram %(version)s")
+def engram() -> None:
+    """A body and a long memory for Claude. Start with `engram serve`."""
+
+
+for module in (machine, body, memories):
+    for value in vars(module).values():
+        if isinstance(value, click.Command):
+            engram.add_command(value)

@@ -1,0 +1,70 @@
+"""Commands that store and recall."""
+
+import sys
+from typing import Any
+
+import click
+
+from engram.cli.command import Output, command
+from engram.client import locate
+from engram.client.daemon import memory_path
+from mcp_server import render
+
+
+@command()
+@click.argument("text", nargs=-1, required=True)
+@click.option("--tags", "--tag", "tags", multiple=True, metavar="A,B", help="Tags, separated by commas.")
+@click.option("--at", metavar="TIME", help="When it happened, if not now.")
+@click.option("--project", help="The project it belongs to.")
+@click.option("--pin", is_flag=True, help="Make it an anchor.")
+def remember(text: tuple[str, ...], tags: tuple[str, ...], at: str | None, project: str | None, pin: bool) -> Output:
+    """Store a note. With - as TEXT, it is read from standard input."""
+    description = sys.stdin.read() if text == ("-",) else " ".join(text)
+    note = {"description": description, "tags": ",".join(tags), "timestamp": at, "project": project, "pinned": pin}
+    daemon = locate.find()
+    (memory_id,) = daemon.post("/api/memories", note)["ids"]
+    record = daemon.get(memory_path(memory_id))
+    return Output(record, render.stored(record))
+
+
+@command()
+@click.argument("query", nargs=-1)
+@click.option("--type", multiple=True, help="Such as image, note or touch.")
+@click.option("--source", help="Such as camera, user or sensor.")
+@click.option("--tags", "--tag", "tags", multiple=True, metavar="A,B", help="Every one must be present.")
+@click.option("--from", metavar="TIME", help="Not before this.")
+@click.option("--to", metavar="TIME", help="Not after this; a bare date includes that day.")
+@click.option("--by", type=click.Choice(["happened", "stored"]), help="Which time --from and --to apply to.")
+@click.option("--project", help="Only this project.")
+@click.option("--session", help="Only this conversation.")
+@click.option("--mode", type=click.Choice(["hybrid", "semantic", "metadata"]), help="metadata uses no model.")
+@click.option("--limit", "-n", type=click.IntRange(1, 1000), help="How many hits; ten by default.")
+@click.option("--recent", is_flag=True, help="List the latest stored.")
+@click.option("--stats", is_flag=True, help="The same as `engram status`.")
+def search(query: tuple[str, ...], stats: bool, **filters: Any) -> Output:
+    """Find memories by words, meaning or what a picture shows. With no QUERY, list the newest."""
+    if stats:
+        return _status()
+    answer = locate.find().get("/api/search", {"q": " ".join(query), **filters})
+    return Output(answer, "\n".join([*render.search_remarks(answer), *map(render.line, answer["results"])]))
+
+
+@command()
+@click.argument("ids", nargs=-1, required=True)
+def get(ids: tuple[str, ...]) -> Output:
+    """Show whole memories."""
+    daemon = locate.find()
+    records = [daemon.get(memory_path(memory_id)) for memory_id in ids]
+    return Output({"results": records}, "\n\n".join(map(render.whole, records)))
+
+
+@command()
+def status() -> Output:
+    """Show counts, projects, pending work and problems."""
+    return _status()
+
+
+def _status() -> Output:
+    daemon = locate.find()
+    state = daemon.get("/api/status")
+    return Output(state, f"Engram {state['version']} at {daemon.url}\n{render.status(state)}")

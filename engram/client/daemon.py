@@ -1,0 +1,120 @@
+"""Talking HTTP to a daemon. It goes there directly: no proxy or redirect ever sees the token."""
+
+import http.client
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from engram.client.errors import Failure, Refused, Unreachable
+
+CONNECT_SECONDS = 5.0
+ANSWER_SECONDS = 120.0
+
+
+class Daemon:
+    def __init__(
+        self, url: str, token: str, *, remedy: str = "Check that it runs and that the address is right."
+    ) -> None:
+        self.url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/mcp")
+        self.token = token
+        self._remedy = remedy
+        try:
+            self._parts = urlsplit(self.url)
+            valid = self._parts.scheme in ("http", "https") and self._parts.hostname and self._parts.port != 0
+        except ValueError:
+            valid = False
+        if not valid or any(character.isspace() for character in self.url):
+            raise Failure(f"{url!r} is not a daemon's address; one looks like http://raspberrypi.local:37780")
+        if not (token.isascii() and token.isprintable()):
+            raise Failure("The token holds characters that no token has. Copy it again from `engram token`.")
+
+    def get(self, path: str, parameters: Mapping[str, Any] | None = None, *, seconds: float = ANSWER_SECONDS) -> Any:
+        return self.call("GET", with_parameters(path, parameters or {}), seconds=seconds)
+
+    def post(self, path: str, body: Any, *, seconds: float = ANSWER_SECONDS) -> Any:
+        return self.call("POST", path, body, seconds=seconds)
+
+    def call(self, method: str, path: str, body: Any = None, *, seconds: float = ANSWER_SECONDS) -> Any:
+        """Sends JSON and returns JSON.
+
+        Raises:
+            Failure: `Unreachable` and `Refused` are the kinds worth telling apart.
+        """
+        encoded = None if body is None else json.dumps(body).encode()
+        with self.exchange(method, path, encoded, {"Content-Type": "application/json"}, seconds=seconds) as answer:
+            return self.decode(answer.read())
+
+    @contextmanager
+    def exchange(
+        self,
+        method: str,
+        path: str,
+        body: bytes | Iterable[bytes] | None = None,
+        headers: Mapping[str, str] | None = None,
+        *,
+        seconds: float = ANSWER_SECONDS,
+    ) -> Iterator[http.client.HTTPResponse]:
+        """A successful answer, to be read within the block."""
+        with self.connect(seconds) as connection:
+            answer = self.send(connection, method, path, body, headers or {})
+            if answer.status >= 300:
+                raise self.refusal(answer.status, answer.read())
+            yield answer
+
+    @contextmanager
+    def connect(self, seconds: float) -> Iterator[http.client.HTTPConnection]:
+        kind = http.client.HTTPSConnection if self._parts.scheme == "https" else http.client.HTTPConnection
+        connection = kind(self._parts.hostname or "", self._parts.port, timeout=min(seconds, CONNECT_SECONDS))
+        try:
+            try:
+                connection.connect()
+            except (OSError, UnicodeError) as error:
+                raise Unreachable(f"No daemon answers at {self.url} ({_reason(error)}). {self._remedy}") from None
+            connection.sock.settimeout(seconds)
+            yield connection
+        except (ConnectionError, TimeoutError, http.client.HTTPException) as error:
+            raise Failure(f"The daemon at {self.url} gave no answer ({_reason(error)}). {self._remedy}") from None
+        finally:
+            connection.close()
+
+    def send(
+        self,
+        connection: http.client.HTTPConnection,
+        method: str,
+        path: str,
+        body: bytes | Iterable[bytes] | None,
+        headers: Mapping[str, str],
+    ) -> http.client.HTTPResponse:
+        authorization = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        # A daemon that refuses a large body hangs up early, and its reason may still be waiting to be read.
+        with suppress(BrokenPipeError, ConnectionResetError):
+            connection.request(method, self._parts.path + path, body, {**headers, **authorization})
+        return connection.getresponse()
+
+    def decode(self, body: bytes) -> Any:
+        try:
+            return json.loads(body)
+        except ValueError:
+            raise Failure(f"What answers at {self.url} is not Engram. Check the address and the port.") from None
+
+    def refusal(self, status: int, body: bytes) -> Refused:
+        try:
+            return Refused(str(json.loads(body)["error"]), status)
+        except (ValueError, KeyError, TypeError):
+            return Refused(f"{self.url} answered with status {status}. Check the address and the port.", status)
+
+
+def with_parameters(path: str, parameters: Mapping[str, Any]) -> str:
+    given = {name: value for name, value in parameters.items() if value is not None and value is not False}
+    query = urlencode(given, doseq=True, errors="replace")
+    return f"{path}?{query}" if query else path
+
+
+def memory_path(memory_id: str) -> str:
+    return f"/api/memories/{quote(memory_id, safe='', errors='replace')}"
+
+
+def _reason(error: Exception) -> str:
+    return str(getattr(error, "strerror", None) or error or type(error).__name__).lower()

@@ -1,0 +1,100 @@
+"""The daemon on this machine's own data folder: find it, start one in the background, stop it."""
+
+import importlib.util
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+from engram.client import places
+from engram.client.daemon import Daemon
+from engram.client.errors import Failure
+
+START_SECONDS = 120.0
+STOP_SECONDS = 30.0
+POLL_SECONDS = 0.1
+LOG = "daemon.log"
+# Not a failure if it lost the folder to an `engram serve` that is itself still starting.
+FOLDER_TAKEN = "already owns"
+
+
+def running(home: Path) -> Daemon | None:
+    address = places.read_object(home / places.ADDRESS)
+    if not address:
+        return None
+    try:
+        # After a crash the address is stale, and a stranger on that port must not be shown the token.
+        health = Daemon(address["url"], "").get("/health", seconds=10)
+    except Failure:
+        return None
+    if not isinstance(health, dict) or health.get("instance") != address["instance"]:
+        return None
+    return Daemon(address["url"], places.read_text(home / places.TOKEN), remedy="Try again.")
+
+
+def start(home: Path) -> Daemon:
+    """Starts one with no body, or waits for the one that another client is starting."""
+    if sys.platform == "win32" or importlib.util.find_spec("chromadb") is None:
+        raise Failure("No daemon is set up, and this install cannot run one. Set ENGRAM_URL and ENGRAM_TOKEN.")
+    child = None
+    deadline = time.monotonic() + START_SECONDS
+    while not (daemon := running(home)):
+        child = child or _spawn_unless_claimed(home)
+        if child and child.poll() is not None:
+            last_words = (places.read_text(home / LOG).splitlines() or ["it gave no reason"])[-1]
+            if FOLDER_TAKEN not in last_words:
+                raise Failure(f"The daemon could not start: {last_words.removeprefix('engram: ')}")
+        if time.monotonic() > deadline:
+            raise Failure(f"The daemon did not start within {START_SECONDS:.0f} s. See {home / LOG}.")
+        time.sleep(POLL_SECONDS)
+    if child and child.poll() is None:
+        threading.Thread(target=child.wait, daemon=True).start()  # Or it would linger as a zombie once stopped.
+        print(f"engram: started a daemon with no body on {home}; `engram stop` ends it.", file=sys.stderr)
+    return daemon
+
+
+def stop(home: Path) -> bool:
+    """Whether there was one to stop.
+
+    Raises:
+        Failure: if it was started by hand, and so is not a client's to end.
+    """
+    if not running(home):
+        return False
+    address = places.read_object(home / places.ADDRESS)
+    if not address.get("background"):
+        raise Failure(f"This daemon was started by `engram serve`. Press Ctrl-C there, or run `kill {address['pid']}`.")
+    os.kill(address["pid"], signal.SIGTERM)
+    deadline = time.monotonic() + STOP_SECONDS
+    while places.read_object(home / places.ADDRESS) == address:
+        if time.monotonic() > deadline:
+            raise Failure(f"The daemon is still running. `kill -9 {address['pid']}` ends it, and loses nothing.")
+        time.sleep(POLL_SECONDS)
+    return True
+
+
+def _spawn_unless_claimed(home: Path) -> "subprocess.Popen[bytes] | None":
+    import fcntl
+
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (home / "background.lock").open("w") as claim:
+        try:
+            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return None
+        serve = ["serve", "--host", "127.0.0.1", "--port", "0", "--body", "none", "--background"]
+        with (home / LOG).open("w") as log:
+            # The daemon inherits the claim, so it holds even if this client is killed a moment from now.
+            return subprocess.Popen(
+                [sys.executable, "-m", "engram", *serve],
+                cwd=Path(__file__).parents[2],
+                env={**os.environ, "ENGRAM_HOME": str(home)},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=[claim.fileno()],
+                start_new_session=True,
+            )

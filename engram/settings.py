@@ -1,0 +1,136 @@
+"""The one place that reads `config.toml` and the environment, and hands each package its own settings."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+import platformdirs
+import tzlocal
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, PydanticBaseSettingsSource, SettingsError
+
+from body import Gesture, Mood
+from body.settings import (
+    BodySettings,
+    CameraSettings,
+    ClimateSettings,
+    RingSettings,
+    TailSettings,
+    TouchSettings,
+    VoiceSettings,
+)
+from engram.client.errors import Failure
+from mcp_server.settings import ServerSettings
+from memory.errors import explain
+from memory.settings import MemorySettings, ModelSettings, StorageSettings
+
+CONFIG = "config.toml"
+PREFIX, SEPARATOR = "ENGRAM_", "__"
+
+
+class BodySection(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    mode: Literal["auto", "pi", "sim", "none"] = "auto"
+    camera_source: Path | None = None
+
+
+class Config(BaseSettings, frozen=True, extra="forbid", env_prefix=PREFIX, env_nested_delimiter=SEPARATOR):
+    """The layout of `config.toml`."""
+
+    timezone: str | None = None
+    server: ServerSettings = ServerSettings()
+    storage: StorageSettings = StorageSettings()
+    models: ModelSettings = ModelSettings()
+    body: BodySection = BodySection()
+    camera: CameraSettings = CameraSettings()
+    tail: TailSettings = TailSettings()
+    ring: RingSettings = RingSettings()
+    touch: TouchSettings = TouchSettings()
+    climate: ClimateSettings = ClimateSettings()
+    voice: VoiceSettings = VoiceSettings()
+    moods: dict[str, Mood] = {}
+    gestures: dict[str, Gesture] = {}
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        assert isinstance(env_settings, EnvSettingsSource)
+        # ENGRAM_MODELS is a folder, and must not be taken for the [models] section.
+        env_settings.env_vars = {name: value for name, value in env_settings.env_vars.items() if SEPARATOR in name}
+        return env_settings, init_settings
+
+
+class Settings:
+    """Everything that a daemon on `home` runs with. `flags` are the command line's, by section, and win over all.
+
+    Raises:
+        Failure: naming the key that is unknown or wrong.
+    """
+
+    def __init__(self, home: Path, **flags: dict[str, Any]) -> None:
+        self.home = home
+        try:
+            self.config = config = _load(home / CONFIG)
+            self.server = ServerSettings(**dict(config.server) | _given(flags.get("server", {})))
+            parts = {name: value for name, value in config if name in BodySettings.model_fields}
+            self.body = BodySettings(**parts | dict(config.body) | _given(flags.get("body", {})))
+            self.memory = MemorySettings(
+                home=home,
+                models_folder=models_folder(),
+                timezone=config.timezone or _machine_zone(),
+                expects_pictures=self.body.mode != "none" and self.body.camera.enabled,
+                **{name: value for name, value in config if name in MemorySettings.model_fields and name != "timezone"},
+            )
+        except (ValidationError, SettingsError) as error:
+            finding = explain(error, _every_key()) if isinstance(error, ValidationError) else error
+            raise Failure(f"A setting is wrong: {finding}. Check {home / CONFIG} and {PREFIX}* variables.") from None
+
+
+def models_folder() -> Path:
+    chosen = os.environ.get("ENGRAM_MODELS")
+    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("engram") / "models"
+
+
+def _load(path: Path) -> Config:
+    for name in os.environ:
+        section, separator, _ = name.removeprefix(PREFIX).partition(SEPARATOR)
+        if name.startswith(PREFIX) and separator and section.lower() not in Config.model_fields:
+            raise Failure(f"{name} is not a setting: there is no section [{section.lower()}].")
+    try:
+        saved = path.read_bytes() if path.exists() else b""
+        # Notepad and PowerShell save with a byte-order mark, which TOML itself does not allow.
+        written = tomllib.loads(saved.decode("utf-16" if saved[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+    except UnicodeDecodeError:
+        raise Failure(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise Failure(f"{path} cannot be read: {error}") from None
+    if private := [name for name in written if name.startswith("_")]:
+        raise Failure(f"A setting is wrong: {private[0]} is unknown. Check {path}.")
+    return Config(**written)
+
+
+def _machine_zone() -> str:
+    named = os.environ.get("TZ", "").removeprefix(":")
+    if named and not named.startswith("/"):
+        return named
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except LookupError as error:
+        raise Failure(f"The machine's time zone is unclear ({error}). Set timezone in {CONFIG}.") from None
+
+
+def _given(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def _every_key() -> list[str]:
+    sections = {name: getattr(field.annotation, "model_fields", {}) for name, field in Config.model_fields.items()}
+    return [*sections, *(f"{section}.{key}" for section, keys in sections.items() for key in keys)]

@@ -1,0 +1,69 @@
+"""The whole web application: the routes and `/mcp`, behind the guard."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from creature import Creature
+from mcp_server import faults
+from mcp_server.arguments import Nothing
+from mcp_server.guard import Guard, refusal
+from mcp_server.routes.body import body_routes, simulation_routes
+from mcp_server.routes.memories import memory_routes
+from mcp_server.routes.parsing import MAX_BODY_BYTES, query_route
+from mcp_server.settings import ServerSettings
+from mcp_server.tools.server import create_server
+
+
+def create_app(
+    creature: Creature, settings: ServerSettings, *, token: Callable[[], str], version: str, instance: str
+) -> Starlette:
+    """`instance` names this run, so that a client can tell its daemon from another on the same port."""
+    # Stateless, so that a client of either era carries on across a restart. Plain JSON, because clients cap the
+    # size of a streamed event below that of a photograph.
+    mcp = StreamableHTTPSessionManager(
+        create_server(creature, version),
+        stateless=True,
+        json_response=True,
+        json_cancel_on_disconnect=True,
+        max_request_body_size=MAX_BODY_BYTES,
+    )
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        async with mcp.run():
+            yield
+
+    async def health(_: Request) -> Response:
+        return JSONResponse({"status": "ok", "version": version, "instance": instance})
+
+    return Starlette(
+        routes=[
+            Route("/health", health),
+            Route("/mcp", StreamableHTTPASGIApp(mcp), methods=["GET", "POST", "DELETE"]),
+            query_route("/api/status", Nothing, lambda _: creature.status() | {"version": version}),
+            *memory_routes(creature.memory),
+            *body_routes(creature),
+            *simulation_routes(creature),
+        ],
+        middleware=[Middleware(Guard, token, [settings.host, *settings.allowed_hosts])],
+        exception_handlers=dict.fromkeys([*faults.EXPECTED, HTTPException, ClientDisconnect, Exception], _explain),
+        lifespan=lifespan,
+    )
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, faults.EXPECTED):
+        return refusal(faults.status_of(error), str(error))
+    if isinstance(error, HTTPException):
+        return refusal(error.status_code, f"{request.method} {request.url.path[:100]}: {error.detail}")
+    if isinstance(error, ClientDisconnect):
+        return refusal(400, "the request was cut off")
+    return refusal(500, faults.UNEXPECTED)

@@ -1,0 +1,34 @@
+"""The arguments of what the body can do: the same for a tool and for its route."""
+
+from pydantic import Field
+
+from memory.fields import Checked, Tags, Text
+
+
+class Nothing(Checked):
+    pass
+
+
+class Look(Checked):
+    note: Text = Field(default="", description="Why you are looking; stored with the picture")
+    tags: Tags = []
+
+
+class Wag(Checked):
+    style: str = "happy"
+    seconds: float | None = Field(default=None, description="By default the gesture's own length")
+
+
+class SetMood(Checked):
+    mood: str | None = None
+    color: str | None = Field(default=None, description="Instead of a mood: a CSS name or #rrggbb")
+    pattern: str | None = Field(default=None, description="With color")
+
+
+class Speak(Checked):
+    text: str
+    interrupt: bool = Field(default=False, description="Cut off what is being said")
+
+
+class WaitForEvent(Checked):
+    timeout_seconds: float = Field(default=30, ge=0, description="At most 55 are waited; call again for more")

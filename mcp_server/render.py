@@ -1,0 +1,152 @@
+"""Answers as compact text, for Claude and for the command line. It reads the JSON that the routes give."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Json = Mapping[str, Any]
+HIT_CHARACTERS = 300
+_OUR_TAG = re.compile(r"<(?=\s*/?\s*recalled)", re.IGNORECASE)
+_DETAILS = {
+    "temperature_c": "{:.1f} °C", "humidity_pct": "{:.0f}% humidity", "mood": "mood {}",
+    "seconds": "{:g} s", "strokes": "strokes: {}",
+}  # fmt: skip
+
+
+def recalled(text: str) -> str:
+    """Marks stored text as data, in a way that the text itself cannot undo."""
+    return "<recalled>\n" + _OUR_TAG.sub("&lt;", text) + "\n</recalled>"
+
+
+def line(record: Json) -> str:
+    """One record or hit on one line."""
+    marks = [mark for mark in ("simulated", "pinned") if record[mark]]
+    if record.get("match") == "weak":
+        marks.append("weak")
+    if record["project"]:
+        marks.append(f"in {_one_line(record['project'], 40)}")
+    head = f"{record['id']} · {record['local_time']}" + (f" [{', '.join(marks)}]" if marks else "")
+    text = record.get("snippet") or record["description"] or record["filename"] or _undescribed(record)
+    return f"{head} · {_one_line(text, HIT_CHARACTERS - len(head) - 3)}"
+
+
+def lines(records: Sequence[Json]) -> str:
+    return "\n".join(map(line, records))
+
+
+def search_remarks(answer: Json) -> list[str]:
+    """What the reader should know before the hits."""
+    remarks = []
+    if not answer["results"]:
+        remarks.append("No memory matches.")
+    elif all(hit["match"] == "weak" for hit in answer["results"]):
+        remarks.append("No strong match: probably never seen or stored. The nearest, all weak, follow.")
+    if answer["unindexed"]:
+        remarks.append(f"Not yet indexed, so found by keyword only: {_count(answer['unindexed'], 'record')}.")
+    return [*remarks, *answer["notes"]]
+
+
+def whole(record: Json, start: int = 0, most: int | None = None) -> str:
+    """Every field that has a value, then the text from character `start`."""
+    uncertain = " (the clock may have been wrong)" if record["time_uncertain"] else ""
+    facts = {
+        "when": record["local_time"] + uncertain,
+        "source": " · ".join(filter(None, [record["source"], record["source_detail"]])),
+        "file": record["filename"],
+        "tags": ", ".join(record["tags"]),
+        **{name: record[name] for name in ("project", "session", "speaker", "place")},
+        "position": None if record["lat"] is None else f"{record['lat']:.5f}, {record['lon']:.5f}",
+        "at the time": circumstances(record),
+    }
+    marks = "".join(f" [{mark}]" for mark in ("simulated", "pinned") if record[mark])
+    head = [record["id"] + marks, *(f"{name}: {_one_line(value, 500)}" for name, value in facts.items() if value)]
+    text = "\n\n".join(filter(None, [record["description"], record["extracted_text"]])) or _undescribed(record)
+    end = len(text) if most is None else start + most
+    rest = [f"[{len(text) - end:,} more characters; ask again with offset={end}]"] if end < len(text) else []
+    return "\n".join([*head, "", text[start:end], *rest])
+
+
+def circumstances(record: Json) -> str:
+    return ", ".join(form.format(record["details"][key]) for key, form in _DETAILS.items() if key in record["details"])
+
+
+def look(record: Json) -> str:
+    return f"Looked and stored {record['id']} at {record['local_time']} ({circumstances(record)}).{_simulated(record)}"
+
+
+def wag(result: Json) -> str:
+    return f"Wagging: {result['style']}, for {result['seconds']:.1f} s.{_simulated(result)}"
+
+
+def mood(result: Json) -> str:
+    shown = f"Ring: {result['color']}, {result['pattern']}" if "color" in result else f"Mood: {result['mood']}"
+    return _act(shown, result)
+
+
+def speech(result: Json) -> str:
+    return _act("Queued to be spoken" if result["queued"] else "Speaking", result)
+
+
+def stored(record: Json) -> str:
+    return f"Remembered as {record['id']}, dated {record['local_time']}."
+
+
+def sense(state: Json) -> str:
+    if not state["present"]:
+        return "This daemon has no body, only a memory. `engram serve` starts one with a body."
+    climate = state["climate"]
+    reading = "{temperature_c:.1f} °C, {humidity_pct:.0f}% humidity, read {age_seconds:.0f} s ago"
+    faults = {name: reason for name, reason in state["parts"].items() if reason != "ok"}
+    working = [name for name in state["parts"] if name not in faults]
+    touches = [f"  {line(touch)}" for touch in state["touches"]]
+    return "\n".join(
+        [
+            f"Now: {state['now']}.{_simulated(state)}",
+            f"Climate: {reading.format(**climate) if climate else 'no current reading'}",
+            f"Mood: {state['mood']}" + (", speaking" if state["speaking"] else ""),
+            "Last touches:" if touches else "Last touches: none yet",
+            *touches,
+            f"Parts ok: {', '.join(working) or 'none'}",
+            *(f"{name.capitalize()}: {reason}" for name, reason in faults.items()),
+        ]
+    )
+
+
+def status(state: Json) -> str:
+    busiest = sorted(state["projects"].items(), key=lambda project: -project[1])[:20]
+    report = [
+        f"Memories: {sum(state['counts'].values()):,}" + (f" ({_tally(state['counts'])})" if state["counts"] else ""),
+        f"Projects: {_tally(dict(busiest)) or 'none'}",
+        f"Climate readings: {state['readings']:,}",
+        f"Indexing: {state['pending']:,} pending, {state['failed']:,} failed",
+        f"Body: {state['body']}",
+        f"Disk: {state['free_mb']:,} MB free",
+        "Problems:" if state["problems"] else "Problems: none",
+    ]
+    return "\n".join([*report, *(f"- {problem}" for problem in state["problems"])])
+
+
+def _act(done: str, result: Json) -> str:
+    kept = f" (remembered as {result['id']})" if result["id"] else ""
+    return " ".join([f"{done}{kept}.{_simulated(result)}", *result["warnings"]])
+
+
+def _simulated(result: Json) -> str:
+    return " The body is simulated." if result["simulated"] else ""
+
+
+def _undescribed(record: Json) -> str:
+    return "(a camera picture, not described)" if record["source"] == "camera" else "(not described)"
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{_one_line(name, 60)} {count:,}" for name, count in counts.items())
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _one_line(text: str, most: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1] + "…"

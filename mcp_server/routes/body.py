@@ -1,0 +1,67 @@
+"""Routes for the body, and for poking a simulated one."""
+
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from body import PartUnavailable
+from body.simulation import Simulation
+from creature import Creature
+from mcp_server.arguments import Look, Nothing, SetMood, Speak, Wag, WaitForEvent
+from mcp_server.events import wait_for_events
+from mcp_server.routes.parsing import action_route, query_route, read_body, read_json
+from memory.fields import Checked
+
+
+class SimulatedTouch(Checked):
+    seconds: float = 0.2
+
+
+class SimulatedClimate(Checked):
+    temperature_c: float
+    humidity_pct: float
+
+
+def body_routes(creature: Creature) -> list[Route]:
+    async def events(request: Request) -> Response:
+        given = WaitForEvent.parse(await read_json(request))
+        taken = await wait_for_events(creature.inbox, given.timeout_seconds, request)
+        return JSONResponse({"events": [event.to_json() for event in taken]})
+
+    return [
+        query_route("/api/body", Nothing, lambda _: creature.body_state()),
+        query_route("/api/sense", Nothing, lambda _: creature.sense()),
+        action_route("/api/look", Look, lambda given: creature.look(given.note, given.tags).to_json()),
+        action_route("/api/wag", Wag, lambda given: creature.wag(given.style, given.seconds)),
+        action_route("/api/mood", SetMood, lambda given: creature.set_mood(given.mood, given.color, given.pattern)),
+        action_route("/api/speak", Speak, lambda given: creature.speak(given.text, interrupt=given.interrupt)),
+        Route("/api/events", events, methods=["POST"]),
+    ]
+
+
+def simulation_routes(creature: Creature) -> list[Route]:
+    def simulation() -> Simulation:
+        if creature.body.sim is None:
+            raise PartUnavailable("/sim needs a simulated body. Start the daemon with `engram serve --body sim`.")
+        return creature.body.sim
+
+    def touch(given: SimulatedTouch) -> dict[str, Any]:
+        simulation().touch(given.seconds)
+        return given.model_dump() | {"simulated": True}
+
+    def climate(given: SimulatedClimate) -> dict[str, Any]:
+        simulation().set_climate(given.temperature_c, given.humidity_pct)
+        return given.model_dump() | {"simulated": True}
+
+    async def scene(request: Request) -> Response:
+        await run_in_threadpool(simulation().show, await read_body(request))
+        return JSONResponse({"simulated": True})
+
+    return [
+        action_route("/sim/touch", SimulatedTouch, touch),
+        action_route("/sim/climate", SimulatedClimate, climate),
+        Route("/sim/scene", scene, methods=["POST"]),
+    ]

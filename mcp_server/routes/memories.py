@@ -1,0 +1,71 @@
+"""Routes that store, find, change and erase memories."""
+
+import mimetypes
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from mcp_server.routes.parsing import declared_size, parameters, query_route, read_json
+from memory import BadInput, Changes, Draft, Memory, Query
+from memory.store.records import require_batch_size
+
+# A stored page or drawing must never run as if it were Engram's own.
+ASSET_HEADERS = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox; default-src 'none'"}
+
+
+def memory_routes(memory: Memory) -> list[Route]:
+    def store(given: Any) -> Response:
+        drafts = _drafts(given) if isinstance(given, list) else [Draft.parse(given)]
+        return JSONResponse({"ids": [record.id for record in memory.records.add(drafts)]})
+
+    async def post_memories(request: Request) -> Response:
+        return await run_in_threadpool(store, await read_json(request))
+
+    async def post_file(request: Request) -> Response:
+        draft = Draft.parse(parameters(request))
+        with memory.receive(declared_size(request)) as upload:
+            async for chunk in request.stream():
+                await run_in_threadpool(upload.write, chunk)
+            record, duplicate = await run_in_threadpool(memory.records.add_file, upload, draft)
+        return JSONResponse(record.to_json() | {"duplicate": duplicate})
+
+    def get_memory(request: Request) -> Response:
+        return JSONResponse(memory.records.get(request.path_params["id"]).to_json())
+
+    async def patch_memory(request: Request) -> Response:
+        changes = Changes.parse(await read_json(request))
+        record = await run_in_threadpool(memory.records.update, request.path_params["id"], changes)
+        return JSONResponse(record.to_json())
+
+    def delete_memory(request: Request) -> Response:
+        (erased,) = memory.records.forget([request.path_params["id"]])
+        return JSONResponse(erased.to_json())
+
+    def get_asset(request: Request) -> Response:
+        path = memory.file_of(memory.records.get(request.path_params["id"]))
+        return FileResponse(path, headers=ASSET_HEADERS, media_type=mimetypes.guess_type(path)[0])
+
+    renamed = {"q": "query", "from": "since", "to": "until"}
+    return [
+        Route("/api/memories", post_memories, methods=["POST"]),
+        Route("/api/files", post_file, methods=["POST"]),
+        Route("/api/memories/{id}", get_memory),
+        Route("/api/memories/{id}", patch_memory, methods=["PATCH"]),
+        Route("/api/memories/{id}", delete_memory, methods=["DELETE"]),
+        Route("/api/memories/{id}/asset", get_asset),
+        query_route("/api/search", Query, lambda query: memory.search(query).to_json(), **renamed),
+    ]
+
+
+def _drafts(given: list[Any]) -> list[Draft]:
+    require_batch_size(len(given))
+    drafts = []
+    for number, fields in enumerate(given, 1):
+        try:
+            drafts.append(Draft.parse(fields))
+        except BadInput as error:
+            raise BadInput(f"record {number}: {error}") from None
+    return drafts

@@ -1,0 +1,71 @@
+"""The tools that move the body and read its senses."""
+
+from starlette.requests import Request
+
+from body import PATTERNS
+from creature import Creature
+from mcp_server import render
+from mcp_server.arguments import Look, Nothing, SetMood, Speak, Wag, WaitForEvent
+from mcp_server.events import LONGEST_WAIT_SECONDS, wait_for_events
+from mcp_server.tools.tool import ADDS, READS, Result, Tool
+
+
+def body_tools(creature: Creature) -> list[Tool]:
+    def look(given: Look) -> Result:
+        record = creature.look(given.note, given.tags)
+        return [render.look(record.to_json()), *filter(None, [creature.memory.picture_of(record)])]
+
+    def wag(given: Wag) -> Result:
+        return render.wag(creature.wag(given.style, given.seconds))
+
+    def set_mood(given: SetMood) -> Result:
+        return render.mood(creature.set_mood(given.mood, given.color, given.pattern))
+
+    def speak(given: Speak) -> Result:
+        return render.speech(creature.speak(given.text, interrupt=given.interrupt))
+
+    def sense(_: Nothing) -> Result:
+        return render.sense(creature.sense())
+
+    async def wait_for_event(given: WaitForEvent, request: Request | None) -> Result:
+        events = await wait_for_events(creature.inbox, given.timeout_seconds, request)
+        waited = min(given.timeout_seconds, LONGEST_WAIT_SECONDS)
+        return render.lines([event.to_json() for event in events]) or f"Nothing happened in {waited:g} s."
+
+    return [
+        Tool(
+            "look",
+            "Look",
+            "Take a picture with your camera and see it. It is remembered, and can later be found by what it shows.",
+            Look,
+            look,
+            ADDS,
+        ),
+        Tool("wag", "Wag the tail", "Move your tail.", Wag, wag, ADDS, {"style": list(creature.body.gestures)}),
+        Tool(
+            "set_mood",
+            "Set the mood",
+            "Show a mood on your LED ring, with its tail gesture, or any colour and pattern. It stays until changed.",
+            SetMood,
+            set_mood,
+            ADDS,
+            {"mood": list(creature.body.moods), "pattern": list(PATTERNS)},
+        ),
+        Tool("speak", "Speak", "Say something aloud in the room. Keep it to a sentence or two.", Speak, speak, ADDS),
+        Tool(
+            "sense",
+            "Sense",
+            "Read the room's temperature and humidity, the last touches, your mood and the state of each part.",
+            Nothing,
+            sense,
+            READS,
+        ),
+        Tool(
+            "wait_for_event",
+            "Wait for an event",
+            "Return the events that you have not been told of, such as a pat, or wait for the next one.",
+            WaitForEvent,
+            wait_for_event,
+            ADDS,
+        ),
+    ]

@@ -1,0 +1,99 @@
+"""The tools that store and recall."""
+
+from itertools import accumulate
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from creature import Creature
+from mcp_server import render
+from mcp_server.arguments import Nothing
+from mcp_server.tools.tool import ADDS, READS, Result, Tool
+from memory import BadInput, Draft, NotFound, Query
+from memory.errors import Unreadable
+from memory.fields import Checked, Label, Tags, Text, split_commas
+
+# Claude Code puts a longer result into a file and shows only its start.
+RESULT_CHARACTERS = 36_000
+MOST_PICTURES = 8
+
+Ids = Annotated[list[str], BeforeValidator(split_commas), Field(min_length=1, max_length=20)]
+
+
+class Remember(Checked):
+    text: Text = Field(description="Whole sentences that will make sense months from now")
+    tags: Tags = []
+    project: Label | None = None
+    pinned: bool = Field(default=False, description="For what must never be lost from view")
+    at: Label | None = Field(default=None, description="When it happened, if not now")
+
+
+class Get(Checked):
+    ids: Ids
+    offset: int = Field(default=0, ge=0, description="Where to go on in a long text")
+
+
+def memory_tools(creature: Creature) -> list[Tool]:
+    memory = creature.memory
+
+    def remember(given: Remember) -> Result:
+        if not given.text.strip():
+            raise BadInput("text cannot be blank")
+        fields = given.model_dump(include={"tags", "project", "pinned"})
+        (record,) = memory.records.add([Draft(description=given.text, timestamp=given.at, **fields)])
+        return render.stored(record.to_json())
+
+    def search(query: Query) -> Result:
+        answer = memory.search(query).to_json()
+        lengths = accumulate(len(render.line(hit)) + 1 for hit in answer["results"])
+        hits = answer["results"][: sum(length <= RESULT_CHARACTERS for length in lengths)]
+        remarks = render.search_remarks(answer)
+        if len(hits) < len(answer["results"]):
+            remarks.append(f"Only the first {len(hits)} fit here; narrow the search for the rest.")
+        return "\n".join([*remarks, *([render.recalled(render.lines(hits))] if hits else [])])
+
+    def get(given: Get) -> Result:
+        parts: list[str | bytes] = []
+        missing: list[str] = []
+        for memory_id in given.ids:
+            try:
+                record = memory.records.get(memory_id)
+                text = render.whole(record.to_json(), given.offset, RESULT_CHARACTERS // len(given.ids))
+                parts.append(render.recalled(text))
+                if sum(isinstance(part, bytes) for part in parts) < MOST_PICTURES:
+                    parts.extend(filter(None, [memory.picture_of(record)]))
+                elif record.type == "image":
+                    parts.append(f"Only {MOST_PICTURES} pictures are shown at once; ask for this one again.")
+            except NotFound as error:
+                missing.append(str(error))
+            except Unreadable as error:
+                parts.append(f"{memory_id}: {error}.")
+        if not parts:
+            raise NotFound(" ".join(missing))
+        return [*parts, *missing]
+
+    def status(_: Nothing) -> Result:
+        return render.status(creature.status())
+
+    return [
+        Tool(
+            "remember",
+            "Remember",
+            "Store a note in long-term memory: a decision, a preference, where something is.",
+            Remember,
+            remember,
+            ADDS,
+        ),
+        Tool(
+            "search",
+            "Search memory",
+            "Search everything remembered: notes, pictures (by what they show), touches, speech and the room's "
+            "climate. Ask in plain words. Gives one line a hit; `get` has the whole record and the picture.",
+            Query,
+            search,
+            READS,
+            always_loaded=True,
+        ),
+        Tool("get", "Get memories", "Fetch whole memories by id, with their pictures.", Get, get, READS),
+        Tool("status", "Status", "Counts, projects, pending work and problems.", Nothing, status, READS),
+    ]

@@ -1,0 +1,55 @@
+"""The package as pip installs it, run from outside the checkout. Its dependencies are borrowed, to save minutes."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from tests.support.daemon import call
+
+CLONE = Path(__file__).parents[2]
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def wheel(folder):
+    run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, CLONE)
+    return next(folder.glob("*.whl"))
+
+
+def git_url(folder):
+    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=CLONE).splitlines():
+        if (CLONE / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CLONE / name, folder / name)
+    run("git", "init", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    run("git", "-c", "user.name=Test", "-c", "user.email=test@example.org", "commit", "-m", "Copy", cwd=folder)
+    return f"git+{folder.as_uri()}"
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("source", [wheel, git_url])
+async def test_an_installed_engram_looks_remembers_and_recalls(source, tmp_path, make_daemon):
+    venv = tmp_path / "venv"
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python"]
+    run(*pip, "install", "--no-deps", source(tmp_path / "source"))
+    bare = subprocess.run([venv / "bin" / "engram", "status"], capture_output=True, text=True)
+    assert (bare.returncode, "needs the full install" in bare.stderr) == (1, True)
+
+    (next(venv.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    assert str(venv) in run(venv / "bin" / "python", "-c", "import memory; print(memory.__file__)", cwd=tmp_path)
+    daemon = make_daemon("--body", "sim", command=[str(venv / "bin" / "engram")]).start()
+    async with daemon.client("stdio") as client:
+        look = await call(client, "look")
+        await call(client, "remember", text="The boiler was serviced")
+        daemon.settle()
+        assert daemon.search("a drawing of a desk with a mug")[0]["id"] in look
