@@ -1,0 +1,1 @@
+"""Benchmarks. Each runs the shipped daemon with default settings: `python -m bench.NAME`."""

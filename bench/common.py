@@ -1,0 +1,59 @@
+"""What the benchmarks share: the data, a daemon on a fresh folder, and measuring its processes."""
+
+import json
+import os
+import statistics
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from tests.support.daemon import Daemon
+from tests.support.models import MODELS_FOLDER
+
+
+def data_folder(name):
+    if not os.environ.get("ENGRAM_DATA"):
+        print("Skipped: ENGRAM_DATA does not name the folder of evaluation data.")
+        sys.exit(0)
+    return Path(os.environ["ENGRAM_DATA"]).absolute() / name
+
+
+def json_lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+@contextmanager
+def fresh_daemon(*arguments, **environment):
+    with tempfile.TemporaryDirectory(prefix="engram-bench-") as folder:
+        daemon = Daemon(Path(folder) / "home", MODELS_FOLDER, *arguments, **environment)
+        daemon.json("models")
+        try:
+            yield daemon.start()
+        finally:
+            daemon.stop()
+
+
+def processes(daemon):
+    return [psutil.Process(daemon.process.pid), *daemon.children()]
+
+
+def cpu_seconds(daemon):
+    """Of the daemon and its workers, living or gone."""
+    return sum(sum(process.cpu_times()[:4]) for process in processes(daemon))
+
+
+def pss_megabytes(daemon):
+    return sum(process.memory_full_info().pss for process in processes(daemon)) / 1e6
+
+
+def spread(seconds):
+    ordered = sorted(seconds)
+    median, high = statistics.median(ordered), ordered[int(0.95 * (len(ordered) - 1))]
+    return f"median {median * 1000:.0f} ms, 95% {high * 1000:.0f} ms, worst {ordered[-1] * 1000:.0f} ms"
+
+
+def report(name, value):
+    print(f"{name:<58}{value}", flush=True)

@@ -1,0 +1,71 @@
+"""From a touch to the first movement, at rest and during an import; and what the daemon costs when idle.
+
+The touch is posted and the movement polled over HTTP, so each figure includes two round trips.
+"""
+
+import threading
+import time
+
+from bench.common import cpu_seconds, data_folder, fresh_daemon, processes, report, spread
+from tests.support.waiting import until
+
+TOUCHES = 20
+IDLE_SECONDS = 180
+
+
+def pose(daemon):
+    body = daemon.get("/api/body")
+    return body["tail_angle"], body["ring"]
+
+
+def time_touches(daemon):
+    rest, waits = pose(daemon), []
+    for _ in range(TOUCHES):
+        began = time.perf_counter()
+        daemon.post("/sim/touch", {"seconds": 0.1})
+        while pose(daemon) == rest:
+            pass
+        waits.append(time.perf_counter() - began)
+        time.sleep(2.5)
+        until(lambda: pose(daemon) == rest)
+    return spread(waits)
+
+
+def keep_importing(daemon, pictures, done):
+    for number, path in enumerate(pictures):
+        if done.wait(0.2):
+            return
+        daemon.http.post("/api/files", params={"filename": path.name}, content=path.read_bytes())
+        if number % 10 == 0:
+            daemon.post("/api/memories", [{"description": f"Imported note {number}.{n}"} for n in range(500)])
+
+
+def written(daemon):
+    return sum(process.io_counters().write_bytes for process in processes(daemon))
+
+
+def main():
+    pictures = sorted((data_folder("photos") / "images").iterdir())
+    with fresh_daemon("--body", "sim") as daemon:
+        report("touch to first movement, at rest", time_touches(daemon))
+
+        daemon.post("/api/look")
+        time.sleep(20)
+        cpu, bytes_written = cpu_seconds(daemon), written(daemon)
+        time.sleep(IDLE_SECONDS)
+        share = (cpu_seconds(daemon) - cpu) / IDLE_SECONDS
+        daily = (written(daemon) - bytes_written) / IDLE_SECONDS * 86_400 / 1e6
+        report("idle, sensors on", f"{share:.2%} of a core, {daily:.0f} MB written a day")
+
+        done = threading.Event()
+        importer = threading.Thread(target=keep_importing, args=(daemon, pictures, done))
+        importer.start()
+        try:
+            report("touch to first movement, during an import", time_touches(daemon))
+        finally:
+            done.set()
+            importer.join()
+
+
+if __name__ == "__main__":
+    main()
