@@ -25,15 +25,18 @@ class Hub(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.hang_up = threading.Event()  # cleared, a cut connection stays open and silent
+        self.behave()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def behave(self):
         self.content = WEIGHTS
         self.status = None
         self.honours_ranges = True
         self.cut_at = len(WEIGHTS) * 2  # nothing past this position is sent
         self.most_per_request = len(WEIGHTS) * 2
-        self.hang_up = threading.Event()  # cleared, a cut connection stays open and silent
         self.hang_up.set()
         self.offsets = []
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def close(self):
         self.hang_up.set()

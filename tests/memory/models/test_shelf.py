@@ -18,17 +18,26 @@ HALF = len(WEIGHTS) // 2
 needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 
 
-@pytest.fixture
+def worker_for(hub):
+    environment = {"HF_ENDPOINT": hub.url, "HF_HUB_OFFLINE": "0", "HF_HUB_DOWNLOAD_TIMEOUT": "120", "no_proxy": "*"}
+    return contextlib.closing(heavy_worker(environment))
+
+
+@pytest.fixture(scope="module")
 def hub():
     with contextlib.closing(Hub()) as hub:
         yield hub
 
 
-@pytest.fixture
-def new_heavy(hub):
-    environment = {"HF_ENDPOINT": hub.url, "HF_HUB_OFFLINE": "0", "HF_HUB_DOWNLOAD_TIMEOUT": "120", "no_proxy": "*"}
-    with contextlib.ExitStack() as stack:
-        yield lambda: stack.enter_context(contextlib.closing(heavy_worker(environment)))
+@pytest.fixture(scope="module")
+def heavy(hub):
+    with worker_for(hub) as heavy:
+        yield heavy
+
+
+@pytest.fixture(autouse=True)
+def well_behaved_hub(hub):
+    hub.behave()
 
 
 @pytest.fixture
@@ -37,8 +46,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def shelf(folder, new_heavy):
-    return Shelf(folder, new_heavy())
+def shelf(folder, heavy):
+    return Shelf(folder, heavy)
 
 
 def converted_by(function):
@@ -110,10 +119,13 @@ def test_a_wrong_file_is_refused_and_not_kept(shelf, hub, folder, content):
     assert files_in(folder) == []
 
 
-def test_no_network_is_explained(shelf, hub):
-    hub.close()
-    with pytest.raises(ModelUnavailable, match=f"toy model could not be downloaded from {hub.url}.*check the network"):
-        shelf.fetch(TOY)
+def test_no_network_is_explained(folder):
+    gone = Hub()
+    gone.close()
+    with worker_for(gone) as heavy:
+        shelf = Shelf(folder, heavy)
+        with pytest.raises(ModelUnavailable, match=f"could not be downloaded from {gone.url}.*check the network"):
+            shelf.fetch(TOY)
     assert shelf.path(TOY) is None
     assert shelf.progress(TOY) is None
 
@@ -124,20 +136,20 @@ def test_a_refusal_is_explained(shelf, hub):
         shelf.fetch(TOY)
 
 
-def test_a_stalled_download_is_given_up(folder, new_heavy, hub):
+def test_a_stalled_download_is_given_up(folder, heavy, hub):
     hub.cut_at = HALF
     hub.hang_up.clear()
     hours = itertools.count(step=3600)
-    shelf = Shelf(folder, new_heavy(), monotonic=lambda: next(hours) if hub.offsets else 0)
+    shelf = Shelf(folder, heavy, monotonic=lambda: next(hours) if hub.offsets else 0)
     with pytest.raises(ModelUnavailable, match="stalled"):
         shelf.fetch(TOY)
 
 
-def test_two_daemons_share_one_download_and_both_see_its_progress(folder, new_heavy, hub):
+def test_two_daemons_share_one_download_and_both_see_its_progress(folder, heavy, hub):
     hub.cut_at = HALF
     hub.hang_up.clear()
-    shelves = [Shelf(folder, new_heavy()) for _ in range(2)]
-    with ThreadPoolExecutor() as pool:
+    with worker_for(hub) as other, ThreadPoolExecutor() as pool:
+        shelves = [Shelf(folder, heavy), Shelf(folder, other)]
         fetches = [pool.submit(shelf.fetch, TOY) for shelf in shelves]
         try:
             until(lambda: all(0.4 < (shelf.progress(TOY) or 0) <= 0.5 for shelf in shelves))
