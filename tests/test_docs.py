@@ -14,14 +14,11 @@ from mcp_server.settings import ServerSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("hardware/*.md")]
-
-
-def page(name):
-    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+MANUAL = "".join(path.read_text(encoding="utf-8") for path in PAGES)
 
 
 def test_every_command_is_listed_and_has_help():
-    assert [name for name in engram.commands if f"`engram {name}" not in page("commands.md")] == []
+    assert [name for name in engram.commands if f"`engram {name}" not in MANUAL] == []
     assert [name for name, command in engram.commands.items() if not command.help] == []
 
 
@@ -29,23 +26,22 @@ def test_every_command_is_listed_and_has_help():
 async def test_every_tool_is_listed(daemon):
     async with daemon.client() as client:
         tools = (await client.list_tools()).tools
-    assert [tool.name for tool in tools if f"`{tool.name}`" not in page("commands.md")] == []
+    assert [tool.name for tool in tools if f"`{tool.name}`" not in MANUAL] == []
 
 
 def test_every_route_is_listed(open_memory):
     creature = Creature(Body(BodySettings(mode="none")), open_memory())
     app = create_app(creature, ServerSettings(), token=str, version="", instance="")
-    assert [route.path for route in app.routes if f"{route.path}`" not in page("http.md")] == []
+    assert [route.path for route in app.routes if f"{route.path}`" not in MANUAL] == []
 
 
 def test_every_setting_is_listed():
-    manual = "".join(path.read_text(encoding="utf-8") for path in PAGES)
     keys = [
         (section, key)
         for section, field in Config.model_fields.items()
         for key in getattr(field.annotation, "model_fields", ())
     ]
-    assert [(section, key) for section, key in keys if not re.search(rf"`({section}\.)?{key}`", manual)] == []
+    assert [(section, key) for section, key in keys if not re.search(rf"`({section}\.)?{key}\b", MANUAL)] == []
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

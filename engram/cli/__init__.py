@@ -1,9 +1,11 @@
 """The command line. Each command is a thin client of a route, and imports what is heavy only when it runs."""
 
+import importlib
+import pkgutil
+
 import click
 
 from engram import __version__
-from engram.cli import body, machine, memories
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -12,7 +14,7 @@ def engram() -> None:
     """A body and a long memory for Claude. Start with `engram serve`."""
 
 
-for module in (machine, body, memories):
-    for value in vars(module).values():
+for module in pkgutil.iter_modules(__path__, f"{__name__}."):
+    for value in vars(importlib.import_module(module.name)).values():
         if isinstance(value, click.Command):
             engram.add_command(value)
