@@ -20,6 +20,7 @@ from body.settings import (
     TouchSettings,
     VoiceSettings,
 )
+from engram.client import service
 from engram.client.errors import Failure
 from mcp_server.settings import ServerSettings
 from memory.errors import explain
@@ -71,14 +72,16 @@ class Config(BaseSettings, frozen=True, extra="forbid", env_prefix=PREFIX, env_n
 class Settings:
     """Everything that a daemon on `home` runs with. `flags` are the command line's, by section, and win over all.
 
+    With `text`, that is tried in place of the file.
+
     Raises:
         Failure: naming the key that is unknown or wrong.
     """
 
-    def __init__(self, home: Path, **flags: dict[str, Any]) -> None:
+    def __init__(self, home: Path, *, text: str | None = None, **flags: dict[str, Any]) -> None:
         self.home = home
         try:
-            self.config = config = _load(home / CONFIG)
+            self.config = config = _load(home / CONFIG, read_config(home) if text is None else text)
             self.server = ServerSettings(**dict(config.server) | _given(flags.get("server", {})))
             parts = {name: value for name, value in config if name in BodySettings.model_fields}
             self.body = BodySettings(**parts | dict(config.body) | _given(flags.get("body", {})))
@@ -95,22 +98,33 @@ class Settings:
 
 
 def models_folder() -> Path:
-    chosen = os.environ.get("ENGRAM_MODELS")
-    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("engram") / "models"
+    if chosen := os.environ.get("ENGRAM_MODELS"):
+        return Path(chosen).expanduser().absolute()
+    installed = service.installed()
+    return installed.models if installed else platformdirs.user_cache_path("engram") / "models"
 
 
-def _load(path: Path) -> Config:
+def read_config(home: Path) -> str:
+    """The text of `config.toml`; empty if there is none."""
+    path = home / CONFIG
+    try:
+        saved = path.read_bytes() if path.exists() else b""
+        # Notepad and PowerShell save with a byte-order mark, which TOML itself does not allow.
+        return saved.decode("utf-16" if saved[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise Failure(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise Failure(f"{path} cannot be read: {error}") from None
+
+
+def _load(path: Path, text: str) -> Config:
     for name in os.environ:
         section, separator, _ = name.removeprefix(PREFIX).partition(SEPARATOR)
         if name.startswith(PREFIX) and separator and section.lower() not in Config.model_fields:
             raise Failure(f"{name} is not a setting: there is no section [{section.lower()}].")
     try:
-        saved = path.read_bytes() if path.exists() else b""
-        # Notepad and PowerShell save with a byte-order mark, which TOML itself does not allow.
-        written = tomllib.loads(saved.decode("utf-16" if saved[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
-    except UnicodeDecodeError:
-        raise Failure(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+        written = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
         raise Failure(f"{path} cannot be read: {error}") from None
     if private := [name for name in written if name.startswith("_")]:
         raise Failure(f"A setting is wrong: {private[0]} is unknown. Check {path}.")

@@ -2,12 +2,14 @@
 
 import http.client
 import json
+import ssl
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from engram.client.errors import Failure, Refused, Unreachable
+from engram.client.pinning import PinnedConnection, WrongCertificate, parse_fingerprint
 
 CONNECT_SECONDS = 5.0
 ANSWER_SECONDS = 120.0
@@ -15,9 +17,17 @@ ANSWER_SECONDS = 120.0
 
 class Daemon:
     def __init__(
-        self, url: str, token: str, *, remedy: str = "Check that it runs and that the address is right."
+        self,
+        url: str,
+        token: str,
+        *,
+        fingerprint: str = "",
+        remedy: str = "Check that it runs and that the address is right.",
     ) -> None:
-        self.url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/mcp")
+        """With a `fingerprint` only that certificate is accepted; without, https trusts the system's authorities."""
+        self.fingerprint = fingerprint and parse_fingerprint(fingerprint)
+        scheme = "https" if fingerprint else "http"
+        self.url = (url if "://" in url else f"{scheme}://{url}").rstrip("/").removesuffix("/mcp")
         self.token = token
         self._remedy = remedy
         try:
@@ -27,6 +37,8 @@ class Daemon:
             valid = False
         if not valid or any(character.isspace() for character in self.url):
             raise Failure(f"{url!r} is not a daemon's address; one looks like http://raspberrypi.local:37780")
+        if fingerprint and self._parts.scheme != "https":
+            raise Failure(f"A fingerprint is set, but {self.url} is not encrypted. Begin the address with https://.")
         if not (token.isascii() and token.isprintable()):
             raise Failure("The token holds characters that no token has. Copy it again from `engram token`.")
 
@@ -65,19 +77,35 @@ class Daemon:
 
     @contextmanager
     def connect(self, seconds: float) -> Iterator[http.client.HTTPConnection]:
-        kind = http.client.HTTPSConnection if self._parts.scheme == "https" else http.client.HTTPConnection
-        connection = kind(self._parts.hostname or "", self._parts.port, timeout=min(seconds, CONNECT_SECONDS))
+        connection = self._connection(min(seconds, CONNECT_SECONDS))
         try:
             try:
                 connection.connect()
+            except ssl.SSLCertVerificationError as error:
+                raise WrongCertificate(
+                    f"The certificate of {self.url} is not trusted ({error.verify_message}). Set ENGRAM_FINGERPRINT "
+                    "to what `engram token --connect` shows on the daemon's machine."
+                ) from None
+            except ssl.SSLError as error:
+                raise Unreachable(f"{self.url} does not speak TLS ({error.reason}). Was it set up with it?") from None
             except (OSError, UnicodeError) as error:
                 raise Unreachable(f"No daemon answers at {self.url} ({_reason(error)}). {self._remedy}") from None
             connection.sock.settimeout(seconds)
             yield connection
-        except (ConnectionError, TimeoutError, http.client.HTTPException) as error:
-            raise Failure(f"The daemon at {self.url} gave no answer ({_reason(error)}). {self._remedy}") from None
+        except (ConnectionError, TimeoutError, ssl.SSLError, http.client.HTTPException) as error:
+            # A daemon that speaks TLS hangs up on plain HTTP.
+            hung_up = isinstance(error, ConnectionError) and self._parts.scheme == "http"
+            remedy = self._remedy + (" If it uses TLS, the address begins with https://." if hung_up else "")
+            raise Failure(f"The daemon at {self.url} gave no answer ({_reason(error)}). {remedy}") from None
         finally:
             connection.close()
+
+    def _connection(self, seconds: float) -> http.client.HTTPConnection:
+        host, port = self._parts.hostname or "", self._parts.port
+        if self.fingerprint:
+            return PinnedConnection(host, port, self.fingerprint, seconds)
+        kind = http.client.HTTPSConnection if self._parts.scheme == "https" else http.client.HTTPConnection
+        return kind(host, port, timeout=seconds)
 
     def send(
         self,
@@ -89,7 +117,7 @@ class Daemon:
     ) -> http.client.HTTPResponse:
         authorization = {"Authorization": f"Bearer {self.token}"} if self.token else {}
         # A daemon that refuses a large body hangs up early, and its reason may still be waiting to be read.
-        with suppress(BrokenPipeError, ConnectionResetError):
+        with suppress(BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):
             connection.request(method, self._parts.path + path, body, {**headers, **authorization})
         return connection.getresponse()
 

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 from engram.client import places
 from engram.client.daemon import Daemon
@@ -21,18 +22,23 @@ LOG = "daemon.log"
 FOLDER_TAKEN = "already owns"
 
 
+def at(address: dict[str, Any], token: str, remedy: str = "Try again.") -> Daemon:
+    """The daemon that wrote this address file."""
+    return Daemon(address["url"], token, fingerprint=address.get("fingerprint") or "", remedy=remedy)
+
+
 def running(home: Path) -> Daemon | None:
     address = places.read_object(home / places.ADDRESS)
     if not address:
         return None
     try:
         # After a crash the address is stale, and a stranger on that port must not be shown the token.
-        health = Daemon(address["url"], "").get("/health", seconds=10)
+        health = at(address, "").get("/health", seconds=10)
     except Failure:
         return None
     if not isinstance(health, dict) or health.get("instance") != address["instance"]:
         return None
-    return Daemon(address["url"], places.read_text(home / places.TOKEN), remedy="Try again.")
+    return at(address, places.read_text(home / places.TOKEN))
 
 
 def start(home: Path) -> Daemon:

@@ -1,31 +1,44 @@
-"""Finding the daemon: the one that was named, or else the one on this machine's own data folder."""
+"""Finding the daemon: the one that was named, the installed service, or the one on this login's own data folder."""
 
 import os
 from urllib.parse import urlsplit
 
-from engram.client import local, places
+from engram.client import local, places, service
 from engram.client.daemon import Daemon
+
+NAMED_REMEDY = "Check that it runs, and that ENGRAM_URL is right."
 
 
 def configured() -> Daemon | None:
-    """The daemon that the owner has pointed this machine at, whether or not it is up."""
-    home = places.data_home()
-    token = os.environ.get("ENGRAM_TOKEN", "").strip()
-    saved = places.read_object(home / places.CONNECTION)
-    if url := os.environ.get("ENGRAM_URL", "").strip():
-        named = Daemon(url, token, remedy="Check that it runs, and that ENGRAM_URL is right.")
-        # A token is sent only to the daemon that it belongs to.
-        if not token and named.url == saved.get("url"):
-            named.token = saved.get("token", "")
-        elif not token and urlsplit(named.url).hostname in ("127.0.0.1", "localhost", "::1"):
-            named.token = places.read_text(home / places.TOKEN)
-        return named
-    if saved.get("url"):
-        return Daemon(saved["url"], token or saved.get("token", ""))
-    return None
+    """The daemon that the owner has pointed this machine at or installed on it, whether or not it is up."""
+    if daemon := named():
+        return daemon
+    installed = service.installed()
+    return installed.daemon() if installed else None
 
 
 def find() -> Daemon:
     """Starts a daemon only when none is configured, so that a laptop never grows a second memory beside the Pi's."""
+    if daemon := named():
+        return daemon
+    if installed := service.installed():
+        return installed.running()
     home = places.data_home()
-    return configured() or local.running(home) or local.start(home)
+    return local.running(home) or local.start(home)
+
+
+def named() -> Daemon | None:
+    """The daemon that the environment names, or else the saved connection."""
+    url, token, fingerprint = (os.environ.get(f"ENGRAM_{name}", "").strip() for name in ("URL", "TOKEN", "FINGERPRINT"))
+    saved = places.read_object(places.data_home() / places.CONNECTION)
+    if url:
+        daemon = Daemon(url, token, fingerprint=fingerprint, remedy=NAMED_REMEDY)
+        # A token is sent only to the daemon that it belongs to.
+        if daemon.url != saved.get("url"):
+            if not token and urlsplit(daemon.url).hostname in ("127.0.0.1", "localhost", "::1"):
+                daemon.token = places.read_text(service.machine_home() / places.TOKEN)
+            return daemon
+    if not saved.get("url"):
+        return None
+    pin = fingerprint or saved.get("fingerprint") or ""
+    return Daemon(saved["url"], token or saved.get("token", ""), fingerprint=pin)

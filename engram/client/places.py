@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 TOKEN, ADDRESS, CONNECTION = "token", "address.json", "connection.json"
+SERVICE = Path("/etc/engram/service.json")
 
 
 def data_home() -> Path:
@@ -37,15 +38,31 @@ def read_object(path: Path) -> dict[str, Any]:
 
 
 def write_private(path: Path, text: str, mode: int = 0o600) -> None:
-    """Replaces the file in one step, so that no reader and no power cut sees half of it."""
+    """Replaces the file in one step, so that no reader and no power cut sees half of it.
+
+    In the service's folder the file is also its group's to read, whoever writes it.
+    """
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
         with open(draft, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(text)
             file.flush()
+            if sys.platform != "win32":
+                _give_access(file.fileno(), path.parent, mode)
             os.fsync(file.fileno())
-        draft.chmod(mode)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_service_home(folder: Path) -> bool:
+    return read_object(SERVICE).get("home") == str(folder)
+
+
+def _give_access(descriptor: int, folder: Path, mode: int) -> None:
+    if is_service_home(folder):
+        owner = folder.stat()
+        os.fchown(descriptor, owner.st_uid if os.geteuid() == 0 else -1, owner.st_gid)
+        mode |= 0o040
+    os.fchmod(descriptor, mode)

@@ -1,0 +1,59 @@
+"""The service that the installer set up on this machine. Members of its group may use it and change its settings."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from engram.client import local, places
+from engram.client.daemon import Daemon
+from engram.client.errors import Failure, Unreachable
+
+USUAL_URL = "http://127.0.0.1:37780"
+REMEDY = "Start it with `sudo systemctl start engram`; `journalctl -u engram` says why it stopped."
+
+
+@dataclass(frozen=True)
+class Service:
+    home: Path
+    models: Path
+    user: str
+    group: str
+
+    def require_access(self) -> None:
+        if self.home.exists() and not os.access(self.home, os.R_OK | os.X_OK):
+            raise Failure(
+                f"Engram runs here as a service, and this login is not in its group. Log out and in again; "
+                f"if that does not help, first run `sudo usermod -aG {self.group} $USER`."
+            )
+
+    def daemon(self) -> Daemon:
+        """Where it is or should be, whether or not it is up."""
+        self.require_access()
+        address = places.read_object(self.home / places.ADDRESS) or {"url": USUAL_URL}
+        return local.at(address, places.read_text(self.home / places.TOKEN), REMEDY)
+
+    def running(self) -> Daemon:
+        """Raises Unreachable if it is down, so that a stranger on its port is not shown the token."""
+        self.require_access()
+        if not local.running(self.home):
+            raise Unreachable(f"The Engram service is not running, or is still starting. {REMEDY}")
+        return self.daemon()
+
+
+def installed() -> Service | None:
+    """None also when `ENGRAM_HOME` is set, since that names the data folder to use."""
+    record = {} if os.environ.get("ENGRAM_HOME") else places.read_object(places.SERVICE)
+    if not record:
+        return None
+    try:
+        return Service(Path(record["home"]), Path(record["models"]), record["user"], record["group"])
+    except (KeyError, TypeError):
+        raise Failure(f"{places.SERVICE} is damaged. Run the installer again.") from None
+
+
+def machine_home() -> Path:
+    """The data folder for commands that act on this machine: the service's, if there is one."""
+    if found := installed():
+        found.require_access()
+        return found.home
+    return places.data_home()
