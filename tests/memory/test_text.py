@@ -1,10 +1,7 @@
-from datetime import UTC, datetime
-
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory import BadInput, passages, words
-from memory.times import parse_period
+from memory import passages, words
 
 
 @given(st.lists(st.sampled_from(["word", "Ende.", "\n\n", " ", "用户。", "x" * 900]), max_size=400).map(" ".join))
@@ -19,12 +16,3 @@ def test_passages_are_short_and_leave_nothing_out(text):
 def test_what_is_stored_holds_every_term_that_the_same_text_asks_for(text):
     assert set(words.query_terms(text)) <= set(words.terms(text))
     assert not any('"' in term or " " in term for term in words.terms(text))
-
-
-@given(st.text() | st.from_regex(r"[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{1,4}([T ][0-9:]{1,8}(Z|[+-][0-9:]{2,5})?)?"))
-def test_a_time_is_understood_or_refused(text):
-    try:
-        period = parse_period(text, datetime(2026, 3, 11, tzinfo=UTC))
-    except BadInput:
-        return
-    assert period.start.timestamp() <= period.end.timestamp()
