@@ -5,7 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from memory.models.catalogue import Model
+from memory.models.calibration import ANSWERS, QUESTIONS, Scale, calibrate
+from memory.models.catalogue import MINILM, Model
 from memory.models.runtime import Network, Tokenizer, Vector, unit
 
 
@@ -21,6 +22,9 @@ class TextEncoder(Protocol):
     def query(self, text: str) -> Vector:
         """For text that is searched with."""
 
+    def comparable(self, cosines: Vector) -> Vector:
+        """Cosines between a query and passages, mapped linearly to what MiniLM would give. They may pass 1."""
+
 
 class MeanPooledEncoder:
     """A BERT-like model whose token vectors are averaged."""
@@ -30,12 +34,18 @@ class MeanPooledEncoder:
         self._tokenizer = Tokenizer(path / "tokenizer.json", model.most_tokens)
         self._network = Network(path / "model.onnx")
         self.width = len(self._encode(""))
+        self._scale = Scale()
+        if model.name != MINILM.name:
+            self._scale = calibrate([self.query(text) for text in QUESTIONS], [self.passage(text) for text in ANSWERS])
 
     def passage(self, text: str) -> Vector:
         return self._encode(self._model.passage_prefix + text)
 
     def query(self, text: str) -> Vector:
         return self._encode(self._model.query_prefix + text)
+
+    def comparable(self, cosines: Vector) -> Vector:
+        return self._scale(cosines)
 
     def _encode(self, text: str) -> Vector:
         # One text at a time: padding is wasted work, and in a quantised batch each text shifts the others' vectors.
