@@ -1,34 +1,76 @@
-"""What `serve` prints once it takes calls: where it is, and how to connect Claude."""
+"""Telling the owner where the daemon is, and how to connect Claude."""
 
 import ipaddress
 import json
 import socket
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from engram import __version__
 
 BODIES = {"real": "a real body", "simulated": "a SIMULATED body", "none": "no body"}
+NOT_ENCRYPTED = (
+    "HTTP on your network is not encrypted: whoever can listen there can read the token and the memories.\n"
+    "To encrypt it, install with --tls, or run `engram config set server.tls true` and restart."
+)
 
 
-def local_url(host: str, port: int) -> str:
-    """The address for clients on this machine."""
-    if ipaddress.ip_address(host).is_unspecified:
-        host = "127.0.0.1"
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+@dataclass(frozen=True)
+class Endpoint:
+    """Where a daemon listens. It has a `fingerprint` if it speaks TLS, and `name` is the one on its certificate."""
+
+    host: str
+    port: int
+    fingerprint: str | None = None
+    name: str | None = None
+
+    @property
+    def local_url(self) -> str:
+        return self._url({"0.0.0.0": "127.0.0.1", "::": "127.0.0.1"}.get(self.host, self.host))
+
+    @property
+    def public_url(self) -> str:
+        if self.host not in ("0.0.0.0", "::"):
+            return self.local_url
+        return self._url(self.name or f"{socket.gethostname().partition('.')[0]}.local")
+
+    @property
+    def is_private(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    def _url(self, host: str) -> str:
+        return f"{'https' if self.fingerprint else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
 
 
-def public_url(host: str, port: int) -> str:
-    """The address for clients on other machines, if it listens for them."""
-    if ipaddress.ip_address(host).is_unspecified:
-        return f"http://{socket.gethostname().partition('.')[0]}.local:{port}"
-    return local_url(host, port)
+def how_to_connect(endpoint: Endpoint, token: str) -> list[str]:
+    url = endpoint.public_url
+    if endpoint.fingerprint:
+        # Claude Code cannot pin a certificate, so it goes through the bridge, which can.
+        variables = f"-e ENGRAM_URL={url} -e ENGRAM_TOKEN={token} -e ENGRAM_FINGERPRINT={endpoint.fingerprint}"
+        lines = [
+            "  pipx install --pip-args=--no-deps .    # once, in a clone of Engram",
+            f"  claude mcp add --scope user engram {variables} -- engram mcp",
+        ]
+    else:
+        lines = [
+            f'  claude mcp add --transport http --scope user engram {url}/mcp --header "Authorization: Bearer {token}"'
+        ]
+    if endpoint.is_private:
+        lines.append("Only this machine can connect. To let a laptop in, add --host 0.0.0.0.")
+    elif not endpoint.fingerprint:
+        lines.append(NOT_ENCRYPTED)
+    return lines
 
 
-def ready(host: str, port: int, token: str, home: Path, body: str, *, as_json: bool) -> None:
-    url = public_url(host, port)
+def ready(endpoint: Endpoint, token: str, home: Path, body: str, *, as_json: bool) -> None:
+    url = endpoint.public_url
     if as_json:
-        print(json.dumps({"url": url, "version": __version__, "body": body, "home": str(home)}), flush=True)
+        facts = {"url": url, "version": __version__, "body": body, "home": str(home)}
+        print(json.dumps(facts | {"fingerprint": endpoint.fingerprint}), flush=True)
         return
     # Anywhere but a terminal this ends up in a log, which is no place for the token.
     shown = token if sys.stdout.isatty() else "TOKEN"
@@ -37,8 +79,6 @@ def ready(host: str, port: int, token: str, home: Path, body: str, *, as_json: b
         f"Memories are kept in {home}.",
         "",
         "Connect Claude Code" + (":" if shown == token else " (`engram token` shows TOKEN):"),
-        f'  claude mcp add --transport http --scope user engram {url}/mcp --header "Authorization: Bearer {shown}"',
+        *how_to_connect(endpoint, shown),
     ]
-    if ipaddress.ip_address(host).is_loopback:
-        lines.append("Only this machine can connect. To let a laptop in, add --host 0.0.0.0.")
     print("\n".join(lines), flush=True)

@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from engram import tls
 from engram.client import places
 from engram.client.errors import Failure
 from engram.settings import CONFIG, Settings, read_config
@@ -28,8 +29,15 @@ def set_values(home: Path, values: Mapping[str, Any]) -> None:
 
 
 def replace(home: Path, text: str) -> None:
-    Settings(home, text=text)
+    check(home, text)
     places.write_private(home / CONFIG, text)
+
+
+def check(home: Path, text: str | None = None) -> None:
+    """Raises Failure if a daemon would not start with this text, or by default with the file."""
+    server = Settings(home, text=text).server
+    if server.certificate:
+        tls.identity(home, server)
 
 
 def _put(table: MutableMapping[str, Any], key: str, value: Any) -> None:

@@ -2,45 +2,35 @@
 
 import errno
 import json
-import logging
 import os
 import secrets
 import signal
 import socket
 import sys
-from collections.abc import Callable
 from contextlib import ExitStack, closing
+from dataclasses import asdict
 from functools import partial
-
-import uvicorn
 
 from body import Body
 from creature import Creature
-from engram import __version__, announce
+from engram import __version__, announce, tls
 from engram.client import places
+from engram.client.daemon import Daemon
 from engram.client.errors import Failure
 from engram.downloads import showing_downloads
+from engram.logs import set_up_logging
 from engram.settings import Settings
 from engram.tokens import current_token
+from engram.watchdog import Watchdog
 from mcp_server.app import create_app
+from mcp_server.connections import Server
 from memory import FolderUnusable, Memory
-
-GRACE_SECONDS = 2
-
-
-class Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None]) -> None:
-        super().__init__(config)
-        self._on_ready = on_ready
-
-    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        await super().startup(sockets)
-        self._on_ready()
 
 
 def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
     """Runs until a signal ends it. `background` marks a daemon that a client started, and so may stop."""
-    _set_up_logging()
+    set_up_logging()
+    watchdog = Watchdog()
     for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(ending, lambda *_: sys.exit(0))
     home, instance = settings.home, secrets.token_hex(8)
@@ -48,33 +38,30 @@ def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
         ending_last = stack.enter_context(ExitStack())
         memory = stack.enter_context(closing(_open_memory(settings)))
         ending_last.callback(_withdraw_address, settings, instance)
+        identity = tls.identity(home, settings.server)
         listener = stack.enter_context(_listen(settings.server.host, settings.server.port))
         body = stack.enter_context(closing(Body(settings.body)))
         creature = Creature(body, memory)
         memory.start()
         body.start()
-        token = current_token(home)
         host, port = listener.getsockname()[:2]
+        endpoint = tls.endpoint(host, port, identity)
+
+        def itself() -> Daemon:
+            return Daemon(endpoint.local_url, current_token(home), fingerprint=endpoint.fingerprint or "", remedy="")
 
         def on_ready() -> None:
-            address = {"url": announce.local_url(host, port), "pid": os.getpid(), "instance": instance}
-            places.write_private(home / places.ADDRESS, json.dumps(address | {"background": background}))
-            announce.ready(host, port, token, home, creature.status()["body"], as_json=as_json)
+            token = current_token(home)
+            address = {"url": endpoint.local_url, "pid": os.getpid(), "instance": instance, "background": background}
+            places.write_private(home / places.ADDRESS, json.dumps(address | asdict(endpoint)))
+            announce.ready(endpoint, token, home, creature.status()["body"], as_json=as_json)
             stack.enter_context(showing_downloads(memory.downloads))
+            stack.enter_context(watchdog.watching(itself, f"Listening at {endpoint.public_url}"))
 
-        app = create_app(
-            creature, settings.server, token=partial(current_token, home), version=__version__, instance=instance
-        )
-        config = uvicorn.Config(
-            app,
-            log_config=None,
-            access_log=False,  # An address holds the owner's queries.
-            server_header=False,
-            proxy_headers=False,
-            ws="none",
-            timeout_graceful_shutdown=GRACE_SECONDS,
-        )
-        Server(config, on_ready).run([listener])
+        names = (*settings.server.allowed_hosts, *(identity.names if identity else ()))
+        server = settings.server.model_copy(update={"allowed_hosts": names})
+        app = create_app(creature, server, token=partial(current_token, home), version=__version__, instance=instance)
+        Server(app, listener, server, identity.context if identity else None, on_ready).run()
 
 
 def _open_memory(settings: Settings) -> Memory:
@@ -102,9 +89,3 @@ def _listen(host: str, port: int) -> socket.socket:
         remedy = "Choose another with --port." if error.errno == errno.EADDRINUSE else "Check --host and --port."
         reason = str(error.strerror).partition(" (")[0]
         raise Failure(f"Cannot listen on {host} port {port}: {reason}. {remedy}") from None
-
-
-def _set_up_logging() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
-    for package in ("body", "creature", "engram", "mcp_server", "memory"):
-        logging.getLogger(package).setLevel(logging.INFO)

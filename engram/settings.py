@@ -72,36 +72,40 @@ class Config(BaseSettings, frozen=True, extra="forbid", env_prefix=PREFIX, env_n
 class Settings:
     """Everything that a daemon on `home` runs with. `flags` are the command line's, by section, and win over all.
 
-    With `text`, that is tried in place of the file.
+    With `text`, that is tried in place of the file. With `lan`, the host is by default every address.
 
     Raises:
         Failure: naming the key that is unknown or wrong.
     """
 
-    def __init__(self, home: Path, *, text: str | None = None, **flags: dict[str, Any]) -> None:
+    def __init__(self, home: Path, *, text: str | None = None, lan: bool = False, **flags: dict[str, Any]) -> None:
         self.home = home
         try:
             self.config = config = _load(home / CONFIG, read_config(home) if text is None else text)
-            self.server = ServerSettings(**dict(config.server) | _given(flags.get("server", {})))
+            server = ({"host": "0.0.0.0"} if lan else {}) | config.server.model_dump(exclude_unset=True)
+            self.server = ServerSettings(**server | _given(flags.get("server", {})))
             parts = {name: value for name, value in config if name in BodySettings.model_fields}
             self.body = BodySettings(**parts | dict(config.body) | _given(flags.get("body", {})))
             self.memory = MemorySettings(
                 home=home,
-                models_folder=models_folder(),
+                models_folder=models_folder(home),
                 timezone=config.timezone or _machine_zone(),
                 expects_pictures=self.body.mode != "none" and self.body.camera.enabled,
                 **{name: value for name, value in config if name in MemorySettings.model_fields and name != "timezone"},
             )
         except (ValidationError, SettingsError) as error:
-            finding = explain(error, _every_key()) if isinstance(error, ValidationError) else error
+            finding = explain(error, every_key()) if isinstance(error, ValidationError) else error
             raise Failure(f"A setting is wrong: {finding}. Check {home / CONFIG} and {PREFIX}* variables.") from None
 
 
-def models_folder() -> Path:
+def models_folder(home: Path | None = None) -> Path:
+    """The service has its own, which a daemon on another `home` could not write to."""
     if chosen := os.environ.get("ENGRAM_MODELS"):
         return Path(chosen).expanduser().absolute()
     installed = service.installed()
-    return installed.models if installed else platformdirs.user_cache_path("engram") / "models"
+    if installed and home in (None, installed.home):
+        return installed.models
+    return platformdirs.user_cache_path("engram") / "models"
 
 
 def read_config(home: Path) -> str:
@@ -145,6 +149,6 @@ def _given(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
-def _every_key() -> list[str]:
+def every_key() -> list[str]:
     sections = {name: getattr(field.annotation, "model_fields", {}) for name, field in Config.model_fields.items()}
     return [*sections, *(f"{section}.{key}" for section, keys in sections.items() for key in keys)]

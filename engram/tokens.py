@@ -1,19 +1,37 @@
-"""The token that every client must show."""
+"""The token that every client must show. The daemon reads it for each request, so a new one counts at once."""
 
+import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import FileLock
 
 from engram.client import places
 
 
 def current_token(home: Path) -> str:
     """Makes one if the data folder has none."""
-    path = home / places.TOKEN
-    if not places.read_text(path):
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(home / "token.lock"):
-            if not places.read_text(path):
-                places.write_private(path, secrets.token_hex(24) + "\n")
-    return places.read_text(path)
+    if token := places.read_text(home / places.TOKEN):
+        return token
+    with one_at_a_time(home):
+        return places.read_text(home / places.TOKEN) or rotate_token(home)
+
+
+def rotate_token(home: Path) -> str:
+    token = secrets.token_hex(24)
+    places.write_private(home / places.TOKEN, token + "\n")
+    return token
+
+
+@contextmanager
+def one_at_a_time(home: Path) -> Iterator[None]:
+    """Locks the folder itself: a lock file made by the service could not be opened by a member of its group."""
+    import fcntl
+
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder = os.open(home, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)

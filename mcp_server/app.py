@@ -53,7 +53,7 @@ def create_app(
             *body_routes(creature),
             *simulation_routes(creature),
         ],
-        middleware=[Middleware(Guard, token, [settings.host, *settings.allowed_hosts])],
+        middleware=[Middleware(Guard, token, settings)],
         exception_handlers=dict.fromkeys([*faults.EXPECTED, HTTPException, ClientDisconnect, Exception], _explain),
         lifespan=lifespan,
     )

@@ -1,9 +1,9 @@
-"""The checks that every request passes, whatever its route: Host, Origin, then the token."""
+"""The checks that every request passes, whatever its route: Host, Origin, the token, then rate and size."""
 
 import hmac
 import ipaddress
 import socket
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import psutil
@@ -11,7 +11,15 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from mcp_server.limits import Rate, is_loopback
+from mcp_server.routes.parsing import MAX_BODY_BYTES
+from mcp_server.settings import ServerSettings
+from memory.settings import MEGABYTE
+
 OPEN_PATHS = frozenset({"/health"})
+# These write their body to disk as it comes, under `storage.max_file_mb`.
+UPLOAD_PATHS = frozenset({"/api/files"})
+REFUSALS_PER_SECOND = 100
 
 
 def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> Response:
@@ -21,12 +29,14 @@ def refusal(status: int, message: str, headers: dict[str, str] | None = None) ->
 class Guard:
     """Host and Origin keep out web pages, which can reach a private address from the owner's own browser."""
 
-    def __init__(self, app: ASGIApp, token: Callable[[], str], allowed_hosts: Iterable[str]) -> None:
+    def __init__(self, app: ASGIApp, token: Callable[[], str], settings: ServerSettings) -> None:
         self._app = app
         self._token = token
+        self._calls, self._refusals = Rate(settings.max_requests_per_second), Rate(REFUSALS_PER_SECOND)
         machine = socket.gethostname()
         short = machine.partition(".")[0]
-        names = ["localhost", "raspberrypi", "raspberrypi.local", machine, short, f"{short}.local", *allowed_hosts]
+        names = ["localhost", "raspberrypi", "raspberrypi.local", machine, short, f"{short}.local"]
+        names += [settings.host, *settings.allowed_hosts]
         self._names = {name.lower().rstrip(".") for name in names}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -35,6 +45,17 @@ class Guard:
 
     def _check(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
+        peer = (scope.get("client") or ("",))[0]
+        # Counted apart, so that a client with an old token cannot lock out its neighbour that has the new one.
+        if refused := self._check_caller(scope, headers):
+            return refused if self._refusals.allows(peer) else _too_many("refused requests. Check the token.")
+        if not is_loopback(peer) and not self._calls.allows(peer):
+            return _too_many("requests. Slow down, or raise server.max_requests_per_second.")
+        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES and scope["path"] not in UPLOAD_PATHS:
+            return refusal(413, f"the request is larger than {MAX_BODY_BYTES // MEGABYTE} MB; send it in parts")
+        return None
+
+    def _check_caller(self, scope: Scope, headers: Headers) -> Response | None:
         host, port = _split(f"//{headers.get('host', '')}")
         if not self._is_this_machine(host):
             return refusal(421, f"Host {host[:100]!r} is not this machine. If it is, add it to server.allowed_hosts.")
@@ -62,6 +83,10 @@ class Guard:
         return address.is_loopback or any(
             own.address.partition("%")[0] == str(address) for card in psutil.net_if_addrs().values() for own in card
         )
+
+
+def _too_many(what: str) -> Response:
+    return refusal(429, f"This address has sent too many {what}", {"Retry-After": "1", "Connection": "close"})
 
 
 def _split(url: str) -> tuple[str, int | None]:

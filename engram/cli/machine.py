@@ -1,17 +1,20 @@
 """Commands that act on this machine, and start no daemon behind the owner's back."""
 
+import os
 from contextlib import closing
 from pathlib import Path
 
 import click
 
+from engram.announce import Endpoint, how_to_connect
 from engram.cli.command import Output, command, wants_json
-from engram.client import local, locate, places
+from engram.client import local, locate, places, service
 from engram.client.errors import Failure
 
 
 @command()
 @click.option("--host", help="The address to listen on: 127.0.0.1 by default, 0.0.0.0 for the whole network.")
+@click.option("--lan", is_flag=True, help="Listen on the whole network, unless server.host says otherwise.")
 @click.option("--port", type=click.IntRange(0, 65535), help="37780 by default; 0 takes a free one.")
 @click.option("--body", type=click.Choice(["auto", "pi", "sim", "none"]), help="auto simulates only off a Pi.")
 @click.option(
@@ -21,13 +24,18 @@ from engram.client.errors import Failure
     help="What the simulated camera sees.",
 )
 @click.option("--background", is_flag=True, hidden=True)
-def serve(host: str | None, port: int | None, body: str | None, camera_source: Path | None, background: bool) -> None:
+def serve(
+    host: str | None, lan: bool, port: int | None, body: str | None, camera_source: Path | None, background: bool
+) -> None:
     """Run the daemon."""
     from engram import daemon
     from engram.settings import Settings
 
     settings = Settings(
-        places.data_home(), server={"host": host, "port": port}, body={"mode": body, "camera_source": camera_source}
+        places.data_home(),
+        lan=lan,
+        server={"host": host, "port": port},
+        body={"mode": body, "camera_source": camera_source},
     )
     daemon.serve(settings, background=background, as_json=wants_json())
 
@@ -38,17 +46,40 @@ def stop() -> Output:
     if local.stop(places.data_home()):
         return Output({"stopped": True}, "Stopped.")
     if daemon := locate.configured():
-        raise Failure(f"The daemon at {daemon.url} is not a client's to stop. There, run `sudo systemctl stop engram`.")
+        raise Failure(
+            f"The daemon at {daemon.url} is not a client's to stop. On its machine: `sudo systemctl stop engram`."
+        )
     return Output({"stopped": False}, "No daemon is running.")
 
 
 @command()
-def token() -> Output:
-    """Show the token that clients need."""
-    from engram.tokens import current_token
+@click.option("--rotate", is_flag=True, help="Replace it. The old one stops working at once, with no restart.")
+@click.option("--connect", is_flag=True, help="Show the whole line that connects Claude Code on another machine.")
+def token(rotate: bool, connect: bool) -> Output:
+    """Show or replace the token that clients need."""
+    from engram.tokens import current_token, rotate_token
 
-    current = current_token(places.data_home())
-    return Output({"token": current}, current)
+    home = service.machine_home()
+    endpoint = _endpoint(home) if connect else None
+    current = rotate_token(home) if rotate else current_token(home)
+    if rotate:
+        click.echo("The old token no longer works. Give this one to the clients on other machines.", err=True)
+    if endpoint is None:
+        return Output({"token": current}, current)
+    facts = {"token": current, "url": endpoint.public_url, "fingerprint": endpoint.fingerprint}
+    return Output(facts, "\n".join(["Connect Claude Code:", *how_to_connect(endpoint, current)]))
+
+
+def _endpoint(home: Path) -> Endpoint:
+    """Where the daemon listens, or else where it will."""
+    from engram import tls
+    from engram.settings import Settings
+
+    address = places.read_object(home / places.ADDRESS)
+    if "host" in address and local.running(home):
+        return Endpoint(address["host"], address["port"], address["fingerprint"], address["name"])
+    server = Settings(home, lan=places.is_service_home(home)).server
+    return tls.endpoint(server.host, server.port, tls.identity(home, server))
 
 
 @command()
@@ -60,7 +91,9 @@ def models() -> Output:
     from memory.index.encoders import downloads, models_in_use
     from memory.models import ModelUnavailable, Shelf
 
-    settings = Settings(places.data_home()).memory
+    if installed := service.installed():
+        _become(installed)
+    settings = Settings(service.machine_home()).memory
     wanted = models_in_use(settings)
     with closing(heavy_worker()) as heavy:
         shelf = Shelf(settings.models_folder, heavy)
@@ -70,6 +103,21 @@ def models() -> Output:
         except ModelUnavailable as error:
             raise Failure(str(error)) from None
     return Output({"models": folders}, "\n".join(f"The {title} is ready in {path}." for title, path in folders.items()))
+
+
+def _become(installed: service.Service) -> None:
+    """What is fetched for the service must be its own."""
+    import pwd
+
+    user = pwd.getpwnam(installed.user)
+    if os.geteuid() == 0:
+        os.initgroups(user.pw_name, user.pw_gid)
+        os.setgid(user.pw_gid)
+        os.setuid(user.pw_uid)
+    elif os.geteuid() != user.pw_uid:
+        raise Failure("The service keeps its own models, and fetches them itself. To do it now: `sudo engram models`.")
+    os.environ.update(HOME=str(installed.home), XDG_CACHE_HOME=str(installed.models.parent))
+    os.chdir(installed.home)
 
 
 @command()

@@ -15,7 +15,8 @@ from typing import Any, BinaryIO
 
 from engram.client import locate
 from engram.client.daemon import ANSWER_SECONDS, Daemon
-from engram.client.errors import Failure, Unreachable
+from engram.client.errors import Failure, Refused, Unreachable
+from engram.client.pinning import WrongCertificate
 
 Message = dict[str, Any]
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
@@ -91,8 +92,10 @@ class Bridge:
     def _ask(self, call: Call) -> Message:
         try:
             answer = self._post(self._find(), call)
-        except Unreachable:
-            self._daemon = None  # It may have restarted on another port.
+        except (Unreachable, Refused, WrongCertificate) as error:
+            if isinstance(error, Refused) and error.status != 401:
+                raise
+            self._daemon = None  # Nothing was done, and it may have a new port, token or certificate.
             answer = self._post(self._find(), call)
         if call.message["method"] == "initialize" and "result" in answer:
             self._agreed_version = answer["result"].get("protocolVersion")
