@@ -24,7 +24,7 @@ from body.ring.patterns import PATTERNS
 from body.settings import BodySettings
 from body.simulation import Simulation
 from body.tail.gestures import GESTURES, LONGEST_WAG_SECONDS
-from body.tail.part import Tail, Wag
+from body.tail.part import Pose, Tail, Wag
 from body.touch.part import TouchSensor
 from body.touch.recognizer import Touch
 from body.voice.part import Utterance, Voice
@@ -134,6 +134,15 @@ class Body:
         check_seconds(seconds, LONGEST_WAG_SECONDS)
         self._tail.play(gesture, seconds)
         return Wag(style, seconds)
+
+    def pose_tail(self, angle: float | None = None) -> Pose:
+        """For calibration: turns the tail to any angle, also beyond its limits; by default to rest."""
+        self._require_body()
+        tail = self.settings.tail
+        angle = tail.rest_angle if angle is None else angle
+        if not -90 <= angle <= 90:
+            raise BadCommand(f"angle must lie between -90 and 90 degrees, not {angle:g}.")
+        return Pose(angle, self._tail.pose(angle), tail.min_angle, tail.rest_angle, tail.max_angle, self.simulated)
 
     def set_mood(self, name: str) -> Mood:
         """Lights the ring and plays the mood's gesture. It fails only if neither can be done."""

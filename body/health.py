@@ -15,6 +15,7 @@ TITLES = {
     "climate": "climate sensor",
     "voice": "voice",
 }
+OK, STARTING, SWITCHED_OFF = "ok", "starting", "switched off"
 
 
 class Health:
@@ -33,8 +34,8 @@ class Health:
     @property
     def status(self) -> str:
         if not self.enabled:
-            return f"switched off; set enabled = true under [{self.part}] in config.toml to use it"
-        return self._fault or ("ok" if self._tried else "starting")
+            return f"{SWITCHED_OFF}; set enabled = true under [{self.part}] in config.toml to use it"
+        return self._fault or (OK if self._tried else STARTING)
 
     @property
     def problem(self) -> str | None:

@@ -1,5 +1,6 @@
 """The tail plays queued gestures one after another, and gets no pulses in between. Angles are in degrees."""
 
+import math
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from body.tail.gestures import Gesture
 FRAME_SECONDS = 0.02  # a servo takes one pulse in this time
 SETTLE_SECONDS = 0.25
 MOST_WAITING = 4
+POSE_DEGREES_PER_SECOND = 60.0
 
 
 class Servo(Protocol):
@@ -34,6 +36,18 @@ class Wag:
     seconds: float
 
 
+@dataclass(frozen=True)
+class Pose:
+    """Where the tail is going and how long that takes, with the calibration that is in force."""
+
+    angle: float
+    seconds: float
+    min_angle: float
+    rest_angle: float
+    max_angle: float
+    simulated: bool
+
+
 class Tail:
     def __init__(self, settings: TailSettings, open_servo: Callable[[], Servo], health: Health, clock: Clock) -> None:
         self.angle = settings.rest_angle
@@ -46,6 +60,7 @@ class Tail:
         self._waiting: deque[tuple[Gesture, float]] = deque()
         self._playing: tuple[Gesture, float] | None = None
         self._began = 0.0
+        self._posing: tuple[float, float] | None = None
 
     def play(self, gesture: Gesture, seconds: float) -> None:
         """Queues a gesture, unless the same is waiting already, so that a shower of pats ends soon after the last."""
@@ -58,6 +73,16 @@ class Tail:
             self._waiting.append((gesture, seconds))
         self.loop.wake()
 
+    def pose(self, angle: float) -> float:
+        """Drops all gestures, turns slowly to `angle` and relaxes there. Returns the seconds that this takes."""
+        self._health.require_working()
+        with self._lock:
+            self._waiting.clear()
+            self._playing, self._posing, self._began = None, (self.angle, angle), self._clock.now()
+            seconds = abs(angle - self.angle) / POSE_DEGREES_PER_SECOND + SETTLE_SECONDS
+        self.loop.wake()
+        return seconds
+
     def _step(self) -> float | None:
         angle = self._next_angle()
         if angle is None:
@@ -68,12 +93,20 @@ class Tail:
             return self._clock.now() + FRAME_SECONDS
         with self._lock:
             self._waiting.clear()
-            self._playing = None
+            self._playing = self._posing = None
         return self._device.retry_at
 
     def _next_angle(self) -> float | None:
         now = self._clock.now()
         with self._lock:
+            if self._posing:
+                start, end = self._posing
+                turned = max(0.0, now - self._began) * POSE_DEGREES_PER_SECOND
+                if turned < abs(end - start):
+                    return start + math.copysign(turned, end - start)
+                if turned < abs(end - start) + SETTLE_SECONDS * POSE_DEGREES_PER_SECOND or self.angle != end:
+                    return end
+                self._posing = None
             left = self._began + self._playing[1] - now if self._playing else 0.0
             if left <= 0 and self._waiting:
                 self._playing, self._began = self._waiting.popleft(), now

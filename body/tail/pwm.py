@@ -8,6 +8,10 @@ PERIOD_US = 1_000_000 / HERTZ
 OVERLAY_FUNCTIONS = {12: 4, 13: 4, 18: 2, 19: 2}
 
 
+def overlay_line(pin: int) -> str:
+    return f"dtoverlay=pwm,pin={pin},func={OVERLAY_FUNCTIONS[pin]}"
+
+
 class PwmServo:
     def __init__(self, settings: TailSettings) -> None:
         try:
@@ -20,8 +24,8 @@ class PwmServo:
             # The library's own advice names the wrong file and the wrong overlay.
             if "dtoverlay" in str(error):
                 raise DriverError(
-                    f"hardware PWM is not enabled; add dtoverlay=pwm,pin={settings.pin},"
-                    f"func={OVERLAY_FUNCTIONS[settings.pin]} to /boot/firmware/config.txt and reboot"
+                    f"hardware PWM is not enabled; add {overlay_line(settings.pin)} "
+                    "to /boot/firmware/config.txt and reboot"
                 ) from error
             raise DriverError("the PWM files may not be written; put the user in the gpio group") from error
         self._settings = settings

@@ -1,5 +1,4 @@
 import uuid
-from pathlib import Path
 
 import psutil
 import pytest
@@ -42,23 +41,6 @@ def make_body(clock):
 @pytest.fixture
 def body(make_body):
     return make_body()
-
-
-@pytest.fixture
-def lowest_layer(monkeypatch):
-    """Puts stand-ins for libcamera and Blinka's pins under the real libraries, here and in workers."""
-    monkeypatch.syspath_prepend(Path(__file__).with_name("lowest_layer"))
-
-
-@pytest.fixture
-def pins():
-    gpiozero = pytest.importorskip("gpiozero")
-    from gpiozero.pins.mock import MockFactory, MockPWMPin
-
-    gpiozero.Device.pin_factory = factory = MockFactory(pin_class=MockPWMPin)
-    yield factory
-    factory.reset()
-    gpiozero.Device.pin_factory = None
 
 
 @pytest.fixture

@@ -14,33 +14,6 @@ quick = settings(derandomize=True, deadline=None, database=None)
 colors = st.tuples(*[st.integers(0, 255)] * 3)
 
 
-class Wire:
-    """The C functions beneath the real rpi-ws281x."""
-
-    def __init__(self):
-        self.pixels, self.frames = {}, []
-        self.init_code = self.render_code = self.cleanups = 0
-
-    def render(self, leds):
-        if not self.render_code:
-            self.frames.append([f"#{self.pixels[index]:06x}" for index in sorted(self.pixels)])
-        return self.render_code
-
-    def clean_up(self, leds):
-        self.cleanups += 1
-
-
-@pytest.fixture
-def wire(monkeypatch):
-    library = pytest.importorskip("rpi_ws281x").ws
-    wire = Wire()
-    monkeypatch.setattr(library, "ws2811_init", lambda leds: wire.init_code)
-    monkeypatch.setattr(library, "ws2811_led_set", lambda channel, index, value: wire.pixels.update({index: value}))
-    monkeypatch.setattr(library, "ws2811_render", wire.render)
-    monkeypatch.setattr(library, "ws2811_fini", wire.clean_up)
-    return wire
-
-
 @pytest.fixture
 def make_ring(wire, make_body):
     """Closes its bodies while the C functions are still replaced."""

@@ -1,6 +1,5 @@
 import itertools
 import logging
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -17,34 +16,6 @@ def angles(body, clock, seconds):
         clock.advance(0.02)
         seen.append(body.state().tail_angle)
     return seen
-
-
-class Sysfs:
-    """The files under /sys/class/pwm, beneath the real rpi-hardware-pwm."""
-
-    def __init__(self):
-        self.writes = []
-        self.overlay = self.permitted = self.healthy = True
-
-    def write(self, value, file):
-        if not self.healthy:
-            raise OSError(5, "Input/output error")
-        self.writes.append((Path(file).name, value))
-
-    def pulses(self):
-        return [value for name, value in self.writes if name == "duty_cycle" and value]
-
-
-@pytest.fixture
-def sysfs(monkeypatch):
-    library = pytest.importorskip("rpi_hardware_pwm").HardwarePWM
-    files = Sysfs()
-    monkeypatch.setattr(library, "echo", files.write)
-    monkeypatch.setattr(library, "is_overlay_loaded", lambda _: files.overlay)
-    monkeypatch.setattr(library, "is_export_writable", lambda _: files.permitted)
-    monkeypatch.setattr(library, "does_pwmX_exists", lambda _: True)
-    monkeypatch.setattr(library, "is_control_writable", lambda *_: True)
-    return files
 
 
 @pytest.mark.parametrize("style", GESTURES)
@@ -147,3 +118,27 @@ def test_gpiozero_drives_the_servo_and_detaches_it(pins, make_body, clock):
     assert (pin.frequency, pin.state * 20_000) == (50, pytest.approx(1200))
     clock.advance(2)
     assert pin.frequency is None
+
+
+def test_a_pose_goes_slowly_past_the_limits_and_relaxes_there(sysfs, make_body, clock):
+    body = make_body(real=["tail"])
+    body.wag("slow", 30)
+    body.wag("droop")
+    clock.advance(0.5)
+    path = angles(body, clock, body.pose_tail(-81).seconds + 0.1)
+    assert max(abs(after - before) for before, after in itertools.pairwise(path)) < 1.3
+    assert (path[-1], sysfs.pulses()[-1], sysfs.writes[-1]) == (-81, pytest.approx(1_050_000, abs=1), ("enable", 0))
+    assert set(angles(body, clock, 1)) == {-81}
+    body.wag("twitch")
+    assert angles(body, clock, 1)[-1] == 0
+
+
+def test_a_pose_at_rest_sends_pulses_since_the_real_angle_is_unknown(sysfs, make_body, clock):
+    clock.advance(make_body(real=["tail"]).pose_tail().seconds + 0.1)
+    assert (set(sysfs.pulses()), sysfs.writes[-1]) == ({1_500_000}, ("enable", 0))
+
+
+@pytest.mark.parametrize("angle", [90.1, -91, float("nan"), float("inf")])
+def test_an_impossible_pose_is_refused(body, angle):
+    with pytest.raises(BadCommand, match="between -90 and 90"):
+        body.pose_tail(angle)
