@@ -1,0 +1,47 @@
+"""The command that says what is wrong."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import ExitStack
+
+import click
+
+from engram.cli.command import Output, command, printable, wants_json
+
+PARTS = ("camera", "tail", "ring", "touch", "climate", "voice")
+
+
+@command()
+@click.option("--guided", is_flag=True, help="Also try each part, ask what you saw, and calibrate the tail.")
+@click.option("--part", "parts", type=click.Choice(PARTS), multiple=True, help="As --guided, for this part alone.")
+@click.option("--deep", is_flag=True, help="Also read every stored file and compare it with its hash.")
+def doctor(guided: bool, parts: tuple[str, ...], deep: bool) -> Output:
+    """Check the parts, the machine, the memory and the connection, and say what to do about each fault."""
+    from engram.client.errors import Failure
+    from engram.doctor.examination import Examination
+    from engram.doctor.findings import Finding, as_report, as_text, count, failure
+    from engram.doctor.guided import guide
+
+    found: list[Finding] = []
+
+    def tell(findings: Iterable[Finding]) -> None:
+        """As they come, since some checks take a while on a Pi."""
+        for finding in findings:
+            found.append(finding)
+            if not wants_json() or guided or parts:
+                click.echo(printable(as_text(finding, shutil.get_terminal_size().columns)), err=wants_json())
+
+    with ExitStack() as held:
+        examination = Examination(held, deep=deep)
+        tell(examination.run())
+        try:
+            if guided or parts:
+                tell(guide(examination.rig, parts, examination.home))
+        except Failure as error:
+            tell([failure("daemon", error)])
+    faults, warnings = count(found, "fault"), count(found, "warning")
+    report = as_report(found, [*examination.tokens, os.environ.get("ENGRAM_TOKEN", "").strip()])
+    if faults:
+        return Output(report, "", f"{faults} {'fault' if faults == 1 else 'faults'} found; each comes with its remedy.")
+    return Output(report, "\nNo faults" + (", but see the warnings." if warnings else "."))

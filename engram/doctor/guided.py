@@ -1,0 +1,149 @@
+"""Tries the parts one by one and asks what the owner saw, since most of them cannot tell whether they are wired."""
+
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from body import BodyError
+from body.health import OK, TITLES
+from engram.client.errors import Failure
+from engram.doctor.calibration import calibrate, turn
+from engram.doctor.findings import Finding
+from engram.doctor.rigs import Rig
+
+TOUCH_SECONDS = 15.0
+POLL_SECONDS = 0.25
+TRIAL_DEGREES = 15
+SENTENCE = "Hello. If you can hear this, my voice works."
+
+# For each part, what the owner may answer: the good answer first, then each symptom with its remedy.
+ANSWERS = {
+    "camera": {
+        "It is sharp and upright": "",
+        "It is upside down": "Add 180 to camera.rotation (0, 90, 180 or 270).",
+        "It lies on its side": "Set camera.rotation to 90 or 270; it turns the picture clockwise.",
+        "It is dark or blurred": "Peel the film off the lens, add light, and try a longer camera.settle_seconds.",
+    },
+    "tail": {
+        "It turned to both sides and back": "",
+        "It did not move": "Check the signal wire (by default to header pin 32), that the servo's supply is on, "
+        "and that its ground is joined to the Pi's.",
+        "It jerked or buzzed": "Feed the servo from its own 5 V supply with the capacitor, and free the tail of "
+        'whatever it rubs on. tail.driver = "pwm" is smoother than "gpiozero".',
+        "It spun round and round": "That is a continuous-rotation servo. Fit one that holds an angle, like an SG90.",
+    },
+    "ring": {
+        "Every pixel is red": "",
+        "It is dark": "Check that the data wire runs from header pin 19 through the level shifter to DI, not DO; "
+        "that the ring's supply is on; and that its ground is joined to the Pi's.",
+        "It is green": 'Swap the first two letters of ring.color_order: "rgb" for "grb".',
+        "Only some pixels are red": "Set ring.pixels to the number on the ring.",
+        "The pixels have different colours": 'The ring has a white channel: set ring.color_order = "grbw".',
+        "It flickers or is white": "Fit the level shifter, shorten the data wire, and check that "
+        "core_freq_min=500 is in /boot/firmware/config.txt.",
+    },
+    "climate": {
+        "That is about right": "",
+        "It is a few degrees too warm": "Move the sensor at least 10 cm from the Pi, and not above it.",
+        "It is far off": "Check that it is a DHT22 (white) and not a DHT11 (blue). If it is, replace it.",
+    },
+    "voice": {
+        "It spoke clearly": "",
+        "It was silent": "Set voice.device to the speaker's name from `aplay -L`, such as plughw:CARD=MAX98357A. "
+        "Check the amplifier's BCLK, LRC and DIN wires, to header pins 12, 35 and 40.",
+        "It crackled": "Lower voice.volume, and check the speaker's two screws and the amplifier's 5 V wire.",
+    },
+}
+NO_TOUCH = (
+    "Check the pad's wire (by default to header pin 11), its 3.3 V and its ground. Keep your hand off it while "
+    "the power comes on. If its own light comes on at a touch, the fault is in the signal wire."
+)
+
+
+def guide(rig: Rig | None, parts: Sequence[str], home: Path | None) -> Iterator[Finding]:
+    state = rig.state() if rig else None
+    if not rig or not state or not state["present"] or state["simulated"]:
+        yield Finding("guided", "note", "There is no real body here to try.", "Run this on the Pi, or pointed at it.")
+        return
+    for part in parts or TITLES:
+        # Only a picture shows that a camera has recovered, and only speech that a voice has.
+        if state["parts"][part] == OK or (parts and part in ("camera", "voice")):
+            yield from try_part(rig, part, home)
+        else:
+            yield Finding(part, "note", f"The {TITLES[part]} was not tried, for the reason above.")
+
+
+def try_part(rig: Rig, part: str, home: Path | None) -> Iterator[Finding]:
+    if not click.confirm(f"\nTry the {TITLES[part]}?", default=True, err=True):
+        yield Finding(part, "note", f"The {TITLES[part]} was skipped.")
+        return
+    try:
+        yield (found := TRIALS[part](rig))
+        if part == "tail" and found.level == "ok" and click.confirm("Calibrate it?", default=True, err=True):
+            yield calibrate(rig, home)
+    except (Failure, BodyError) as error:
+        cause, _, remedy = str(error).partition("; ")
+        remedy = remedy[:1].upper() + remedy[1:] or "Put that right and try again."
+        yield Finding(part, "fault", cause.rstrip(".") + ".", remedy)
+
+
+def _ask(part: str, question: str) -> Finding:
+    answers = list(ANSWERS[part].items())
+    menu = "".join(f"  {number}  {answer}\n" for number, (answer, _) in enumerate(answers, 1))
+    answer, remedy = answers[
+        click.prompt(f"{question}\n{menu}Number", type=click.IntRange(1, len(answers)), err=True) - 1
+    ]
+    return Finding(part, "fault" if remedy else "ok", f"Tried, and you answered: {answer}.", remedy)
+
+
+def _camera(rig: Rig) -> Finding:
+    with tempfile.TemporaryDirectory(prefix="engram-doctor-") as folder:
+        (path := Path(folder) / "picture.jpg").write_bytes(rig.picture())
+        return _ask("camera", f"Open {path}, or copy it with scp. It is there until you answer. How does it look?")
+
+
+def _tail(rig: Rig) -> Finding:
+    rest = turn(rig, None)
+    for angle in (
+        max(rest["min_angle"], rest["angle"] - TRIAL_DEGREES),
+        min(rest["max_angle"], rest["angle"] + TRIAL_DEGREES),
+        None,
+    ):
+        turn(rig, angle)
+    return _ask("tail", "What did the tail do?")
+
+
+def _ring(rig: Rig) -> Finding:
+    before = rig.state()["mood"]
+    rig.light("red")
+    try:
+        return _ask("ring", "What does the ring show?")
+    finally:
+        rig.mood("off" if before == "custom" else before)
+
+
+def _touch(rig: Rig) -> Finding:
+    before, deadline = rig.state()["last_touch"], time.monotonic() + TOUCH_SECONDS
+    click.echo("Tap the pad now.", err=True)
+    while time.monotonic() < deadline:
+        if rig.state()["last_touch"] != before:
+            return Finding("touch", "ok", "Tried, and it felt the touch.")
+        time.sleep(POLL_SECONDS)
+    return Finding("touch", "fault", f"Tried, and it felt nothing in {TOUCH_SECONDS:g} s.", NO_TOUCH)
+
+
+def _climate(rig: Rig) -> Finding:
+    if not (reading := rig.state()["climate"]):
+        return Finding("climate", "fault", "It has no fresh reading.", "Run `engram doctor` again for the reason.")
+    return _ask("climate", f"It reads {reading['temperature_c']:.1f} °C and {reading['humidity_pct']:.0f}% humidity.")
+
+
+def _voice(rig: Rig) -> Finding:
+    rig.say(SENTENCE)
+    return _ask("voice", "What did you hear?")
+
+
+TRIALS = {"camera": _camera, "tail": _tail, "ring": _ring, "touch": _touch, "climate": _climate, "voice": _voice}

@@ -1,0 +1,48 @@
+"""Each part's state, in its driver's own words."""
+
+import time
+from collections.abc import Iterator
+
+from body.health import OK, STARTING, SWITCHED_OFF, TITLES
+from engram.doctor.findings import Finding, diagnosis
+from engram.doctor.rigs import Rig
+
+START_SECONDS = 100.0  # A climate sensor whose worker hangs takes four deadlines to be given up.
+POLL_SECONDS = 0.25
+# No more than the driver knows: a servo, a ring and an amplifier send nothing back.
+WORKING = {
+    "camera": "A camera is attached.",
+    "tail": "Its pin is ready. Only --guided shows whether it moves.",
+    "ring": "SPI takes its frames. Only --guided shows whether it lights.",
+    "touch": "Its pin is ready. Only --guided shows whether it feels.",
+    "climate": "It answers.",
+    "voice": "The sound card takes speech. Only --guided shows whether it is heard.",
+}
+
+
+def check_parts(rig: Rig) -> Iterator[Finding]:
+    deadline = time.monotonic() + START_SECONDS
+    while STARTING in (state := rig.state())["parts"].values() and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    reasons = set(state["parts"].values())
+    if not state["present"]:
+        yield Finding("body", "note", "The daemon has no body, only the memory.")
+    elif state["simulated"]:
+        yield Finding("body", "note", "The daemon's body is simulated, so no real part was checked.")
+        yield from (part_finding(part, status) for part, status in state["parts"].items() if status != OK)
+    elif len(reasons) == 1 and not reasons & {OK, STARTING}:
+        yield diagnosis("body", "The body is out of reach:", reasons.pop())
+    else:
+        yield from (part_finding(part, status) for part, status in state["parts"].items())
+
+
+def part_finding(part: str, status: str) -> Finding:
+    title = TITLES.get(part, part)
+    if status == OK:
+        return Finding(part, "ok", WORKING.get(part, "It works."))
+    if status.startswith(SWITCHED_OFF):
+        return diagnosis(part, f"The {title} is", status, "note")
+    if status == STARTING:
+        return Finding(part, "fault", f"The {title} has not come up in {START_SECONDS:g} s.", "Reboot the Pi.")
+    found = diagnosis(part, f"The {title} is not working:", status)
+    return Finding(part, "fault", found.text, f"{found.remedy} If none is fitted, set {part}.enabled = false.")
