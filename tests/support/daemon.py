@@ -24,7 +24,7 @@ class Daemon:
         self.log = home.with_name(home.name + ".log")
         self.process = self.http = None
 
-    def start(self):
+    def start(self, seconds=60):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [*self.command, "serve", "--port", "0", *self.arguments],
@@ -33,7 +33,7 @@ class Daemon:
                 stdout=log,
                 stderr=log,
             )
-        self.url = until(self._address, what="the daemon to start")
+        self.url = until(self._address, seconds, what="the daemon to start")
         self.token = (self.home / "token").read_text().strip()
         self.headers = {"Authorization": f"Bearer {self.token}"}
         self.http = httpx2.Client(base_url=self.url, headers=self.headers, timeout=120, trust_env=False)

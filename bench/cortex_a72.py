@@ -1,0 +1,166 @@
+"""The main job with the aarch64 wheels on an emulated Cortex-A72, the Pi 4's core: look, be killed, restart, find.
+
+It shows that nothing on that path needs an instruction which a Pi 4 lacks. Its times say nothing about a Pi's speed.
+It needs Debian 12 with qemu-user, and uv. The arm64 system is unpacked into the folder given as an argument, or else
+a temporary one, and the host's packages stay as they are. With ENGRAM_MODELS naming an empty folder, the models are
+downloaded and prepared under emulation too.
+"""
+
+import base64
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import anyio
+
+from bench.common import data_folder, json_lines, processes, report
+from bench.photos import ID
+from tests.support.daemon import Daemon, call
+from tests.support.models import MODELS_FOLDER
+from tests.support.waiting import until
+
+ROOT = Path(__file__).parents[1]
+PHOTOS = 4
+PATIENCE_SECONDS = 1800
+PACKAGES = ["python3.11", "libstdc++6", "libgomp1"]
+# onnxruntime reads this file, and crashes on the host's.
+CORE = """processor\t: {}
+BogoMIPS\t: 108.00
+Features\t: fp asimd evtstrm crc32 cpuid
+CPU implementer\t: 0x41
+CPU architecture: 8
+CPU variant\t: 0x0
+CPU part\t: 0xd08
+CPU revision\t: 3
+
+"""
+# ldaddal wzr, wzr, [sp]; ret. An ARMv8.1 atomic: the kind of instruction that ends careless wheels on a Pi 4.
+TOO_NEW = """
+import ctypes, mmap, resource
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+page = mmap.mmap(-1, 4096, prot=7)
+page.write(bytes.fromhex("ff03fff8 c0035fd6"))
+ctypes.CFUNCTYPE(None)(ctypes.addressof(ctypes.c_char.from_buffer(page)))()
+"""
+# With so few memories a search scans them all, so Chroma is asked directly for the vectors that it was given.
+ASK_CHROMA = """
+import sys, chromadb
+client = chromadb.PersistentClient(sys.argv[1], chromadb.Settings(anonymized_telemetry=False))
+held = [(each, each.peek(1)) for each in client.list_collections()]
+print(sum(each.query(one["embeddings"], n_results=1)["ids"] == [one["ids"]] for each, one in held))
+"""
+
+
+def run(*command):
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def unpack_debian(work):
+    for folder in ("lists/partial", "cache/archives/partial", "root/proc"):
+        (work / folder).mkdir(parents=True, exist_ok=True)
+    (work / "status").touch()
+    options = {
+        "Dir::State::Lists": work / "lists",
+        "Dir::State::status": work / "status",
+        "Dir::Cache": work / "cache",
+        "APT::Architecture": "arm64",
+        "APT::Architectures": "arm64",
+        "Debug::NoLocking": 1,
+    }
+    apt = ["apt-get", "-qq", *(f"-o{name}={value}" for name, value in options.items())]
+    run(*apt, "update")
+    run(*apt, "install", "--download-only", "--no-install-recommends", *PACKAGES)
+    for package in (work / "cache/archives").glob("*.deb"):
+        run("dpkg", "-x", package, work / "root")
+    (work / "root/proc/cpuinfo").write_text("".join(CORE.format(number) for number in range(4)))
+
+
+def install_wheels(work):
+    target = ["--target", work / "site", "--python-version", "3.11", "--python-platform", "aarch64-manylinux_2_36"]
+    wanted = ["--only-binary", ":all:", "-r", ROOT / "pyproject.toml", "-c", ROOT / "constraints.txt"]
+    run("uv", "pip", "install", "--quiet", *target, *wanted)
+
+
+def write_interpreter(work, cpu):
+    """A script that stands for the emulated Python. `-0` makes it `sys.executable`, so workers are emulated too."""
+    root = work / "root"
+    script = root / f"usr/bin/python-{cpu}"
+    emulator = ["qemu-aarch64", "-cpu", cpu, "-L", root, "-0", script, root / "usr/bin/python3.11"]
+    path = shlex.quote(f"{ROOT}{os.pathsep}{work / 'site'}")
+    script.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {shlex.join(map(str, emulator))} "$@"\n')
+    script.chmod(0o755)
+    return script
+
+
+def require(name, holds, value):
+    report(name, value)
+    if not holds:
+        sys.exit("Failed.")
+
+
+async def search(client, query):
+    return re.findall(r"^\w+_\w{12}", await call(client, "search", query=query), re.M)
+
+
+async def main_job(daemon, folder):
+    photos = sorted(json_lines(folder / "captions.jsonl"), key=lambda photo: photo["file"])[:PHOTOS]
+    async with daemon.start(PATIENCE_SECONDS).client() as client:
+        ids = [ID.search(await call(client, "look"))[0] for _ in photos]
+        await call(client, "remember", text="The spare key lies under the blue flowerpot")
+    daemon.kill()
+    report("jobs waiting after SIGKILL", daemon.start(PATIENCE_SECONDS).get("/api/status")["pending"])
+    while daemon.get("/api/status")["pending"]:
+        await anyio.sleep(10)
+    async with daemon.client() as client:
+        first = returned = 0
+        for photo, memory_id in zip(photos, ids, strict=True):
+            first += (await search(client, photo["captions"][0]))[:1] == [memory_id]
+            picture = (await client.call_tool("get", {"ids": [memory_id]})).content[-1]
+            returned += base64.b64decode(picture.data) == (folder / photo["file"]).read_bytes()
+        require("right picture first", first == PHOTOS, f"{first} of {PHOTOS}")
+        require("get returns the very bytes", returned == PHOTOS, f"{returned} of {PHOTOS}")
+        best = (await search(client, "how can I unlock my door"))[0]
+        require("the note is found in other words", best.startswith("note_"), best)
+    until(lambda: len(list(daemon.home.glob("chroma/*/header.bin"))) == 2, PATIENCE_SECONDS, "Chroma to be filled")
+    programs = [Path(process.exe()).name for process in processes(daemon)]
+    require("daemon and workers run on", all("qemu" in program for program in programs), ", ".join(programs))
+    status = daemon.get("/api/status")
+    require("failed jobs and problems", not status["failed"] and not status["problems"], status["problems"] or "none")
+
+
+def main():
+    folder = data_folder("photos")
+    if missing := [tool for tool in ("apt-get", "qemu-aarch64", "uv") if not shutil.which(tool)]:
+        sys.exit(f"This needs Debian 12 with qemu-user, and uv; {missing[0]} is missing.")
+    with tempfile.TemporaryDirectory(prefix="engram-a72-") as scratch:
+        work = Path(sys.argv[1] if len(sys.argv) > 1 else scratch).absolute()
+        unpack_debian(work)
+        install_wheels(work)
+        python, newer = write_interpreter(work, "cortex-a72"), write_interpreter(work, "max")
+        ends = [subprocess.run([each, "-c", TOO_NEW], capture_output=True).returncode for each in (python, newer)]
+        require("control: an ARMv8.1 instruction, here / on a newer core", ends == [-4, 0], f"exit status {ends}")
+
+        began = time.monotonic()
+        arguments = ["--body", "sim", "--camera-source", folder / "images"]
+        daemon = Daemon(Path(scratch) / "home", MODELS_FOLDER, *arguments, command=[python, "-m", "engram"])
+        subprocess.run([*daemon.command, "models"], env=daemon.environment, check=True, stdout=subprocess.DEVNULL)
+        try:
+            anyio.run(main_job, daemon, folder)
+        except BaseException:
+            print(daemon.log.read_text(), file=sys.stderr)
+            raise
+        finally:
+            daemon.stop()
+        answering = subprocess.check_output([python, "-c", ASK_CHROMA, daemon.home / "chroma"], text=True).strip()
+        require("Chroma collections that find their own vector", answering == "2", f"{answering} of 2")
+        report("emulated run, wall clock", f"{time.monotonic() - began:.0f} s")
+
+
+if __name__ == "__main__":
+    main()
