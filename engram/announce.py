@@ -52,8 +52,8 @@ def how_to_connect(endpoint: Endpoint, token: str) -> list[str]:
         # Claude Code cannot pin a certificate, so it goes through the bridge, which can.
         variables = f"-e ENGRAM_URL={url} -e ENGRAM_TOKEN={token} -e ENGRAM_FINGERPRINT={endpoint.fingerprint}"
         lines = [
-            "  pipx install --pip-args=--no-deps .    # once, in a clone of Engram",
-            f"  claude mcp add --scope user engram {variables} -- engram mcp",
+            f'  claude mcp add --scope user engram {variables} -e PYTHONPATH="$PWD" -- python3 -P -m engram mcp',
+            "Run that in a clone of Engram. It needs Python 3.11 or later, and nothing installed.",
         ]
     else:
         lines = [

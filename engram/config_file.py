@@ -11,6 +11,9 @@ from engram import tls
 from engram.client import places
 from engram.client.errors import Failure
 from engram.settings import CONFIG, Settings, read_config
+from mcp_server.settings import ServerSettings
+
+HIDDEN_FROM_SERVICE = ("/home", "/root", "/tmp")
 
 
 def set_values(home: Path, values: Mapping[str, Any]) -> None:
@@ -29,13 +32,24 @@ def set_values(home: Path, values: Mapping[str, Any]) -> None:
 
 
 def replace(home: Path, text: str) -> None:
-    check(home, text)
-    places.write_private(home / CONFIG, text)
-
-
-def check(home: Path, text: str | None = None) -> None:
-    """Raises Failure if a daemon would not start with this text, or by default with the file."""
     server = Settings(home, text=text).server
+    # A key that is already in use may be one that only the service can read.
+    if any(file and str(file) not in read_config(home) for file in (server.certificate, server.private_key)):
+        _check_certificate(home, server)
+    path = home / CONFIG
+    # A link is the owner's, to their dotfiles; but one in the service's folder must not steer `sudo engram config`.
+    places.write_private(path if places.is_service_home(home) else path.resolve(), text)
+
+
+def check(home: Path) -> None:
+    """Raises Failure if a daemon would not start with the file as it is."""
+    _check_certificate(home, Settings(home).server)
+
+
+def _check_certificate(home: Path, server: ServerSettings) -> None:
+    for file in filter(None, (server.certificate, server.private_key)):
+        if places.is_service_home(home) and any(map(file.is_relative_to, HIDDEN_FROM_SERVICE)):
+            raise Failure(f"The service cannot see {file}. The installer's --certificate and --key copy it in.")
     if server.certificate:
         tls.identity(home, server)
 

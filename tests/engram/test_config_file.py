@@ -31,3 +31,10 @@ def test_a_wrong_value_leaves_the_file_as_it_was(tmp_path, key, value, named):
     with pytest.raises(Failure, match=named):
         set_values(tmp_path, {key: value})
     assert (tmp_path / "config.toml").read_text() == WRITTEN
+
+
+def test_a_linked_file_stays_linked(tmp_path):
+    (tmp_path / "dotfile.toml").write_text(WRITTEN)
+    (tmp_path / "config.toml").symlink_to("dotfile.toml")
+    set_values(tmp_path, {"tail.rest_angle": 5})
+    assert "rest_angle = 5" in (tmp_path / "dotfile.toml").read_text()

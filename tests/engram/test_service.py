@@ -65,7 +65,8 @@ def test_the_services_settings_are_shown_changed_and_left_readable_to_it(home):
 def test_what_is_wrong_is_named_and_can_be_mended(home):
     assert "did you mean ring.pixels" in config("set", "ring.pixles", "3", status=1)
     assert "ring.pixels" in config("set", "ring.pixels", "many", status=1)
-    assert "nowhere.pem" in config("set", "server.certificate", "nowhere.pem", status=1)
+    assert "cannot be read" in config("set", "server.certificate", "/nowhere.pem", status=1)
+    assert "cannot see" in config("set", "server.certificate", "/home/pi/own.pem", status=1)
     assert "not a setting" in config("unset", "ring.pixles", status=1)
     assert "KEY VALUE" in config("set", "ring.pixels", status=2)
     assert not (home / "config.toml").exists()
