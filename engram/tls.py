@@ -64,7 +64,7 @@ def load(certificate: Path, key: Path) -> Identity:
         key.open("rb").close()  # OpenSSL would not say which file it cannot read.
         context.load_cert_chain(certificate, key, no_passphrase)
     except ssl.SSLError:
-        raise Failure(f"{key} does not hold the private key of {certificate}, in PEM.") from None
+        raise Failure(f"{key} does not hold the private key that belongs to the certificate, in PEM.") from None
     except OSError as error:
         raise Failure(f"TLS needs {error.filename}, which cannot be read: {error.strerror}.") from None
     except ValueError:
