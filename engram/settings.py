@@ -24,7 +24,7 @@ from engram.client import service
 from engram.client.errors import Failure
 from mcp_server.settings import ServerSettings
 from memory.errors import explain
-from memory.settings import MemorySettings, ModelSettings, StorageSettings
+from memory.settings import MemorySettings, ModelSettings, PlaceSettings, StorageSettings
 
 CONFIG = "config.toml"
 PREFIX, SEPARATOR = "ENGRAM_", "__"
@@ -44,6 +44,7 @@ class Config(BaseSettings, frozen=True, extra="forbid", env_prefix=PREFIX, env_n
     server: ServerSettings = ServerSettings()
     storage: StorageSettings = StorageSettings()
     models: ModelSettings = ModelSettings()
+    place: PlaceSettings = PlaceSettings()
     body: BodySection = BodySection()
     camera: CameraSettings = CameraSettings()
     tail: TailSettings = TailSettings()

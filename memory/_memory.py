@@ -1,5 +1,7 @@
 """The memory as one object: it owns a data folder and the threads that work on it."""
 
+import sqlite3
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from memory import pictures
 from memory.clock import Clock
-from memory.errors import FolderUnusable, NotFound, StorageFull
+from memory.errors import BadInput, FolderUnusable, NotFound, StorageFull
 from memory.heavy import heavy_worker
 from memory.index.chroma import ChromaIndex
 from memory.index.encoders import Encoders
@@ -17,12 +19,16 @@ from memory.index.indexer import Indexer
 from memory.loop import Loop
 from memory.models import Shelf
 from memory.record import Record
-from memory.search.query import Answer, Query
+from memory.search.query import Answer, Filters, Query
+from memory.search.scope import Scope
 from memory.search.searcher import Searcher
+from memory.search.timeline import Chronicler, Timeline, TimelineQuery
 from memory.settings import MEGABYTE, MemorySettings
-from memory.store import jobs
+from memory.store import ids, jobs, trail
 from memory.store.assets import Assets, Upload
-from memory.store.database import Database, get_meta
+from memory.store.database import Database
+from memory.store.eraser import Eraser
+from memory.store.links import Links
 from memory.store.readings import Readings
 from memory.store.records import Records
 from memory.store.timekeeper import Timekeeper
@@ -57,7 +63,9 @@ class Memory:
 
         self._assets = Assets(home, settings.storage, self._database)
         self._time = Timekeeper(self._database, self.clock)
-        self.records = Records(self._database, self._assets, self._time, settings.zone, self._indexing.wake)
+        self.records = Records(self._database, self._assets, self._time, settings, self._indexing.wake)
+        self.links = Links(self._database, settings.zone)
+        self._eraser = Eraser(self._database, self._assets, self.clock)
         self.readings = Readings(self._database, self._time)
 
         self._heavy = heavy_worker()
@@ -65,7 +73,7 @@ class Memory:
         self._indexer = Indexer(home, self._database, self._encoders, self.clock, self._fetching.wake)
         models = [self._encoders.text_model.name, self._encoders.picture_model.name]
         self._chroma = ChromaIndex(home / "chroma", self._database, models, self.clock)
-        self._searcher = Searcher(self._database, self._encoders, self._chroma)
+        self._searcher = Searcher(settings, self._database, self._encoders, self._chroma)
 
     def start(self) -> None:
         self._started = True
@@ -107,9 +115,36 @@ class Memory:
         return self._assets.receive(expected_size)
 
     def search(self, query: Query) -> Answer:
-        if self._started and query.query.strip() and query.mode != "metadata":
+        if self._started and (query.query.strip() or query.like) and query.mode != "metadata":
             self._indexer.wait_for_fresh(FRESH_WAIT_SECONDS)
         return self._searcher.search(query, self.now())
+
+    def timeline(self, query: TimelineQuery) -> Timeline:
+        with self._database.read() as db:
+            return Chronicler(db, self.settings, self._encoders.picture_model.name).timeline(query, self.now())
+
+    def count(self, filters: Filters) -> int:
+        with self._database.read() as db:
+            return len(self._matching(db, filters))
+
+    def forget(self, memory_ids: Sequence[str]) -> list[str]:
+        """Erases all or none, and returns their ids."""
+        return self._eraser.erase(lambda db: [ids.find(db, memory_id) for memory_id in memory_ids])
+
+    def forget_matching(self, filters: Filters, expected: int) -> list[str]:
+        """Erases what passes the filters, unless that is no longer the count that the owner agreed to."""
+
+        def choose(db: sqlite3.Connection) -> list[int]:
+            if len(seqs := self._matching(db, filters)) != expected:
+                raise BadInput(f"{len(seqs):,} memories match now, not {expected:,}, so none was forgotten; ask again")
+            return seqs
+
+        return self._eraser.erase(choose)
+
+    def trail(self, memory_id: str | None, most: int) -> list[dict[str, Any]]:
+        """What was stored, changed and forgotten, the latest first."""
+        with self._database.read() as db:
+            return trail.latest(db, memory_id and ids.without_stem(memory_id), most, self.settings.zone)
 
     def file_of(self, record: Record) -> Path:
         if not record.asset_path:
@@ -152,6 +187,12 @@ class Memory:
                 "problems": [*problems, *jobs.problems(db)],
             }
 
+    def _matching(self, db: sqlite3.Connection, filters: Filters) -> list[int]:
+        scope = Scope(db, filters, self.now(), self.settings.place)
+        if scope.is_everything:
+            raise BadInput("name ids, or a filter such as a project or a period")
+        return scope.newest(-1)
+
     def _upkeep_step(self) -> float:
         self._tidy()
         self._assets.require_room()
@@ -159,10 +200,7 @@ class Memory:
 
     def _tidy(self) -> None:
         self._time.check()
-        with self._database.read() as db:
-            erasing_was_cut_short = get_meta(db, "needs_scrub")
-        if erasing_was_cut_short:
-            self.records.finish_erasing()
+        self._eraser.finish()
 
 
 def _take(home: Path) -> FileLock:

@@ -22,6 +22,10 @@ class NotFound(MemoryFault, LookupError):
     """No such memory."""
 
 
+class Forgotten(MemoryFault):
+    """An automatic import met something that the owner has erased."""
+
+
 class StorageFull(MemoryFault):
     """The disk has no room; nothing was written."""
 

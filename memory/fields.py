@@ -18,7 +18,17 @@ from memory.errors import BadInput, explain
 
 MAX_TEXT_CHARACTERS = 2_000_000
 MAX_TAGS = 100
-DAEMON_FIELDS = ("id", "stored_at", "asset_path", "embedded", "simulated", "details", "local_time", "time_uncertain")
+DAEMON_FIELDS = (
+    "id",
+    "stored_at",
+    "asset_path",
+    "embedded",
+    "simulated",
+    "details",
+    "local_time",
+    "time_uncertain",
+    "superseded_by",
+)
 
 TypeName = Literal[
     "image", "video", "audio", "document", "file", "note", "message", "observation", "summary",

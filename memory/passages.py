@@ -1,11 +1,17 @@
 """Long text cut into passages that the text model can read whole."""
 
 import re
+from collections import Counter
+
+from memory import words
 
 PASSAGE_CHARACTERS = 700
 OVERLAP_CHARACTERS = 120
+LONG_CHARACTERS = 3000
+ASIDE_TERMS, ASIDE_NOVELTY = 3, 0.66
 # From the best place to cut to the worst.
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"[.!?]\s|[。！？]|\n", r"\s")]
+_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?=\S))+[.!?。！？]?")
 
 
 def split(text: str) -> list[str]:
@@ -19,6 +25,21 @@ def split(text: str) -> list[str]:
         start = sentence.end() if sentence else end
     passages.append(text[start:])
     return [passage for passage in map(str.strip, passages) if passage]
+
+
+def asides(text: str) -> list[str]:
+    """Sentences of a long text that are about nothing else in it, and would drown in their passage's vector."""
+    if len(text) < LONG_CHARACTERS:
+        return []
+    sentences = [(sentence, words.telling_terms(sentence)) for sentence in _SENTENCE.findall(text)]
+    uses = Counter(term for _, terms in sentences for term in terms)
+    novelty = {
+        sentence.strip(): sum(uses[term] == 1 and term.isalpha() for term in terms) / len(terms)
+        for sentence, terms in sentences
+        if len(terms) >= ASIDE_TERMS and len(sentence) < PASSAGE_CHARACTERS // 2
+    }
+    most_novel = sorted(novelty, key=novelty.__getitem__, reverse=True)[: len(text) // LONG_CHARACTERS]
+    return [sentence for sentence in most_novel if novelty[sentence] >= ASIDE_NOVELTY]
 
 
 def _last_break(text: str, earliest: int, latest: int) -> int:

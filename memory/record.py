@@ -33,6 +33,7 @@ class Record:
     simulated: bool
     time_uncertain: bool
     details: dict[str, Any]
+    superseded_by: str | None
 
     def to_json(self) -> dict[str, Any]:
         # `timestamp` keeps the offset that it was given with; `stored_at` is always in the owner's zone.

@@ -1,9 +1,10 @@
 """The memory's settings."""
 
 from pathlib import Path
+from typing import Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 MEGABYTE = 1024 * 1024
 
@@ -21,6 +22,20 @@ class ModelSettings(Section):
     fetch: bool = Field(default=True, description="Download missing models in the background")
 
 
+class PlaceSettings(Section):
+    """Where the body is. "Lyon, France" is looked up; a name such as "Study" can be given coordinates."""
+
+    name: str | None = None
+    lat: float | None = Field(default=None, ge=-90, le=90)
+    lon: float | None = Field(default=None, ge=-180, le=180)
+
+    @model_validator(mode="after")
+    def _whole_position(self) -> Self:
+        if (self.lat is None) != (self.lon is None):
+            raise ValueError("lat and lon go together; give both or neither")
+        return self
+
+
 class MemorySettings(Section):
     home: Path
     models_folder: Path
@@ -28,6 +43,7 @@ class MemorySettings(Section):
     expects_pictures: bool = Field(default=False, description="Fetch the picture model before the first picture")
     storage: StorageSettings = StorageSettings()
     models: ModelSettings = ModelSettings()
+    place: PlaceSettings = PlaceSettings()
 
     @field_validator("timezone")
     @classmethod

@@ -54,6 +54,11 @@ def query_terms(query: str) -> list[str]:
     return list(dict.fromkeys(telling or common))
 
 
+def telling_terms(text: str) -> set[str]:
+    """The terms that are not stop words."""
+    return set(terms(" ".join(run or word for run, word in _WORD.findall(fold(text)) if word not in STOP_WORDS)))
+
+
 def _pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
 

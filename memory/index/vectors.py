@@ -6,6 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.store.database import EACH, each
+
 Vector = NDArray[np.float32]
 SCAN_ROWS = 1024
 
@@ -21,6 +23,19 @@ def save(db: sqlite3.Connection, passage: int, model: str, vector: Vector) -> No
 def matrix(blobs: Iterable[bytes]) -> Vector:
     rows = list(blobs)
     return np.frombuffer(b"".join(rows), "<f2").reshape(len(rows), -1).astype(np.float32)
+
+
+def of_passages(db: sqlite3.Connection, passages: Iterable[int]) -> tuple[list[int], Vector]:
+    """Those that have a vector, and their vectors. All must be of one kind."""
+    rows = db.execute(f"SELECT passage, data FROM vectors WHERE passage IN {EACH}", (each(passages),)).fetchall()
+    return [row[0] for row in rows], matrix(row[1] for row in rows) if rows else np.empty((0, 0), np.float32)
+
+
+def of_record(db: sqlite3.Connection, seq: int, model: str) -> Vector | None:
+    rows = db.execute(
+        "SELECT data FROM placements CROSS JOIN vectors USING (passage) WHERE record = ? AND model = ?", (seq, model)
+    ).fetchall()
+    return matrix(row[0] for row in rows) if rows else None
 
 
 def scan(rows: sqlite3.Cursor, query: Vector) -> tuple[NDArray[np.int64], Vector]:

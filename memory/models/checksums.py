@@ -11,7 +11,7 @@ BLOCK_BYTES = 1 << 18
 
 
 def record_checksums(folder: Path) -> None:
-    checksums = {file.name: _checksum(file) for file in sorted(folder.iterdir())}
+    checksums = {file.name: _checksum(file) for file in sorted(folder.iterdir()) if file.name != CHECKSUMS}
     (folder / CHECKSUMS).write_text(json.dumps(checksums, indent=1), encoding="utf-8")
 
 

@@ -12,6 +12,7 @@ from PIL import Image
 
 from memory.models.checksums import damaged, verify
 from memory.models.runtime import Network, Tokenizer, Vector, return_free_memory, unit
+from memory.models.vocabulary import Vocabulary
 
 WIDTH = 768
 SIDE = 224
@@ -42,6 +43,11 @@ class PictureEncoder:
     def __init__(self, path: Path) -> None:
         self._pictures = _Once(lambda: Network(path / "picture.onnx"))
         self._words = _Once(lambda: _TextTower(path))
+        self._vocabulary = _Once(lambda: Vocabulary.load(path))
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._vocabulary.get()
 
     def picture(self, image: Image.Image) -> Vector:
         """Takes any size and mode. Turning it upright is the caller's job."""

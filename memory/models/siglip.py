@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from memory.models.checksums import record_checksums
 from memory.models.graph import Graph, Weights
-from memory.models.picture import PATCH_SIDE, SIDE, TOKEN_TABLE, TOKENS, WIDTH
+from memory.models.picture import PATCH_SIDE, SIDE, TOKEN_TABLE, TOKENS, WIDTH, PictureEncoder
+from memory.models.vocabulary import Vocabulary
 
 LAYERS = 12
 HEADS = 12
@@ -29,6 +31,8 @@ def convert(downloads: Path, folder: Path) -> None:
     (folder / TOKEN_TABLE).write_bytes(text("embeddings.token_embedding.weight").astype(np.float16).data)
     _text_tower(Graph(folder / "text.onnx", text, heads=HEADS, epsilon=EPSILON))
     _picture_tower(Graph(folder / "picture.onnx", vision, heads=HEADS, epsilon=EPSILON))
+    record_checksums(folder)  # The encoder opens nothing that it cannot check.
+    Vocabulary.embed(PictureEncoder(folder).query).save(folder)
 
 
 def _text_tower(graph: Graph) -> None:

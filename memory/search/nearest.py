@@ -14,11 +14,15 @@ OVERFETCH = 5
 
 def nearest(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float]:
     """The nearest passages in scope, with their cosines."""
+    is_large = scope.db.execute("SELECT 1 FROM vectors WHERE model = ? LIMIT 1 OFFSET ?", (model, FEW_VECTORS))
+    if not scope.few_passages and is_large.fetchone() and (found := _from_chroma(scope, chroma, model, query, most)):
+        return found
+    return scan_all(scope, model, query, most)
+
+
+def scan_all(scope: Scope, model: str, query: Vector, most: int) -> dict[int, float]:
     if scope.few_passages:
         return _scan(scope, model, query, most, f"passage IN {EACH}", scope.few_passages, by_passage=True)
-    is_large = scope.db.execute("SELECT 1 FROM vectors WHERE model = ? LIMIT 1 OFFSET ?", (model, FEW_VECTORS))
-    if is_large.fetchone() and (found := _from_chroma(scope, chroma, model, query, most)):
-        return found
     if scope.is_everything:
         return _scan(scope, model, query, most, "1")
     return _scan(scope, model, query, most, f"+passage IN {scope.all_passages}", *scope.parameters)
@@ -31,7 +35,7 @@ def _from_chroma(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, m
     indexed, covered = dict(answer[0]), answer[1]
     rows = scope.db.execute(f"SELECT id, passage FROM vectors WHERE id IN {EACH}", (each(indexed),))
     cosines = {passage: indexed[key] for key, passage in rows} | _scan(scope, model, query, asked, "id > ?", covered)
-    kept = scope.keep(cosines)
+    kept = sorted(scope.keep(cosines), key=cosines.__getitem__, reverse=True)[:most]
     return {passage: cosines[passage] for passage in kept} if len(kept) * 2 >= most else None
 
 

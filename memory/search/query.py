@@ -1,42 +1,69 @@
 """What a search asks, and what it answers."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from memory.fields import Checked, Label, Source, Tags, Type, split_commas
-from memory.record import Record
+from memory.record import LOCAL_TIME, Record
 
 MAX_LIMIT = 1000
 MAX_QUERY_CHARACTERS = 10_000
 
 
-class Query(Checked):
-    query: str = Field(default="", max_length=MAX_QUERY_CHARACTERS, description="Leave out to list the newest")
+class Filters(Checked):
     type: Annotated[list[Type], BeforeValidator(split_commas)] = []
     source: Source | None = None
     tags: Tags = Field(default=[], description="All must be present")
-    since: Label | None = Field(default=None, description="A date or time")
+    since: Label | None = Field(default=None, description='Such as 2026-03-14, "yesterday" or "3 days ago"')
     until: Label | None = Field(default=None, description="A bare date includes that day")
+    at: Label | None = Field(default=None, description="Instead of those two: a day or period")
     by: Literal["happened", "stored"] = "happened"
     project: Label | None = None
     session: Label | None = None
+    near: Label | None = Field(default=None, description="A place, or LAT,LON")
+    radius_km: float = Field(default=10, gt=0, le=20_100)
+
+
+class Query(Filters):
+    query: str = Field(default="", max_length=MAX_QUERY_CHARACTERS, description="Leave out to list the newest")
+    like: Label | None = Field(default=None, description="Instead of a query: an id, to find similar memories")
+    order: Literal["best", "newest"] | None = Field(default=None, description="newest: strong hits, latest first")
     mode: Literal["hybrid", "semantic", "metadata"] = "hybrid"
     recent: bool = Field(default=False, description="List the latest stored")
     limit: int = Field(default=10, ge=1, le=MAX_LIMIT)
 
 
 @dataclass(frozen=True)
-class Hit:
-    record: Record
-    score: float
-    snippet: str
-    strong: bool
+class Fold:
+    """Like events or near-identical frames that one line stands for."""
+
+    count: int
+    first: datetime
+    last: datetime
 
     def to_json(self) -> dict[str, Any]:
-        match = "strong" if self.strong else "weak"
-        return self.record.to_json() | {"score": round(self.score, 4), "snippet": self.snippet, "match": match}
+        end_format = "%H:%M" if self.first.date() == self.last.date() else LOCAL_TIME
+        span = f"{self.first:{LOCAL_TIME}} to {self.last:{end_format}}"
+        return {"count": self.count, "first": self.first.isoformat(), "last": self.last.isoformat(), "span": span}
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`evidence` is how well the memory itself answers, whatever stands around it; `strong` is drawn from it."""
+
+    record: Record
+    snippet: str
+    score: float = 0
+    evidence: float = 1
+    strong: bool = True
+    fold: Fold | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        found = {"score": round(self.score, 4), "snippet": self.snippet, "match": "strong" if self.strong else "weak"}
+        return self.record.to_json() | found | (self.fold.to_json() if self.fold else {"count": 1})
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The filters of a search, resolved in SQLite: Chroma's own are up to a hundred times slower."""
 
+import copy
 import json
 import sqlite3
 from collections.abc import Iterable
@@ -7,8 +8,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from memory import places
 from memory.errors import BadInput
-from memory.search.query import Query
+from memory.search.query import Filters
+from memory.settings import PlaceSettings
 from memory.store.database import EACH, each
 from memory.times import Period, parse_period
 
@@ -18,7 +24,7 @@ FEW_PASSAGES = 12_000
 class Scope:
     """The records that pass the filters, as a condition on `records`."""
 
-    def __init__(self, db: sqlite3.Connection, query: Query, now: datetime) -> None:
+    def __init__(self, db: sqlite3.Connection, query: Filters, now: datetime, body: PlaceSettings) -> None:
         self.db = db
         self.time_column = "stored" if query.by == "stored" else "happened"
         self._conditions: list[str] = []
@@ -31,6 +37,24 @@ class Scope:
         for tag in query.tags:
             self._require("seq IN (SELECT record FROM tags WHERE folded = ?)", tag.casefold())
         self._require_times(query, now)
+        if query.near:
+            condition, parameters = places.near(db, query.near, query.radius_km, body)
+            self._require(condition, *parameters)
+
+    def narrowed(self, condition: str, *parameters: Any) -> "Scope":
+        narrower = copy.copy(self)
+        for cached in ("few_passages", "few_passage_ids"):
+            vars(narrower).pop(cached, None)
+        narrower._conditions, narrower.parameters = [*self._conditions, condition], [*self.parameters, *parameters]
+        return narrower
+
+    def during(self, spans: list[tuple[float, float]]) -> "Scope":
+        earliest, latest = self.db.execute(
+            "SELECT (SELECT min(happened) FROM records), (SELECT max(happened) FROM records)"
+        ).fetchone()
+        lived = [(start, end) for start, end in spans if earliest is not None and start <= latest and end > earliest]
+        either = " OR ".join(["(happened >= ? AND happened < ?)"] * len(lived)) or "0"
+        return self.narrowed(f"({either})", *(moment for span in lived for moment in span))
 
     @property
     def is_everything(self) -> bool:
@@ -56,6 +80,17 @@ class Scope:
         ).fetchone()
         return listed if count <= FEW_PASSAGES else None
 
+    @cached_property
+    def few_passage_ids(self) -> NDArray[np.int64]:
+        return np.unique(np.fromstring((self.few_passages or "[]")[1:-1], np.int64, sep=","))
+
+    @property
+    def passage_count(self) -> int:
+        """Of the scope where it is small, and else of the whole memory."""
+        if self.few_passages:
+            return len(self.few_passage_ids)
+        return int(self.db.execute("SELECT count(*) FROM passages").fetchone()[0])
+
     def keep(self, passages: Iterable[int]) -> set[int]:
         """Those of these passages that some record in scope holds."""
         if self.is_everything:
@@ -73,7 +108,7 @@ class Scope:
         found = f"SELECT 1 FROM records WHERE type IN ('image', 'video') AND asset IS NOT NULL AND {self.condition}"
         return self.db.execute(found, self.parameters).fetchone() is not None
 
-    def newest(self, most: int, *, stored_order: bool) -> list[int]:
+    def newest(self, most: int, *, stored_order: bool = False) -> list[int]:
         order = "seq DESC" if stored_order or self.time_column == "stored" else "happened DESC, seq DESC"
         found = f"SELECT seq FROM records WHERE {self.condition} ORDER BY {order} LIMIT ?"
         return [seq for (seq,) in self.db.execute(found, (*self.parameters, most))]
@@ -82,8 +117,12 @@ class Scope:
         self._conditions.append(condition)
         self.parameters.extend(parameters)
 
-    def _require_times(self, query: Query, now: datetime) -> None:
-        since, until = _period("from", query.since, now), _period("to", query.until, now)
+    def _require_times(self, query: Filters, now: datetime) -> None:
+        since, until = period_of("from", query.since, now), period_of("to", query.until, now)
+        if at := period_of("at", query.at, now):
+            if since or until or at.start == at.end:
+                raise BadInput('at takes a day or a period, such as "yesterday", in place of from and to')
+            since = until = at
         if since and until and since.start > until.end:
             raise BadInput(
                 f"the period starts ({since.start:%Y-%m-%d %H:%M}) after it ends ({until.end:%Y-%m-%d %H:%M})"
@@ -94,7 +133,7 @@ class Scope:
             self._require(f"{self.time_column} {'<=' if until.start == until.end else '<'} ?", until.end.timestamp())
 
 
-def _period(name: str, text: str | None, now: datetime) -> Period | None:
+def period_of(name: str, text: str | None, now: datetime) -> Period | None:
     try:
         return parse_period(text, now) if text else None
     except BadInput as error:

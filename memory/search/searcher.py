@@ -1,75 +1,122 @@
-"""A search from start to end: gather passages, score them, and answer with one hit a record."""
+"""A search from start to end."""
 
-from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
-from memory import words
+from memory.errors import BadInput
 from memory.index.chroma import ChromaIndex
 from memory.index.encoders import Encoders
-from memory.models import ModelUnavailable, match_logit
-from memory.search import keywords
-from memory.search.nearest import nearest
+from memory.search import context, keywords, speakers
+from memory.search.candidates import STRONG, Candidate
+from memory.search.lineup import Lineup
+from memory.search.matcher import Matcher
 from memory.search.query import Answer, Hit, Query
+from memory.search.question import Question, read
 from memory.search.scope import Scope
-from memory.search.snippets import snippet
-from memory.store import rows
-from memory.store.database import EACH, Database, each
-from memory.store.placements import TEXT
+from memory.search.snippets import opening
+from memory.settings import MemorySettings
+from memory.store import ids, rows
+from memory.store.database import Database
 
-CANDIDATES = 200
-STRONG_SCORE = 0.45
+# Added to a strong picture's score when the question is about seeing, or names the time when it was taken.
+ASKED_TO_SEE, PICTURE_OF_THE_DATE = 1.0, 0.2
 
 
 class Searcher:
-    def __init__(self, database: Database, encoders: Encoders, chroma: ChromaIndex) -> None:
+    def __init__(self, settings: MemorySettings, database: Database, encoders: Encoders, chroma: ChromaIndex) -> None:
+        self._settings = settings
         self._database = database
         self._encoders = encoders
         self._chroma = chroma
 
     def search(self, query: Query, now: datetime) -> Answer:
-        assert now.tzinfo
+        if query.like and query.query.strip():
+            raise BadInput("give a query or like, not both")
         with self._database.read() as db:
-            scope = Scope(db, query, now)
+            scope = Scope(db, query, now, self._settings.place)
             (unindexed,) = db.execute("SELECT count(DISTINCT record) FROM jobs WHERE failed = 0").fetchone()
-            if not query.query.strip():
-                listed = rows.load(db, scope.newest(query.limit, stored_order=query.recent), now.tzinfo)
-                return Answer([Hit(record, 0, snippet(record.description, []), True) for record in listed], unindexed)
-            terms = words.query_terms(query.query)
-            scores = self._passage_scores(scope, query, terms)
-            placed = db.execute(
-                f"""SELECT seq, happened, passage, kind, text FROM placements CROSS JOIN records ON seq = record
-                    JOIN passages ON passages.id = passage WHERE passage IN {EACH} AND {scope.condition}""",
-                (each(scores), *scope.parameters),
-            ).fetchall()
-            best: dict[int, tuple[float, str | None]] = {}
-            for row in sorted(placed, key=lambda row: (scores[row["passage"]], row["happened"]), reverse=True):
-                best.setdefault(row["seq"], (scores[row["passage"]], row["text"] if row["kind"] == TEXT else None))
-            seqs = list(best)[: query.limit]
-            hits = [
-                Hit(
-                    record,
-                    best[seq][0],
-                    snippet(best[seq][1] or record.description, terms),
-                    best[seq][0] > STRONG_SCORE,
-                )
-                for seq, record in zip(seqs, rows.load(db, seqs, now.tzinfo), strict=True)
-            ]
-            return Answer(hits, unindexed)
+            question = speakers.recognise(scope, read(query.query, now))
+            if query.since or query.until or query.at:
+                question = replace(question, times=[], spans=[])  # The filter has the last word.
+            dated = scope.during(question.spans) if question.spans else None
+            if dated and not dated.newest(1):
+                dated = None
+            if not query.like and (not question.text or (question.is_only_a_time and (dated or not question.times))):
+                return Answer(self._list(dated or scope, query), unindexed, _time_notes(question, dated))
+            hits, notes = self._rank(scope, dated, query, question)
+            return Answer(hits, unindexed, notes)
 
-    def _passage_scores(self, scope: Scope, query: Query, terms: list[str]) -> dict[int, float]:
-        most = max(CANDIDATES, query.limit)
-        found = {} if query.mode == "semantic" else keywords.matching(scope, terms, most)
-        top = max(found.values(), default=1.0)
-        scores = {passage: 0.5 * score / top for passage, score in found.items()}
-        if query.mode == "metadata":
-            return scores
-        with suppress(ModelUnavailable), self._encoders.text() as text:
-            name = self._encoders.text_model.name
-            for passage, cosine in nearest(scope, self._chroma, name, text.query(query.query), most).items():
-                scores[passage] = scores.get(passage, 0) + cosine
-        if scope.has_pictures():
-            with suppress(ModelUnavailable), self._encoders.picture() as picture:
-                name = self._encoders.picture_model.name
-                for passage, cosine in nearest(scope, self._chroma, name, picture.query(query.query), most).items():
-                    scores[passage] = STRONG_SCORE + (match_logit(cosine) + 5) / 10
-        return scores
+    def _list(self, scope: Scope, query: Query) -> list[Hit]:
+        records = rows.load(scope.db, scope.newest(query.limit, stored_order=query.recent), self._settings.zone)
+        return [Hit(record, opening(record.description or record.extracted_text or "")) for record in records]
+
+    def _rank(self, scope: Scope, dated: Scope | None, query: Query, question: Question) -> tuple[list[Hit], list[str]]:
+        newest_first = query.order == "newest" or (query.order is None and (question.asks_for_the_last or query.recent))
+        matcher = Matcher(self._encoders, self._chroma, query, question, wide=newest_first)
+        example = ids.find(scope.db, query.like) if query.like else None
+        if example:
+            matcher.use_example(scope, example)
+
+        # "Yesterday" is a filter, while a date that is written out is a hint: things are told of days later.
+        confined = dated if any(time.relative for time in question.times) else None
+        texts = matcher.texts(confined or scope, also=None if confined else dated)
+        pictures = matcher.pictures(confined or scope)
+        if confined:
+            texts = _saying_the_time(scope, matcher, question) | texts
+        elif dated:
+            pictures = matcher.pictures(dated) | pictures
+        texts.pop(example or 0, None)
+        pictures.pop(example or 0, None)
+        if not example:
+            context.rescore(confined or scope, question, texts)
+
+        ranked = _merge(texts, pictures, question)
+        if newest_first and (strong := [candidate for candidate in ranked if candidate.strong]):
+            seen = [candidate for candidate in strong if question.asks_to_see and candidate.seq in pictures]
+            ranked = sorted(strong, key=lambda candidate: (candidate.happened, candidate.seq), reverse=True)
+            ranked = sorted(seen, key=lambda candidate: candidate.happened, reverse=True) + ranked
+        hits = Lineup(confined or scope, question, self._settings.zone).hits(ranked, query.limit)
+        return hits, [*_time_notes(question, dated), *matcher.unavailable]
+
+
+def _saying_the_time(scope: Scope, matcher: Matcher, question: Question) -> dict[int, Candidate]:
+    """Strong hits from other days that use the time words themselves, as "dentist on Tuesday" does."""
+    said = {
+        passage
+        for time in question.times
+        for passage in keywords.holding(scope, question.text[time.start : time.end].strip(), keywords.MOST_LITERAL_ROWS)
+    }
+    found = matcher.texts(scope) if said else {}
+    return {seq: hit for seq, hit in found.items() if hit.passage in said and hit.evidence >= 2 * STRONG}
+
+
+def _merge(texts: dict[int, Candidate], pictures: dict[int, Candidate], question: Question) -> list[Candidate]:
+    """Texts keep their order, and are scaled so that the first stands where the best evidence among them does."""
+    best_score = max((candidate.score for candidate in texts.values()), default=0) or 1
+    best_evidence = max((candidate.evidence for candidate in texts.values()), default=0)
+    for candidate in texts.values():
+        candidate.score *= max(best_evidence, 0.01) / best_score
+    merged = dict(texts)
+    for seq, picture in pictures.items():
+        if picture.strong:
+            picture.score += ASKED_TO_SEE * question.asks_to_see
+            picture.score += PICTURE_OF_THE_DATE * context.timeliness(question, picture)
+        text = merged.get(seq)
+        merged[seq] = picture if not text or picture.score > text.score else text
+        merged[seq].evidence = max(picture.evidence, text.evidence if text else picture.evidence)
+    return sorted(
+        merged.values(), key=lambda candidate: (candidate.score, candidate.happened, candidate.seq), reverse=True
+    )
+
+
+def _time_notes(question: Question, dated: Scope | None) -> list[str]:
+    notes = []
+    for time in question.times:
+        if time.relative or question.is_only_a_time:
+            said, period = question.text[time.start : time.end].strip(), time.periods[0]
+            meant = f'"{said}" ({period.start:%a %Y-%m-%d %H:%M} to {period.end:%a %Y-%m-%d %H:%M})'
+            if not dated:
+                notes.append(f"Nothing is dated {meant}, so any hits are from other times.")
+            elif time.relative:
+                notes.append(f"Limited to {meant}.")
+    return notes

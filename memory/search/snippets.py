@@ -3,17 +3,30 @@
 import re
 
 from memory import words
+from memory.search.question import Question
 
 SNIPPET_CHARACTERS = 200
+LEAD_CHARACTERS = 60
 
 
-def snippet(text: str, terms: list[str]) -> str:
-    """On one line, starting at the sentence from which the most query terms are in view."""
+def opening(text: str) -> str:
+    return _window(" ".join(text[:5000].split()), 0)
+
+
+def snippet(text: str, question: Question) -> str:
+    """On one line: around a literal that was asked for, or from the sentence that brings the most terms into view."""
     text = " ".join(text[:5000].split())
     if len(text) <= SNIPPET_CHARACTERS:
         return text
-    wanted = set(terms)
+    for literal in question.literals:
+        if literal and (at := text.find(literal)) >= 0:
+            return _window(text, text.rfind(" ", 0, max(0, at - LEAD_CHARACTERS)) + 1 or max(0, at - LEAD_CHARACTERS))
+    wanted = set(question.every_term)
     starts = [0, *(found.end() for found in re.finditer(r"[.!?:] |[。！？]", text))]
-    start = max(starts, key=lambda at: len(wanted.intersection(words.terms(text[at : at + SNIPPET_CHARACTERS]))))
+    in_view = [len(wanted.intersection(words.terms(text[at : at + SNIPPET_CHARACTERS]))) for at in starts]
+    return _window(text, starts[in_view.index(max(in_view))])
+
+
+def _window(text: str, start: int) -> str:
     end = start + SNIPPET_CHARACTERS
     return ("…" if start else "") + text[start:end].rstrip() + ("…" if end < len(text) else "")

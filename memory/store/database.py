@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from memory.errors import FolderUnusable, StorageFull
+from memory.gazetteer import distance_km
 from memory.settings import MEGABYTE
 from memory.store.schema import MIGRATIONS
+from memory.words import fold
 
 IDLE_READERS = 4
 WAL_BYTES_KEPT = 8 * MEGABYTE
@@ -87,6 +89,8 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, timeout=30)
         connection.row_factory = sqlite3.Row
+        connection.create_function("distance_km", 4, distance_km, deterministic=True)
+        connection.create_function("fold", 1, fold, deterministic=True)
         for pragma in ("foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY", "fullfsync = ON"):
             connection.execute(f"PRAGMA {pragma}")
         return connection

@@ -30,14 +30,18 @@ def stem_of(filename: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", fold(stem)).strip("-")[:LONGEST_STEM].strip("-")
 
 
+def without_stem(memory_id: str) -> str:
+    if not (parts := _ID.fullmatch(memory_id.strip().lower())):
+        raise MalformedId(f"{quoted(memory_id)} is not an id; one looks like note_3fa85f64c2b1")
+    return f"{parts[1]}_{parts[2]}"
+
+
 def find(db: sqlite3.Connection, memory_id: str) -> int:
     """The row of the record with this id, with or without its stem."""
-    parts = _ID.fullmatch(memory_id.strip().lower())
-    if not parts:
-        raise MalformedId(f"{quoted(memory_id)} is not an id; one looks like note_3fa85f64c2b1")
-    row = db.execute("SELECT seq FROM records WHERE type = ? AND digits = ?", parts.group(1, 2)).fetchone()
+    bare = without_stem(memory_id)
+    row = db.execute("SELECT seq FROM records WHERE type = ? AND digits = ?", bare.split("_")).fetchone()
     if not row:
-        raise NotFound(f"There is no memory {parts[0][:60]}. Search to find its id.")
+        raise NotFound(f"There is no memory {bare}. Search to find its id.")
     return int(row[0])
 
 

@@ -1,6 +1,7 @@
 """Keeps a record's passages, and their keywords, in step with the record."""
 
 import hashlib
+import re
 import sqlite3
 from pathlib import PurePosixPath
 
@@ -9,6 +10,8 @@ from memory.store import jobs
 from memory.store.database import EACH, each
 
 TEXT, PICTURE, LABELS = "text", "picture", "labels"
+EVENT_TYPES = ("touch", "climate", "mood")
+_FIGURE = re.compile(r"\d+(?:[.,:]\d+)*")
 
 
 def refresh(db: sqlite3.Connection, seq: int, urgency: jobs.Urgency) -> None:
@@ -41,11 +44,18 @@ def _passages_of(db: sqlite3.Connection, seq: int) -> list[tuple[str, str]]:
            FROM records LEFT JOIN assets ON sha256 = asset WHERE seq = ?""",
         (seq,),
     ).fetchone()
-    texts = [*passages.split(record["description"]), *passages.split(record["extracted_text"] or "")]
-    found = [(TEXT, text) for text in texts]
+    description, figures = record["description"], []
+    if record["type"] in EVENT_TYPES:
+        # Events that differ only in their figures share a passage, and so fold into one line.
+        description, figures = _FIGURE.sub("", description), _FIGURE.findall(description)
+    found = [
+        (TEXT, passage)
+        for text in (description, record["extracted_text"] or "")
+        for passage in (*passages.split(text), *passages.asides(text))
+    ]
     tags = [tag for (tag,) in db.execute("SELECT tag FROM tags WHERE record = ? ORDER BY position", (seq,))]
     name = record["filename"] and PurePosixPath(record["filename"]).name
-    if labels := ", ".join(filter(None, [name, *tags, record["place"], record["source_detail"]])):
+    if labels := ", ".join(filter(None, [name, *tags, record["place"], record["source_detail"], *figures])):
         found.extend((LABELS, text) for text in passages.split(labels))
     if record["type"] == "image" and record["path"]:
         found.append((PICTURE, record["path"]))

@@ -1,6 +1,8 @@
 """The climate as a time series: every reading, and nothing in the gaps."""
 
+import sqlite3
 from dataclasses import dataclass
+from typing import Any
 
 from memory.store.database import Database
 from memory.store.timekeeper import Timekeeper
@@ -35,3 +37,15 @@ class Readings:
                 (start, end),
             )
             return [StoredReading(row[0], row[1], row[2], bool(row[3])) for row in found]
+
+
+def summary(db: sqlite3.Connection, start: float, end: float) -> dict[str, Any] | None:
+    """The lowest and highest values of a period, if it has any readings."""
+    row = db.execute(
+        """SELECT count(*), max(simulated), min(temperature_c), max(temperature_c), min(humidity_pct), max(humidity_pct)
+           FROM readings WHERE happened >= ? AND happened < ?""",
+        (start, end),
+    ).fetchone()
+    if not row[0]:
+        return None
+    return {"readings": row[0], "simulated": bool(row[1]), "temperature_c": row[2:4], "humidity_pct": row[4:6]}

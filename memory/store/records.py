@@ -1,19 +1,20 @@
-"""Storing, changing and erasing records. Each method has synced its work when it returns."""
+"""Storing and changing records. Each method has synced its work when it returns."""
 
 import json
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import Any
 
-from memory import pictures
-from memory.errors import BadInput, TooLarge
+from memory import pictures, places
+from memory.errors import BadInput, Forgotten, TooLarge
 from memory.fields import MAX_TAGS, Changes, Draft, distinct_tags
 from memory.record import Record
-from memory.store import ids, placements, rows
+from memory.settings import MemorySettings
+from memory.store import ids, placements, rows, trail
 from memory.store.assets import Assets, Upload
-from memory.store.database import EACH, Database, each, set_meta
+from memory.store.database import EACH, Database, each
 from memory.store.jobs import Urgency
 from memory.store.timekeeper import Timekeeper
 from memory.times import parse_period
@@ -28,38 +29,64 @@ class Circumstances:
 
     simulated: bool = False
     details: Mapping[str, Any] = field(default_factory=dict)
+    at_the_body: bool = True
 
 
-ORDINARY = Circumstances()
+ORDINARY = Circumstances(at_the_body=False)
 
 
 class Records:
     def __init__(
-        self, database: Database, assets: Assets, time: Timekeeper, zone: tzinfo, on_change: Callable[[], None]
+        self,
+        database: Database,
+        assets: Assets,
+        time: Timekeeper,
+        settings: MemorySettings,
+        on_change: Callable[[], None],
     ) -> None:
         self._database = database
         self._assets = assets
         self._time = time
-        self._zone = zone
+        self._zone = settings.zone
+        self._place = settings.place
         self._on_change = on_change
 
     def add(self, drafts: Sequence[Draft], circumstances: Circumstances = ORDINARY) -> list[Record]:
-        """Stores all or none. A draft whose `ref` is known gives the record that has it."""
+        """Stores all or none. A known `ref` gives the record that has it, and a forgotten one gives nothing."""
+        seqs = [seq for seq in self._add(drafts, circumstances) if seq]
+        with self._database.read() as db:
+            return rows.load(db, seqs, self._zone)
+
+    def add_for_ids(self, drafts: Sequence[Draft]) -> list[str]:
+        """Like `add`, with an id for every draft: for a forgotten `ref`, the one that it had."""
+        seqs = self._add(drafts, ORDINARY)
+        with self._database.read() as db:
+            stored = dict(
+                map(tuple, db.execute(f"SELECT seq, id FROM records WHERE seq IN {EACH}", (each(filter(None, seqs)),)))
+            )
+        return [
+            stored.get(seq) or f"{draft.type}_{ids.hashed(draft.ref or '')}"
+            for draft, seq in zip(drafts, seqs, strict=True)
+        ]
+
+    def _add(self, drafts: Sequence[Draft], circumstances: Circumstances) -> list[int | None]:
         require_batch_size(len(drafts))
         self._assets.require_room()
         urgency = Urgency.FRESH if len(drafts) <= FRESH_BATCH else Urgency.BULK
         with self._database.write() as db:
-            seqs = []
+            seqs: list[int | None] = []
             for number, draft in enumerate(drafts, 1):
                 try:
                     if not draft.description.strip():
                         raise BadInput("description is required, and cannot be blank")
-                    seqs.append(_with_ref(db, draft) or self._insert(db, draft, circumstances, urgency))
+                    if draft.ref and trail.is_forgotten(db, draft.ref):
+                        seqs.append(None)
+                    else:
+                        seqs.append(_with_ref(db, draft) or self._insert(db, draft, circumstances, urgency))
                 except BadInput as error:
                     raise BadInput(f"record {number}: {error}" if len(drafts) > 1 else str(error)) from None
-            stored = rows.load(db, seqs, self._zone)
         self._on_change()
-        return stored
+        return seqs
 
     def add_capture(self, jpeg: bytes, draft: Draft, circumstances: Circumstances) -> Record:
         """Every capture is a memory of its own, even when its bytes are those of another."""
@@ -73,8 +100,12 @@ class Records:
         self._on_change()
         return record
 
-    def add_file(self, upload: Upload, draft: Draft) -> tuple[Record, bool]:
-        """The record, and whether it was there already; if so, it gains the draft's tags and description."""
+    def add_file(self, upload: Upload, draft: Draft, *, automatic: bool = False) -> tuple[Record, bool]:
+        """The record, and whether it was there already; if so, it gains the draft's tags and description.
+
+        Raises:
+            Forgotten: if the file was forgotten and the import is `automatic`, not the owner naming it again.
+        """
         if not upload.size:
             raise BadInput("the file is empty")
         extension = pictures.extension_of(upload.path)
@@ -85,6 +116,8 @@ class Records:
             if known := _with_ref(db, draft) or _ingested(db, upload.sha256):
                 seq = known
                 self._enrich(db, seq, draft)
+            elif automatic and trail.is_forgotten(db, upload.sha256):
+                raise Forgotten("this file was forgotten; name it by itself to store it again")
             else:
                 self._assets.place(db, upload, extension or "bin", self._now())
                 seq = self._insert(db, draft, ORDINARY, Urgency.BULK, asset=upload.sha256, ingested=True)
@@ -99,11 +132,20 @@ class Records:
     def update(self, memory_id: str, changes: Changes) -> Record:
         given = changes.model_dump(exclude_unset=True)
         columns = {name: given[name] for name in (*rows.PLAIN_COLUMNS, "pinned") if name in given}
+        columns |= {name: None for name, value in columns.items() if value == "" and name != "description"}
         if "timestamp" in given:
             columns |= self._time_columns(given["timestamp"] or "") | {"time_uncertain": False}
         with self._database.write() as db:
             seq = ids.find(db, memory_id)
+            (before,) = rows.load(db, [seq], self._zone)
+            if (
+                "place" not in given
+                and {"lat", "lon"} & set(given)
+                and before.place == places.name_for(before.lat, before.lon)
+            ):
+                columns["place"] = places.name_for(given.get("lat", before.lat), given.get("lon", before.lon))
             rows.change(db, seq, columns)
+            trail.note(db, "changed", seq, self._time.clock.now(), given)
             if "tags" in given:
                 rows.set_tags(db, seq, changes.tags)
             placements.refresh(db, seq, Urgency.FRESH)
@@ -114,21 +156,6 @@ class Records:
                 raise BadInput("description cannot be blank; forget the memory instead")
         self._on_change()
         return record
-
-    def forget(self, memory_ids: Sequence[str]) -> list[Record]:
-        """Erases all or none, and returns what they were."""
-        with self._database.write() as db:
-            seqs = list(dict.fromkeys(ids.find(db, memory_id) for memory_id in memory_ids))
-            erased = rows.load(db, seqs, self._zone)
-            db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(seqs),))
-            set_meta(db, "needs_scrub", True)
-        self.finish_erasing()
-        self._on_change()
-        return erased
-
-    def finish_erasing(self) -> None:
-        self._assets.remove_discarded()
-        self._database.scrub()
 
     def _insert(
         self,
@@ -154,8 +181,10 @@ class Records:
             "simulated": circumstances.simulated,
             "details": json.dumps(dict(circumstances.details)),
         }
+        columns |= places.whereabouts(draft, self._place if circumstances.at_the_body else None)
         seq = rows.insert(db, columns | (self._time_columns(draft.timestamp) if draft.timestamp else {"happened": now}))
         rows.set_tags(db, seq, draft.tags)
+        trail.note(db, "stored", seq, now)
         placements.refresh(db, seq, urgency)
         return seq
 
@@ -164,7 +193,10 @@ class Records:
         rows.set_tags(db, seq, distinct_tags([*known.tags, *draft.tags])[:MAX_TAGS])
         if draft.description.strip() and draft.description not in known.description:
             rows.change(db, seq, {"description": f"{known.description}\n{draft.description}".strip()})
-        placements.refresh(db, seq, Urgency.BULK)
+        (now,) = rows.load(db, [seq], self._zone)
+        if changed := [name for name in ("tags", "description") if getattr(now, name) != getattr(known, name)]:
+            trail.note(db, "changed", seq, self._time.clock.now(), changed)
+            placements.refresh(db, seq, Urgency.BULK)
 
     def _now(self) -> datetime:
         return datetime.fromtimestamp(self._time.clock.now(), self._zone)

@@ -51,7 +51,9 @@ def load(db: sqlite3.Connection, seqs: Sequence[int], zone: tzinfo) -> list[Reco
     for seq, tag in db.execute(f"SELECT record, tag FROM tags WHERE record IN {EACH} ORDER BY position", (wanted,)):
         tags[seq].append(tag)
     rows = db.execute(
-        f"""SELECT records.*, path, NOT EXISTS (SELECT 1 FROM jobs WHERE record = seq) AS embedded
+        f"""SELECT records.*, path, NOT EXISTS (SELECT 1 FROM jobs WHERE record = seq) AS embedded,
+            (SELECT id FROM links JOIN records AS later ON later.seq = origin
+             WHERE target = records.seq AND relation = 'supersedes' ORDER BY later.happened DESC) AS superseded_by
             FROM records LEFT JOIN assets ON sha256 = asset WHERE seq IN {EACH}""",
         (wanted,),
     )
@@ -61,7 +63,7 @@ def load(db: sqlite3.Connection, seqs: Sequence[int], zone: tzinfo) -> list[Reco
 
 def _record(row: sqlite3.Row, tags: list[str], zone: tzinfo) -> Record:
     own_zone = zone if row["utc_offset"] is None else timezone(timedelta(seconds=row["utc_offset"]))
-    copied = {name: row[name] for name in ("id", "type", "ref", *PLAIN_COLUMNS)}
+    copied = {name: row[name] for name in ("id", "type", "ref", "superseded_by", *PLAIN_COLUMNS)}
     copied.update({name: bool(row[name]) for name in _FLAGS})
     return Record(
         timestamp=datetime.fromtimestamp(row["happened"], own_zone),

@@ -57,7 +57,7 @@ CREATE TABLE passages (
     kind TEXT NOT NULL,  -- text, picture, or labels (keywords only)
     text TEXT NOT NULL  -- for a picture, its file within the data folder
 );
-CREATE VIRTUAL TABLE passage_terms USING fts5 (terms, tokenize = 'ascii');
+CREATE VIRTUAL TABLE passage_terms USING fts5 (terms, tokenize = 'ascii', detail = none, columnsize = 0);
 CREATE TABLE placements (
     record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
     passage INTEGER NOT NULL REFERENCES passages,
@@ -112,4 +112,22 @@ WHEN old.asset IS NOT NULL AND NOT EXISTS (SELECT 1 FROM records WHERE asset = o
 END;
 """
 
-MIGRATIONS = [_RECORDS]
+_LINKS_AND_TRAIL = """
+CREATE TABLE links (
+    origin INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    relation TEXT NOT NULL,
+    target INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    PRIMARY KEY (origin, relation, target)
+) WITHOUT ROWID;
+CREATE INDEX links_by_target ON links (target, relation);
+
+-- No content: an id without its stem, and the names of the fields that changed.
+CREATE TABLE trail (id INTEGER PRIMARY KEY, at REAL NOT NULL, action TEXT NOT NULL, memory TEXT NOT NULL, fields TEXT);
+CREATE TABLE forgotten (digest BLOB PRIMARY KEY) WITHOUT ROWID;
+
+CREATE INDEX records_by_latitude ON records (lat, lon) WHERE lat IS NOT NULL;
+CREATE INDEX records_by_speaker ON records (speaker, project) WHERE speaker IS NOT NULL;
+CREATE INDEX records_by_place ON records (place) WHERE place IS NOT NULL;
+"""
+
+MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL]

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from memory import BadInput, Changes, Draft, FolderUnusable, Memory, NotFound
-from tests.support.memory import capture, drawing, files_holding, found, note, upload
+from memory import BadInput, Changes, Draft, FolderUnusable, Memory
+from tests.support.memory import capture, drawing, found, note, upload
 
 
 @pytest.fixture
@@ -92,9 +92,9 @@ def test_identical_captures_are_two_memories_and_one_file_that_outlives_either(m
     path = memory.file_of(first)
     assert first.id != second.id
     assert first.asset_path == second.asset_path
-    memory.records.forget([first.id])
+    memory.forget([first.id])
     assert memory.file_of(second).read_bytes() == drawing()
-    memory.records.forget([second.id])
+    memory.forget([second.id])
     assert not path.exists()
 
 
@@ -112,19 +112,6 @@ def test_a_bad_update_changes_nothing(memory, fields):
     with pytest.raises(BadInput, match=next(iter(fields))):
         memory.records.update(record.id, Changes.parse(fields))
     assert memory.records.get(record.id) == record
-
-
-def test_what_is_forgotten_is_in_no_file(memory):
-    for number in range(50):
-        note(memory, f"Something else, number {number}")
-    record, _ = upload(
-        memory, drawing(), filename="zebra-canary-7731.png", description="zebra-canary-7731", tags="zebra"
-    )
-    assert files_holding(memory.settings.home, b"zebra")
-    memory.records.forget([record.id])
-    assert files_holding(memory.settings.home, b"zebra") == files_holding(memory.settings.home, drawing()) == []
-    with pytest.raises(NotFound):
-        memory.records.get(record.id)
 
 
 def test_a_folder_has_one_owner(memory):

@@ -1,0 +1,50 @@
+"""From passages to the records that hold them."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from memory.search.scope import Scope
+from memory.store.database import EACH, each
+
+# Evidence, from words or from pixels, is put on one scale on which this is where a match becomes strong.
+STRONG = 0.55
+COLUMNS = "seq, type, source, happened, project, session, speaker"
+
+
+@dataclass
+class Candidate:
+    """A record in the running. `passage` is its best; `alike` are those whose events or frames fold into it."""
+
+    seq: int
+    type: str
+    source: str
+    happened: float
+    project: str | None
+    session: str | None
+    speaker: str | None
+    passage: int | None = None
+    evidence: float = 0
+    score: float = 0
+    alike: list[int] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, row: sqlite3.Row) -> "Candidate":
+        return cls(*row[:7])
+
+    @property
+    def strong(self) -> bool:
+        return self.evidence >= STRONG
+
+
+def holders(scope: Scope, passages: Iterable[int], most_each: int) -> Iterator[tuple[int, str, Candidate]]:
+    """Each passage and its kind with each record in scope that holds it: the latest stored, where there are many."""
+    rows = scope.db.execute(
+        f"""SELECT {COLUMNS}, passages.id AS passage, kind FROM passages CROSS JOIN records
+            WHERE passages.id IN {EACH} AND seq IN (
+                SELECT record FROM placements CROSS JOIN records ON seq = record
+                WHERE passage = passages.id AND {scope.condition} ORDER BY record DESC LIMIT ?
+            )""",
+        (each(passages), *scope.parameters, most_each),
+    )
+    return ((row["passage"], row["kind"], Candidate.of(row)) for row in rows)

@@ -1,0 +1,108 @@
+"""One query's vectors, made once, and the candidates that they and its words find in any scope."""
+
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+
+from memory.errors import BadInput
+from memory.index import vectors
+from memory.index.chroma import ChromaIndex
+from memory.index.encoders import Encoders
+from memory.index.vectors import Vector
+from memory.models import ModelUnavailable
+from memory.models.runtime import unit
+from memory.search import pictures, texts
+from memory.search.candidates import Candidate
+from memory.search.nearest import nearest, scan_all
+from memory.search.query import Query
+from memory.search.question import Question
+from memory.search.scope import Scope
+
+CANDIDATES = 200
+# For when the nearest are all one scene, or the latest strong hit is wanted and not the best.
+MANY_CANDIDATES = 2000
+MANY_PICTURES = 10_000
+
+
+class Matcher:
+    def __init__(self, encoders: Encoders, chroma: ChromaIndex, query: Query, question: Question, wide: bool) -> None:
+        self._encoders = encoders
+        self._chroma = chroma
+        self._query = query
+        self._question = question
+        self._wide = wide
+        self._most = max(CANDIDATES, query.limit + 1)
+        self._by_example = False
+        self.unavailable: list[str] = []
+
+    def use_example(self, scope: Scope, seq: int) -> None:
+        """Asks with this record's picture, or else its text, in place of words."""
+        picture, text = (
+            vectors.of_record(scope.db, seq, model.name)
+            for model in (self._encoders.picture_model, self._encoders.text_model)
+        )
+        if picture is None and text is None:
+            raise BadInput(f"like: {self._query.like} is not indexed yet, or has nothing to compare; see `status`")
+        self._by_example = True
+        self._picture_vector = None if picture is None else unit(picture.mean(axis=0))
+        self._text_vector = unit(text.mean(axis=0)) if picture is None and text is not None else None
+
+    def texts(self, scope: Scope, also: Scope | None = None) -> dict[int, Candidate]:
+        question = None if self._by_example or self._query.mode == "semantic" else self._question
+        most = max(self._most, MANY_CANDIDATES if self._wide else 0)
+
+        def cosines_of(passages: list[int]) -> dict[int, float]:
+            if self._text_vector is None:
+                return {}
+            found, matrix = vectors.of_passages(scope.db, passages)
+            return self._comparable(dict(zip(found, matrix @ self._text_vector, strict=True))) if found else {}
+
+        return texts.gather(scope, also, question, self._nearest_texts, cosines_of, most, self._query.limit + 1)
+
+    def pictures(self, scope: Scope) -> dict[int, Candidate]:
+        if self._query.mode == "metadata" or not scope.has_pictures() or self._picture_vector is None:
+            return {}
+        model, limit = self._encoders.picture_model.name, self._query.limit
+        rivals = None
+        if not self._by_example:
+            with self._encoders.picture() as encoder:
+                rivals = encoder.vocabulary.vectors
+        cosines = nearest(scope, self._chroma, model, self._picture_vector, self._most)
+        found = pictures.gather(scope, cosines, rivals, limit + 1, limit * 2)
+        if len(cosines) >= self._most and self._needs_all_pictures(found):
+            cosines = scan_all(scope, model, self._picture_vector, MANY_PICTURES)
+            found = pictures.gather(scope, cosines, rivals, limit + 1, limit * 2)
+        return found
+
+    def _needs_all_pictures(self, found: dict[int, Candidate]) -> bool:
+        strong = [candidate for candidate in found.values() if candidate.strong]
+        crowded = any(len(candidate.alike) > self._most // 4 for candidate in strong)
+        return crowded or (self._wide and len(strong) > self._most // 2)
+
+    def _nearest_texts(self, scope: Scope, most: int) -> dict[int, float]:
+        if self._text_vector is None:
+            return {}
+        return self._comparable(nearest(scope, self._chroma, self._encoders.text_model.name, self._text_vector, most))
+
+    def _comparable(self, cosines: dict[int, float]) -> dict[int, float]:
+        with suppress(ModelUnavailable), self._encoders.text() as encoder:
+            return dict(zip(cosines, encoder.comparable(np.array(list(cosines.values()))).tolist(), strict=True))
+        return cosines
+
+    @cached_property
+    def _text_vector(self) -> Vector | None:
+        if self._query.mode == "metadata":
+            return None
+        with suppress(ModelUnavailable), self._encoders.text() as encoder:
+            return encoder.query(self._question.meaning)
+        self.unavailable.append("The text model is not available, so only keywords were compared.")
+        return None
+
+    @cached_property
+    def _picture_vector(self) -> Vector | None:
+        with suppress(ModelUnavailable), self._encoders.picture() as encoder:
+            _ = encoder.vocabulary  # So that damage to it shows here.
+            return encoder.query(self._question.caption)
+        self.unavailable.append("The picture model is not available, so pictures were found only by their words.")
+        return None

@@ -1,0 +1,66 @@
+"""Records by what they show."""
+
+import numpy as np
+
+from memory.index import vectors
+from memory.index.vectors import Vector
+from memory.models.picture import LOGIT_BIAS, LOGIT_SCALE
+from memory.search.candidates import STRONG, Candidate, holders
+from memory.search.scope import Scope
+
+# A picture that is plainly of something else is a poor answer even at a fair logit, and a cluttered one that fits no
+# word well can be right at a low one. So a share of the picture's best everyday word counts against the query.
+RIVAL_IN_EVIDENCE, RIVAL_IN_RANK = 0.5, 0.3
+STRONG_CONTRAST = -2.7
+# Evidence for each unit of contrast. It falls fast below strong, so that idle pictures do not bury a weak note.
+SLOPE_ABOVE, SLOPE_BELOW = 0.04, 0.08
+USUAL_RIVAL = -2.7
+# For one picture against another: the cosine of two that are much alike, and evidence for each unit of cosine.
+STRONG_LIKENESS, LIKENESS_SLOPE = 0.72, 1.5
+# Frames fold when they look the same and answer the query alike: a desk with the mug is not the desk without it.
+SAME_SCENE, SAME_EVIDENCE = 0.94, 0.08
+
+
+def gather(
+    scope: Scope, cosines: dict[int, float], rivals: Vector | None, most_each: int, scenes: int
+) -> dict[int, Candidate]:
+    """`rivals` are the vocabulary's vectors for a query in words, and None for a query that is itself a picture."""
+    passages, matrix = vectors.of_passages(scope.db, cosines)
+    if not passages:
+        return {}
+    nearness = np.array([cosines[passage] for passage in passages])
+    if rivals is None:
+        evidence = scores = STRONG + (nearness - STRONG_LIKENESS) * LIKENESS_SLOPE
+    else:
+        logits, rival = (LOGIT_SCALE * cosine + LOGIT_BIAS for cosine in (nearness, (matrix @ rivals.T).max(axis=1)))
+        evidence = _on_the_scale(logits - RIVAL_IN_EVIDENCE * rival)
+        scores = _on_the_scale(logits - RIVAL_IN_RANK * rival - (RIVAL_IN_EVIDENCE - RIVAL_IN_RANK) * USUAL_RIVAL)
+
+    row_of = {passage: row for row, passage in enumerate(passages)}
+    found: dict[int, Candidate] = {}
+    from_camera = np.zeros(len(passages), bool)
+    for passage, _, holder in sorted(holders(scope, passages, most_each), key=lambda held: -scores[row_of[held[0]]]):
+        row = row_of[passage]
+        holder.passage, holder.evidence, holder.score = passage, float(evidence[row]), float(scores[row])
+        found.setdefault(holder.seq, holder)
+        from_camera[row] |= holder.source == "camera"
+
+    scene_of: dict[int, list[int]] = {}
+    for row in np.argsort(-scores):
+        if from_camera[row] and (scenes := scenes - 1) >= 0:
+            alike = (
+                from_camera & (matrix @ matrix[row] >= SAME_SCENE) & (abs(evidence - evidence[row]) <= SAME_EVIDENCE)
+            )
+            alike &= (evidence >= STRONG) == (evidence[row] >= STRONG)
+            scene = [passages[other] for other in np.flatnonzero(alike)]
+            scene_of |= dict.fromkeys(scene, scene)
+            from_camera &= ~alike
+    for candidate in found.values():
+        if candidate.source == "camera":
+            candidate.alike = scene_of.get(candidate.passage or 0, [])
+    return found
+
+
+def _on_the_scale(contrast: Vector) -> Vector:
+    margin = contrast - STRONG_CONTRAST
+    return np.asarray(STRONG + margin * np.where(margin > 0, SLOPE_ABOVE, SLOPE_BELOW))

@@ -1,0 +1,59 @@
+import pytest
+
+from memory import BadInput, Changes, Draft, NotFound
+from memory.errors import Forgotten
+from memory.search.query import Filters
+from memory.store.eraser import Eraser
+from tests.support.memory import drawing, files_holding, found, note, upload
+
+
+def test_what_is_forgotten_is_in_no_file_and_the_trail_holds_no_content(open_memory, models_folder):
+    memory = open_memory(models_folder)
+    for number in range(50):
+        note(memory, f"Something else, number {number}")
+    record, _ = upload(memory, drawing(), filename="zebra-canary-7731.png", description="zebra-canary", ref="zebra")
+    memory.records.update(record.id, Changes(tags=["zebra"], place="zebra pen"))
+    memory.catch_up()
+    assert files_holding(memory.settings.home, b"zebra")
+    memory.forget([record.id])
+    assert files_holding(memory.settings.home, b"zebra") == files_holding(memory.settings.home, drawing()) == []
+    assert [(entry["action"], entry["fields"]) for entry in memory.trail(record.id, 10)] == [
+        ("forgotten", []),
+        ("changed", ["tags", "place"]),
+        ("stored", []),
+    ]
+
+
+def test_an_erasure_cut_short_is_finished_at_the_next_start(open_memory, monkeypatch):
+    memory = open_memory()
+    record, _ = upload(memory, drawing(), description="zebra")
+    with monkeypatch.context() as crash:
+        crash.setattr(Eraser, "finish", lambda _: None)
+        memory.forget([record.id])
+    open_memory().catch_up()
+    assert files_holding(memory.settings.home, b"zebra") == files_holding(memory.settings.home, drawing()) == []
+
+
+def test_an_import_does_not_bring_it_back_but_the_owner_can(open_memory):
+    memory = open_memory()
+    turn, (picture, _) = note(memory, "A secret", ref="turn-1"), upload(memory, drawing())
+    memory.forget([turn.id, picture.id])
+    assert memory.records.add_for_ids([Draft(description="A secret", ref="turn-1")]) == [turn.id]
+    with memory.receive() as file:
+        file.write(drawing())
+        with pytest.raises(Forgotten):
+            memory.records.add_file(file, Draft(), automatic=True)
+    assert found(memory) == []
+    assert upload(memory, drawing())[0].id == picture.id
+
+
+def test_nothing_is_erased_on_a_wrong_id_a_stale_count_or_no_filter(open_memory):
+    memory = open_memory()
+    ids = [note(memory, text, project="old").id for text in "ab"]
+    with pytest.raises(NotFound):
+        memory.forget([ids[0], "note_000000000000"])
+    with pytest.raises(BadInput, match="2 memories match now"):
+        memory.forget_matching(Filters(project="old"), 1)
+    with pytest.raises(BadInput, match="filter"):
+        memory.forget_matching(Filters(project=""), 2)
+    assert len(found(memory)) == 2
