@@ -5,6 +5,7 @@ import os
 import statistics
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,14 +27,33 @@ def json_lines(path):
 
 
 @contextmanager
-def fresh_daemon(*arguments, **environment):
-    with tempfile.TemporaryDirectory(prefix="engram-bench-") as folder:
-        daemon = Daemon(Path(folder) / "home", MODELS_FOLDER, *arguments, **environment)
+def fresh_daemon(*arguments, folder=None, **environment):
+    """On an empty data folder, unless given a `folder` in which to keep one."""
+    with tempfile.TemporaryDirectory(prefix="engram-bench-") as scratch:
+        (kept := Path(folder or scratch).absolute()).mkdir(parents=True, exist_ok=True)
+        daemon = Daemon(kept / "home", MODELS_FOLDER, *arguments, **environment)
         daemon.json("models")
         try:
             yield daemon.start()
         finally:
             daemon.stop()
+
+
+def store(daemon, records):
+    for start in range(0, len(records), 1000):
+        daemon.post("/api/memories", records[start : start + 1000])
+    wait_for_the_queue(daemon)
+
+
+def upload(daemon, path, **fields):
+    """Under a name that says nothing of what it shows."""
+    answer = daemon.http.post("/api/files", params={"filename": "picture.jpg", **fields}, content=path.read_bytes())
+    return answer.raise_for_status().json()["id"]
+
+
+def wait_for_the_queue(daemon):
+    while daemon.get("/api/status")["pending"]:
+        time.sleep(1)
 
 
 def processes(daemon):

@@ -1,8 +1,8 @@
-"""The arguments of what the body can do: the same for a tool and for its route."""
+"""The arguments of what can be asked, where a tool and its route share them."""
 
 from pydantic import Field
 
-from memory.fields import Checked, Tags, Text
+from memory.fields import Checked, Label, Tags, Text
 
 
 class Nothing(Checked):
@@ -32,3 +32,15 @@ class Speak(Checked):
 
 class WaitForEvent(Checked):
     timeout_seconds: float = Field(default=30, ge=0, description="At most 55 are waited; call again for more")
+
+
+class Link(Checked):
+    from_id: Label
+    relation: Label = Field(description="led_to, caused_by, proves, feels_like, supersedes, or any other word")
+    to_id: Label
+    remove: bool = False
+
+
+class Trace(Checked):
+    from_id: Label
+    to_id: Label | None = None

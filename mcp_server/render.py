@@ -23,9 +23,12 @@ def line(record: Json) -> str:
     marks = [mark for mark in ("simulated", "pinned") if record[mark]]
     if record.get("match") == "weak":
         marks.append("weak")
+    if record["superseded_by"]:
+        marks.append(f"replaced by {record['superseded_by']}")
     if record["project"]:
         marks.append(f"in {_one_line(record['project'], 40)}")
-    head = f"{record['id']} · {record['local_time']}" + (f" [{', '.join(marks)}]" if marks else "")
+    when = f"{record['count']:,} times, {record['span']}" if "span" in record else record["local_time"]
+    head = f"{record['id']} · {when}" + (f" [{', '.join(marks)}]" if marks else "")
     text = record.get("snippet") or record["description"] or record["filename"] or _undescribed(record)
     return f"{head} · {_one_line(text, HIT_CHARACTERS - len(head) - 3)}"
 
@@ -57,6 +60,7 @@ def whole(record: Json, start: int = 0, most: int | None = None) -> str:
         **{name: record[name] for name in ("project", "session", "speaker", "place")},
         "position": None if record["lat"] is None else f"{record['lat']:.5f}, {record['lon']:.5f}",
         "at the time": circumstances(record),
+        "replaced by": record["superseded_by"],
     }
     marks = "".join(f" [{mark}]" for mark in ("simulated", "pinned") if record[mark])
     head = [record["id"] + marks, *(f"{name}: {_one_line(value, 500)}" for name, value in facts.items() if value)]
@@ -64,6 +68,34 @@ def whole(record: Json, start: int = 0, most: int | None = None) -> str:
     end = len(text) if most is None else start + most
     rest = [f"[{len(text) - end:,} more characters; ask again with offset={end}]"] if end < len(text) else []
     return "\n".join([*head, "", text[start:end], *rest])
+
+
+def timeline(answer: Json) -> str:
+    entries = [("► " if entry["id"] == answer["focus"] else "") + line(entry) for entry in answer["results"]]
+    report = entries or ["Nothing was stored then."]
+    if climate := answer["climate"]:
+        degrees, humidity = _range(climate["temperature_c"], ".1f"), _range(climate["humidity_pct"], ".0f")
+        report.append(f"The room: {degrees} °C, {humidity}% humidity.{_simulated(climate)}")
+    if answer["more_since"]:
+        report.append(f"There is more; go on from {answer['more_since']}.")
+    return "\n".join(report)
+
+
+def links(answer: Json) -> str:
+    return "\n".join("{from_id} --{relation}--> {to_id}".format(**link) for link in answer["links"])
+
+
+def trace(answer: Json, to_id: str | None) -> str:
+    nothing = "No chain of links joins the two." if to_id else "It has no links."
+    return f"{links(answer) or nothing}\n\n{lines(answer['records'])}"
+
+
+def linked(answer: Json, removed: bool) -> str:
+    return f"{'Removed' if removed else 'Linked'}: {links(answer)}"
+
+
+def forgotten(ids: Sequence[str]) -> str:
+    return f"Forgot {', '.join(ids) if 0 < len(ids) <= 20 else f'{len(ids):,} memories'}."
 
 
 def circumstances(record: Json) -> str:
@@ -137,6 +169,10 @@ def _simulated(result: Json) -> str:
 
 def _undescribed(record: Json) -> str:
     return "(a camera picture, not described)" if record["source"] == "camera" else "(not described)"
+
+
+def _range(ends: Sequence[float], form: str) -> str:
+    return " to ".join(dict.fromkeys(format(end, form) for end in ends))
 
 
 def _tally(counts: Mapping[str, int]) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from engram.cli.command import Output, command
+from engram.cli.filters import filter_options
 from engram.client import locate
 from engram.client.daemon import memory_path
 from mcp_server import render
@@ -29,14 +30,9 @@ def remember(text: tuple[str, ...], tags: tuple[str, ...], at: str | None, proje
 
 @command()
 @click.argument("query", nargs=-1)
-@click.option("--type", multiple=True, help="Such as image, note or touch.")
-@click.option("--source", help="Such as camera, user or sensor.")
-@click.option("--tags", "--tag", "tags", multiple=True, metavar="A,B", help="Every one must be present.")
-@click.option("--from", metavar="TIME", help="Not before this.")
-@click.option("--to", metavar="TIME", help="Not after this; a bare date includes that day.")
-@click.option("--by", type=click.Choice(["happened", "stored"]), help="Which time --from and --to apply to.")
-@click.option("--project", help="Only this project.")
-@click.option("--session", help="Only this conversation.")
+@filter_options
+@click.option("--like", metavar="ID", help="Find memories similar to this one.")
+@click.option("--order", type=click.Choice(["best", "newest"]), help="newest lists strong hits from the latest back.")
 @click.option("--mode", type=click.Choice(["hybrid", "semantic", "metadata"]), help="metadata uses no model.")
 @click.option("--limit", "-n", type=click.IntRange(1, 1000), help="How many hits; ten by default.")
 @click.option("--recent", is_flag=True, help="List the latest stored.")
@@ -47,6 +43,19 @@ def search(query: tuple[str, ...], stats: bool, **filters: Any) -> Output:
         return _status()
     answer = locate.find().get("/api/search", {"q": " ".join(query), **filters})
     return Output(answer, "\n".join([*render.search_remarks(answer), *map(render.line, answer["results"])]))
+
+
+@command()
+@click.argument("memory_id", metavar="[ID]", required=False)
+@click.option("--at", metavar="TIME", help="Around this moment, or during this period.")
+@click.option("--from", metavar="TIME", help="The start of the period.")
+@click.option("--to", metavar="TIME", help="Its end; a bare date includes that day.")
+@click.option("--project", help="Leave out other projects.")
+@click.option("--limit", "-n", type=click.IntRange(1, 1000), help="How many lines; 30 by default.")
+def timeline(memory_id: str | None, **options: Any) -> Output:
+    """Show what surrounded a memory or filled a period; by default, today."""
+    answer = locate.find().get("/api/timeline", {"id": memory_id, **options})
+    return Output(answer, render.timeline(answer))
 
 
 @command()

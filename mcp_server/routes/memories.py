@@ -3,23 +3,40 @@
 import mimetypes
 from typing import Any
 
+from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from mcp_server.routes.parsing import declared_size, parameters, query_route, read_json
+from mcp_server.arguments import Link, Trace
+from mcp_server.routes.parsing import action_route, declared_size, parameters, query_route, read_json
 from memory import BadInput, Changes, Draft, Memory, Query
+from memory.fields import Checked
+from memory.search.query import MAX_LIMIT, Filters
+from memory.search.timeline import TimelineQuery
 from memory.store.records import require_batch_size
 
 # A stored page or drawing must never run as if it were Engram's own.
 ASSET_HEADERS = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox; default-src 'none'"}
 
 
+class Forget(Filters):
+    """By filter, nothing is erased until `confirm` repeats the count that a first call gave."""
+
+    ids: list[str] = Field(default=[], max_length=MAX_LIMIT)
+    confirm: int | None = None
+
+
+class Audit(Checked):
+    id: str | None = None
+    limit: int = Field(default=50, ge=1, le=MAX_LIMIT)
+
+
 def memory_routes(memory: Memory) -> list[Route]:
     def store(given: Any) -> Response:
         drafts = _drafts(given) if isinstance(given, list) else [Draft.parse(given)]
-        return JSONResponse({"ids": [record.id for record in memory.records.add(drafts)]})
+        return JSONResponse({"ids": memory.records.add_for_ids(drafts)})
 
     async def post_memories(request: Request) -> Response:
         return await run_in_threadpool(store, await read_json(request))
@@ -41,8 +58,23 @@ def memory_routes(memory: Memory) -> list[Route]:
         return JSONResponse(record.to_json())
 
     def delete_memory(request: Request) -> Response:
-        (erased,) = memory.records.forget([request.path_params["id"]])
-        return JSONResponse(erased.to_json())
+        record = memory.records.get(request.path_params["id"])
+        memory.forget([record.id])
+        return JSONResponse(record.to_json())
+
+    def forget(given: Forget) -> dict[str, Any]:
+        if given.ids:
+            if given.model_fields_set & set(Filters.model_fields):
+                raise BadInput("give ids or a filter, not both")
+            erased = memory.forget(given.ids)
+        elif given.confirm is None:
+            return {"count": memory.count(given), "forgotten": []}
+        else:
+            erased = memory.forget_matching(given, given.confirm)
+        return {"count": len(erased), "forgotten": erased}
+
+    def link(given: Link) -> dict[str, Any]:
+        return memory.links.set(given.from_id, given.relation, given.to_id, present=not given.remove).to_json()
 
     def get_asset(request: Request) -> Response:
         path = memory.file_of(memory.records.get(request.path_params["id"]))
@@ -57,6 +89,11 @@ def memory_routes(memory: Memory) -> list[Route]:
         Route("/api/memories/{id}", delete_memory, methods=["DELETE"]),
         Route("/api/memories/{id}/asset", get_asset),
         query_route("/api/search", Query, lambda query: memory.search(query).to_json(), **renamed),
+        query_route("/api/timeline", TimelineQuery, lambda query: memory.timeline(query).to_json(), **renamed),
+        query_route("/api/trace", Trace, lambda given: memory.links.trace(given.from_id, given.to_id).to_json()),
+        query_route("/api/audit", Audit, lambda given: {"entries": memory.trail(given.id, given.limit)}),
+        action_route("/api/links", Link, link),
+        action_route("/api/forget", Forget, forget),
     ]
 
 

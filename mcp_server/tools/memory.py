@@ -12,6 +12,7 @@ from mcp_server.tools.tool import ADDS, READS, Result, Tool
 from memory import BadInput, Draft, NotFound, Query
 from memory.errors import Unreadable
 from memory.fields import Checked, Label, Tags, Text, split_commas
+from memory.search.timeline import TimelineQuery
 
 # Claude Code puts a longer result into a file and shows only its start.
 RESULT_CHARACTERS = 36_000
@@ -72,6 +73,10 @@ def memory_tools(creature: Creature) -> list[Tool]:
             raise NotFound(" ".join(missing))
         return [*parts, *missing]
 
+    def timeline(query: TimelineQuery) -> Result:
+        fitting = query.model_copy(update={"limit": min(query.limit, RESULT_CHARACTERS // render.HIT_CHARACTERS)})
+        return render.recalled(render.timeline(memory.timeline(fitting).to_json()))
+
     def status(_: Nothing) -> Result:
         return render.status(creature.status())
 
@@ -88,11 +93,20 @@ def memory_tools(creature: Creature) -> list[Tool]:
             "search",
             "Search memory",
             "Search everything remembered: notes, pictures (by what they show), touches, speech and the room's "
-            "climate. Ask in plain words. Gives one line a hit; `get` has the whole record and the picture.",
+            "climate. Ask in plain words; time words count. Gives one line a hit; `timeline` shows what was around "
+            "one, and `get` has the whole record and the picture.",
             Query,
             search,
             READS,
             always_loaded=True,
+        ),
+        Tool(
+            "timeline",
+            "Timeline",
+            "What happened around a memory or during a period, in order: talk, pictures, touches and the climate.",
+            TimelineQuery,
+            timeline,
+            READS,
         ),
         Tool("get", "Get memories", "Fetch whole memories by id, with their pictures.", Get, get, READS),
         Tool("status", "Status", "Counts, projects, pending work and problems.", Nothing, status, READS),

@@ -20,6 +20,7 @@ Result = str | Sequence[str | bytes]
 
 READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 ADDS = types.ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+ALTERS = types.ToolAnnotations(read_only_hint=False, destructive_hint=True, idempotent_hint=True, open_world_hint=False)
 
 # Limits are enforced and named in the error; spelling them all out would cost every conversation tokens.
 _UNLISTED = ("title", "maxLength", "maxItems")

@@ -52,3 +52,19 @@ def test_a_named_daemon_is_used_and_never_replaced_by_a_local_one(daemon, tmp_pa
         done = daemon.run("status", "--json", **laptop | {"ENGRAM_URL": f"127.0.0.1:{closed_port.getsockname()[1]}"})
     assert (done.returncode, "No daemon answers" in json.loads(done.stdout)["error"]) == (1, True)
     assert not (tmp_path / "laptop").exists()
+
+
+def test_memories_are_corrected_linked_traced_and_forgotten(daemon):
+    old, new = (daemon.json("remember", text, "--project", "move")["id"] for text in ("We live in Leeds", "Now York"))
+    assert daemon.json("update", new, "--description", "Now in York", "--tags", "home")["tags"] == ["home"]
+    daemon.json("link", new, "supersedes", old)
+    assert f"{new} --supersedes--> {old}" in daemon.run("trace", old, new).stdout
+    assert f"replaced by {new}" in daemon.run("search", "Leeds", "--project", "move").stdout
+    assert f"► {new}" in daemon.run("timeline", new).stdout
+
+    declined = daemon.run("forget", "--project", "move", stdin="")
+    assert (declined.returncode, "Forget 2 memories" in declined.stderr) == (1, True)
+    assert daemon.run("forget").returncode == 2
+    assert daemon.run("forget", "--project", "move", "--at", "today", stdin="y\n").returncode == 0
+    assert daemon.search(project="move") == []
+    assert "forgotten" in daemon.run("audit", old).stdout

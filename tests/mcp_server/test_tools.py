@@ -138,3 +138,16 @@ def test_the_inspectors_strict_listing_passes(daemon, era):
     done = subprocess.run([*inspector, *options, "--method", "tools/list", "--strict"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "look" in [tool["name"] for tool in json.loads(done.stdout)["tools"]]
+
+
+async def test_claude_corrects_links_and_forgets_and_is_told_of_what_was_never_seen(daemon):
+    async with daemon.client() as client:
+        cause, effect = [id_in(await call(client, "remember", text=text)) for text in ("It rained", "The roof leaked")]
+        assert "pinned" in await call(client, "update", id=effect, description="The porch leaked", pinned=True)
+        await call(client, "link", from_id=cause, relation="led_to", to_id=effect)
+        assert "The porch leaked" in await call(client, "trace", from_id=cause)
+        assert cause in await call(client, "timeline", id=effect)
+        assert (await client.call_tool("forget", {"ids": [cause] * 21})).is_error
+        await call(client, "forget", ids=[cause, effect])
+        assert (await client.call_tool("get", {"ids": [cause]})).is_error
+        assert (await call(client, "search", query="giraffe")).startswith("No strong match")

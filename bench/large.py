@@ -1,0 +1,70 @@
+"""A memory of 90,000 short texts and 10,000 pictures, written by the shipped store and text model.
+
+The texts are LoCoMo's turns and BEAM's sentences. The pictures are the 577 photographs with a number appended, and
+their vectors those of the real ones plus noise, because the picture model would take hours on a Pi.
+"""
+
+import random
+import re
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from bench import sets
+from bench.common import data_folder
+from memory import Draft, Memory, MemorySettings
+from memory.models import PictureEncoder
+from memory.store.records import Circumstances
+from tests.support.models import MODELS_FOLDER
+
+TEXTS, PICTURES, PROJECTS, TURNS_A_SESSION = 90_000, 10_000, 10, 30
+START = datetime(2025, 1, 1, tzinfo=UTC)
+
+
+def texts():
+    turns = [record["description"] for record in sets.locomo()[0]]
+    sentences = (part for record in sets.beam()[0] for part in re.split(r"(?<=[.!?])\s+|\n+", record["description"]))
+    pool = list(dict.fromkeys([*turns, *(sentence.strip() for sentence in sentences if 40 <= len(sentence) <= 300)]))
+    pool += [f"{text} {pool[-number]}" for number, text in enumerate(pool[: max(0, TEXTS - len(pool))], 1)]
+    random.Random(0).shuffle(pool := pool[:TEXTS])
+    return [
+        {
+            "type": "message",
+            "description": text,
+            "project": f"project-{number // TURNS_A_SESSION % PROJECTS}",
+            "session": str(number // TURNS_A_SESSION),
+            "speaker": ("user", "assistant")[number % 2],
+            "timestamp": (START + timedelta(minutes=5 * number)).isoformat(),
+            "ref": str(number),
+        }
+        for number, text in enumerate(pool)
+    ]
+
+
+def grow(home, share):
+    """Brings the folder up to this share of the full size. What is already there is kept."""
+    photos = sorted((data_folder("photos") / "images").iterdir())
+    memory = Memory(MemorySettings(home=home, models_folder=MODELS_FOLDER))
+    encode, real = PictureEncoder.picture, {}
+    noise = np.random.default_rng(0)
+
+    def encode_once(encoder, image):
+        if (key := hash(image.tobytes())) not in real:
+            real[key] = encode(encoder, image)
+        vector = real[key] + noise.normal(0, 0.02, len(real[key])).astype(np.float32)
+        return vector / np.linalg.norm(vector)
+
+    PictureEncoder.picture = encode_once
+    try:
+        counts, wanted = memory.status()["counts"], texts()[: int(TEXTS * share)]
+        for start in range(counts.get("message", 0), len(wanted), 1000):
+            memory.records.add([Draft(**record) for record in wanted[start : start + 1000]])
+        for number in range(counts.get("image", 0), int(PICTURES * share)):
+            draft = Draft(type="image", source="camera", timestamp=(START + timedelta(minutes=45 * number)).isoformat())
+            memory.records.add_capture(
+                photos[number % len(photos)].read_bytes() + b"%d" % number, draft, Circumstances()
+            )
+        memory.catch_up()
+    finally:
+        PictureEncoder.picture = encode
+        memory.close()

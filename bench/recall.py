@@ -1,0 +1,65 @@
+"""Evidence recall on LoCoMo and BEAM, for Engram, BM25 alone and (if PEER_PYTHON is set) MemPalace.
+
+    python -m bench.recall locomo|beam [FOLDER]
+
+A FOLDER keeps the indexed memories between runs.
+"""
+
+import sqlite3
+import statistics
+import sys
+from collections import defaultdict
+
+from bench import peer, sets
+from bench.common import fresh_daemon, report, store
+from memory import words
+
+
+def engram_refs(daemon, questions):
+    return [[hit["ref"] for hit in daemon.search(asked.text, project=asked.project)] for asked in questions]
+
+
+def bm25_refs(records, questions):
+    """SQLite's own BM25 over whole messages: stemmed, without stop words, any word, one index a project."""
+    indexes = defaultdict(lambda: sqlite3.connect(":memory:"))
+    for record in records:
+        index = indexes[record["project"]]
+        index.execute("CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5 (terms, ref UNINDEXED)")
+        index.execute("INSERT INTO texts VALUES (?, ?)", (" ".join(words.terms(record["description"])), record["ref"]))
+    best = "SELECT ref FROM texts WHERE texts MATCH ? ORDER BY rank LIMIT 10"
+    any_word = [" OR ".join(f'"{term}"' for term in words.query_terms(asked.text)) for asked in questions]
+    return [
+        [ref for (ref,) in indexes[asked.project].execute(best, (terms,))]
+        for asked, terms in zip(questions, any_word, strict=True)
+    ]
+
+
+def recall(questions, found, k=10, keep=lambda asked: True):
+    pairs = zip(questions, found, strict=True)
+    return f"{100 * statistics.mean(asked.recall(refs[:k]) for asked, refs in pairs if keep(asked)):.1f}"
+
+
+def show(name, questions, found):
+    halves = [
+        recall(questions, found, keep=lambda asked, half=half: asked.first_half == half) for half in (True, False)
+    ]
+    report(f"{name}: recall@10 (first half, second half)", f"{recall(questions, found)} ({', '.join(halves)})")
+    report("  recall@5", recall(questions, found, 5))
+    for kind in sorted({asked.kind for asked in questions}):
+        report(f"  {kind}", recall(questions, found, keep=lambda asked, kind=kind: asked.kind == kind))
+
+
+def main(name, folder=None):
+    records, questions = {"locomo": sets.locomo, "beam": sets.beam}[name]()
+    report(name, f"{len(records):,} messages, {len(questions):,} questions")
+    with fresh_daemon("--body", "none", folder=folder) as daemon:
+        store(daemon, records)
+        show("Engram", questions, engram_refs(daemon, questions))
+    show("BM25 alone", questions, bm25_refs(records, questions))
+    if peer.PYTHON:
+        for strategy, answers in peer.ask(records, [(asked.text, asked.project) for asked in questions]).items():
+            show(f"MemPalace, {strategy}", questions, [answer["refs"] for answer in answers])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
