@@ -1,16 +1,19 @@
 """The memory's settings."""
 
+import re
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
 
 MEGABYTE = 1024 * 1024
+_VISIBLE_ASCII = re.compile(r"[!-~]+")
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
 
 class StorageSettings(Section):
@@ -20,6 +23,47 @@ class StorageSettings(Section):
 
 class ModelSettings(Section):
     fetch: bool = Field(default=True, description="Download missing models in the background")
+    text: Literal["minilm", "e5-small-v2", "multilingual-minilm", "endpoint"] = Field(
+        default="minilm", description="The text model. After a change, everything is embedded again"
+    )
+    endpoint_url: str | None = Field(default=None, description="An OpenAI-compatible server, which is sent all text")
+    endpoint_model: str | None = Field(default=None, description="The embedding model's name on that server")
+    endpoint_key: SecretStr | None = Field(default=None, description="Its key, if it wants one")
+
+    @field_validator("endpoint_url")
+    @classmethod
+    def _plain_address(cls, url: str | None) -> str | None:
+        if not url:
+            return None
+        try:
+            parts = urlsplit(url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable or not _VISIBLE_ASCII.fullmatch(url):
+            raise ValueError("should be an address such as http://localhost:11434/v1")
+        if "@" in parts.netloc:
+            raise ValueError("should hold no password; set models.endpoint_key")
+        return url
+
+    @field_validator("endpoint_model", "endpoint_key", mode="before")
+    @classmethod
+    def _digits_are_text(cls, value: object) -> object:
+        return str(value) if type(value) is int else value
+
+    @field_validator("endpoint_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        text = key.get_secret_value().strip() if key else ""
+        if text and not _VISIBLE_ASCII.fullmatch(text):
+            raise ValueError("should be ASCII with no spaces")
+        return SecretStr(text) if text else None
+
+    @model_validator(mode="after")
+    def _complete_endpoint(self) -> Self:
+        if self.text == "endpoint" and not (self.endpoint_url and self.endpoint_model):
+            raise ValueError('text = "endpoint" needs endpoint_url and endpoint_model to be set first')
+        return self
 
 
 class PlaceSettings(Section):

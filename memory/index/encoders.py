@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from memory.clock import Clock
+from memory.index.connection import Connection
 from memory.models import (
     PICTURE_MODEL,
     TEXT_MODELS,
+    Endpoint,
     Model,
     ModelDamaged,
     ModelUnavailable,
@@ -26,7 +28,10 @@ log = logging.getLogger(__name__)
 
 class Encoders:
     def __init__(self, settings: MemorySettings, shelf: Shelf, clock: Clock, on_arrival: Callable[[], None]) -> None:
-        self.text_model = TEXT_MODELS["minilm"]
+        self.text_model = text_model(settings)
+        self.connection = (
+            Connection(self.text_model, clock, on_arrival) if isinstance(self.text_model, Endpoint) else None
+        )
         self.picture_model = PICTURE_MODEL
         self.wants_pictures = settings.expects_pictures
         self._may_fetch = settings.models.fetch
@@ -40,12 +45,20 @@ class Encoders:
         self._retry_seconds = FIRST_RETRY_SECONDS
         self._not_before = 0.0
 
-    def has(self, model: Model) -> bool:
+    def has(self, model: Model | Endpoint) -> bool:
+        """Whether it is worth trying now."""
+        if isinstance(model, Endpoint):
+            return bool(self.connection and not self.connection.seconds_until_retry())
         return self._shelf.path(model) is not None
 
     @contextmanager
     def text(self) -> Iterator[TextEncoder]:
-        """Raises ModelUnavailable while the model is missing."""
+        """Raises ModelUnavailable while the model is missing or the endpoint fails. So may the encoder's methods."""
+        if isinstance(self.text_model, Endpoint):
+            assert self.connection
+            with self.connection.for_search() as encoder:
+                yield encoder
+            return
         with self._minding(self.text_model):
             with self._loading:
                 if self._text is None and (path := self._shelf.path(self.text_model)):
@@ -67,7 +80,7 @@ class Encoders:
 
     def missing(self) -> list[Model]:
         wanted = [self.text_model, *([self.picture_model] if self.wants_pictures else [])]
-        return [model for model in wanted if not self.has(model)]
+        return [model for model in wanted if isinstance(model, Model) and not self.has(model)]
 
     def fetch_step(self) -> float | None:
         """Fetches what is missing. Also notices models that another process has prepared."""
@@ -78,10 +91,13 @@ class Encoders:
         return LOOK_AGAIN_SECONDS if self.missing() else None
 
     def downloads(self) -> dict[str, float]:
-        return downloads(self._shelf, (self.text_model, self.picture_model))
+        return downloads(
+            self._shelf, (model for model in (self.text_model, self.picture_model) if isinstance(model, Model))
+        )
 
     def problems(self) -> list[str]:
-        return [f"The {model.title} is missing. {self._why_missing(model)}" for model in self.missing()]
+        missing = [f"The {model.title} is missing. {self._why_missing(model)}" for model in self.missing()]
+        return [*(self.connection.problems() if self.connection else []), *missing]
 
     def _why_missing(self, model: Model) -> str:
         lost = "by meaning" if model is self.text_model else "by what a picture shows"
@@ -117,11 +133,24 @@ class Encoders:
             self._shelf.discard(model)
             if model is self.picture_model:
                 self._picture = None
+            else:
+                self._text = None
             raise
 
 
+def text_model(settings: MemorySettings) -> Model | Endpoint:
+    chosen = settings.models
+    if chosen.text != "endpoint":
+        return TEXT_MODELS[chosen.text]
+    assert chosen.endpoint_url
+    assert chosen.endpoint_model
+    key = chosen.endpoint_key.get_secret_value() if chosen.endpoint_key else None
+    return Endpoint(chosen.endpoint_url, chosen.endpoint_model, key)
+
+
 def models_in_use(settings: MemorySettings) -> list[Model]:
-    return [TEXT_MODELS["minilm"], PICTURE_MODEL]
+    """Those that run on this machine."""
+    return [model for model in (text_model(settings), PICTURE_MODEL) if isinstance(model, Model)]
 
 
 def downloads(shelf: Shelf, models: Iterable[Model]) -> dict[str, float]:

@@ -3,15 +3,16 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from memory import pictures
 from memory.clock import Clock
-from memory.errors import Unreadable
-from memory.index import vectors
+from memory.errors import StorageFull, Unreadable
+from memory.index import turnover, vectors
 from memory.index.encoders import Encoders
 from memory.index.vectors import Vector
-from memory.models import ModelUnavailable
+from memory.models import EndpointFailed, ModelUnavailable
 from memory.store import jobs, placements
 from memory.store.database import EACH, Database, each
 from memory.store.jobs import Job, Urgency
@@ -38,24 +39,34 @@ class Indexer:
         self._models = {TEXT: encoders.text_model, PICTURE: encoders.picture_model}
         with database.write(synced=False) as db:
             jobs.forget_delays(db)
+        if encoders.connection:
+            encoders.connection.adopt = self._adopt
+        self._may_hold_retired = True
+        with suppress(StorageFull):  # Then `step` goes on with it.
+            while self._drop_retired():
+                pass
 
     def step(self) -> float | None:
         """Does one turn of work. Returns the seconds until there is more, or None if that depends on others."""
+        if self._drop_retired():
+            return 0
         kinds = self._workable_kinds()
         with self._database.read() as db:
             due = jobs.next_jobs(db, kinds, self._clock.uptime(), PASSAGES_A_TURN[TEXT])
-            if not due:
-                (soonest,) = db.execute(
-                    f"SELECT min(not_before) FROM jobs WHERE failed = 0 AND kind IN {EACH}", (each(kinds),)
-                ).fetchone()
-                return None if soonest is None else max(0.01, soonest - self._clock.uptime())
         try:
+            if self._encoders.connection and not (due and due[0].kind == TEXT):
+                self._encoders.connection.check()
+            if not due:
+                return self._seconds_until_due()
             self._work(due)
+        except EndpointFailed:
+            pass  # No job is to blame, and pictures can go on.
         except ModelUnavailable:
             self._on_missing_model()
             return MODEL_PAUSE_SECONDS
-        with self._progress:
-            self._progress.notify_all()
+        finally:
+            with self._progress:
+                self._progress.notify_all()
         return 0
 
     def wait_for_fresh(self, seconds: float) -> None:
@@ -63,7 +74,7 @@ class Indexer:
         with self._database.read() as db:
             awaited = [
                 job
-                for kind in self._workable_kinds()
+                for kind in self._awaitable_kinds()
                 for (job,) in db.execute(
                     "SELECT id FROM jobs WHERE failed = 0 AND kind = ? AND urgency = ? ORDER BY id DESC LIMIT ?",
                     (kind, Urgency.FRESH, FRESH_AWAITED),
@@ -73,12 +84,47 @@ class Indexer:
         def done() -> bool:
             with self._database.read() as db:
                 return not db.execute(
-                    f"SELECT 1 FROM jobs WHERE id IN {EACH} AND attempts = 0", (each(awaited),)
+                    f"SELECT 1 FROM jobs WHERE id IN {EACH} AND attempts = 0 AND kind IN {EACH}",
+                    (each(awaited), each(self._awaitable_kinds())),
                 ).fetchone()
 
         if awaited:
             with self._progress:
                 self._progress.wait_for(done, seconds)
+
+    def _drop_retired(self) -> bool:
+        """Drops a share of an earlier model's vectors, and says whether there were any."""
+        if self._may_hold_retired:
+            with self._database.read() as db:
+                retired = turnover.retired_model(db, [model.name for model in self._models.values()])
+            if retired:
+                with self._database.write(synced=False) as db:
+                    turnover.drop(db, retired)
+                    turnover.retry_failed(db, TEXT)
+            self._may_hold_retired = retired is not None
+        return self._may_hold_retired
+
+    def _adopt(self, witness: Vector) -> bool:
+        with self._database.write() as db:
+            if swapped := turnover.adopt(db, self._models[TEXT].name, witness):
+                log.warning("Another model answers at the %s; all text is embedded again.", self._models[TEXT].title)
+            # A server that was restarted may take what it once refused.
+            turnover.retry_failed(db, TEXT)
+        return swapped
+
+    def _seconds_until_due(self) -> float | None:
+        with self._database.read() as db:
+            (soonest,) = db.execute(
+                f"SELECT min(not_before) FROM jobs WHERE failed = 0 AND kind IN {EACH}", (each(self._workable_kinds()),)
+            ).fetchone()
+        waits = [] if soonest is None else [soonest - self._clock.uptime()]
+        if (connection := self._encoders.connection) and connection.is_failing:
+            waits.append(connection.seconds_until_retry())
+        return max(0.01, min(waits)) if waits else None
+
+    def _awaitable_kinds(self) -> list[str]:
+        failing = self._encoders.connection and self._encoders.connection.is_failing
+        return [kind for kind in self._workable_kinds() if not (failing and kind == TEXT)]
 
     def _workable_kinds(self) -> list[str]:
         if not self._encoders.wants_pictures:
@@ -92,8 +138,14 @@ class Indexer:
 
     def _work(self, due: list[Job]) -> None:
         kind = due[0].kind
-        allowance = PASSAGES_A_TURN[kind]
+        connection = self._encoders.connection if kind == TEXT else None
+        remote = connection.for_indexing() if connection else None
+        minding = connection.minding if connection else nullcontext
         made: dict[int, Vector] = {}
+        if remote and (upcoming := self._upcoming_texts(due)):
+            with minding():
+                made = dict(zip(upcoming, remote.passages(list(upcoming.values())), strict=False))
+        allowance = len(made) or PASSAGES_A_TURN[kind]
         finished: list[Job] = []
         failures: list[tuple[Job, Exception]] = []
         for job in due:
@@ -101,7 +153,11 @@ class Indexer:
                 needed = placements.without_vectors(db, job.record, kind, allowance + 1)
             try:
                 for passage, text in needed[:allowance]:
-                    made[passage] = made[passage] if passage in made else self._embed(kind, text)
+                    if passage not in made:
+                        with minding():
+                            made[passage] = remote.passage(text) if remote else self._embed(kind, text)
+            except EndpointFailed:
+                break  # and keep what was made
             except ModelUnavailable:
                 raise
             except Exception as error:  # noqa: BLE001 - one bad record must not stop the queue
@@ -113,6 +169,8 @@ class Indexer:
             if (allowance := allowance - len(needed)) <= 0:
                 break
         with self._database.write(synced=False) as db:
+            if remote and remote.is_stale:
+                return  # The model was swapped, and its vectors may have been dropped already.
             for passage, vector in made.items():
                 vectors.save(db, passage, self._models[kind].name, vector)
             for job in finished:
@@ -120,6 +178,12 @@ class Indexer:
             for job, failure in failures:
                 reason = str(failure)[:200] or type(failure).__name__
                 jobs.fail(db, job, reason, self._clock.uptime(), final=isinstance(failure, Unreadable))
+
+    def _upcoming_texts(self, due: list[Job]) -> dict[int, str]:
+        with self._database.read() as db:
+            return dict(
+                pair for job in due for pair in placements.without_vectors(db, job.record, TEXT, PASSAGES_A_TURN[TEXT])
+            )
 
     def _embed(self, kind: str, text: str) -> Vector:
         if kind == TEXT:

@@ -5,18 +5,23 @@ in the heavy worker.
 """
 
 from memory.models.catalogue import PICTURE_MODEL, TEXT_MODELS, Model, SourceFile
-from memory.models.errors import ModelDamaged, ModelUnavailable
+from memory.models.endpoint import Endpoint
+from memory.models.errors import EndpointFailed, ModelDamaged, ModelUnavailable
 from memory.models.picture import PictureEncoder, match_logit
+from memory.models.remote import RemoteEncoder
 from memory.models.shelf import Shelf
 from memory.models.text import TextEncoder, load_text_encoder
 
 __all__ = [
     "PICTURE_MODEL",
     "TEXT_MODELS",
+    "Endpoint",
+    "EndpointFailed",
     "Model",
     "ModelDamaged",
     "ModelUnavailable",
     "PictureEncoder",
+    "RemoteEncoder",
     "Shelf",
     "SourceFile",
     "TextEncoder",

@@ -62,7 +62,57 @@ MINILM = Model(
     ),
 )
 
-TEXT_MODELS = {model.name: model for model in (MINILM,)}
+E5_SMALL = Model(
+    name="e5-small-v2",
+    title="e5-small-v2 text model",
+    repository="intfloat/e5-small-v2",
+    revision="ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    files=(
+        SourceFile(
+            name="tokenizer.json",
+            path="tokenizer.json",
+            size=711_396,
+            sha256="d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+        ),
+        SourceFile(
+            name="model.safetensors",
+            path="model.safetensors",
+            size=133_466_304,
+            sha256="45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
+        ),
+    ),
+    converter="memory.models.bert:convert",
+    converted_bytes=50 * MEGABYTE,
+    most_tokens=512,
+    query_prefix="query: ",
+    passage_prefix="passage: ",
+)
+
+MULTILINGUAL_MINILM = Model(
+    name="multilingual-minilm",
+    title="multilingual MiniLM text model",
+    repository="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    files=(
+        SourceFile(
+            name="tokenizer.pieces",
+            path="sentencepiece.bpe.model",
+            size=5_069_051,
+            sha256="cfc8146abe2a0488e9e2a0c56de7952f7c11ab059eca145a0a727afce0db2865",
+        ),
+        SourceFile(
+            name="model.safetensors",
+            path="model.safetensors",
+            size=470_641_600,
+            sha256="eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+        ),
+    ),
+    converter="memory.models.bert:convert",
+    converted_bytes=225 * MEGABYTE,
+    most_tokens=512,  # it was trained on 128, but a passage has to be read to its end
+)
+
+TEXT_MODELS = {model.name: model for model in (MINILM, E5_SMALL, MULTILINGUAL_MINILM)}
 
 PICTURE_MODEL = Model(
     name="siglip",

@@ -63,7 +63,7 @@ class Graph:
         product = self.step("DynamicQuantizeMatMul", levelled, integers, scales, domain="com.microsoft")
         return self.step("Add", self.step("Mul", product, peaks), bias)
 
-    def save(self, output: str, input_shape: list[int]) -> None:
+    def save(self, output: str, input_shape: list[int | str]) -> None:
         graph = helper.make_graph(
             self._nodes,
             self._file.stem,

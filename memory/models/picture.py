@@ -1,7 +1,6 @@
 """Pictures, and words that describe them, as vectors in one space: SigLIP's two towers."""
 
 import math
-import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -10,8 +9,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from PIL import Image
 
-from memory.models.checksums import damaged, verify
-from memory.models.runtime import Network, Tokenizer, Vector, return_free_memory, unit
+from memory.models.runtime import Network, Tokenizer, TokenTable, Vector, return_free_memory, unit
 from memory.models.vocabulary import Vocabulary
 
 WIDTH = 768
@@ -19,7 +17,6 @@ SIDE = 224
 PATCH_SIDE = 16
 TOKENS = 64
 END_TOKEN = 1
-TOKEN_TABLE = "tokens.float16"
 # Learned with the weights.
 LOGIT_SCALE = math.exp(4.765)
 LOGIT_BIAS = -12.93
@@ -63,26 +60,14 @@ class PictureEncoder:
 class _TextTower:
     def __init__(self, path: Path) -> None:
         self._tokenizer = Tokenizer(path / "tokenizer.json", TOKENS)
-        self._table = path / TOKEN_TABLE
-        verify(self._table)
+        self._table = TokenTable(path, WIDTH)
         self._network = Network(path / "text.onnx")
 
     def encode(self, text: str) -> Vector:
         ids = self._tokenizer.ids(text)
         # The model was trained on padded text with no mask, so the padding cannot be left out.
         ids += [END_TOKEN] * (TOKENS - len(ids))
-        return unit(self._network.run(input=self._look_up(ids))[0, 0])
-
-    def _look_up(self, ids: list[int]) -> Vector:
-        # Read row by row: the table is 49 MB, and a mapping of it would become resident in the end.
-        row_bytes = WIDTH * np.dtype(np.float16).itemsize
-        try:
-            with self._table.open("rb", buffering=0) as table:
-                rows = {token: os.pread(table.fileno(), row_bytes, token * row_bytes) for token in set(ids)}
-            joined = np.frombuffer(b"".join(rows[token] for token in ids), dtype=np.float16)
-            return joined.reshape(1, TOKENS, WIDTH).astype(np.float32)
-        except (OSError, ValueError) as error:
-            raise damaged(self._table) from error
+        return unit(self._network.run(input=self._table.look_up(ids))[0, 0])
 
 
 class _Once(Generic[T]):

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.models.checksums import verify
+from memory.models.checksums import damaged, verify
 
 Vector = NDArray[np.float32]
 
 # Far above what any language needs, so cutting a text here first loses nothing that the model would have read.
 CHARACTERS_PER_TOKEN = 32
+TOKEN_TABLE = "tokens.float16"
 
 
 class Network:
@@ -31,6 +32,7 @@ class Network:
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+        self.input_shape = self._session.get_inputs()[0].shape
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         return_free_memory()
 
@@ -54,10 +56,50 @@ class Tokenizer:
         self._tokenizer.enable_truncation(most_tokens)
 
     def ids(self, text: str) -> list[int]:
-        # The library refuses lone surrogates, which JSON and file names can bring.
-        start = text.lstrip()[: self._most_characters].encode("utf-8", "ignore").decode("utf-8")
         # A batch of one, because only the batch calls release the GIL.
-        return list(self._tokenizer.encode_batch_fast([start])[0].ids)
+        return list(self._tokenizer.encode_batch_fast([readable(text, self._most_characters)])[0].ids)
+
+
+class PieceTokenizer:
+    """The same for XLM-R's 250,000 pieces, which SentencePiece holds in 55 MB and the tokenizers library in 285."""
+
+    START, END, UNKNOWN = 0, 2, 3
+
+    def __init__(self, file: Path, most_tokens: int) -> None:
+        verify(file)
+        import sentencepiece
+
+        self._most_tokens = most_tokens
+        self._pieces = sentencepiece.SentencePieceProcessor(model_file=str(file))
+
+    def ids(self, text: str) -> list[int]:
+        pieces = self._pieces.encode(readable(text, self._most_tokens * CHARACTERS_PER_TOKEN))[: self._most_tokens - 2]
+        # The model's ids are one higher than SentencePiece's, whose 0 is the unknown piece.
+        return [self.START, *(piece + 1 if piece else self.UNKNOWN for piece in pieces), self.END]
+
+
+class TokenTable:
+    """The tokens' embeddings, read row by row: they are up to 192 MB, and a mapping would end up resident."""
+
+    def __init__(self, folder: Path, width: int) -> None:
+        self._file = folder / TOKEN_TABLE
+        self._width = width
+        verify(self._file)
+
+    def look_up(self, ids: list[int]) -> NDArray[np.float32]:
+        row_bytes = self._width * np.dtype(np.float16).itemsize
+        try:
+            with self._file.open("rb", buffering=0) as table:
+                rows = {token: os.pread(table.fileno(), row_bytes, token * row_bytes) for token in set(ids)}
+            joined = np.frombuffer(b"".join(rows[token] for token in ids), dtype=np.float16)
+            return joined.reshape(1, len(ids), self._width).astype(np.float32)
+        except (OSError, ValueError) as error:
+            raise damaged(self._file) from error
+
+
+def readable(text: str, most_characters: int | None) -> str:
+    """The start of `text` without lone surrogates, which JSON and file names can bring and tokenizers refuse."""
+    return text.lstrip()[:most_characters].encode("utf-8", "ignore").decode("utf-8")
 
 
 def unit(vector: NDArray[np.float32]) -> Vector:

@@ -9,7 +9,8 @@ from safetensors import safe_open
 
 from memory.models.checksums import record_checksums
 from memory.models.graph import Graph, Weights
-from memory.models.picture import PATCH_SIDE, SIDE, TOKEN_TABLE, TOKENS, WIDTH, PictureEncoder
+from memory.models.picture import PATCH_SIDE, SIDE, TOKENS, WIDTH, PictureEncoder
+from memory.models.runtime import TOKEN_TABLE
 from memory.models.vocabulary import Vocabulary
 
 LAYERS = 12

@@ -7,7 +7,7 @@ import numpy as np
 
 from memory.models.calibration import ANSWERS, QUESTIONS, Scale, calibrate
 from memory.models.catalogue import MINILM, Model
-from memory.models.runtime import Network, Tokenizer, Vector, unit
+from memory.models.runtime import Network, PieceTokenizer, Tokenizer, TokenTable, Vector, unit
 
 
 class TextEncoder(Protocol):
@@ -31,8 +31,10 @@ class MeanPooledEncoder:
 
     def __init__(self, model: Model, path: Path) -> None:
         self._model = model
-        self._tokenizer = Tokenizer(path / "tokenizer.json", model.most_tokens)
+        name = next(file.name for file in model.files if file.name.startswith("tokenizer."))
+        self._tokenizer = (Tokenizer if name.endswith(".json") else PieceTokenizer)(path / name, model.most_tokens)
         self._network = Network(path / "model.onnx")
+        self._table = TokenTable(path, self._network.input_shape[-1]) if model.converter else None
         self.width = len(self._encode(""))
         self._scale = Scale()
         if model.name != MINILM.name:
@@ -49,8 +51,12 @@ class MeanPooledEncoder:
 
     def _encode(self, text: str) -> Vector:
         # One text at a time: padding is wasted work, and in a quantised batch each text shifts the others' vectors.
-        ids = np.array([self._tokenizer.ids(text)], dtype=np.int64)
-        tokens = self._network.run(input_ids=ids, attention_mask=np.ones_like(ids), token_type_ids=np.zeros_like(ids))
+        ids = self._tokenizer.ids(text)
+        if self._table:
+            tokens = self._network.run(input=self._table.look_up(ids))
+        else:
+            row = np.array([ids], dtype=np.int64)
+            tokens = self._network.run(input_ids=row, attention_mask=np.ones_like(row), token_type_ids=row * 0)
         return unit(tokens[0].mean(axis=0))
 
 

@@ -22,3 +22,12 @@ def models_folder():
         for model in (TEXT_MODELS["minilm"], PICTURE_MODEL):
             shelf.fetch(model)
     return MODELS_FOLDER
+
+
+@pytest.fixture(scope="session")
+def text_models_folder(models_folder):
+    """The same folder, with every text model in it."""
+    with contextlib.closing(heavy_worker()) as heavy:
+        for model in TEXT_MODELS.values():
+            Shelf(models_folder, heavy).fetch(model)
+    return models_folder
