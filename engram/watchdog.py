@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from engram.client.daemon import Daemon
 from engram.client.errors import Failure, Refused
 
-# Between them they need the socket, the event loop, a free thread, the database and the body's locks.
-PROBES = ("/api/search?limit=1", "/api/body")
+# Between them they need the socket, the event loop, a free thread, the database, its writer and the body's locks.
+PROBES = ("/api/search?limit=1", "/api/body", "/api/pulse")
 PROBES_PER_DEADLINE = 4
 log = logging.getLogger(__name__)
 

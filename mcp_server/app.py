@@ -50,6 +50,7 @@ def create_app(
             Route("/health", health),
             Route("/mcp", StreamableHTTPASGIApp(mcp), methods=["GET", "POST", "DELETE"]),
             query_route("/api/status", Nothing, lambda _: creature.status() | {"version": version}),
+            query_route("/api/pulse", Nothing, lambda _: creature.memory.pulse()),
             *memory_routes(creature.memory),
             *body_routes(creature),
             *simulation_routes(creature),

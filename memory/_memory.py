@@ -35,6 +35,7 @@ from memory.store.timekeeper import Timekeeper
 
 FRESH_WAIT_SECONDS = 5.0
 UPKEEP_SECONDS = 3.0
+STUCK_WRITE_SECONDS = 600
 
 
 class Memory:
@@ -165,6 +166,11 @@ class Memory:
 
     def downloads(self) -> dict[str, float]:
         return self._encoders.downloads()
+
+    def pulse(self) -> None:
+        """Raises if nothing can be stored because one write never ends, which only a restart mends."""
+        if (seconds := self._database.seconds_writing()) > STUCK_WRITE_SECONDS:
+            raise RuntimeError(f"one write has held the database for {seconds:.0f} s")
 
     def status(self) -> dict[str, Any]:
         problems = [*self._encoders.problems(), *self._chroma.problems()]

@@ -25,9 +25,11 @@ def matrix(blobs: Iterable[bytes]) -> Vector:
     return np.frombuffer(b"".join(rows), "<f2").reshape(len(rows), -1).astype(np.float32)
 
 
-def of_passages(db: sqlite3.Connection, passages: Iterable[int]) -> tuple[list[int], Vector]:
-    """Those that have a vector, and their vectors. All must be of one kind."""
-    rows = db.execute(f"SELECT passage, data FROM vectors WHERE passage IN {EACH}", (each(passages),)).fetchall()
+def of_passages(db: sqlite3.Connection, model: str, passages: Iterable[int]) -> tuple[list[int], Vector]:
+    """Those that have a vector of this model, and their vectors."""
+    rows = db.execute(
+        f"SELECT passage, data FROM vectors WHERE +model = ? AND passage IN {EACH}", (model, each(passages))
+    ).fetchall()
     return [row[0] for row in rows], matrix(row[1] for row in rows) if rows else np.empty((0, 0), np.float32)
 
 

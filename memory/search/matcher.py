@@ -55,7 +55,7 @@ class Matcher:
         def cosines_of(passages: list[int]) -> dict[int, float]:
             if self._text_vector is None:
                 return {}
-            found, matrix = vectors.of_passages(scope.db, passages)
+            found, matrix = vectors.of_passages(scope.db, self._encoders.text_model.name, passages)
             return self._comparable(dict(zip(found, matrix @ self._text_vector, strict=True))) if found else {}
 
         return texts.gather(scope, also, question, self._nearest_texts, cosines_of, most, self._query.limit + 1)

@@ -4,6 +4,7 @@ import numpy as np
 
 from memory.index import vectors
 from memory.index.vectors import Vector
+from memory.models import PICTURE_MODEL
 from memory.models.picture import LOGIT_BIAS, LOGIT_SCALE
 from memory.search.candidates import STRONG, Candidate, holders
 from memory.search.scope import Scope
@@ -25,7 +26,7 @@ def gather(
     scope: Scope, cosines: dict[int, float], rivals: Vector | None, most_each: int, scenes: int
 ) -> dict[int, Candidate]:
     """`rivals` are the vocabulary's vectors for a query in words, and None for a query that is itself a picture."""
-    passages, matrix = vectors.of_passages(scope.db, cosines)
+    passages, matrix = vectors.of_passages(scope.db, PICTURE_MODEL.name, cosines)
     if not passages:
         return {}
     nearness = np.array([cosines[passage] for passage in passages])

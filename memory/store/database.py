@@ -5,6 +5,7 @@ import queue
 import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,7 @@ class Database:
         self.path = path
         self._readers: queue.LifoQueue[sqlite3.Connection] = queue.LifoQueue()
         self.write_lock = threading.RLock()
+        self._writing_since: float | None = None
         try:
             self._writer = self._connect()
             self._migrate()
@@ -57,6 +59,7 @@ class Database:
             StorageFull: and the transaction is rolled back.
         """
         with self.write_lock:
+            self._writing_since = time.monotonic()
             try:
                 self._writer.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
                 self._writer.execute("BEGIN IMMEDIATE")
@@ -68,6 +71,11 @@ class Database:
                 raise
             finally:
                 self._writer.rollback()
+                self._writing_since = None
+
+    def seconds_writing(self) -> float:
+        since = self._writing_since
+        return 0 if since is None else time.monotonic() - since
 
     def scrub(self) -> None:
         """Leaves no copy of deleted text in the database's files."""

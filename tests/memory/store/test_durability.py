@@ -83,3 +83,11 @@ def test_a_full_disk_refuses_writes_keeps_reads_and_recovers(tmp_path):
     done = subprocess.run([*in_a_small_disk, *program], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("The disk is full") == 2
+
+
+def test_a_write_that_never_ends_stops_the_pulse(open_memory, monkeypatch):
+    memory = open_memory()
+    monkeypatch.setattr("memory._memory.STUCK_WRITE_SECONDS", 0)
+    with memory._database.write(), pytest.raises(RuntimeError, match="held the database"):
+        memory.pulse()
+    memory.pulse()
