@@ -136,3 +136,38 @@ PICTURE_MODEL = Model(
     converter="memory.models.siglip:convert",
     converted_bytes=240 * MEGABYTE,
 )
+
+SPEECH_MODEL = Model(
+    name="whisper-base",
+    title="Whisper speech model",
+    repository="openai/whisper-base",
+    revision="e37978b90ca9030d5170a5c07aadb050351a65bb",
+    files=(
+        SourceFile(
+            name="config.json",
+            path="config.json",
+            size=1_983,
+            sha256="a153c53883a6799b6f056b4a8d1a515c9926d03994682ba88a7616618d7da0c1",
+        ),
+        SourceFile(
+            name="generation_config.json",
+            path="generation_config.json",
+            size=3_807,
+            sha256="444b3f636d2fff89dd9ecf549e2a085b61f7ff0fa0246d4628bac6a3b8cc9ba4",
+        ),
+        SourceFile(
+            name="tokenizer.json",
+            path="tokenizer.json",
+            size=2_480_466,
+            sha256="27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566",
+        ),
+        SourceFile(
+            name="model.safetensors",
+            path="model.safetensors",
+            size=290_403_936,
+            sha256="07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+        ),
+    ),
+    converter="memory.models.whisper:convert",
+    converted_bytes=85 * MEGABYTE,
+)

@@ -1,0 +1,62 @@
+"""The few headers of an MP4 or QuickTime file that the daemon needs, found without loading FFmpeg."""
+
+import io
+import re
+import struct
+from collections.abc import Iterator
+from typing import BinaryIO
+
+MOST_BOXES = 1000
+PEEK_BYTES = 16_384
+ISO_6709 = re.compile(rb"([+-]\d\d\.\d+)([+-]\d\d\d\.\d+)[-+.\d]*/")
+
+
+def has_pictures(file: BinaryIO) -> bool | None:
+    """None if it names no tracks, as when it is cut off."""
+    handlers = {box[8:12] for box in _find(file, b"moov", b"trak", b"mdia", b"hdlr")}
+    return b"vide" in handlers if handlers else None
+
+
+def seconds(file: BinaryIO) -> float | None:
+    for box in _find(file, b"moov", b"mvhd"):
+        if len(box) >= 32:
+            scale, length = struct.unpack_from(">IQ", box, 20) if box[0] else struct.unpack_from(">II", box, 12)
+            return float(length / scale) if scale and length else None
+    return None
+
+
+def position(file: BinaryIO) -> tuple[float, float] | None:
+    """Android writes it in `udta`, Apple in `meta`."""
+    for name in (b"udta", b"meta"):
+        for box in _find(file, b"moov", name):
+            if found := ISO_6709.search(box):
+                return float(found[1]), float(found[2])
+    return None
+
+
+def _find(file: BinaryIO, *names: bytes) -> list[bytes]:
+    """The beginning of each box at this path."""
+    spans = [(0, file.seek(0, io.SEEK_END))]
+    for name in names:
+        spans = [child for span in spans[:32] for child in _children(file, *span, name)]
+    found = []
+    for start, end in spans[:32]:
+        file.seek(start)
+        found.append(file.read(min(end - start, PEEK_BYTES)))
+    return found
+
+
+def _children(file: BinaryIO, start: int, end: int, wanted: bytes) -> Iterator[tuple[int, int]]:
+    for _ in range(MOST_BOXES):
+        if end - start < 8:
+            return
+        file.seek(start)
+        header = file.read(16)
+        size, skip = int.from_bytes(header[:4]) or end - start, 8
+        if size == 1:
+            size, skip = int.from_bytes(header[8:]), 16
+        if not skip <= size <= end - start:
+            return
+        if header[4:8] == wanted:
+            yield start + skip, start + size
+        start += size

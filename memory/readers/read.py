@@ -1,0 +1,71 @@
+"""Gives a file to the reader of its family. For the heavy worker alone: a parser may hang, swell or crash."""
+
+import contextlib
+import errno
+import importlib
+from pathlib import Path
+
+from PIL import Image
+
+from memory.errors import Unreadable
+from memory.models.errors import ModelDamaged
+from memory.readers import formats, limits
+from memory.readers.reading import Draft, Full, Reading
+
+READERS = {
+    **dict.fromkeys(formats.PICTURES - {"svg"}, "pictures"),
+    **dict.fromkeys(formats.PLAIN, "plain"),
+    **dict.fromkeys(formats.AUDIO | formats.VIDEO, "recordings"),
+    **dict.fromkeys(("docx", "pptx"), "office"),
+    **dict.fromkeys(("odt", "odp", "ods"), "opendocument"),
+    "xlsx": "excel",
+    "epub": "epub",
+    "html": "web",
+    "eml": "mail",
+    "pdf": "pdf",
+    "svg": "svg",
+}
+# These are the machine's faults and not the file's, so another attempt may succeed.
+PASSING = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENOMEM, errno.EROFS)
+
+
+def read(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: bool = True) -> Reading:
+    """Writes the frames and the thumbnail into `out`. A file that fails part of the way keeps what was read.
+
+    Raises:
+        Unreadable: with the reason, if nothing could be read.
+        ModelDamaged: if the speech model has to be fetched again.
+    """
+    return fill(Draft(out, speech_model, ocr), path, extension)
+
+
+def fill(draft: Draft, path: Path, extension: str) -> Reading:
+    if extension not in READERS:
+        raise Unreadable(f"there is no reader for {extension} files")
+    if not path.is_file():
+        raise Unreadable("its file is missing")
+    Image.MAX_IMAGE_PIXELS = limits.JPEG_PIXELS
+    try:
+        with contextlib.suppress(Full):
+            importlib.import_module(f"memory.readers.{READERS[extension]}").read(path, extension, draft)
+    except Exception as error:
+        if isinstance(error, ModelDamaged) or (isinstance(error, OSError) and error.errno in PASSING):
+            raise
+        if not (draft.reading.sections or draft.reading.frames):
+            raise Unreadable(_reason(error, extension)) from error
+        draft.report(f"it was read only in part: {_reason(error, extension)}")
+    return draft.finish()
+
+
+def _reason(error: Exception, extension: str) -> str:
+    if isinstance(error, Unreadable):
+        return str(error)
+    if isinstance(error, ModuleNotFoundError):
+        return f"reading it needs {error.name}, from the media extra: pip install 'engram-pi[media]'"
+    if isinstance(error, ImportError):
+        return f"a library of the media extra does not load ({error})"
+    if isinstance(error, MemoryError):
+        return "reading it takes more memory than there is"
+    # FFmpeg's and the system's errors would otherwise name the path.
+    detail = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return f"the {extension.upper()} file is damaged or cut off ({detail[:120]})"

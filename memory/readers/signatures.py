@@ -1,0 +1,94 @@
+"""Tells formats apart by their first bytes."""
+
+import re
+from typing import BinaryIO
+
+from memory.readers import boxes, formats, plain
+
+HEAD_BYTES = 65_536
+SIGNATURES = [
+    (re.compile(pattern, re.DOTALL), extension)
+    for pattern, extension in (
+        (rb"\xff\xd8\xff", "jpg"),
+        (rb"\x89PNG\r\n\x1a\n", "png"),
+        (rb"GIF8[79]a", "gif"),
+        (rb"RIFF....WEBP", "webp"),
+        (rb"II[*+]\x00|MM\x00[*+]", "tiff"),
+        (rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\x00\x00\x00", "bmp"),
+        (rb"(\xef\xbb\xbf)?\s{0,1000}%PDF-\d", "pdf"),
+        (rb"PK\x03\x04|PK\x05\x06", "zip"),
+        (rb"(RIFF|RF64)....WAVE", "wav"),
+        (rb"RIFF....AVI ", "avi"),
+        (rb"FORM....AIF[FC]", "aiff"),
+        (rb"fLaC[\x00\x80]", "flac"),
+        (rb"#!AMR(-WB)?\n", "amr"),
+        (rb"OggS\x00.{0,400}(\x80theora|fishead)", "ogv"),
+        (rb"OggS\x00.{0,60}OpusHead", "opus"),
+        (rb"OggS\x00", "ogg"),
+        (rb"\x1f\x8b\x08", "gz"),
+        (rb"7z\xbc\xaf", "7z"),
+        (rb"\xfd7zXZ", "xz"),
+        (rb"SQLite format 3\x00", "sqlite"),
+        (rb".{257}ustar(\x00|  \x00)", "tar"),
+        (rb"\xff[\xf0\xf1\xf8\xf9]", "aac"),
+        (rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x00-\xef]", "mp3"),
+    )
+]
+MATROSKA_PICTURES = re.compile(rb"\x86.V_[A-Z]", re.DOTALL)
+# What may come before a document's first element.
+PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
+SVG = re.compile(PROLOGUE + r"(?:<!doctype\s+svg|<(?:\w+:)?svg[\s>])", re.DOTALL | re.IGNORECASE)
+HTML = re.compile(PROLOGUE + r"<(?:!doctype\s+html|html|head|body|meta|title)[\s>]", re.DOTALL | re.IGNORECASE)
+TAG = re.compile(r"<(?:p|div|br|table|h[1-6]|a|span|ul|b|i|html|body)[\s/>]", re.IGNORECASE)
+MAIL_FIELD = re.compile(r"^([\w-]+):", re.MULTILINE)
+MAIL_TRANSPORT = {"received", "message-id", "mime-version", "return-path", "content-type"}
+
+
+def extension_of(file: BinaryIO, named: str) -> str:
+    """The extension for this content: "zip" for any zip archive, and "bin" for what is unknown."""
+    head = file.read(HEAD_BYTES)
+    if re.match(rb"ID3[\x02-\x04]\x00", head):
+        file.seek(10 + sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:10]))))
+        behind = _by_signature(file.read(16))
+        return behind if behind in ("aac", "flac") else "mp3"
+    if head[:1] == b"\x00" and head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free"):
+        return _of_boxes(file, head)
+    if head.startswith(b"\x1a\x45\xdf\xa3"):
+        return ("webm" if b"webm" in head[:64] else "mkv") if MATROSKA_PICTURES.search(head) else "weba"
+    if extension := _by_signature(head):
+        return extension
+    text = plain.decode(head) if head else None
+    return "bin" if text is None else _of_text(text.lstrip("\ufeff"), named)
+
+
+def _by_signature(head: bytes) -> str | None:
+    return next((extension for pattern, extension in SIGNATURES if pattern.match(head)), None)
+
+
+def _of_boxes(file: BinaryIO, head: bytes) -> str:
+    listed = head[8 : min(int.from_bytes(head[:4]), 256)] if head[4:8] == b"ftyp" else b"qt  "
+    brands = {listed[start : start + 4] for start in range(0, len(listed), 4)}
+    if brands & {b"avif", b"avis"}:
+        return "avif"
+    if brands & {b"heic", b"heix", b"hevc", b"mif1", b"msf1"}:
+        return "heic"
+    if b"crx " in brands:
+        return "bin"  # a Canon raw photo, which has video tracks
+    if listed[:4] in (b"M4A ", b"M4B ") or boxes.has_pictures(file) is False:
+        return "m4a"
+    return "mov" if listed[:4] == b"qt  " else "mp4"
+
+
+def _of_text(text: str, named: str) -> str:
+    if SVG.match(text):
+        return "svg"
+    # Markdown and templates may well begin with a tag.
+    if HTML.match(text) and (named not in formats.PLAIN or named in ("txt", "xml")):
+        return "html"
+    if named in ("html", "htm", "xhtml") and TAG.search(text):
+        return "html"
+    fields = {name.lower() for name in MAIL_FIELD.findall(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])}
+    starts_as_mail = MAIL_FIELD.match(text) or text.startswith("From ")
+    if starts_as_mail and fields & {"from", "subject"} and (named == "eml" or fields & MAIL_TRANSPORT):
+        return "eml"
+    return named if named in formats.PLAIN else "txt"
