@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from memory import pictures
 from memory.clock import Clock
+from memory.conversations.conversations import Conversations
 from memory.errors import BadInput, FolderUnusable, NotFound, StorageFull
 from memory.heavy import heavy_worker
 from memory.index.chroma import ChromaIndex
@@ -75,6 +76,9 @@ class Memory:
         models = [self._encoders.text_model.name, self._encoders.picture_model.name]
         self._chroma = ChromaIndex(home / "chroma", self._database, models, self.clock)
         self._searcher = Searcher(settings, self._database, self._encoders, self._chroma)
+        self.conversations = Conversations(
+            settings, self._database, self._assets, self.records, self.clock, self._indexing.wake
+        )
 
     def start(self) -> None:
         self._started = True

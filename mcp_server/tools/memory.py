@@ -4,10 +4,13 @@ from itertools import accumulate
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
 
 from creature import Creature
 from mcp_server import render
 from mcp_server.arguments import Nothing
+from mcp_server.tools.conversations import project_of
 from mcp_server.tools.tool import ADDS, READS, Result, Tool
 from memory import BadInput, Draft, NotFound, Query
 from memory.errors import Unreadable
@@ -24,7 +27,7 @@ Ids = Annotated[list[str], BeforeValidator(split_commas), Field(min_length=1, ma
 class Remember(Checked):
     text: Text = Field(description="Whole sentences that will make sense months from now")
     tags: Tags = []
-    project: Label | None = None
+    project: Label | None = Field(default=None, description='By default the present one; "global" is for all')
     pinned: bool = Field(default=False, description="For what must never be lost from view")
     at: Label | None = Field(default=None, description="When it happened, if not now")
 
@@ -37,11 +40,13 @@ class Get(Checked):
 def memory_tools(creature: Creature) -> list[Tool]:
     memory = creature.memory
 
-    def remember(given: Remember) -> Result:
+    async def remember(given: Remember, request: Request | None) -> Result:
         if not given.text.strip():
             raise BadInput("text cannot be blank")
-        fields = given.model_dump(include={"tags", "project", "pinned"})
-        (record,) = memory.records.add([Draft(description=given.text, timestamp=given.at, **fields)])
+        fields = given.model_dump(include={"tags", "pinned"})
+        project = await project_of(memory, given.project, request)
+        draft = Draft(description=given.text, timestamp=given.at, project=project, **fields)
+        (record,) = await run_in_threadpool(memory.records.add, [draft])
         return render.stored(record.to_json())
 
     def search(query: Query) -> Result:

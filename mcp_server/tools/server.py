@@ -9,6 +9,7 @@ from mcp.server import Server, ServerRequestContext
 from creature import Creature
 from mcp_server import faults
 from mcp_server.tools.body import body_tools
+from mcp_server.tools.conversations import conversation_tools
 from mcp_server.tools.editing import editing_tools
 from mcp_server.tools.memory import memory_tools
 from memory import BadInput
@@ -41,6 +42,7 @@ def create_server(creature: Creature, version: str) -> Server[Any]:
     tools = {
         tool.name: tool for tool in (*body_tools(creature), *memory_tools(creature), *editing_tools(creature.memory))
     }
+    tools |= {tool.name: tool for tool in conversation_tools(creature.memory)}
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing() for tool in tools.values()])

@@ -88,6 +88,10 @@ class Records:
         self._on_change()
         return seqs
 
+    def add_within(self, db: sqlite3.Connection, draft: Draft, urgency: Urgency, details: Mapping[str, Any]) -> int:
+        """As part of the caller's transaction, who has checked the `ref` and afterwards wakes the indexer."""
+        return self._insert(db, draft, Circumstances(details=details, at_the_body=False), urgency)
+
     def add_capture(self, jpeg: bytes, draft: Draft, circumstances: Circumstances) -> Record:
         """Every capture is a memory of its own, even when its bytes are those of another."""
         with self._assets.receive(len(jpeg)) as upload:

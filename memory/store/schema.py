@@ -1,5 +1,7 @@
 """The schema, as steps that only move forward. A released step never changes; add another."""
 
+from memory.conversations.schema import CONVERSATIONS
+
 # Search works on passages: a stretch of text or a picture, kept once however many records hold it. Five thousand
 # taps are thus one passage with one vector, and cannot crowd anything out. A placement says where one stands.
 _RECORDS = """
@@ -130,4 +132,4 @@ CREATE INDEX records_by_speaker ON records (speaker, project) WHERE speaker IS N
 CREATE INDEX records_by_place ON records (place) WHERE place IS NOT NULL;
 """
 
-MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL]
+MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, CONVERSATIONS]

@@ -1,0 +1,51 @@
+"""The scratchpad tool, and the project that a call comes from."""
+
+import json
+from urllib.parse import unquote
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+
+from mcp_server import render
+from mcp_server.tools.tool import ADDS, Result, Tool
+from memory import BadInput, Memory
+from memory.conversations.events import Project
+from memory.conversations.projects import GLOBAL
+from memory.conversations.scratchpads import Jotting
+
+PROJECT_HEADER = "Engram-Project"
+
+
+async def project_of(memory: Memory, named: str | None, request: Request | None) -> str | None:
+    """The one that is `named`, or else that of the client's folder. None is everywhere."""
+    if named:
+        return None if named.strip().lower() == GLOBAL else named
+    if not request or not (header := request.headers.get(PROJECT_HEADER)):
+        return None
+    try:
+        project = Project.parse(json.loads(unquote(header)))
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"the {PROJECT_HEADER} header is not a project: {error}") from None
+    return await run_in_threadpool(memory.conversations.projects.resolve, project)
+
+
+def conversation_tools(memory: Memory) -> list[Tool]:
+    async def working_memory(given: Jotting, request: Request | None) -> Result:
+        jotting = given.model_copy(update={"project": await project_of(memory, given.project, request)})
+        pad = await run_in_threadpool(memory.conversations.scratchpads.apply, jotting)
+        name = f"Working memory of {pad.project}" + (f" (status: {pad.status})" if pad.status else "")
+        if given.model_fields_set - {"project"}:
+            return f"{name} is saved: {len(pad.text):,} characters."
+        return f"{name}:\n{render.recalled(pad.text)}" if pad.text else f"{name} is empty."
+
+    return [
+        Tool(
+            "working_memory",
+            "Working memory",
+            "Read or write the project's Markdown scratchpad, which comes back at every start and after compaction. "
+            "Keep the plan and open threads there, briefly.",
+            Jotting,
+            working_memory,
+            ADDS,
+        )
+    ]

@@ -1,0 +1,32 @@
+"""What Claude has before it in one conversation, and so need not be told again."""
+
+import sqlite3
+from collections.abc import Iterable
+
+SHOWN_KEPT_SECONDS = 90 * 86_400
+
+# A condition on `records`, to be given the session three times.
+OUT_OF_VIEW = """(session IS NOT ? OR happened < coalesce((SELECT since FROM windows WHERE windows.session = ?), 0))
+    AND seq NOT IN (SELECT record FROM shown WHERE shown.session = ?)"""
+
+
+def move(db: sqlite3.Connection, session: str, since: float) -> None:
+    """What was said before `since` has left the window."""
+    db.execute("INSERT INTO windows VALUES (?1, ?2) ON CONFLICT DO UPDATE SET since = max(since, ?2)", (session, since))
+
+
+def empty(db: sqlite3.Connection, session: str) -> None:
+    # By the client's clock, as the turns are.
+    (last,) = db.execute("SELECT max(happened) FROM records WHERE session = ?", (session,)).fetchone()
+    move(db, session, (last or 0) + 0.001)
+    db.execute("DELETE FROM shown WHERE session = ?", (session,))
+
+
+def show(db: sqlite3.Connection, session: str, seqs: Iterable[int], now: float) -> None:
+    db.executemany(
+        "INSERT OR IGNORE INTO shown SELECT ?, seq, ? FROM records WHERE seq = ?", [(session, now, seq) for seq in seqs]
+    )
+
+
+def prune(db: sqlite3.Connection, now: float) -> None:
+    db.execute("DELETE FROM shown WHERE at < ?", (now - SHOWN_KEPT_SECONDS,))

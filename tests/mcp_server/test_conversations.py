@@ -1,0 +1,55 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
+
+import pytest
+
+from tests.support.conversations import SHOP, event, tool, turn
+from tests.support.daemon import call
+from tests.support.waiting import until
+
+EVENTS, CONTEXT = "/api/conversations/events", "/api/conversations/context"
+
+
+def test_events_are_stored_once_and_a_bad_one_is_refused_alone(daemon):
+    events = turn("Which ORM should we use?", tool("Read", "package.json"), "We chose Prisma.")
+    answer = daemon.post(EVENTS, {"events": [events[0], event("prompt"), 7, *events[1:]]})
+    assert (answer["stored"], [refusal["index"] for refusal in answer["refused"]]) == (3, [1, 2])
+    assert daemon.post(EVENTS, {"events": events}) == {"stored": 0, "known": 3, "refused": []}
+    said = daemon.search(type="message", session="one")
+    assert [(hit["speaker"], hit["project"]) for hit in said] == [("assistant", "shop"), ("user", "shop")]
+
+
+def test_the_start_context_tells_of_the_body_and_of_touches_meanwhile(daemon):
+    daemon.post("/sim/touch", {"seconds": 0.1})
+    (touch,) = until(lambda: daemon.search(type="touch"))
+    text = daemon.post(CONTEXT, {"session": "two", "project": SHOP, "source": "startup"})["context"]
+    assert "Body: simulated" in text
+    assert f"1 touch (the last is {touch['id']}, simulated)" in text
+
+
+def test_two_repositories_of_one_name_are_two_projects(daemon):
+    keys = ["example.org/a/api", "example.org/b/api", "example.org/a/api"]
+    names = [daemon.post("/api/projects/resolve", {"key": key, "name": "api"})["name"] for key in keys]
+    assert names == ["api", "b/api", "api"]
+    assert daemon.post("/api/projects/resolve", {"key": "/srv/global", "name": "global"}) == {"name": "srv/global"}
+
+
+def test_windows_that_append_at_once_lose_nothing(daemon):
+    lines = [f"- line {number}" for number in range(40)]
+    with ThreadPoolExecutor(4) as windows:
+        list(windows.map(lambda line: daemon.post("/api/notes", {"project": "busy", "append": line}), lines))
+    assert sorted(daemon.get("/api/notes", project="busy")["text"].splitlines()) == sorted(lines)
+
+
+@pytest.mark.anyio
+async def test_tools_default_to_the_project_of_the_clients_folder(daemon, monkeypatch):
+    monkeypatch.setitem(daemon.headers, "Engram-Project", quote(json.dumps({"key": "/srv/café", "name": "café"})))
+    async with daemon.client() as client:
+        await call(client, "working_memory", append="Next: the menu", status="paused")
+        await call(client, "working_memory", project="global", append="Prefers tabs")
+        await call(client, "remember", text="Beans come on Fridays")
+        await call(client, "remember", text="Beans give me hiccups", project="global")
+        assert "café (status: paused):\n<recalled>\nNext: the menu" in await call(client, "working_memory")
+    assert {hit["project"] for hit in daemon.search("beans", type="note")} == {"café", None}
+    assert daemon.get("/api/notes")["text"] == "Prefers tabs"
