@@ -3,7 +3,12 @@
 import importlib
 import sys
 
-CLIENT_COMMANDS = {"mcp": "engram.client.bridge"}
+CLIENT_COMMANDS = {
+    "mcp": "engram.client.bridge",
+    "hook": "engram.client.capture.hook",
+    "connect": "engram.client.connect",
+    "disconnect": "engram.client.disconnect",
+}
 
 
 def main() -> None:

@@ -1,0 +1,128 @@
+"""The events that the daemon takes. Hooks and transcripts both make them here, so that a turn comes out the same."""
+
+import re
+import time
+from pathlib import Path
+from typing import Any
+
+from engram.client import project
+from engram.client.capture.redaction import clean
+from engram.client.capture.state import Json
+
+LONGEST_TEXT, LONGEST_OUTPUT, LONGEST_INPUT, LONGEST_PATH, LONGEST_ID = 90_000, 2000, 300, 500, 200
+PATH_KEYS = ("file_path", "notebook_path")
+INPUT_KEYS = ("command", "pattern", "query", "url", "description", "skill", "prompt", "plan")
+WRITTEN_KEYS = ("new_string", "content", "new_source", "plan")
+OUTPUT_KEYS = ("stdout", "stderr", "text", "content", "result", "output", "filenames")
+WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "ExitPlanMode")
+NOT_THE_OWNER = (
+    *("<task-notification>", "<command-name>", "<command-message>", "<local-command-", "<bash-", "<system-reminder>"),
+    "[Request interrupted by user",
+)
+OWN_COMMAND = r"(?:^|[\s/\\;&|(])engram(?:\.exe)?[\"']? +(?:search|get|timeline|trace|notes|token|projects|audit)\b"
+
+
+class Turn:
+    """Where and when something was said."""
+
+    def __init__(self, session: str, root: Path, prompt_id: str = "", agent: str = "", at: float | None = None) -> None:
+        self.root = root
+        self.fields: Json = {
+            "session": identifier(session),
+            "project": project.identify(root),
+            "at": iso(time.time() if at is None else at),
+            **{name: identifier(value) for name, value in (("prompt_id", prompt_id), ("agent", agent)) if value},
+        }
+
+    def event(self, kind: str, **fields: Any) -> Json:
+        return {"kind": kind, **self.fields, **fields}
+
+    def said(self, kind: str, text: str, **fields: Any) -> list[Json]:
+        return [self.event(kind, text=kept, **fields)] if (kept := clean(text, LONGEST_TEXT)) else []
+
+    def compacted(self, summary: str) -> list[Json]:
+        _, tag, rest = summary.partition("<summary>")
+        return self.said("compacted", rest.partition("</summary>")[0] if tag else summary)
+
+    def tool(self, use_id: str, name: str, given: Json, result: Any, failed: bool) -> list[Json]:
+        """Nothing for Engram's own tools, whose results are in the memory already."""
+        if not use_id or not name or name == "ToolSearch" or is_own_tool(name):
+            return []
+        line = next((text_at(given, key) for key in INPUT_KEYS if text_at(given, key)), "")
+        paths = paths_in(given)
+        if failed or name not in (*WRITERS, "Read"):
+            output = _text_of(result)
+        else:
+            output = next((text_at(given, key) for key in WRITTEN_KEYS if text_at(given, key)), "")
+        if ("engram" in line and re.search(OWN_COMMAND, line)) or _names_secrets([*paths, *line.split()[:50]]):
+            output = ""
+        fields = {
+            "tool_use_id": identifier(use_id),
+            "tool": identifier(name),
+            "files": [clean(self._relative(path), LONGEST_PATH) for path in paths],
+            "input": " ".join(clean(line, LONGEST_INPUT).split()),
+            "output": clean(output, LONGEST_OUTPUT),
+        }
+        return [self.event("tool", **fields, failed=failed)]
+
+    def _relative(self, path: str) -> str:
+        for spelling in (Path(path), project.real(path)):
+            if spelling.is_relative_to(self.root):
+                return spelling.relative_to(self.root).as_posix()
+        return path
+
+
+def is_own_tool(name: str) -> bool:
+    return name.startswith("mcp__") and "engram" in name.lower().split("__")[1]
+
+
+def is_the_owners(prompt: str) -> bool:
+    return not prompt.lstrip().startswith(NOT_THE_OWNER)
+
+
+def paths_in(given: Json) -> list[str]:
+    return [path for key in PATH_KEYS if 0 < len(path := text_at(given, key)) < 4096]
+
+
+def text_at(holder: Any, key: str) -> str:
+    value = holder.get(key) if isinstance(holder, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def object_at(holder: Any, key: str) -> Json:
+    value = holder.get(key) if isinstance(holder, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def objects_at(holder: Json, key: str) -> list[Json]:
+    value = holder.get(key)
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def identifier(text: str) -> str:
+    return clean(text, LONGEST_ID - 10)
+
+
+def iso(moment: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment)) + f".{int(moment % 1 * 1e6):06}+00:00"
+
+
+def _names_secrets(words: list[str]) -> bool:
+    """In a file of secrets anything may be one, whatever it looks like."""
+    names = [word.strip("\"';").replace("\\", "/").rpartition("/")[2].lower() for word in words]
+    return any(
+        name.startswith((".env", "id_rsa", "id_ed25519", "id_ecdsa", "credentials.", "secrets."))
+        or name.endswith((".env", ".pem", ".key", ".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials"))
+        for name in names
+    )
+
+
+def _text_of(result: Any, depth: int = 0) -> str:
+    """The words of a tool's result, without its pictures and bookkeeping."""
+    if isinstance(result, str):
+        return result
+    if isinstance(result, dict) and not result.get("isImage"):
+        result = [result.get(key) for key in OUTPUT_KEYS]
+    if not isinstance(result, list) or depth > 4:
+        return ""
+    return "\n".join(filter(None, (_text_of(part, depth + 1) for part in result)))

@@ -1,0 +1,186 @@
+"""`engram hook`: one Claude Code hook payload on standard input.
+
+It exits 0 whatever happens, since 2 would block the conversation, and prints only what Claude Code should get. To
+take another event, add a function to `HANDLERS`.
+"""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from engram.client import project
+from engram.client.capture import events, notices, outage, spool, state
+from engram.client.capture.events import Turn, object_at, text_at
+from engram.client.capture.privacy import Discretion, Rules
+from engram.client.capture.state import Json
+from engram.client.errors import Failure
+
+if TYPE_CHECKING:
+    from engram.client.daemon import Daemon
+
+WAIT_SECONDS, RECALL_SECONDS = 1.5, 0.8
+# A new conversation asks a daemon that was away, unless it failed this recently.
+RETRY_AT_START_SECONDS = 120.0
+LONGEST_QUESTION = 4000
+SOURCES = ("startup", "resume", "clear", "compact", "fork")
+# What the other events print is lost, or is read by the summariser.
+SHOW_NOTICES = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
+USAGE = "usage: engram hook [--json]\n\nTake one Claude Code hook payload on standard input. Always exits 0."
+
+
+class Hook:
+    """One payload, and what the owner allows to be kept of it."""
+
+    def __init__(self, payload: Json) -> None:
+        self.payload = payload
+        self.session, self.prompt_id = self.text("session_id"), self.text("prompt_id")
+        opened_in = os.environ.get("CLAUDE_PROJECT_DIR")
+        self.cwd = self.text("cwd") or opened_in or "."
+        self.turn = Turn(self.session, project.root(self.cwd, opened_in), self.prompt_id, self.text("agent_id"))
+        self.rules = Rules()
+        self.excluded = self.rules.excludes(self.cwd) or self.rules.excludes(opened_in or self.cwd)
+        self.barred = self.excluded or self.rules.paused
+        self.discretion = Discretion.load(self.session)
+
+    def text(self, key: str) -> str:
+        return text_at(self.payload, key)
+
+    @property
+    def silent(self) -> bool:
+        return self.barred or self.discretion.hides(self.prompt_id)
+
+    def keep(self, found: list[Json], *, files: Sequence[Json] = (), asides: bool = False) -> None:
+        entry: Json = {"events": found}
+        if self.silent:
+            # That a conversation ended or was compacted gives nothing away.
+            entry["events"] = [] if self.barred else [one for one in found if one["kind"] in ("compacting", "end")]
+            if self.barred and not self.discretion.withheld:
+                self.discretion.withheld = True
+                self.discretion.save(self.session)
+        else:
+            entry["files"] = list(files)
+            if asides and self.prompt_id and self.text("transcript_path"):
+                entry |= {"turn": self.turn.fields, "transcript": self.text("transcript_path")}
+        if any(entry.values()):
+            spool.add(entry)
+
+
+def session_start(hook: Hook) -> str | None:
+    if hook.excluded:
+        return None
+    source = hook.text("source") if hook.text("source") in SOURCES else "startup"
+    hook.keep([hook.turn.event("start", source=source)])
+    if hook.rules.paused and source != "compact":
+        notices.leave("Engram's capture is paused; `engram capture resume` starts it again.", hook.session)
+    if not outage.would_wait(within=RETRY_AT_START_SECONDS):
+        from engram.client.capture import courier
+
+        def catch_up_and_ask(daemon: "Daemon") -> str:
+            courier.deliver(daemon, only_events=True)
+            return courier.fetch_context(daemon, hook.turn.fields, source, preview=hook.rules.paused)
+
+        if (context := courier.ask(catch_up_and_ask, WAIT_SECONDS)) is not None:
+            return context
+    kept = state.read("contexts", state.file_name(hook.turn.fields["project"]["key"]))
+    if not kept.get("context"):
+        return None
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(kept["at"]))
+    return f"{kept['context']}\n<engram-memory>Engram is not answering; the above is from {when}.</engram-memory>"
+
+
+def prompt_submitted(hook: Hook) -> str | None:
+    prompt = hook.text("prompt")
+    by_owner = events.is_the_owners(prompt)
+    hook.discretion.begin(hook.prompt_id, prompt, by_owner=by_owner, barred=hook.barred)
+    hook.discretion.save(hook.session)
+    if hook.silent or not by_owner:
+        return None
+    said = hook.turn.said("prompt", prompt)
+    hook.keep(said)
+    if not said or outage.would_wait():
+        return None
+    from engram.client.capture import courier
+
+    question = {name: hook.turn.fields[name] for name in ("session", "project")}
+    question |= {"prompt": said[0]["text"][:LONGEST_QUESTION], "seconds": RECALL_SECONDS}
+    return courier.ask(lambda daemon: text_at(daemon.post(courier.RECALL, question), "context"), WAIT_SECONDS)
+
+
+def tool_used(hook: Hook) -> None:
+    given, failed = object_at(hook.payload, "tool_input"), hook.text("hook_event_name") == "PostToolUseFailure"
+    if not any(map(hook.rules.excludes, events.paths_in(given))):
+        result = hook.payload.get("error" if failed else "tool_response")
+        hook.keep(hook.turn.tool(hook.text("tool_use_id"), hook.text("tool_name"), given, result, failed))
+
+
+def stopped(hook: Hook) -> None:
+    hook.keep(hook.turn.said("reply", hook.text("last_assistant_message"), final=True), asides=True)
+
+
+def compacting(hook: Hook) -> None:
+    hook.keep(
+        [hook.turn.event("compacting", trigger="manual" if hook.text("trigger") == "manual" else "auto")], asides=True
+    )
+    if spool.waiting() and not outage.would_wait():
+        from engram.client.capture import courier
+
+        courier.ask(lambda daemon: courier.deliver(daemon, only_events=True), WAIT_SECONDS)
+
+
+def compacted(hook: Hook) -> None:
+    if not hook.discretion.withheld:
+        hook.keep(hook.turn.compacted(hook.text("compact_summary")))
+
+
+def session_end(hook: Hook) -> None:
+    hook.keep([hook.turn.event("end")], asides=True)
+
+
+# Each returns the text to put before Claude, if any.
+HANDLERS: dict[str, Callable[[Hook], str | None]] = {
+    "SessionStart": session_start,
+    "UserPromptSubmit": prompt_submitted,
+    "PostToolUse": tool_used,
+    "PostToolUseFailure": tool_used,
+    "Stop": stopped,
+    "PreCompact": compacting,
+    "PostCompact": compacted,
+    "SessionEnd": session_end,
+}
+
+
+def handle(payload: Json) -> Json:
+    """What to tell Claude Code."""
+    name = text_at(payload, "hook_event_name")
+    if name not in HANDLERS or not text_at(payload, "session_id"):
+        return {}
+    try:
+        hook = Hook(payload)
+        context = HANDLERS[name](hook)
+    except (Failure, OSError) as error:
+        return {"systemMessage": f"Engram cannot capture this conversation: {error}"} if name == "SessionStart" else {}
+    answer: Json = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}} if context else {}
+    if name in SHOW_NOTICES and not hook.text("agent_id") and (notice := notices.take(hook.session)):
+        answer["systemMessage"] = notice
+    return answer
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        if "--help" in arguments or "-h" in arguments:
+            print(USAGE)
+            return 0
+        if answer := handle(json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))):
+            # Unbuffered, because a pipe found closed only at exit would change the status.
+            with open(sys.stdout.fileno(), "wb", buffering=0, closefd=False) as output:
+                output.write(json.dumps(answer).encode() + b"\n")
+        if spool.waiting():
+            spool.send_for_courier()
+    except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
+        with suppress(OSError):  # Only its kind: the message could quote the payload.
+            state.write({"at": events.iso(time.time()), "error": type(error).__name__}, "last-error.json")
+    return 0

@@ -1,0 +1,42 @@
+"""What is known of a daemon that does not answer, so that only the first hook waits for it."""
+
+import time
+
+from engram.client.capture import notices, state
+
+FILE = "outage.json"
+LONGEST_PAUSE_SECONDS = 30.0
+# A refusal that comes faster than this costs nothing to ask for again.
+PROMPT_REFUSAL_SECONDS = 0.25
+
+
+def note(reason: str, waited: float) -> None:
+    before = state.read(FILE)
+    failures = before.get("failures", 0) + 1
+    state.write({"at": time.time(), "failures": failures, "reason": reason, "waited": waited}, FILE)
+    if not before:
+        notices.leave(f"Engram keeps this conversation on this machine until its daemon answers. {reason}")
+
+
+def end() -> None:
+    if state.remove(FILE):
+        state.remove("overflow.json")
+        notices.withdraw()
+
+
+def reason() -> str | None:
+    return state.read(FILE).get("reason")
+
+
+def would_wait(within: float = float("inf")) -> bool:
+    """Whether the last try, if made in the last `within` seconds, was slow to fail."""
+    last = state.read(FILE)
+    return bool(last and last["waited"] > PROMPT_REFUSAL_SECONDS and abs(time.time() - last["at"]) < within)
+
+
+def pause_left() -> float:
+    """Seconds until the next try in the background."""
+    if not (last := state.read(FILE)):
+        return 0.0
+    pause = min(0.25 * 2.0 ** min(last["failures"], 10), LONGEST_PAUSE_SECONDS)
+    return max(0.0, pause - abs(time.time() - float(last["at"])))

@@ -1,0 +1,67 @@
+"""What is captured and not yet delivered: a file for each hook, in order, already trimmed and redacted.
+
+An entry holds `events`, and may name `files` to upload and a `transcript` in which to find the rest of its turn.
+"""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from engram.client.capture import notices, state
+from engram.client.capture.state import Json
+
+FOLDER, COURIER_LOCK = "spool", "courier.lock"
+LARGEST_BYTES = 100_000_000
+BLOCK_BYTES = 4096
+# The project's folder is the working directory, and nothing in it may be imported: hence -P and a named root.
+COURIER = "import sys; sys.path.insert(0, sys.argv[1]); from engram.client.capture import courier; courier.run()"
+
+
+def add(entry: Json) -> None:
+    kind = entry["events"][-1]["kind"] if entry.get("events") else "other"
+    state.write(entry, FOLDER, f"{state.next_name()}.{kind}")
+
+
+def waiting() -> list[str]:
+    return state.listing(FOLDER)
+
+
+def trim() -> None:
+    """Keeps the spool within its size. Tool calls go before what was said, and the old before the new."""
+    sizes = {}
+    for name in waiting():
+        with suppress(FileNotFoundError):
+            sizes[name] = max(state.path(FOLDER, name).stat().st_size, BLOCK_BYTES)
+    excess = sum(sizes.values()) - LARGEST_BYTES
+    if excess > 0 and not state.read("overflow.json"):
+        state.write({"told": True}, "overflow.json")
+        notices.leave(
+            f"Engram has {LARGEST_BYTES // 10**6} MB waiting for its daemon and now drops the oldest, tool calls "
+            "first. Once the daemon is back, `engram import` recovers them."
+        )
+    for name in sorted(sizes, key=lambda name: not name.endswith(".tool")):
+        if excess <= 0:
+            break
+        state.remove(FOLDER, name)
+        excess -= sizes[name]
+
+
+def send_for_courier() -> None:
+    """Starts the process that delivers, unless one is at work. It shares no pipe with Claude Code."""
+    with state.lock(COURIER_LOCK) as free:
+        if not free:
+            return
+    command = [sys.executable, "-P", "-c", COURIER, str(Path(__file__).parents[3])]
+    if sys.platform == "linux":  # Importing subprocess would take a tenth of a hook's time.
+        quiet = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in range(3)]
+        with suppress(NotImplementedError):
+            os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet, setsid=True)
+            return
+    import subprocess
+
+    flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    nowhere = subprocess.DEVNULL
+    subprocess.Popen(
+        command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True, creationflags=flags
+    )

@@ -1,0 +1,90 @@
+"""The small private files in which one hook leaves word for the next."""
+
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from engram.client import places
+
+Json = dict[str, Any]
+
+
+def path(*names: str) -> Path:
+    return places.data_home().joinpath("capture", *names)
+
+
+def file_name(text: str) -> str:
+    """A name that any file system takes, different for each text."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9-]{7,63}", text):
+        return text
+    import hashlib
+
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+
+
+def read(*names: str) -> Json:
+    return places.read_object(path(*names))
+
+
+def write(content: Json, *names: str) -> None:
+    """In one step, but not synced: a hook cannot wait for the disk."""
+    target = path(*names)
+    _make_folder(target.parent)
+    draft = target.with_name(f".{os.urandom(8).hex()}")
+    try:
+        draft.write_text(json.dumps(content), encoding="utf-8")
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove(*names: str) -> bool:
+    """Whether this call was the one that removed it."""
+    try:
+        path(*names).unlink()
+    except OSError:
+        return False
+    return True
+
+
+def listing(folder: str) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(path(folder)) if not name.startswith("."))  # noqa: PTH208
+    except FileNotFoundError:
+        return []
+
+
+def next_name() -> str:
+    """Sorts after the names made before it."""
+    return f"{time.time_ns():020}-{os.urandom(4).hex()}"
+
+
+@contextmanager
+def lock(name: str) -> Iterator[bool]:
+    """Whether it was free. It is held for the block, and never outlives its process."""
+    _make_folder(path())
+    with path(name).open("ab") as file:
+        held = False
+        with suppress(OSError):
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held = True
+        yield held
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        for each in (places.data_home(), path(), folder):
+            each.mkdir(mode=0o700, parents=True, exist_ok=True)
