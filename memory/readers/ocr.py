@@ -11,6 +11,8 @@ from memory.models.runtime import return_free_memory
 from memory.readers import resident
 
 SIDE = 1600
+# Finding the lines takes 250 MB a megapixel. They are then read from the larger picture.
+FINDING_SIDE = 1120
 # A scrolling screenshot or a receipt is read in strips, since shrinking it to fit would blur its letters.
 TALL = 2.5
 STRIP_WIDTH = 1100
@@ -24,7 +26,7 @@ OPTIONS = {
     "Global.text_score": LEAST_CONFIDENCE,
     # The default enlarges a picture until its shorter side is 736 pixels, which takes gigabytes for a thin one.
     "Det.limit_type": "max",
-    "Det.limit_side_len": SIDE,
+    "Det.limit_side_len": FINDING_SIDE,
     "Rec.rec_batch_num": 1,
     "EngineConfig.onnxruntime.intra_op_num_threads": 1,
     "EngineConfig.onnxruntime.inter_op_num_threads": 1,

@@ -25,6 +25,8 @@ INDEX_BYTES = 8_000_000
 
 def examine(file: BinaryIO) -> tuple[str, str | None]:
     """An archive's extension and, if it is a document past the limits, why. Other archives are never unpacked."""
+    if not zipfile.is_zipfile(file):
+        return _cut_off_extension(file), None
     if _directory_bytes(file) > DIRECTORY_BYTES:
         return "zip", None
     with zipfile.ZipFile(file) as archive:
@@ -90,6 +92,15 @@ def _extension(archive: zipfile.ZipFile) -> str:
             if any(name.startswith(start) for name in names):
                 return extension
     return "zip"
+
+
+def _cut_off_extension(file: BinaryIO) -> str:
+    """By the first entries' names, so that a document without its end is reported as damaged."""
+    file.seek(0)
+    head = file.read(65_536)
+    marks = {b"mimetype" + name: extension for name, extension in MIME_TYPES.items()}
+    marks |= {start.encode() + b".xml": extension for start, extension in OFFICE_FOLDERS.items()}
+    return next((extension for mark, extension in marks.items() if mark in head), "zip")
 
 
 def _is_streamed(entry: zipfile.ZipInfo) -> bool:

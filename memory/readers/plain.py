@@ -21,10 +21,9 @@ def decode(data: bytes) -> str | None:
     """None if the bytes are not text."""
     import chardet
 
-    # A log's colour codes would count as binary.
-    encoding = chardet.detect(data.replace(b"\x1b[", b" ["), max_bytes=len(data) or 1, include_encodings=USUAL)[
-        "encoding"
-    ]
+    # The library would take a log's colour codes for binary, and a note that begins "BMW" for a bitmap.
+    shown = (b"  " if data[:2].isascii() else b"") + data.replace(b"\x1b[", b" [")
+    encoding = chardet.detect(shown, max_bytes=len(shown), include_encodings=USUAL)["encoding"]
     return data.decode(encoding, "replace") if encoding else None
 
 

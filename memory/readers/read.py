@@ -5,6 +5,7 @@ import errno
 import importlib
 from pathlib import Path
 
+from defusedxml import DefusedXmlException
 from PIL import Image
 
 from memory.errors import Unreadable
@@ -64,6 +65,8 @@ def _reason(error: Exception, extension: str) -> str:
         return f"reading it needs {error.name}, from the media extra: pip install 'engram-pi[media]'"
     if isinstance(error, ImportError):
         return f"a library of the media extra does not load ({error})"
+    if isinstance(error, DefusedXmlException) or isinstance(error.__cause__, DefusedXmlException):
+        return "it declares XML entities, which could expand without limit or name other files"
     if isinstance(error, MemoryError):
         return "reading it takes more memory than there is"
     # FFmpeg's and the system's errors would otherwise name the path.

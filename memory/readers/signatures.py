@@ -30,6 +30,7 @@ SIGNATURES = [
         (rb"\xfd7zXZ", "xz"),
         (rb"SQLite format 3\x00", "sqlite"),
         (rb".{257}ustar(\x00|  \x00)", "tar"),
+        (rb".{0,1000}%PDF-\d\.\d\s.{0,100}\d obj", "pdf"),  # behind what a web server or printer put first
         (rb"\xff[\xf0\xf1\xf8\xf9]", "aac"),
         (rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x00-\xef]", "mp3"),
     )
@@ -37,7 +38,7 @@ SIGNATURES = [
 MATROSKA_PICTURES = re.compile(rb"\x86.V_[A-Z]", re.DOTALL)
 # What may come before a document's first element.
 PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
-SVG = re.compile(PROLOGUE + r"(?:<!doctype\s+svg|<(?:\w+:)?svg[\s>])", re.DOTALL | re.IGNORECASE)
+SVG = re.compile(PROLOGUE + r"(?:<!doctype\s+svg|<(?:\w+:)?svg[\s/>])", re.DOTALL | re.IGNORECASE)
 HTML = re.compile(PROLOGUE + r"<(?:!doctype\s+html|html|head|body|meta|title)[\s>]", re.DOTALL | re.IGNORECASE)
 TAG = re.compile(r"<(?:p|div|br|table|h[1-6]|a|span|ul|b|i|html|body)[\s/>]", re.IGNORECASE)
 MAIL_FIELD = re.compile(r"^([\w-]+):", re.MULTILINE)

@@ -19,7 +19,7 @@ STRETCH_SECONDS = 120
 # A stretch ends at its quietest tenth of a second within these last seconds, so as not to cut a word.
 PAUSE_SECONDS = 10
 # Without the earlier text as a prompt, one misheard phrase cannot repeat to the end.
-OPTIONS = {"vad_filter": True, "beam_size": 1, "best_of": 2, "condition_on_previous_text": False}
+OPTIONS = {"vad_filter": True, "best_of": 2, "condition_on_previous_text": False}
 
 
 def transcribe(container: Any, draft: Draft) -> None:

@@ -65,7 +65,7 @@ def _render(root: Element) -> Image.Image:
     for element in root.iter():
         # resvg would open any file that a picture names.
         inside = "data:image/[\\w+.-]+[;,]" if packages.local(element.tag) == "image" else "#[\\w.:-]+$"
-        for key, value in element.items():
+        for key, value in list(element.items()):
             if packages.local(key) == "href" and not re.match(inside, value):
                 del element.attrib[key]
     if root.tag == "svg":
