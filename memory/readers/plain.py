@@ -8,6 +8,8 @@ from memory.readers import limits
 from memory.readers.reading import Draft
 
 BYTES_PER_CHARACTER = 4
+# Fewer than this share are padding, and no sign of UTF-16.
+STRAY_NULS = 0.05
 # Given every encoding there is, a short text is often taken for a rare one.
 USUAL = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
@@ -23,6 +25,8 @@ def decode(data: bytes) -> str | None:
 
     # The library would take a log's colour codes for binary, and a note that begins "BMW" for a bitmap.
     shown = (b"  " if data[:2].isascii() else b"") + data.replace(b"\x1b[", b" [")
+    if shown.count(0) < STRAY_NULS * len(shown):
+        shown = shown.replace(b"\0", b" ")
     encoding = chardet.detect(shown, max_bytes=len(shown), include_encodings=USUAL)["encoding"]
     return data.decode(encoding, "replace") if encoding else None
 

@@ -41,10 +41,12 @@ def read(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: 
 
 
 def fill(draft: Draft, path: Path, extension: str) -> Reading:
-    if extension not in READERS:
-        raise Unreadable(f"there is no reader for {extension} files")
     if not path.is_file():
         raise Unreadable("its file is missing")
+    if not path.stat().st_size:
+        raise Unreadable("the file is empty")
+    if extension not in READERS:
+        raise Unreadable(f"there is no reader for {extension} files")
     Image.MAX_IMAGE_PIXELS = limits.JPEG_PIXELS
     try:
         with contextlib.suppress(Full):

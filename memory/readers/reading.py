@@ -11,7 +11,7 @@ from memory.readers import limits
 
 TITLE_CHARACTERS = 300
 PROBLEMS_NAMED = 5
-UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff\u00ad]")
+UNPRINTABLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff\u00ad]")
 
 
 @dataclass(frozen=True)

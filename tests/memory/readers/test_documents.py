@@ -39,6 +39,11 @@ def test_text_in_a_usual_encoding(reading_of, text, encoding):
     assert places(reading_of(f"{text}\r\n".encode(encoding))) == [(None, text)]
 
 
+def test_colour_codes_and_a_stray_nul_are_dropped(reading_of):
+    log = "name,city\nJosé,\x1b[32mSão Paulo\x1b[0m\0,12.50\nRenée,Köln,3"
+    assert places(reading_of(log.encode())) == [(None, "name,city\nJosé,São Paulo,12.50\nRenée,Köln,3")]
+
+
 @pytest.mark.parametrize("wrap", [str.encode, lambda text: docx(f"<p><t>{text}</t></p>")], ids=["txt", "docx"])
 def test_text_past_the_limit_is_cut_and_says_so(reading_of, wrap):
     reading = reading_of(wrap("word " * limits.CHARACTERS))
