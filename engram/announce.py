@@ -48,16 +48,16 @@ class Endpoint:
 
 def how_to_connect(endpoint: Endpoint, token: str) -> list[str]:
     url = endpoint.public_url
-    if endpoint.fingerprint:
-        # Claude Code cannot pin a certificate, so it goes through the bridge, which can.
-        variables = f"-e ENGRAM_URL={url} -e ENGRAM_TOKEN={token} -e ENGRAM_FINGERPRINT={endpoint.fingerprint}"
-        lines = [
-            f'  claude mcp add --scope user engram {variables} -e PYTHONPATH="$PWD" -- python3 -P -m engram mcp',
-            "Run that in a clone of Engram. It needs Python 3.11 or later, and nothing installed.",
-        ]
-    else:
-        lines = [
-            f'  claude mcp add --transport http --scope user engram {url}/mcp --header "Authorization: Bearer {token}"'
+    pin = f" --fingerprint {endpoint.fingerprint}" if endpoint.fingerprint else ""
+    lines = [
+        f"  engram connect {url} --token {token}{pin}",
+        "In a clone, `python3 -m engram connect` does the same. It needs Python 3.11 or later, and nothing installed.",
+    ]
+    # Claude Code cannot pin a certificate by itself.
+    if not pin:
+        lines += [
+            "Or, for the tools alone, with no memory of conversations:",
+            f'  claude mcp add --transport http --scope user engram {url}/mcp --header "Authorization: Bearer {token}"',
         ]
     if endpoint.is_private:
         lines.append("Only this machine can connect. To let a laptop in, add --host 0.0.0.0.")

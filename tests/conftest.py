@@ -4,7 +4,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.models", "tests.support.memory", "tests.support.daemon", "tests.support.hardware"]
+pytest_plugins = [
+    "tests.support.models",
+    "tests.support.memory",
+    "tests.support.daemon",
+    "tests.support.hardware",
+    "tests.support.claude_code",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

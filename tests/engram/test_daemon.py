@@ -95,6 +95,7 @@ def test_serve_says_how_to_connect_keeps_the_token_private_and_ends_cleanly(make
     assert "Ctrl-C" in daemon.run("stop").stderr
     daemon.stop()
     log = daemon.log.read_text()
+    assert log.index(f"engram connect {daemon.url} --token TOKEN\n") < log.index("claude mcp add")
     assert f"claude mcp add --transport http --scope user engram {daemon.url}/mcp" in log
     assert daemon.token not in log
     assert "Traceback" not in log

@@ -19,6 +19,10 @@ def run(*command, cwd=None):
     return done.stdout
 
 
+def files_in(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+
+
 def wheel(folder):
     run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, CLONE)
     return next(folder.glob("*.whl"))
@@ -37,13 +41,18 @@ def git_url(folder):
 
 @pytest.mark.anyio
 @pytest.mark.parametrize("source", [wheel, git_url])
-async def test_an_installed_engram_looks_remembers_and_recalls(source, tmp_path, make_daemon):
+async def test_an_installed_engram_looks_remembers_and_recalls(source, tmp_path, make_daemon, bare_laptop):
     venv = tmp_path / "venv"
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python"]
     run(*pip, "install", "--no-deps", source(tmp_path / "source"))
     bare = subprocess.run([venv / "bin" / "engram", "status"], capture_output=True, text=True)
     assert (bare.returncode, "needs the full install" in bare.stderr) == (1, True)
+
+    pi = make_daemon("--body", "none", home=tmp_path / "pi").start()
+    bare_laptop.output(venv / "bin" / "engram", "connect", pi.url, "--token", pi.token)
+    pi.stop()
+    assert files_in(bare_laptop.data / "claude-code/plugin") == files_in(CLONE / "plugin") - {"engram_client.py"}
 
     (next(venv.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     assert str(venv) in run(venv / "bin" / "python", "-c", "import memory; print(memory.__file__)", cwd=tmp_path)

@@ -93,14 +93,13 @@ async def test_a_rotated_token_counts_at_once_and_a_local_bridge_follows(make_da
     assert (daemon.home / "token").stat().st_mode & 0o077 == 0
 
 
-def test_only_the_pinned_certificate_is_spoken_to(make_daemon, tmp_path):
+def test_only_the_pinned_certificate_is_spoken_to(make_daemon, bare_laptop):
     daemon = make_daemon("--body", "none", ENGRAM_SERVER__TLS="true").start()
-    words = shlex.split(
-        next(line for line in daemon.run("token", "--connect").stdout.splitlines() if "mcp add" in line)
-    )
-    printed = dict(word.split("=", 1) for word in words if word.startswith("ENGRAM_"))
+    words = shlex.split(daemon.run("token", "--connect").stdout.splitlines()[1])
+    assert "without --fingerprint" in bare_laptop.engram(*words[1:-2]).stderr
+    assert bare_laptop.engram(*words[1:]).returncode == 0
     request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
-    answer = daemon.run("mcp", stdin=request, ENGRAM_HOME=str(tmp_path / "laptop"), **printed).stdout
+    answer = bare_laptop.engram("mcp", stdin=request).stdout
     assert json.loads(answer)["result"]["tools"]
 
     with pytest.raises(WrongCertificate, match="not the pinned one"):
@@ -111,9 +110,9 @@ def test_only_the_pinned_certificate_is_spoken_to(make_daemon, tmp_path):
     with pytest.raises(Failure, match="https://"):
         Daemon(plain, "").get("/health")
     with pytest.raises(Failure, match="not encrypted"):
-        Daemon(plain, daemon.token, fingerprint=printed["ENGRAM_FINGERPRINT"])
+        Daemon(plain, daemon.token, fingerprint=words[-1])
 
-    pinned = Daemon(daemon.url, daemon.token, fingerprint=printed["ENGRAM_FINGERPRINT"])
+    pinned = Daemon(daemon.url, daemon.token, fingerprint=words[-1])
     with pytest.raises(Failure, match="larger than 32 MB"):
         pinned.post("/api/memories", {"description": "x" * (33 << 20)})
     assert tls.identity(daemon.home, ServerSettings(tls=True)).fingerprint == pinned.fingerprint

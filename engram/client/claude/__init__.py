@@ -1,0 +1,1 @@
+"""Setting up Claude Code and Claude Desktop, and undoing it."""

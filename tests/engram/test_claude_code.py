@@ -1,0 +1,78 @@
+"""The real Claude Code program, with the plugin that `connect` installs, a real daemon, and a scripted model."""
+
+import json
+
+from tests.support.anthropic_mock import says, text_in, tool_results, uses
+from tests.support.claude_code import CLONE, engram_tool
+from tests.support.waiting import until
+
+ANCHOR = "Never run migrations against the Osprey cluster"
+
+
+def test_claude_arrives_knowing_yesterday_and_leaves_no_trace(laptop, daemon):
+    mark = laptop.home / "their hook ran"
+    theirs = {
+        "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch", "args": [str(mark)]}]}]},
+        "permissions": {"allow": ["Bash(ls:*)"], "deny": ["WebFetch"]},
+        "env": {"THEIR_VARIABLE": "1"},
+    }
+    laptop.settings.parent.mkdir()
+    laptop.settings.write_text(json.dumps(theirs))
+    shop = laptop.repository("shop")
+
+    connected = laptop.connect(daemon, "--allow")
+    assert (connected["claude_code"], connected["notes"]) == (True, [])
+    once = laptop.settings.read_text()
+    assert laptop.connect(daemon) == connected
+    assert laptop.settings.read_text() == once
+    for folder in (CLONE / "plugin", connected["plugin"], laptop.data / "claude-code"):
+        laptop.claude("plugin", "validate", "--strict", folder)
+
+    first = laptop.conversation(shop).send(
+        "Which ORM should the shop use? And have a look at my desk.",
+        [uses(engram_tool("look")), uses(engram_tool("wag"))],
+        [says("We decided to use Prisma instead of TypeORM, because its migrations are typed.")],
+        allow=[engram_tool("look")],
+    )
+    look, wag = tool_results(first[-1])
+    assert (look.get("is_error", False), wag.get("is_error", False)) == (False, False)
+    assert "image" in [block["type"] for block in look["content"]]
+    assert daemon.search(type="image")[0]["id"] in text_in(look)
+    assert "engram:memory" in text_in(first[0])
+    assert "Prisma" not in text_in(first[0])
+    assert mark.exists()
+
+    second = laptop.conversation(shop)
+    (request,) = second.send("Good morning.")
+    assert "<engram-memory>" in text_in(request)
+
+    # Pinned from outside and after the start, so that only the compaction can have brought it in.
+    daemon.json("remember", ANCHOR, "--project", "shop", "--pin")
+    second.send("/compact")
+    (request,) = second.send("Go on.")
+    assert "The user and the assistant talked." in text_in(request)
+    assert ANCHOR in text_in(request)
+
+    assert laptop.engram("disconnect").returncode == 0
+    assert laptop.output("git", "status", "--porcelain", "--ignored", cwd=shop) == ""
+    assert json.loads(laptop.settings.read_text()) == theirs
+    assert "engram-pi" not in laptop.claude("plugin", "list", "--json")
+    assert "engram-pi" not in laptop.claude("plugin", "marketplace", "list", "--json")
+    (request,) = laptop.conversation(shop).send("Good morning.")
+    assert ("Prisma" in text_in(request), engram_tool("look") in text_in(request)) == (False, False)
+
+
+def test_in_a_window_a_slash_command_needs_no_permission_and_the_camera_does(laptop, daemon):
+    laptop.connect(daemon)
+    note = "The spare key is under the blue pot"
+    laptop.mock.script += [[uses(engram_tool("remember"), text=note)], [says("Noted for good.")]]
+    with laptop.window(laptop.repository("garden")) as window:
+        window.enter(f"/engram:remember {note}")
+        window.expect("Noted for good.")
+        assert f"`remember` tool:\n\n{note}" in text_in(laptop.mock.requests[0])
+        assert until(lambda: daemon.search("spare key", type="note"))[0]["description"] == note
+
+        laptop.mock.script.append([uses(engram_tool("look"))])
+        window.enter("What do you see?")
+        window.expect("Do you want to proceed?")
+        assert "hook error" not in window.text
