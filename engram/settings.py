@@ -24,7 +24,7 @@ from engram.client import service
 from engram.client.errors import Failure
 from mcp_server.settings import ServerSettings
 from memory.errors import explain
-from memory.settings import MemorySettings, ModelSettings, PlaceSettings, StorageSettings
+from memory.settings import FileSettings, MemorySettings, ModelSettings, PlaceSettings, StorageSettings, VisionSettings
 
 CONFIG = "config.toml"
 PREFIX, SEPARATOR = "ENGRAM_", "__"
@@ -44,6 +44,8 @@ class Config(BaseSettings, frozen=True, extra="forbid", env_prefix=PREFIX, env_n
     server: ServerSettings = ServerSettings()
     storage: StorageSettings = StorageSettings()
     models: ModelSettings = ModelSettings()
+    files: FileSettings = FileSettings()
+    vision: VisionSettings = VisionSettings()
     place: PlaceSettings = PlaceSettings()
     body: BodySection = BodySection()
     camera: CameraSettings = CameraSettings()

@@ -18,6 +18,7 @@ from mcp_server.guard import Guard, refusal
 from mcp_server.routes.body import body_routes, simulation_routes
 from mcp_server.routes.conversations import conversation_routes
 from mcp_server.routes.doctor import doctor_routes
+from mcp_server.routes.files import file_routes
 from mcp_server.routes.memories import memory_routes
 from mcp_server.routes.parsing import MAX_BODY_BYTES, query_route
 from mcp_server.settings import ServerSettings
@@ -54,6 +55,7 @@ def create_app(
             query_route("/api/pulse", Nothing, lambda _: creature.memory.pulse()),
             *memory_routes(creature.memory),
             *conversation_routes(creature),
+            *file_routes(creature.memory),
             *body_routes(creature),
             *simulation_routes(creature),
             *doctor_routes(creature),

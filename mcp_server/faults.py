@@ -1,7 +1,7 @@
 """Which exceptions are the caller's to read, and the HTTP status of each."""
 
 from body import BadCommand, PartUnavailable
-from memory.errors import BadInput, NotFound, StorageFull, TooLarge, Unreadable
+from memory.errors import BadInput, Forgotten, NotFound, StorageFull, TooLarge, Unreadable
 
 # The first that fits is taken.
 STATUS: dict[type[Exception], int] = {
@@ -10,6 +10,7 @@ STATUS: dict[type[Exception], int] = {
     BadInput: 400,
     BadCommand: 400,
     PartUnavailable: 409,
+    Forgotten: 410,
     Unreadable: 422,
     StorageFull: 507,
 }

@@ -21,6 +21,10 @@ def recalled(text: str) -> str:
 def line(record: Json) -> str:
     """One record or hit on one line."""
     marks = [mark for mark in ("simulated", "pinned") if record[mark]]
+    if record.get("where"):
+        marks.append(_one_line(record["where"], 40) if record["seconds"] is None else f"at {record['where']}")
+    if _shows_generated_text(record):
+        marks.append("generated description")
     if record.get("match") == "weak":
         marks.append("weak")
     if record["superseded_by"]:
@@ -57,6 +61,8 @@ def whole(record: Json, start: int = 0, most: int | None = None) -> str:
         "source": " · ".join(filter(None, [record["source"], record["source_detail"]])),
         "file": record["filename"],
         "tags": ", ".join(record["tags"]),
+        "generated, so possibly wrong": " and ".join(record["generated"]),
+        "not fully read": record["problem"],
         **{name: record[name] for name in ("project", "session", "speaker", "place")},
         "position": None if record["lat"] is None else f"{record['lat']:.5f}, {record['lon']:.5f}",
         "at the time": circumstances(record),
@@ -123,6 +129,12 @@ def stored(record: Json) -> str:
     return f"Remembered as {record['id']}, dated {record['local_time']}."
 
 
+def ingested(record: Json, duplicate: bool) -> str:
+    if duplicate:
+        return f"Already stored as {record['id']}, dated {record['local_time']}."
+    return f"Stored as {record['id']}, dated {record['local_time']}. Reading goes on in the background."
+
+
 def sense(state: Json) -> str:
     if not state["present"]:
         return "This daemon has no body, only a memory. `engram serve` starts one with a body."
@@ -165,6 +177,11 @@ def _act(done: str, result: Json) -> str:
 
 def _simulated(result: Json) -> str:
     return " The body is simulated." if result["simulated"] else ""
+
+
+def _shows_generated_text(record: Json) -> bool:
+    shown = (record.get("snippet") or record["description"]).strip("…")
+    return "description" in record["generated"] and shown in record["description"] and not record.get("where")
 
 
 def _undescribed(record: Json) -> str:

@@ -9,10 +9,13 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from memory import pictures
 from memory.clock import Clock
 from memory.conversations.conversations import Conversations
 from memory.errors import BadInput, FolderUnusable, NotFound, StorageFull
+from memory.files.describer import PictureDescriber
+from memory.files.gallery import Gallery
+from memory.files.reader import Reader
+from memory.files.vision import Vision
 from memory.heavy import heavy_worker
 from memory.index.chroma import ChromaIndex
 from memory.index.encoders import Encoders
@@ -58,14 +61,17 @@ class Memory:
         except FolderUnusable:
             self._lock.release()
             raise
-        self._indexing = Loop("indexer", lambda: self._indexer.step())
+        self._indexing = Loop("indexer", self._index_step)
+        self._reading = Loop("reader", lambda: self._reader.step())
+        self._asking = Loop("vision", self._vision_step)
         self._fetching = Loop("models", lambda: self._encoders.fetch_step())
         self._upkeep = Loop("upkeep", self._upkeep_step)
+        self._loops = (self._indexing, self._reading, self._asking, self._fetching, self._upkeep)
         self._started = False
 
         self._assets = Assets(home, settings.storage, self._database)
         self._time = Timekeeper(self._database, self.clock)
-        self.records = Records(self._database, self._assets, self._time, settings, self._indexing.wake)
+        self.records = Records(self._database, self._assets, self._time, settings, self._wake)
         self.links = Links(self._database, settings.zone)
         self._eraser = Eraser(self._database, self._assets, self.clock)
         self.readings = Readings(self._database, self._time)
@@ -73,6 +79,13 @@ class Memory:
         self._heavy = heavy_worker()
         self._encoders = Encoders(settings, Shelf(settings.models_folder, self._heavy), self.clock, self._indexing.wake)
         self._indexer = Indexer(home, self._database, self._encoders, self.clock, self._fetching.wake)
+        self._reader = Reader(
+            settings, self._database, self._heavy, self._encoders, self.clock,
+            on_read=self._indexing.wake, on_missing_model=self._fetching.wake,
+        )  # fmt: skip
+        self._describer = PictureDescriber(settings, self._database, self._encoders, self.clock, self._wake)
+        self._vision = Vision(settings, self._database, self.clock)
+        self.gallery = Gallery(home, self._database, self._hurry)
         models = [self._encoders.text_model.name, self._encoders.picture_model.name]
         self._chroma = ChromaIndex(home / "chroma", self._database, models, self.clock)
         self._searcher = Searcher(settings, self._database, self._encoders, self._chroma)
@@ -82,26 +95,30 @@ class Memory:
 
     def start(self) -> None:
         self._started = True
-        for loop in (self._indexing, self._fetching, self._upkeep):
+        for loop in self._loops:
             loop.start()
 
     def catch_up(self) -> None:
         """Does all the background work that is due, here and now. For a memory that was not started."""
         self._encoders.fetch_step()
-        while self._indexer.step() == 0:
+        while 0 in (self._reader.step(), self._index_step(), self._vision_step()):
             pass
+        if self._encoders.missing():  # A file that was just read may be the first to need a model.
+            self._encoders.fetch_step()
+            while 0 in (self._reader.step(), self._index_step()):
+                pass
         self._tidy()
         while self._chroma.step(flush=True):
             pass
 
     def close(self) -> None:
-        loops = (self._indexing, self._fetching, self._upkeep)
-        for loop in loops:
+        for loop in self._loops:
             loop.stop()
+        self._reader.close()
         self._heavy.close()
         self._chroma.close()
-        for loop in loops:
-            loop.join()
+        for loop in self._loops:
+            loop.join(1 if loop is self._asking else 10)  # An endpoint may take minutes to answer.
         self._database.close()
         self._lock.release()
 
@@ -159,14 +176,9 @@ class Memory:
         return path
 
     def picture_of(self, record: Record) -> bytes | None:
-        """A JPEG to show, if the record is a picture.
-
-        Raises:
-            Unreadable: if its file is damaged.
-        """
-        return (
-            pictures.to_show(self._home / record.asset_path) if record.type == "image" and record.asset_path else None
-        )
+        """A JPEG to show, if the record is a picture or a video. `gallery` has more."""
+        shown = self.gallery.frame(record)
+        return shown[0] if shown else None
 
     def downloads(self) -> dict[str, float]:
         return self._encoders.downloads()
@@ -177,7 +189,7 @@ class Memory:
             raise RuntimeError(f"one write has held the database for {seconds:.0f} s")
 
     def status(self) -> dict[str, Any]:
-        problems = [*self._encoders.problems(), *self._chroma.problems()]
+        problems = [*self._encoders.problems(), *self._chroma.problems(), *self._vision.problems()]
         try:
             self._assets.require_room()
         except StorageFull as full:
@@ -202,6 +214,24 @@ class Memory:
         if scope.is_everything:
             raise BadInput("name ids, or a filter such as a project or a period")
         return scope.newest(-1)
+
+    def _wake(self) -> None:
+        for loop in (self._indexing, self._reading, self._asking):
+            loop.wake()
+
+    def _hurry(self, seq: int) -> None:
+        if self._started:
+            self._reader.hurry(seq, self._reading.wake, FRESH_WAIT_SECONDS)
+
+    def _index_step(self) -> float | None:
+        described = self._describer.step()
+        wait = self._indexer.step()
+        return 0 if described else wait
+
+    def _vision_step(self) -> float | None:
+        if (wait := self._vision.step()) == 0:
+            self._indexing.wake()
+        return wait
 
     def _upkeep_step(self) -> float:
         self._tidy()

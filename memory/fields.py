@@ -28,6 +28,8 @@ DAEMON_FIELDS = (
     "local_time",
     "time_uncertain",
     "superseded_by",
+    "generated",
+    "problem",
 )
 
 TypeName = Literal[

@@ -1,4 +1,4 @@
-"""Stored pictures, opened upright and no larger than needed."""
+"""Camera captures and the worker's frames, opened upright and no larger than needed."""
 
 import io
 from pathlib import Path
@@ -45,6 +45,10 @@ def to_show(path: Path) -> bytes:
         with Image.open(path) as image:
             if max(image.size) <= SHOWN_SIDE and image.mode == "RGB" and image.getexif().get(ORIENTATION_TAG, 1) == 1:
                 return path.read_bytes()
+    return as_jpeg(path, SHOWN_SIDE)
+
+
+def as_jpeg(path: Path, side: int) -> bytes:
     encoded = io.BytesIO()
-    upright(path, SHOWN_SIDE).save(encoded, "JPEG", quality=85)
+    upright(path, side).save(encoded, "JPEG", quality=85)
     return encoded.getvalue()

@@ -34,6 +34,8 @@ class Record:
     time_uncertain: bool
     details: dict[str, Any]
     superseded_by: str | None
+    generated: list[str]
+    problem: str | None
 
     def to_json(self) -> dict[str, Any]:
         # `timestamp` keeps the offset that it was given with; `stored_at` is always in the owner's zone.

@@ -32,7 +32,7 @@ class ModelSettings(Section):
 
     @field_validator("endpoint_url")
     @classmethod
-    def _plain_address(cls, url: str | None) -> str | None:
+    def plain_address(cls, url: str | None) -> str | None:
         if not url:
             return None
         try:
@@ -43,7 +43,7 @@ class ModelSettings(Section):
         if not usable or not _VISIBLE_ASCII.fullmatch(url):
             raise ValueError("should be an address such as http://localhost:11434/v1")
         if "@" in parts.netloc:
-            raise ValueError("should hold no password; set models.endpoint_key")
+            raise ValueError("should hold no password; a key has its own setting, models.endpoint_key or vision.key")
         return url
 
     @field_validator("endpoint_model", "endpoint_key", mode="before")
@@ -53,7 +53,7 @@ class ModelSettings(Section):
 
     @field_validator("endpoint_key")
     @classmethod
-    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+    def fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
         text = key.get_secret_value().strip() if key else ""
         if text and not _VISIBLE_ASCII.fullmatch(text):
             raise ValueError("should be ASCII with no spaces")
@@ -63,6 +63,36 @@ class ModelSettings(Section):
     def _complete_endpoint(self) -> Self:
         if self.text == "endpoint" and not (self.endpoint_url and self.endpoint_model):
             raise ValueError('text = "endpoint" needs endpoint_url and endpoint_model to be set first')
+        return self
+
+
+class FileSettings(Section):
+    worker_mb: int = Field(default=1000, ge=1, description="Reading a file is given up when it takes more memory")
+    most_seconds: float | None = Field(default=None, gt=0, description="The same for time; by default, by its size")
+    folders: list[str] = Field(default=[], description="More folders from which the ingest tool may take a path")
+
+
+class VisionSettings(Section):
+    url: str | None = Field(default=None, description="An OpenAI-compatible server, which is sent every new picture")
+    model: str | None = Field(default=None, description="The vision model's name on that server")
+    key: SecretStr | None = Field(default=None, description="Its key, if it wants one")
+    captures: bool = Field(default=True, description="Also send what the camera sees")
+    timeout_seconds: float = Field(default=120, gt=0, le=3600, description="How long one description may take")
+
+    @field_validator("url")
+    @classmethod
+    def _plain_address(cls, url: str | None) -> str | None:
+        return ModelSettings.plain_address(url)
+
+    @field_validator("key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        return ModelSettings.fits_a_header(key)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.url and not self.model:
+            raise ValueError("url needs model to be set first")
         return self
 
 
@@ -87,6 +117,8 @@ class MemorySettings(Section):
     expects_pictures: bool = Field(default=False, description="Fetch the picture model before the first picture")
     storage: StorageSettings = StorageSettings()
     models: ModelSettings = ModelSettings()
+    files: FileSettings = FileSettings()
+    vision: VisionSettings = VisionSettings()
     place: PlaceSettings = PlaceSettings()
 
     @field_validator("timezone")

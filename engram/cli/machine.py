@@ -88,13 +88,14 @@ def models() -> Output:
     from engram.downloads import showing_downloads
     from engram.settings import Settings
     from memory.heavy import heavy_worker
-    from memory.index.encoders import downloads, models_in_use
+    from memory.index.encoders import can_transcribe, downloads, models_in_use
     from memory.models import ModelUnavailable, Shelf
+    from memory.readers import SPEECH_MODEL
 
     if installed := service.installed():
         _become(installed)
     settings = Settings(service.machine_home()).memory
-    wanted = models_in_use(settings)
+    wanted = [*models_in_use(settings), *([SPEECH_MODEL] if can_transcribe() else [])]
     with closing(heavy_worker()) as heavy:
         shelf = Shelf(settings.models_folder, heavy)
         try:

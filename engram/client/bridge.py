@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-from engram.client import locate
+from engram.client import ingest_tool, locate
 from engram.client.daemon import ANSWER_SECONDS, Daemon
 from engram.client.errors import Failure, Refused, Unreachable
 from engram.client.pinning import WrongCertificate
@@ -107,6 +107,10 @@ class Bridge:
         return daemon
 
     def _post(self, daemon: Daemon, call: Call) -> Message:
+        arguments = call.params.get("arguments")
+        is_ingest = (call.message["method"], call.params.get("name")) == ("tools/call", "ingest")
+        if is_ingest and isinstance(arguments, dict) and arguments.get("path"):
+            return _result(call.message, ingest_tool.ingest(daemon, arguments), failed=False)
         with daemon.connect(ANSWER_SECONDS) as connection:
             call.socket = connection.sock
             if call.cancelled:
@@ -144,7 +148,12 @@ def _failure(request: Message, reason: str) -> Message:
     if request["method"] != "tools/call":
         return _error(request["id"], INTERNAL_ERROR, reason)
     # As a tool's result the reason reaches Claude, who can pass it on.
-    result = {"content": [{"type": "text", "text": reason}], "isError": True, "resultType": "complete"}
+    return _result(request, reason, failed=True)
+
+
+def _result(request: Message, text: str, *, failed: bool) -> Message:
+    readable = text.encode(errors="replace").decode()
+    result = {"content": [{"type": "text", "text": readable}], "isError": failed, "resultType": "complete"}
     return {"jsonrpc": "2.0", "id": request["id"], "result": result}
 
 

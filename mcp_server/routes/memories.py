@@ -1,24 +1,20 @@
 """Routes that store, find, change and erase memories."""
 
-import mimetypes
 from typing import Any
 
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from mcp_server.arguments import Link, Trace
-from mcp_server.routes.parsing import action_route, declared_size, parameters, query_route, read_json
+from mcp_server.routes.parsing import action_route, query_route, read_json
 from memory import BadInput, Changes, Draft, Memory, Query
 from memory.fields import Checked
 from memory.search.query import MAX_LIMIT, Filters
 from memory.search.timeline import TimelineQuery
 from memory.store.records import require_batch_size
-
-# A stored page or drawing must never run as if it were Engram's own.
-ASSET_HEADERS = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox; default-src 'none'"}
 
 
 class Forget(Filters):
@@ -40,14 +36,6 @@ def memory_routes(memory: Memory) -> list[Route]:
 
     async def post_memories(request: Request) -> Response:
         return await run_in_threadpool(store, await read_json(request))
-
-    async def post_file(request: Request) -> Response:
-        draft = Draft.parse(parameters(request))
-        with memory.receive(declared_size(request)) as upload:
-            async for chunk in request.stream():
-                await run_in_threadpool(upload.write, chunk)
-            record, duplicate = await run_in_threadpool(memory.records.add_file, upload, draft)
-        return JSONResponse(record.to_json() | {"duplicate": duplicate})
 
     def get_memory(request: Request) -> Response:
         return JSONResponse(memory.records.get(request.path_params["id"]).to_json())
@@ -76,18 +64,12 @@ def memory_routes(memory: Memory) -> list[Route]:
     def link(given: Link) -> dict[str, Any]:
         return memory.links.set(given.from_id, given.relation, given.to_id, present=not given.remove).to_json()
 
-    def get_asset(request: Request) -> Response:
-        path = memory.file_of(memory.records.get(request.path_params["id"]))
-        return FileResponse(path, headers=ASSET_HEADERS, media_type=mimetypes.guess_type(path)[0])
-
     renamed = {"q": "query", "from": "since", "to": "until"}
     return [
         Route("/api/memories", post_memories, methods=["POST"]),
-        Route("/api/files", post_file, methods=["POST"]),
         Route("/api/memories/{id}", get_memory),
         Route("/api/memories/{id}", patch_memory, methods=["PATCH"]),
         Route("/api/memories/{id}", delete_memory, methods=["DELETE"]),
-        Route("/api/memories/{id}/asset", get_asset),
         query_route("/api/search", Query, lambda query: memory.search(query).to_json(), **renamed),
         query_route("/api/timeline", TimelineQuery, lambda query: memory.timeline(query).to_json(), **renamed),
         query_route("/api/trace", Trace, lambda given: memory.links.trace(given.from_id, given.to_id).to_json()),

@@ -15,6 +15,8 @@ from mcp_server.tools.tool import ADDS, READS, Result, Tool
 from memory import BadInput, Draft, NotFound, Query
 from memory.errors import Unreadable
 from memory.fields import Checked, Label, Tags, Text, split_commas
+from memory.readers.reading import clock_time
+from memory.search import spots
 from memory.search.timeline import TimelineQuery
 
 # Claude Code puts a longer result into a file and shows only its start.
@@ -33,12 +35,14 @@ class Remember(Checked):
 
 
 class Get(Checked):
-    ids: Ids
+    ids: Ids = Field(description="For a video's frame, add the hit's time: video_…@1:23")
     offset: int = Field(default=0, ge=0, description="Where to go on in a long text")
 
 
 def memory_tools(creature: Creature) -> list[Tool]:
     memory = creature.memory
+    # So that `get` with a bare id shows the frame that the last search found.
+    last_hits: dict[str, float] = {}
 
     async def remember(given: Remember, request: Request | None) -> Result:
         if not given.text.strip():
@@ -51,6 +55,8 @@ def memory_tools(creature: Creature) -> list[Tool]:
 
     def search(query: Query) -> Result:
         answer = memory.search(query).to_json()
+        nonlocal last_hits
+        last_hits = {hit["id"]: hit["seconds"] for hit in answer["results"] if hit["seconds"] is not None}
         lengths = accumulate(len(render.line(hit)) + 1 for hit in answer["results"])
         hits = answer["results"][: sum(length <= RESULT_CHARACTERS for length in lengths)]
         remarks = render.search_remarks(answer)
@@ -61,14 +67,18 @@ def memory_tools(creature: Creature) -> list[Tool]:
     def get(given: Get) -> Result:
         parts: list[str | bytes] = []
         missing: list[str] = []
-        for memory_id in given.ids:
+        for asked in given.ids:
+            memory_id, _, time = asked.partition("@")
+            seconds = spots.from_time(time) if time else None
             try:
                 record = memory.records.get(memory_id)
                 text = render.whole(record.to_json(), given.offset, RESULT_CHARACTERS // len(given.ids))
                 parts.append(render.recalled(text))
                 if sum(isinstance(part, bytes) for part in parts) < MOST_PICTURES:
-                    parts.extend(filter(None, [memory.picture_of(record)]))
-                elif record.type == "image":
+                    if shown := memory.gallery.frame(record, last_hits.get(record.id) if seconds is None else seconds):
+                        jpeg, at = shown
+                        parts.extend([jpeg] if at is None else [f"The frame at {clock_time(at)}:", jpeg])
+                elif record.type in ("image", "video"):
                     parts.append(f"Only {MOST_PICTURES} pictures are shown at once; ask for this one again.")
             except NotFound as error:
                 missing.append(str(error))
@@ -97,7 +107,7 @@ def memory_tools(creature: Creature) -> list[Tool]:
         Tool(
             "search",
             "Search memory",
-            "Search everything remembered: notes, pictures (by what they show), touches, speech and the room's "
+            "Search everything remembered: notes, files, pictures (by what they show), touches, speech and the room's "
             "climate. Ask in plain words; time words count. Gives one line a hit; `timeline` shows what was around "
             "one, and `get` has the whole record and the picture.",
             Query,

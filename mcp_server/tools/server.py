@@ -11,6 +11,7 @@ from mcp_server import faults
 from mcp_server.tools.body import body_tools
 from mcp_server.tools.conversations import conversation_tools
 from mcp_server.tools.editing import editing_tools
+from mcp_server.tools.files import file_tools
 from mcp_server.tools.memory import memory_tools
 from memory import BadInput
 from memory.errors import quoted
@@ -40,7 +41,13 @@ log = logging.getLogger(__name__)
 
 def create_server(creature: Creature, version: str) -> Server[Any]:
     tools = {
-        tool.name: tool for tool in (*body_tools(creature), *memory_tools(creature), *editing_tools(creature.memory))
+        tool.name: tool
+        for tool in (
+            *body_tools(creature),
+            *memory_tools(creature),
+            *file_tools(creature.memory),
+            *editing_tools(creature.memory),
+        )
     }
     tools |= {tool.name: tool for tool in conversation_tools(creature.memory)}
 

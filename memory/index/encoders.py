@@ -4,6 +4,8 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
 
 from memory.clock import Clock
 from memory.index.connection import Connection
@@ -19,6 +21,7 @@ from memory.models import (
     TextEncoder,
     load_text_encoder,
 )
+from memory.readers import SPEECH_MODEL
 from memory.settings import MemorySettings
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 10, 600
@@ -34,6 +37,7 @@ class Encoders:
         )
         self.picture_model = PICTURE_MODEL
         self.wants_pictures = settings.expects_pictures
+        self.wants_speech = False
         self._may_fetch = settings.models.fetch
         self._shelf = shelf
         self._clock = clock
@@ -50,6 +54,12 @@ class Encoders:
         if isinstance(model, Endpoint):
             return bool(self.connection and not self.connection.seconds_until_retry())
         return self._shelf.path(model) is not None
+
+    def discard(self, model: Model) -> None:
+        self._shelf.discard(model)
+
+    def folder_of(self, model: Model) -> Path | None:
+        return self._shelf.path(model)
 
     @contextmanager
     def text(self) -> Iterator[TextEncoder]:
@@ -80,6 +90,7 @@ class Encoders:
 
     def missing(self) -> list[Model]:
         wanted = [self.text_model, *([self.picture_model] if self.wants_pictures else [])]
+        wanted += [SPEECH_MODEL] if self.wants_speech else []
         return [model for model in wanted if isinstance(model, Model) and not self.has(model)]
 
     def fetch_step(self) -> float | None:
@@ -92,7 +103,8 @@ class Encoders:
 
     def downloads(self) -> dict[str, float]:
         return downloads(
-            self._shelf, (model for model in (self.text_model, self.picture_model) if isinstance(model, Model))
+            self._shelf,
+            (model for model in (self.text_model, self.picture_model, SPEECH_MODEL) if isinstance(model, Model)),
         )
 
     def problems(self) -> list[str]:
@@ -100,7 +112,7 @@ class Encoders:
         return [*(self.connection.problems() if self.connection else []), *missing]
 
     def _why_missing(self, model: Model) -> str:
-        lost = "by meaning" if model is self.text_model else "by what a picture shows"
+        lost = {self.picture_model: "by what a picture shows", SPEECH_MODEL: "by what is said"}.get(model, "by meaning")
         if (share := self._shelf.progress(model)) is not None:
             reason = f"It is being fetched ({share:.0%})."
         elif not self._may_fetch:
@@ -151,6 +163,11 @@ def text_model(settings: MemorySettings) -> Model | Endpoint:
 def models_in_use(settings: MemorySettings) -> list[Model]:
     """Those that run on this machine."""
     return [model for model in (text_model(settings), PICTURE_MODEL) if isinstance(model, Model)]
+
+
+def can_transcribe() -> bool:
+    """Whether the media extra is installed."""
+    return find_spec("faster_whisper") is not None
 
 
 def downloads(shelf: Shelf, models: Iterable[Model]) -> dict[str, float]:

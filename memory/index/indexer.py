@@ -114,10 +114,8 @@ class Indexer:
 
     def _seconds_until_due(self) -> float | None:
         with self._database.read() as db:
-            (soonest,) = db.execute(
-                f"SELECT min(not_before) FROM jobs WHERE failed = 0 AND kind IN {EACH}", (each(self._workable_kinds()),)
-            ).fetchone()
-        waits = [] if soonest is None else [soonest - self._clock.uptime()]
+            soonest = jobs.seconds_until_due(db, self._workable_kinds(), self._clock.uptime())
+        waits = [] if soonest is None else [soonest]
         if (connection := self._encoders.connection) and connection.is_failing:
             waits.append(connection.seconds_until_retry())
         return max(0.01, min(waits)) if waits else None
@@ -174,6 +172,8 @@ class Indexer:
             for passage, vector in made.items():
                 vectors.save(db, passage, self._models[kind].name, vector)
             for job in finished:
+                if kind == PICTURE and jobs.is_queued(db, job):
+                    jobs.enqueue(db, job.record, jobs.DESCRIBE, Urgency(job.urgency))
                 jobs.finish(db, job)
             for job, failure in failures:
                 reason = str(failure)[:200] or type(failure).__name__

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, tzinfo
 
+from memory.search import spots
 from memory.search.candidates import COLUMNS, Candidate
 from memory.search.query import Fold, Hit
 from memory.search.question import Question
@@ -42,7 +43,13 @@ class Lineup:
         for (candidate, fold), record in zip(chosen, records, strict=True):
             matched = None if record.type in EVENT_TYPES else passages.get(candidate.passage)
             shown = snippet(matched or record.description or record.extracted_text or "", self._question)
-            hits.append(Hit(record, shown, candidate.score, candidate.evidence, candidate.strong, fold))
+            hit = Hit(record, shown, candidate.score, candidate.evidence, candidate.strong, fold)
+            spot = None
+            if record.asset_path and matched:
+                spot = spots.of_text(db, candidate.seq, record.extracted_text or "", matched, self._question)
+            elif record.asset_path and candidate.passage:
+                spot = spots.of_frame(db, candidate.seq, candidate.passage)
+            hits.append(replace(hit, where=spots.label(spot), seconds=spot.seconds) if spot else hit)
         return hits
 
     def _add(self, candidate: Candidate, replacing: tuple[int, ...]) -> None:

@@ -60,9 +60,12 @@ class Hit:
     evidence: float = 1
     strong: bool = True
     fold: Fold | None = None
+    where: str | None = None
+    seconds: float | None = None
 
     def to_json(self) -> dict[str, Any]:
         found = {"score": round(self.score, 4), "snippet": self.snippet, "match": "strong" if self.strong else "weak"}
+        found |= {"where": self.where, "seconds": self.seconds}
         return self.record.to_json() | found | (self.fold.to_json() if self.fold else {"count": 1})
 
 

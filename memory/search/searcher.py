@@ -15,7 +15,7 @@ from memory.search.question import Question, read
 from memory.search.scope import Scope
 from memory.search.snippets import opening
 from memory.settings import MemorySettings
-from memory.store import ids, rows
+from memory.store import ids, jobs, rows
 from memory.store.database import Database
 
 # Added to a strong picture's score when the question is about seeing, or names the time when it was taken.
@@ -34,7 +34,9 @@ class Searcher:
             raise BadInput("give a query or like, not both")
         with self._database.read() as db:
             scope = Scope(db, query, now, self._settings.place)
-            (unindexed,) = db.execute("SELECT count(DISTINCT record) FROM jobs WHERE failed = 0").fetchone()
+            (unindexed,) = db.execute(
+                f"SELECT count(DISTINCT record) FROM jobs WHERE failed = 0 AND {jobs.FOR_SEARCH}"
+            ).fetchone()
             question = speakers.recognise(scope, read(query.query, now))
             if query.since or query.until or query.at:
                 question = replace(question, times=[], spans=[])  # The filter has the last word.

@@ -87,12 +87,17 @@ class Assets:
         db.execute("INSERT OR IGNORE INTO assets VALUES (?, ?, ?)", (upload.sha256, relative, upload.size))
         db.execute("DELETE FROM discarded_files WHERE path = ?", (relative,))
 
+    def has(self, db: sqlite3.Connection, sha256: str) -> bool:
+        known = db.execute("SELECT path FROM assets WHERE sha256 = ?", (sha256,)).fetchone()
+        return bool(known and (self._home / known[0]).exists())
+
     def remove_discarded(self) -> None:
         """Deletes the files whose last record is gone."""
         with self._database.write(synced=False) as db:
             for (relative,) in db.execute("DELETE FROM discarded_files RETURNING path").fetchall():
                 with suppress(FileNotFoundError):
-                    (self._home / relative).unlink()
+                    remove = shutil.rmtree if (self._home / relative).is_dir() else os.unlink
+                    remove(self._home / relative)
                     sync_folder((self._home / relative).parent)
 
     def _settle(self, note: Path) -> None:

@@ -5,7 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
+from memory.store.database import EACH, each
+
 RETRY_SECONDS = (2, 10, 60)
+# Besides the kinds of passage that wait for a vector. A picture or a video is read twice: first for its pixels, which
+# is quick, and then for its words.
+PREVIEW, READ, OCR, LISTEN = "preview", "read", "ocr", "listen"
+DESCRIBE, VISION = "describe", "vision"
+# A condition on `jobs`: without these, a record is not yet all that it will be to a search.
+FOR_SEARCH = f"kind NOT IN ('{DESCRIBE}', '{VISION}')"
 
 
 class Urgency(IntEnum):
@@ -43,6 +51,18 @@ def next_jobs(db: sqlite3.Connection, kinds: Iterable[str], uptime: float, most:
     return best
 
 
+def seconds_until_due(db: sqlite3.Connection, kinds: Iterable[str], uptime: float) -> float | None:
+    (soonest,) = db.execute(
+        f"SELECT min(not_before) FROM jobs WHERE failed = 0 AND kind IN {EACH}", (each(kinds),)
+    ).fetchone()
+    return None if soonest is None else max(0.01, float(soonest) - uptime)
+
+
+def is_queued(db: sqlite3.Connection, job: Job) -> bool:
+    """False once its record is forgotten, or a newer job has replaced it."""
+    return db.execute("SELECT 1 FROM jobs WHERE id = ?", (job.id,)).fetchone() is not None
+
+
 def finish(db: sqlite3.Connection, job: Job) -> None:
     db.execute("DELETE FROM jobs WHERE id = ?", (job.id,))
 
@@ -66,11 +86,12 @@ def count(db: sqlite3.Connection, *, failed: bool) -> int:
 
 def problems(db: sqlite3.Connection, most: int = 5) -> list[str]:
     rows = db.execute(
-        """SELECT records.id, error, failed FROM jobs JOIN records ON seq = record WHERE error IS NOT NULL
+        """SELECT records.id, error, failed, kind FROM jobs JOIN records ON seq = record WHERE error IS NOT NULL
            ORDER BY jobs.id DESC LIMIT ?""",
         (most,),
     )
     return [
-        f"{memory_id} is stored but not fully searchable: {error}." + ("" if failed else " It will be tried again.")
-        for memory_id, error, failed in rows
+        f"{memory_id} is stored but {'has only a guessed description' if kind == VISION else 'not fully searchable'}: "
+        f"{error}.{'' if failed else ' It will be tried again.'}"
+        for memory_id, error, failed, kind in rows
     ]

@@ -3,22 +3,29 @@
 import hashlib
 import re
 import sqlite3
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from memory import passages, words
-from memory.store import jobs
+from memory.store import findings, jobs
 from memory.store.database import EACH, each
+from memory.store.findings import Describer, Spot
 
 TEXT, PICTURE, LABELS = "text", "picture", "labels"
 EVENT_TYPES = ("touch", "climate", "mood")
 _FIGURE = re.compile(r"\d+(?:[.,:]\d+)*")
+_CODE = re.compile(r"(?<!\S)(?=\S*\d)\S{4,}")
 
 
-def refresh(db: sqlite3.Connection, seq: int, urgency: jobs.Urgency) -> None:
-    """Call after any change to a record. Passages that stay the same keep their vectors."""
+def refresh(db: sqlite3.Connection, seq: int, urgency: jobs.Urgency, prepared: Mapping[str, str] | None = None) -> None:
+    """Call after any change to a record. Passages that stay the same keep their vectors.
+
+    `prepared` are the passages of its extracted text with their keywords, if those were made beforehand.
+    """
     kept: dict[int, int] = {}
-    for position, (kind, text) in enumerate(_passages_of(db, seq)):
-        kept.setdefault(_passage_id(db, kind, text), position)
+    for position, (kind, text) in enumerate(_passages_of(db, seq, prepared)):
+        kept.setdefault(_passage_id(db, kind, text, prepared or {}), position)
     db.executemany(
         "INSERT INTO placements VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET position = excluded.position",
         [(seq, passage, position) for passage, position in kept.items()],
@@ -27,6 +34,17 @@ def refresh(db: sqlite3.Connection, seq: int, urgency: jobs.Urgency) -> None:
     for kind in (TEXT, PICTURE):
         if without_vectors(db, seq, kind, most=1):
             jobs.enqueue(db, seq, kind, urgency)
+
+
+def cut(text: str, spots: Sequence[Spot] = ()) -> list[str]:
+    """No passage runs from one page or slide into the next."""
+    starts = [spot.start for spot in spots[1:] if spot.seconds is None and spot.label]
+    parts = [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
+    return [passage for part in parts for passage in (*passages.split(part), *passages.asides(part))]
+
+
+def keywords(text: str) -> str:
+    return " ".join(words.terms(text))
 
 
 def without_vectors(db: sqlite3.Connection, seq: int, kind: str, most: int) -> list[tuple[int, str]]:
@@ -38,36 +56,42 @@ def without_vectors(db: sqlite3.Connection, seq: int, kind: str, most: int) -> l
     return [(passage, text) for passage, text in rows]
 
 
-def _passages_of(db: sqlite3.Connection, seq: int) -> list[tuple[str, str]]:
+def _passages_of(db: sqlite3.Connection, seq: int, prepared: Mapping[str, str] | None) -> list[tuple[str, str]]:
     record = db.execute(
-        """SELECT type, description, extracted_text, filename, place, source_detail, path
-           FROM records LEFT JOIN assets ON sha256 = asset WHERE seq = ?""",
+        """SELECT type, description, extracted_text, filename, place, source_detail, asset, ingested,
+           text_is_stray, describer, generated_description FROM records WHERE seq = ?""",
         (seq,),
     ).fetchone()
     description, figures = record["description"], []
     if record["type"] in EVENT_TYPES:
         # Events that differ only in their figures share a passage, and so fold into one line.
         description, figures = _FIGURE.sub("", description), _FIGURE.findall(description)
-    found = [
-        (TEXT, passage)
-        for text in (description, record["extracted_text"] or "")
-        for passage in (*passages.split(text), *passages.asides(text))
-    ]
-    tags = [tag for (tag,) in db.execute("SELECT tag FROM tags WHERE record = ? ORDER BY position", (seq,))]
+    # A guess from the pixels is no evidence beside the pixels, and words for each capture would keep them from folding.
+    if not description and record["ingested"] and record["describer"] in (Describer.TITLE, Describer.VISION):
+        description = record["generated_description"]
+    found = [(TEXT, passage) for passage in cut(description)]
+    if record["text_is_stray"]:
+        figures = _CODE.findall(record["extracted_text"])  # A number plate or a serial number misleads no search.
+    elif record["extracted_text"]:
+        found.extend((TEXT, passage) for passage in prepared or cut(record["extracted_text"], findings.spots(db, seq)))
+    own_tags = db.execute("SELECT tag FROM tags WHERE record = ? AND NOT guessed ORDER BY position", (seq,))
+    tags = [tag for (tag,) in own_tags]
     name = record["filename"] and PurePosixPath(record["filename"]).name
     if labels := ", ".join(filter(None, [name, *tags, record["place"], record["source_detail"], *figures])):
         found.extend((LABELS, text) for text in passages.split(labels))
-    if record["type"] == "image" and record["path"]:
-        found.append((PICTURE, record["path"]))
+    if record["asset"]:
+        found.extend((PICTURE, path) for path, _ in findings.frames(db, seq))
     return found
 
 
-def _passage_id(db: sqlite3.Connection, kind: str, text: str) -> int:
+def _passage_id(db: sqlite3.Connection, kind: str, text: str, prepared: Mapping[str, str]) -> int:
     digest = hashlib.blake2b(f"{kind}:{text}".encode(), digest_size=16).digest()
     if known := db.execute("SELECT id FROM passages WHERE digest = ?", (digest,)).fetchone():
         return int(known[0])
     passage = db.execute("INSERT INTO passages (digest, kind, text) VALUES (?, ?, ?)", (digest, kind, text)).lastrowid
     assert passage is not None
     if kind != PICTURE:
-        db.execute("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", (passage, " ".join(words.terms(text))))
+        db.execute(
+            "INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", (passage, prepared.get(text) or keywords(text))
+        )
     return passage

@@ -3,16 +3,16 @@
 import json
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
 
-from memory import pictures, places
+from memory import places, readers
 from memory.errors import BadInput, Forgotten, TooLarge
-from memory.fields import MAX_TAGS, Changes, Draft, distinct_tags
+from memory.fields import MAX_TAGS, MAX_TEXT_CHARACTERS, Changes, Draft, distinct_tags
 from memory.record import Record
 from memory.settings import MemorySettings
-from memory.store import ids, placements, rows, trail
+from memory.store import findings, ids, jobs, placements, rows, trail
 from memory.store.assets import Assets, Upload
 from memory.store.database import EACH, Database, each
 from memory.store.jobs import Urgency
@@ -21,6 +21,7 @@ from memory.times import parse_period
 
 MAX_BATCH = 1000
 FRESH_BATCH = 10
+FIRST_JOBS = {"image": jobs.PREVIEW, "video": jobs.PREVIEW, "document": jobs.READ, "audio": jobs.LISTEN}
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,8 @@ class Records:
             with self._database.write() as db:
                 self._assets.place(db, upload, "jpg", self._now())
                 seq = self._insert(db, draft, circumstances, Urgency.FRESH, asset=upload.sha256)
+                if not placements.without_vectors(db, seq, placements.PICTURE, most=1):
+                    jobs.enqueue(db, seq, jobs.DESCRIBE, Urgency.FRESH)
                 (record,) = rows.load(db, [seq], self._zone)
         self._on_change()
         return record
@@ -112,22 +115,50 @@ class Records:
         """
         if not upload.size:
             raise BadInput("the file is empty")
-        extension = pictures.extension_of(upload.path)
-        if "type" not in draft.model_fields_set:
-            draft = draft.model_copy(update={"type": "image" if extension else "file"})
+        kind = readers.identify(upload.path, draft.filename or "")
+        if kind.refusal:
+            raise TooLarge(kind.refusal)
         upload.sync()
         with self._database.write() as db:
-            if known := _with_ref(db, draft) or _ingested(db, upload.sha256):
-                seq = known
-                self._enrich(db, seq, draft)
-            elif automatic and trail.is_forgotten(db, upload.sha256):
-                raise Forgotten("this file was forgotten; name it by itself to store it again")
-            else:
-                self._assets.place(db, upload, extension or "bin", self._now())
-                seq = self._insert(db, draft, ORDINARY, Urgency.BULK, asset=upload.sha256, ingested=True)
+            known = self._known_file(db, upload.sha256, draft, automatic)
+            if not known or known == _ingested(db, upload.sha256):  # which brings back a file that went missing
+                self._assets.place(db, upload, kind.extension, self._now())
+            seq = known or self._insert(
+                db, _completed(draft, kind), ORDINARY, Urgency.BULK, asset=upload.sha256, ingested=True
+            )
+            if not known and kind.type in FIRST_JOBS:
+                jobs.enqueue(db, seq, FIRST_JOBS[kind.type], Urgency.BULK)
             (record,) = rows.load(db, [seq], self._zone)
         self._on_change()
         return record, bool(known)
+
+    def add_known_file(self, sha256: str, draft: Draft, *, automatic: bool = False) -> Record | None:
+        """Like `add_file` for bytes that are here already, and need not be sent again. None if they are not."""
+        with self._database.write() as db:
+            if not self._assets.has(db, sha256) and not (automatic and trail.is_forgotten(db, sha256)):
+                return None
+            seq = self._known_file(db, sha256, draft, automatic)
+            record = rows.load(db, [seq], self._zone)[0] if seq else None
+        self._on_change()
+        return record
+
+    def page(self, after: int, most: int) -> tuple[list[dict[str, Any]], int]:
+        """Records in the order stored, each with its links and spots, and the `after` that gives the next ones."""
+        found: list[dict[str, Any]] = []
+        characters = 0
+        with self._database.read() as db:
+            seqs = db.execute("SELECT seq FROM records WHERE seq > ? ORDER BY seq LIMIT ?", (after, most)).fetchall()
+            for (after,) in seqs:
+                (record,) = rows.load(db, [after], self._zone)
+                links = db.execute(
+                    "SELECT relation, id AS to_id FROM links JOIN records ON seq = target WHERE origin = ?", (after,)
+                )
+                spots = [asdict(spot) for spot in findings.spots(db, after)]
+                found.append(record.to_json() | {"links": list(map(dict, links)), "spots": spots})
+                characters += len(record.description) + len(record.extracted_text or "")
+                if characters > MAX_TEXT_CHARACTERS:
+                    break
+        return found, after
 
     def get(self, memory_id: str) -> Record:
         with self._database.read() as db:
@@ -150,6 +181,8 @@ class Records:
                 columns["place"] = places.name_for(given.get("lat", before.lat), given.get("lon", before.lon))
             rows.change(db, seq, columns)
             trail.note(db, "changed", seq, self._time.clock.now(), given)
+            if "extracted_text" in given:
+                findings.mark_text_as_supplied(db, seq)
             if "tags" in given:
                 rows.set_tags(db, seq, changes.tags)
             placements.refresh(db, seq, Urgency.FRESH)
@@ -180,6 +213,7 @@ class Records:
             "digits": digits,
             "ref": draft.ref or None,
             "asset": asset,
+            "ingested": ingested,
             "stored": now,
             "time_uncertain": not trusted and not draft.timestamp,
             "simulated": circumstances.simulated,
@@ -192,13 +226,31 @@ class Records:
         placements.refresh(db, seq, urgency)
         return seq
 
+    def _known_file(self, db: sqlite3.Connection, sha256: str, draft: Draft, automatic: bool) -> int | None:
+        if seq := _with_ref(db, draft) or _ingested(db, sha256):
+            self._enrich(db, seq, draft)
+            if not automatic:  # Naming a file again is how its owner asks for another try at reading it.
+                db.execute("UPDATE jobs SET failed = 0, attempts = 0, error = NULL WHERE record = ? AND failed", (seq,))
+        elif automatic and trail.is_forgotten(db, sha256):
+            raise Forgotten("this file was forgotten; name it by itself to store it again")
+        return seq
+
     def _enrich(self, db: sqlite3.Connection, seq: int, draft: Draft) -> None:
         (known,) = rows.load(db, [seq], self._zone)
-        rows.set_tags(db, seq, distinct_tags([*known.tags, *draft.tags])[:MAX_TAGS])
-        if draft.description.strip() and draft.description not in known.description:
-            rows.change(db, seq, {"description": f"{known.description}\n{draft.description}".strip()})
+        if draft.tags:
+            own_tags = [] if "tags" in known.generated else known.tags
+            rows.set_tags(db, seq, distinct_tags([*own_tags, *draft.tags])[:MAX_TAGS])
+        own_description = "" if "description" in known.generated else known.description
+        if draft.description.strip() and draft.description not in own_description:
+            rows.change(db, seq, {"description": f"{own_description}\n{draft.description}".strip()})
+        if draft.extracted_text and draft.extracted_text != known.extracted_text:
+            rows.change(db, seq, {"extracted_text": draft.extracted_text})
+            findings.mark_text_as_supplied(db, seq)
         (now,) = rows.load(db, [seq], self._zone)
-        if changed := [name for name in ("tags", "description") if getattr(now, name) != getattr(known, name)]:
+        changed = [
+            name for name in ("tags", "description", "extracted_text") if getattr(now, name) != getattr(known, name)
+        ]
+        if changed or now.generated != known.generated:
             trail.note(db, "changed", seq, self._time.clock.now(), changed)
             placements.refresh(db, seq, Urgency.BULK)
 
@@ -215,6 +267,16 @@ class Records:
 def require_batch_size(count: int) -> None:
     if count > MAX_BATCH:
         raise TooLarge(f"{count:,} records are too many for one call; send at most {MAX_BATCH:,}")
+
+
+def _completed(draft: Draft, kind: readers.Kind) -> Draft:
+    """With the file's own type, date and position, where the caller gave none."""
+    found: dict[str, Any] = {} if "type" in draft.model_fields_set else {"type": kind.type}
+    if kind.taken_at and not draft.timestamp:
+        found["timestamp"] = kind.taken_at.isoformat()
+    if draft.lat is None and kind.lat is not None:
+        found |= {"lat": kind.lat, "lon": kind.lon}
+    return draft.model_copy(update=found)
 
 
 def _with_ref(db: sqlite3.Connection, draft: Draft) -> int | None:

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
 
 from memory.record import Record
+from memory.store import jobs
 from memory.store.database import EACH, each
 
 PLAIN_COLUMNS = (
@@ -48,24 +49,35 @@ def load(db: sqlite3.Connection, seqs: Sequence[int], zone: tzinfo) -> list[Reco
     """The records in the order asked for."""
     wanted = each(seqs)
     tags = defaultdict(list)
-    for seq, tag in db.execute(f"SELECT record, tag FROM tags WHERE record IN {EACH} ORDER BY position", (wanted,)):
+    guessed = {}
+    for seq, tag, is_guess in db.execute(
+        f"SELECT record, tag, guessed FROM tags WHERE record IN {EACH} ORDER BY position", (wanted,)
+    ):
         tags[seq].append(tag)
+        guessed[seq] = is_guess
     rows = db.execute(
-        f"""SELECT records.*, path, NOT EXISTS (SELECT 1 FROM jobs WHERE record = seq) AS embedded,
+        f"""SELECT records.*, path,
+            NOT EXISTS (SELECT 1 FROM jobs WHERE record = seq AND {jobs.FOR_SEARCH}) AS embedded,
+            (SELECT error FROM jobs WHERE record = seq AND +failed AND {jobs.FOR_SEARCH}) AS problem,
             (SELECT id FROM links JOIN records AS later ON later.seq = origin
              WHERE target = records.seq AND relation = 'supersedes' ORDER BY later.happened DESC) AS superseded_by
             FROM records LEFT JOIN assets ON sha256 = asset WHERE seq IN {EACH}""",
         (wanted,),
     )
-    records = {row["seq"]: _record(row, tags[row["seq"]], zone) for row in rows}
+    records = {row["seq"]: _record(row, tags[row["seq"]], bool(guessed.get(row["seq"])), zone) for row in rows}
     return [records[seq] for seq in seqs]
 
 
-def _record(row: sqlite3.Row, tags: list[str], zone: tzinfo) -> Record:
+def _record(row: sqlite3.Row, tags: list[str], tags_are_guessed: bool, zone: tzinfo) -> Record:
     own_zone = zone if row["utc_offset"] is None else timezone(timedelta(seconds=row["utc_offset"]))
-    copied = {name: row[name] for name in ("id", "type", "ref", "superseded_by", *PLAIN_COLUMNS)}
+    copied = {name: row[name] for name in ("id", "type", "ref", "superseded_by", "problem", *PLAIN_COLUMNS)}
     copied.update({name: bool(row[name]) for name in _FLAGS})
+    generated = ["tags"] if tags_are_guessed else []
+    if row["generated_description"] and not row["description"].strip():
+        copied["description"] = row["generated_description"]
+        generated.insert(0, "description")
     return Record(
+        generated=generated,
         timestamp=datetime.fromtimestamp(row["happened"], own_zone),
         stored_at=datetime.fromtimestamp(row["stored"], zone),
         tags=tags,

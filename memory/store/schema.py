@@ -132,4 +132,36 @@ CREATE INDEX records_by_speaker ON records (speaker, project) WHERE speaker IS N
 CREATE INDEX records_by_place ON records (place) WHERE place IS NOT NULL;
 """
 
-MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, CONVERSATIONS]
+# What was generated is kept apart from what was supplied, so that the second always wins and the first is known.
+_FINDINGS = """
+ALTER TABLE records ADD COLUMN ingested INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE records ADD COLUMN text_is_stray INTEGER NOT NULL DEFAULT 0;  -- a few words in an ordinary photograph
+ALTER TABLE records ADD COLUMN describer TEXT;
+ALTER TABLE records ADD COLUMN generated_description TEXT;
+ALTER TABLE tags ADD COLUMN guessed INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE spots (
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    start INTEGER NOT NULL,  -- a character of extracted_text
+    label TEXT,
+    seconds REAL,
+    PRIMARY KEY (record, start)
+) WITHOUT ROWID;
+CREATE TABLE frames (
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    seconds REAL,
+    PRIMARY KEY (record, path)
+) WITHOUT ROWID;
+
+-- The whole folder, so that frames which a crash left unrecorded go too.
+CREATE TRIGGER derived_folder_gone AFTER DELETE ON records WHEN old.ingested BEGIN
+    INSERT OR IGNORE INTO discarded_files VALUES ('derived/' || (old.seq / 1000) || '/' || old.seq);
+END;
+
+UPDATE records SET ingested = 1 WHERE digits = substr(asset, 1, 12);
+INSERT INTO jobs (record, kind, urgency)
+SELECT seq, iif(ingested, 'preview', 'describe'), 0 FROM records WHERE type = 'image' AND asset IS NOT NULL;
+"""
+
+MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, CONVERSATIONS, _FINDINGS]

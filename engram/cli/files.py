@@ -1,0 +1,91 @@
+"""Commands that take files in and out."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import click
+
+from engram.cli.command import Output, command, printable
+from engram.client import export as exporting
+from engram.client import locate
+from engram.client.batch import Batch
+from engram.client.errors import Failure
+
+MOST_NAMED = 20
+ANY_PATH = click.Path(path_type=Path, readable=False)
+
+
+@command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=ANY_PATH)
+@click.option("--description", help="What it shows; otherwise one is generated.")
+@click.option("--tags", "--tag", "tags", multiple=True, metavar="A,B", help="Tags; otherwise some are generated.")
+@click.option("--source", help="user, generated, url, ingested, screenshot or camera.")
+@click.option("--source-detail", help="The URL or the prompt that it came from.")
+@click.option("--type", help="image, video, audio, document or file; by default, what its content is.")
+@click.option("--text", "extracted_text", help="What it says, in place of what would be read.")
+@click.option("--project", help="The project it belongs to.")
+@click.option("--at", "timestamp", metavar="TIME", help="When it happened, if not at its own date or now.")
+def ingest(paths: tuple[Path, ...], tags: tuple[str, ...], **fields: Any) -> Output:
+    """Store files and whole folders. Run it again to resume: what is there already is not stored twice."""
+    batch = Batch()
+    batch.gather(paths)
+    daemon = locate.find()
+    starts = [0, *accumulate(_size(item.path) for item in batch.items)]
+    with _progress_bar(starts[-1]) as show:
+
+        def advance(number: int, sent: int) -> None:
+            show(starts[number] + sent, f"{number + 1}/{len(batch.items)} {batch.items[number].path.name[:40]}")
+
+        try:
+            batch.send(daemon, fields | {"tags": ",".join(tags) or None}, advance)
+        except KeyboardInterrupt:
+            batch.stopped = Failure("Interrupted.")
+    failure = None
+    if batch.stopped:
+        failure = f"{batch.stopped} Run the same command again to go on."
+    elif batch.failures:
+        others = f" (and {len(batch.failures) - 1:,} more)" if len(batch.failures) > 1 else ""
+        failure = "{path} was not stored: {error}".format(**batch.failures[0]) + others
+    data = batch.counts() | {"results": batch.results, "failures": batch.failures, "skips": batch.skips}
+    return Output(data, batch.report(MOST_NAMED), failure)
+
+
+@command()
+@click.argument("folder", type=ANY_PATH)
+def export(folder: Path) -> Output:
+    """Write every file, a JSON sidecar for each, and an index.jsonl of all memories."""
+    daemon = locate.find()
+    total = sum(daemon.get("/api/status")["counts"].values())
+    count = 0
+    with _progress_bar(total) as show:
+
+        def advance() -> None:
+            nonlocal count
+            show(count := count + 1, "Exporting")
+
+        done = exporting.export(daemon, folder, advance)
+    lines = [f"Without its file: {failure['id']}: {failure['error']}" for failure in done.failures]
+    lines.append(f"Exported {done.records:,} memories and {done.files:,} files to {folder}.")
+    failure = "Some files could not be exported; `engram doctor --deep` checks them." if done.failures else None
+    return Output(vars(done) | {"folder": str(folder)}, "\n".join(lines), failure)
+
+
+@contextmanager
+def _progress_bar(total: int) -> Iterator[Callable[[int, str], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False))
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("", total=total)
+        yield lambda done, label: progress.update(bar, completed=done, description=printable(label))
+
+
+def _size(path: Path) -> int:
+    with suppress(OSError, ValueError):
+        return path.stat().st_size
+    return 0

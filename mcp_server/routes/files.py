@@ -1,0 +1,79 @@
+"""Routes that take files in, and give them and their pictures out."""
+
+import mimetypes
+from typing import Any
+
+from pydantic import Field
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from mcp_server.routes.parsing import declared_size, parameters, query_route
+from memory import Draft, Memory, NotFound
+from memory.fields import Checked
+from memory.search.query import MAX_LIMIT
+
+# A stored page or drawing must never run as if it were Engram's own.
+ASSET_HEADERS = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox; default-src 'none'"}
+
+
+class FileDraft(Draft):
+    automatic: bool = False
+
+
+class KnownFile(FileDraft):
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+
+
+class Moment(Checked):
+    seconds: float | None = Field(default=None, ge=0)
+
+
+class Page(Checked):
+    after: int = Field(default=0, ge=0, lt=2**63)
+    limit: int = Field(default=MAX_LIMIT, ge=1, le=MAX_LIMIT)
+
+
+def file_routes(memory: Memory) -> list[Route]:
+    async def post_file(request: Request) -> Response:
+        draft = FileDraft.parse(parameters(request, text="extracted_text"))
+        with memory.receive(declared_size(request)) as upload:
+            async for chunk in request.stream():
+                await run_in_threadpool(upload.write, chunk)
+            record, duplicate = await run_in_threadpool(
+                memory.records.add_file, upload, draft, automatic=draft.automatic
+            )
+        return JSONResponse(record.to_json() | {"duplicate": duplicate})
+
+    def post_known_file(request: Request) -> Response:
+        draft = KnownFile.parse(parameters(request, text="extracted_text"))
+        record = memory.records.add_known_file(draft.sha256, draft, automatic=draft.automatic)
+        return JSONResponse({"record": record and record.to_json()})
+
+    def get_asset(request: Request) -> Response:
+        path = memory.file_of(memory.records.get(request.path_params["id"]))
+        return FileResponse(path, headers=ASSET_HEADERS, media_type=mimetypes.guess_type(path)[0])
+
+    def get_thumbnail(request: Request) -> Response:
+        jpeg = memory.gallery.thumbnail(memory.records.get(request.path_params["id"]))
+        return Response(jpeg, headers=ASSET_HEADERS, media_type="image/jpeg")
+
+    def get_picture(request: Request) -> Response:
+        record = memory.records.get(request.path_params["id"])
+        if not (shown := memory.gallery.frame(record, Moment.parse(parameters(request)).seconds)):
+            raise NotFound(f"{record.id} has no picture.")
+        return Response(shown[0], headers=ASSET_HEADERS, media_type="image/jpeg")
+
+    def export(page: Page) -> dict[str, Any]:
+        records, after = memory.records.page(page.after, page.limit)
+        return {"records": records, "after": after}
+
+    return [
+        Route("/api/files", post_file, methods=["POST"]),
+        Route("/api/files/known", post_known_file, methods=["POST"]),
+        Route("/api/memories/{id}/asset", get_asset),
+        Route("/api/memories/{id}/thumbnail", get_thumbnail),
+        Route("/api/memories/{id}/picture", get_picture),
+        query_route("/api/export", Page, export),
+    ]

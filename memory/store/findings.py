@@ -1,0 +1,92 @@
+"""What was found out about a file, as rows. Nothing here overwrites what a person or Claude supplied."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Describer(StrEnum):
+    """Where a generated description came from."""
+
+    TEXT = "text"
+    TITLE = "title"
+    PIXELS = "pixels"
+    VISION = "vision"
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A page, slide or moment, and the character of `extracted_text` at which it starts."""
+
+    start: int
+    label: str | None
+    seconds: float | None
+
+
+def derived_folder(seq: int) -> str:
+    """Within the data folder. The schema's `derived_folder_gone` names the same one."""
+    return f"derived/{seq // 1000}/{seq}"
+
+
+def spots(db: sqlite3.Connection, seq: int) -> list[Spot]:
+    found = db.execute("SELECT start, label, seconds FROM spots WHERE record = ? ORDER BY start", (seq,))
+    return [Spot(*row) for row in found]
+
+
+def has_supplied_text(db: sqlite3.Connection, seq: int) -> bool:
+    """Text that was read has spots, and text that was supplied has none."""
+    found = db.execute(
+        """SELECT 1 FROM records WHERE seq = ? AND extracted_text != ''
+           AND NOT EXISTS (SELECT 1 FROM spots WHERE record = seq)""",
+        (seq,),
+    )
+    return found.fetchone() is not None
+
+
+def set_text(db: sqlite3.Connection, seq: int, text: str, found: Sequence[Spot], *, stray: bool) -> bool:
+    """Says whether it was taken."""
+    if has_supplied_text(db, seq):
+        return False
+    db.execute("UPDATE records SET extracted_text = ?, text_is_stray = ? WHERE seq = ?", (text, stray, seq))
+    db.execute("DELETE FROM spots WHERE record = ?", (seq,))
+    db.executemany(
+        "INSERT INTO spots VALUES (?, ?, ?, ?)", [(seq, spot.start, spot.label, spot.seconds) for spot in found]
+    )
+    return True
+
+
+def mark_text_as_supplied(db: sqlite3.Connection, seq: int) -> None:
+    db.execute("DELETE FROM spots WHERE record = ?", (seq,))
+    db.execute("UPDATE records SET text_is_stray = 0 WHERE seq = ?", (seq,))
+
+
+def frames(db: sqlite3.Connection, seq: int) -> list[tuple[str, float | None]]:
+    """The pictures that stand for a record, and their times: the worker's frames, or a capture's own file."""
+    found = db.execute(
+        """SELECT path, seconds FROM frames WHERE record = ?1 UNION ALL
+           SELECT path, NULL FROM records JOIN assets ON sha256 = asset WHERE seq = ?1 AND NOT ingested
+           ORDER BY seconds""",
+        (seq,),
+    )
+    return [(path, seconds) for path, seconds in found]
+
+
+def set_frames(db: sqlite3.Connection, seq: int, found: Sequence[tuple[str, float | None]]) -> None:
+    db.execute("DELETE FROM frames WHERE record = ?", (seq,))
+    db.executemany("INSERT INTO frames VALUES (?, ?, ?)", [(seq, *frame) for frame in found])
+
+
+def set_description(db: sqlite3.Connection, seq: int, description: str, tags: Sequence[str], by: Describer) -> None:
+    """A vision endpoint's description gives way to no other. With no `tags`, the earlier ones stay."""
+    taken = db.execute(
+        """UPDATE records SET generated_description = :description, describer = :by
+           WHERE seq = :seq AND (describer IS NOT :best OR :by = :best)""",
+        {"description": description, "by": by, "seq": seq, "best": Describer.VISION},
+    ).rowcount
+    if taken and tags and not db.execute("SELECT 1 FROM tags WHERE record = ? AND NOT guessed", (seq,)).fetchone():
+        db.execute("DELETE FROM tags WHERE record = ?", (seq,))
+        db.executemany(
+            "INSERT INTO tags (record, position, tag, folded, guessed) VALUES (?, ?, ?, ?, 1)",
+            [(seq, position, tag, tag.casefold()) for position, tag in enumerate(tags)],
+        )

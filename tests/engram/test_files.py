@@ -1,0 +1,100 @@
+import base64
+import json
+import os
+import random
+
+import pytest
+
+from engram.client import reach, upload
+from engram.client.daemon import Daemon
+from tests.support.daemon import call, text_of
+from tests.support.files import film, pdf
+
+LARGE = random.Random(1).randbytes(300_000)
+
+
+def test_a_folder_goes_in_past_its_bad_files_resumes_and_comes_out_again(daemon, tmp_path):
+    folder = tmp_path / "papers"
+    (folder / "inner").mkdir(parents=True)
+    files = {"a.txt": b"Quince jam", "empty": b"", "inner/b.dat": LARGE, "id_rsa": b"fake", ".hidden": b"x"}
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    os.mkfifo(folder / "pipe")
+    done = daemon.run("ingest", folder, tmp_path / "missing.png", "--tags", "a", "--json")
+    first = json.loads(done.stdout)
+    assert (done.returncode, first["stored"], first["skipped"]) == (1, 2, 1)
+    assert [failure["path"].rpartition("/")[2] for failure in first["failures"]] == ["empty", "pipe", "missing.png"]
+    jam, large = first["results"]
+
+    daemon.json("forget", jam["id"])
+    assert "0 stored, 1 duplicate, 2 failed, 2 skipped" in daemon.run("ingest", folder, "--tags", "b").stdout
+    assert daemon.json("ingest", folder / "a.txt")["stored"] == 1
+
+    note = daemon.json("remember", "Line\u2028breaks")
+    daemon.json("link", note["id"], "proves", large["id"])
+    out = tmp_path / "out"
+    assert daemon.json("export", out)["failures"] == daemon.json("export", out)["failures"] == []
+    index = {record["id"]: record for record in map(json.loads, (out / "index.jsonl").read_text().splitlines())}
+    exported = out / index[large["id"]]["asset_path"]
+    assert (exported.suffix, exported.read_bytes()) == (".dat", LARGE)
+    assert json.loads(exported.with_name(exported.name + ".json").read_text())["tags"] == ["a", "b"]
+    assert index[note["id"]]["links"] == [{"relation": "proves", "to_id": large["id"]}]
+    assert "holds other files" in daemon.run("export", folder).stderr
+
+
+def test_known_bytes_are_not_sent_again_and_a_long_description_arrives(daemon, tmp_path):
+    (path := tmp_path / "big").write_bytes(LARGE[::-1])
+    client, sent = Daemon(daemon.url, daemon.token), []
+    first = upload.send_file(client, path, {"description": "長い " * 30_000})
+    again = upload.send_file(client, path, {}, on_progress=sent.append)
+    assert (again["id"], again["duplicate"], again["description"], sent) == (first["id"], True, "長い " * 30_000, [])
+
+
+@pytest.mark.anyio
+async def test_the_tool_takes_a_path_through_the_bridge_and_get_shows_the_frame(daemon, tmp_path):
+    (tmp_path / "clip.mp4").write_bytes(film(("circle", "green"), ("square", "yellow")))
+    (tmp_path / ".env").write_text("KEY=fake")
+    async with daemon.client("stdio") as client:
+        memory_id = (await call(client, "ingest", path=str(tmp_path / "clip.mp4"), tags=["clip"])).split()[2][:-1]
+        assert "never stored" in text_of(await client.call_tool("ingest", {"path": str(tmp_path / ".env")}))
+        assert "pinned is unknown" in text_of(await client.call_tool("ingest", {"path": "x", "pinned": True}))
+        daemon.settle()
+        assert "at 0:1" in await call(client, "search", query="a yellow square", tags=["clip"])
+        assert "The frame at 0:1" in await call(client, "get", ids=[memory_id])
+        assert "The frame at 0:0" in await call(client, "get", ids=[f"{memory_id}@0:01"])
+    for route in ("thumbnail", "picture?seconds=12"):
+        assert daemon.http.get(f"/api/memories/{memory_id}/{route}").content.startswith(b"\xff\xd8")
+
+
+@pytest.mark.anyio
+async def test_over_http_the_tool_takes_data_and_no_path(daemon):
+    data = base64.b64encode(pdf([["Cover"], ["The marmalade sets overnight"]])).decode()
+    async with daemon.client() as client:
+        assert "cannot open a path" in text_of(await client.call_tool("ingest", {"path": "x"}))
+        assert "not base64" in text_of(await client.call_tool("ingest", {"data": "?", "filename": "x"}))
+        assert "Stored as document_" in await call(client, "ingest", data=data, filename="jam.pdf")
+        daemon.settle()
+        assert "[page 2]" in await call(client, "search", query="marmalade")
+
+
+def test_only_the_named_folders_are_in_reach_and_no_secret_in_them(tmp_path, monkeypatch):
+    project, elsewhere = tmp_path / "project", tmp_path / "elsewhere"
+    for folder in (project, elsewhere):
+        folder.mkdir()
+        (folder / "notes.txt").write_text("fine")
+    (project / "link.txt").symlink_to(elsewhere / "notes.txt")
+    (project / ".env.local").write_text("KEY=fake")
+    (project / "innocent.txt").symlink_to(project / ".env.local")
+    (project / "renamed.txt").write_text("-----BEGIN OPENSSH PRIVATE KEY-----\nfake")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
+    monkeypatch.setenv("TMPDIR", str(project))
+    monkeypatch.setattr("tempfile.tempdir", None)
+    assert reach.allowed("notes.txt") == project / "notes.txt"
+    for path in ("link.txt", "../elsewhere/notes.txt"):
+        with pytest.raises(upload.BadFile, match="outside"):
+            reach.allowed(path)
+    for path in (".env.local", "innocent.txt", "renamed.txt"):
+        with pytest.raises(upload.BadFile, match="never stored"):
+            reach.allowed(path)
+    monkeypatch.setenv("ENGRAM_FOLDERS", str(elsewhere))
+    assert reach.allowed("link.txt") == elsewhere / "notes.txt"
