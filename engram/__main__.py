@@ -6,6 +6,8 @@ import sys
 CLIENT_COMMANDS = {
     "mcp": "engram.client.bridge",
     "hook": "engram.client.capture.hook",
+    "import": "engram.client.capture.importer",
+    "capture": "engram.client.capture.controls",
     "connect": "engram.client.connect",
     "disconnect": "engram.client.disconnect",
 }

@@ -6,14 +6,17 @@ ever written to standard output.
 
 import argparse
 import json
+import os
 import socket
 import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
+from urllib.parse import quote
 
-from engram.client import ingest_tool, locate
+from engram.client import handshake, ingest_tool, locate, project
+from engram.client.capture.privacy import Rules
 from engram.client.daemon import ANSWER_SECONDS, Daemon
 from engram.client.errors import Failure, Refused, Unreachable
 from engram.client.pinning import WrongCertificate
@@ -90,28 +93,41 @@ class Bridge:
             call.done.set()
 
     def _ask(self, call: Call) -> Message:
+        method = call.message["method"]
+        version = call.params.get("protocolVersion") if method == "initialize" else self._version(call)
+        kept = handshake.kept(method, version)
         try:
-            answer = self._post(self._find(), call)
+            answer = self._ask_daemon(call, handshake.WAIT_SECONDS if kept else ANSWER_SECONDS)
+        except (Failure, OSError):
+            if not kept:
+                raise
+            answer = {"jsonrpc": "2.0", "result": kept}
+        if "result" in answer:
+            handshake.keep(method, version, answer["result"])
+            if method == "initialize":
+                self._agreed_version = answer["result"].get("protocolVersion")
+        return answer | {"id": call.message["id"]}
+
+    def _ask_daemon(self, call: Call, seconds: float) -> Message:
+        try:
+            return self._post(self._find(), call, seconds)
         except (Unreachable, Refused, WrongCertificate) as error:
             if isinstance(error, Refused) and error.status != 401:
                 raise
             self._daemon = None  # Nothing was done, and it may have a new port, token or certificate.
-            answer = self._post(self._find(), call)
-        if call.message["method"] == "initialize" and "result" in answer:
-            self._agreed_version = answer["result"].get("protocolVersion")
-        return answer | {"id": call.message["id"]}
+            return self._post(self._find(), call, seconds)
 
     def _find(self) -> Daemon:
         with self._finding:
             daemon = self._daemon = self._daemon or locate.find()
         return daemon
 
-    def _post(self, daemon: Daemon, call: Call) -> Message:
+    def _post(self, daemon: Daemon, call: Call, seconds: float) -> Message:
         arguments = call.params.get("arguments")
         is_ingest = (call.message["method"], call.params.get("name")) == ("tools/call", "ingest")
         if is_ingest and isinstance(arguments, dict) and arguments.get("path"):
             return _result(call.message, ingest_tool.ingest(daemon, arguments), failed=False)
-        with daemon.connect(ANSWER_SECONDS) as connection:
+        with daemon.connect(seconds) as connection:
             call.socket = connection.sock
             if call.cancelled:
                 return {}
@@ -123,21 +139,35 @@ class Bridge:
         self._daemon = None  # The token may have changed.
         raise daemon.refusal(response.status, body)
 
-    def _headers(self, call: Call) -> dict[str, str]:
+    def _version(self, call: Call) -> object:
         meta = call.params.get("_meta")
+        return (isinstance(meta, dict) and meta.get(VERSION_KEY)) or self._agreed_version
+
+    def _headers(self, call: Call) -> dict[str, str]:
         # From 2026-07-28 each request names its version, and repeats its method and target as headers.
         routing = {
-            "MCP-Protocol-Version": (isinstance(meta, dict) and meta.get(VERSION_KEY)) or self._agreed_version,
+            "MCP-Protocol-Version": self._version(call),
             "Mcp-Method": call.message["method"],
             "Mcp-Name": call.params.get("name") or call.params.get("uri"),
         }
         safe = {name: text for name, text in routing.items() if isinstance(text, str) and _fits_a_header(text)}
+        if call.message["method"] == "tools/call":
+            safe |= _project_header()
         return {"Content-Type": "application/json", "Accept": "application/json, text/event-stream", **safe}
 
     def _write(self, message: Message) -> None:
         with self._writing, suppress(BrokenPipeError):
             self._output.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
             self._output.flush()
+
+
+def _project_header() -> dict[str, str]:
+    """Names the project that tools default to. A program with no project, such as Claude Desktop, starts in `/`."""
+    with suppress(Failure, OSError):
+        folder = project.real(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+        if folder != folder.parent and not Rules().excludes(folder):
+            return {"Engram-Project": quote(json.dumps(project.identify(folder)))}
+    return {}
 
 
 def _fits_a_header(text: str) -> bool:

@@ -19,8 +19,6 @@ from engram.client.errors import Failure, Refused
 EVENTS, CONTEXT, RECALL = (f"/api/conversations/{name}" for name in ("events", "context", "recall"))
 BATCH_EVENTS, BATCH_CHARACTERS = 200, 500_000
 DELIVERY_SECONDS = 30.0
-# The daemon understood and will never take it. Any other refusal may pass: a token, a version, a full disk.
-HOPELESS = (400, 413, 415, 422)
 Answer = TypeVar("Answer")
 
 
@@ -29,7 +27,7 @@ def run() -> None:
     tried: set[str] = set()
     # Looked at again once the lock is free, because a hook that found it taken started nobody.
     while set(spool.waiting()) - tried:
-        with state.lock(spool.COURIER_LOCK) as mine:
+        with spool.courier_lock() as mine:
             if not mine:
                 return
             while outage.pause_left() and spool.waiting():
@@ -60,7 +58,7 @@ def ask(question: Callable[[Daemon], Answer], seconds: float) -> Answer | None:
             outcome.append(question(daemon) if (daemon := _at_hand()) else None)
         except Refused as error:
             failure[0] = str(error)
-            if error.status in HOPELESS:
+            if error.status in outage.HOPELESS:
                 outcome.append(None)
         except (Failure, OSError) as error:
             failure[0] = str(error)
@@ -102,6 +100,10 @@ def _finish(batch: "Batch", taken: list[tuple[str, Json]], only_events: bool) ->
     for name, entry in taken:
         if only_events and entry.get("files"):
             continue
+        for file in entry.get("files", ()):
+            from engram.client.capture import uploads
+
+            uploads.send_named(batch.daemon, file)
         state.remove(spool.FOLDER, name)
     ended = {
         event["project"]["key"]: event for _, e in taken for event in e.get("events", ()) if event["kind"] == "end"
@@ -155,7 +157,7 @@ class Batch:
         try:
             answer = self.daemon.post(EVENTS, {"events": events}, seconds=DELIVERY_SECONDS)
         except Refused as error:
-            if error.status not in HOPELESS:
+            if error.status not in outage.HOPELESS:
                 raise
             if len(events) == 1:
                 self.refusals.append(str(error))

@@ -10,10 +10,11 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engram.client import project
-from engram.client.capture import events, notices, outage, spool, state
+from engram.client.capture import events, media, notices, outage, spool, state
 from engram.client.capture.events import Turn, object_at, text_at
 from engram.client.capture.privacy import Discretion, Rules
 from engram.client.capture.state import Json
@@ -52,6 +53,10 @@ class Hook:
     @property
     def silent(self) -> bool:
         return self.barred or self.discretion.hides(self.prompt_id)
+
+    def files(self, paths: list[Path], source: str, detail: str = "") -> list[Json]:
+        shared = {"source": source, "detail": detail, "root": str(self.turn.root), "turn": self.turn.fields}
+        return [{"path": str(path), **shared} for path in paths if not self.rules.excludes(path)]
 
     def keep(self, found: list[Json], *, files: Sequence[Json] = (), asides: bool = False) -> None:
         entry: Json = {"events": found}
@@ -95,18 +100,20 @@ def session_start(hook: Hook) -> str | None:
 def prompt_submitted(hook: Hook) -> str | None:
     prompt = hook.text("prompt")
     by_owner = events.is_the_owners(prompt)
-    hook.discretion.begin(hook.prompt_id, prompt, by_owner=by_owner, barred=hook.barred)
+    hook.discretion.begin(hook.prompt_id, prompt, by_owner=by_owner, barred=hook.rules.paused)
+    hook.discretion.withheld |= hook.excluded
     hook.discretion.save(hook.session)
     if hook.silent or not by_owner:
         return None
     said = hook.turn.said("prompt", prompt)
-    hook.keep(said)
+    text = said[0]["text"] if said else ""
+    hook.keep(said, files=hook.files(media.attached(hook.payload, text, hook.cwd), "user"))
     if not said or outage.would_wait():
         return None
     from engram.client.capture import courier
 
     question = {name: hook.turn.fields[name] for name in ("session", "project")}
-    question |= {"prompt": said[0]["text"][:LONGEST_QUESTION], "seconds": RECALL_SECONDS}
+    question |= {"prompt": text[:LONGEST_QUESTION], "seconds": RECALL_SECONDS}
     return courier.ask(lambda daemon: text_at(daemon.post(courier.RECALL, question), "context"), WAIT_SECONDS)
 
 
@@ -114,7 +121,9 @@ def tool_used(hook: Hook) -> None:
     given, failed = object_at(hook.payload, "tool_input"), hook.text("hook_event_name") == "PostToolUseFailure"
     if not any(map(hook.rules.excludes, events.paths_in(given))):
         result = hook.payload.get("error" if failed else "tool_response")
-        hook.keep(hook.turn.tool(hook.text("tool_use_id"), hook.text("tool_name"), given, result, failed))
+        if used := hook.turn.tool(hook.text("tool_use_id"), hook.text("tool_name"), given, result, failed):
+            made = [] if failed else media.made(hook.payload, hook.cwd)
+            hook.keep(used, files=hook.files(made, "generated", used[0]["input"]))
 
 
 def stopped(hook: Hook) -> None:

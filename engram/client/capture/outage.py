@@ -4,39 +4,44 @@ import time
 
 from engram.client.capture import notices, state
 
-FILE = "outage.json"
-LONGEST_PAUSE_SECONDS = 30.0
+LONGEST_PAUSE_SECONDS = 10.0
 # A refusal that comes faster than this costs nothing to ask for again.
 PROMPT_REFUSAL_SECONDS = 0.25
+# The daemon understood and will never take it. Any other refusal may pass: a token, a version, a full disk.
+HOPELESS = (400, 413, 415, 422)
 
 
 def note(reason: str, waited: float) -> None:
-    before = state.read(FILE)
+    before = state.read(_file())
     failures = before.get("failures", 0) + 1
-    state.write({"at": time.time(), "failures": failures, "reason": reason, "waited": waited}, FILE)
+    state.write({"at": time.time(), "failures": failures, "reason": reason, "waited": waited}, _file())
     if not before:
         notices.leave(f"Engram keeps this conversation on this machine until its daemon answers. {reason}")
 
 
 def end() -> None:
-    if state.remove(FILE):
+    if state.remove(_file()):
         state.remove("overflow.json")
         notices.withdraw()
 
 
 def reason() -> str | None:
-    return state.read(FILE).get("reason")
+    return state.read(_file()).get("reason")
 
 
 def would_wait(within: float = float("inf")) -> bool:
     """Whether the last try, if made in the last `within` seconds, was slow to fail."""
-    last = state.read(FILE)
+    last = state.read(_file())
     return bool(last and last["waited"] > PROMPT_REFUSAL_SECONDS and abs(time.time() - last["at"]) < within)
 
 
 def pause_left() -> float:
     """Seconds until the next try in the background."""
-    if not (last := state.read(FILE)):
+    if not (last := state.read(_file())):
         return 0.0
     pause = min(0.25 * 2.0 ** min(last["failures"], 10), LONGEST_PAUSE_SECONDS)
     return max(0.0, pause - abs(time.time() - float(last["at"])))
+
+
+def _file() -> str:
+    return state.for_this_daemon("outage.json")

@@ -11,7 +11,7 @@ from engram.client.errors import Failure
 
 FILE = "privacy.json"
 OFF_THE_RECORD = (
-    r"(?i)\b(?:(?:don['’]?t|do not|never) (?:log|record) (?:any of )?(?:this|that)"
+    r"(?i)\b(?:(?:don['’]?t|do\s+not|never)\s+(?:log|record)\s+(?:any of )?(?:this|that)"
     r"|(?:don['’]?t|do not) (?:remember|save|store) this(?= (?:turn|message|prompt|conversation)| ?[.,:;!\n]|$)"
     r"|off the record)\b"
 )

@@ -100,11 +100,11 @@ def _redact(text: str) -> str:
 def _replace(is_secret: Callable[[re.Match[str], str], bool], found: re.Match[str]) -> str:
     value, before = found["value"], found.string[found.start() : found.start("value")]
     quote = next((mark for mark in ('\\"', '"', "'") if value.startswith(mark)), "")
-    bare = value.removeprefix(quote).removesuffix(quote) if quote else value.rstrip(",;)}")
+    bare = value.removeprefix(quote).removesuffix(quote) if quote else value.rstrip(",;)}]")
     if not bare or re.match(_PLACEHOLDER, bare) or not is_secret(found, bare):
         # What was taken for the value may hold another assignment, as in `key=a&password=b`.
-        return before + (_redact_parts(value) if len(value) < len(found[0]) else value)
-    return before + quote + MARK + value[len(quote) + len(bare) :] + found.string[found.end("value") : found.end()]
+        return before + _redact_parts(value)
+    return before + quote + MARK + value[len(quote) + len(bare) :]
 
 
 def _redact_parts(value: str) -> str:
@@ -120,6 +120,10 @@ def _always(found: re.Match[str], value: str) -> bool:
 
 def _is_no_word(found: re.Match[str], value: str) -> bool:
     return found["value"][0] in "\"'" or not re.fullmatch(r"[A-Za-z_-]+[.:?!*]*", value)
+
+
+def _is_argument(found: re.Match[str], value: str) -> bool:
+    return value.strip(".:") not in ("and", "or", "is", "to", "for", "with", "flag", "option", "argument")
 
 
 def _is_credential(found: re.Match[str], value: str) -> bool:
@@ -149,18 +153,20 @@ def _is_assigned_secret(found: re.Match[str], value: str) -> bool:
     if _is_expression(value):
         return False
     if re.fullmatch(r"[A-Za-z_]+[.:?!]?", value):
-        names_a_variable = " =" in sign or "_" in value or re.search(r"(?i)pass|pw|secret|token|key", value)
+        names_a_variable = " =" in sign or re.search(r"(?i)pass|pw|secret|token|key", value)
         ends_there = found.string[found.end() : found.end() + 1] in "\r\n\"'" and found["value"] == value
-        return not names_a_variable and (len(value) >= 20 or (is_password and (sign == "=" or ends_there)))
+        return not names_a_variable and (
+            (len(value) >= 20 and "_" not in value) or (is_password and (sign == "=" or ends_there))
+        )
     return is_password or len(value) >= 6
 
 
 _RULES: list[tuple[tuple[str, ...], str, Callable[[re.Match[str], str], bool]]] = [
-    (("://",), r"://[^\s/:@]{0,200}+:(?!\d{1,5}/)(?P<value>[^\s\"']{1,200})@(?=[\w\[])", _always),
+    (("://",), r"://[^\s/:@]{0,200}+:(?!\d{1,5}/)(?P<value>[^\s\"']{1,200})(?=@[\w\[])", _always),
     (
         ("authorization",),
-        r"(?i)authorization\\?[\"']?\]? ?[:=,][ \t]{0,8}\\?[\"']?(?P<scheme>(?:bearer|basic|token|digest|api-?key|key"
-        r"|bot|negotiate|oauth) {1,8})?(?P<value>[^\s\"'`\\]++)",
+        r"(?i)authorization\\?[\"']?\]? ?(?:[:=]|,(?= ?[\"']))[ \t]{0,8}\\?[\"']?"
+        r"(?P<scheme>(?:bearer|basic|token|digest|api-?key|key|bot|negotiate|oauth) {1,8})?(?P<value>[^\s\"'`\\]++)",
         _is_credential,
     ),
     (("bearer ",), r"(?i)bearer (?P<value>[\w.~+/=-]{8,}+)", _is_no_word),
@@ -171,7 +177,7 @@ _RULES: list[tuple[tuple[str, ...], str, Callable[[re.Match[str], str], bool]]] 
         rf"[ \t]{{0,20}}){_VALUE}",
         _is_assigned_secret,
     ),
-    (("--",), rf"--(?:[a-z]{{1,20}}-)?(?:password|passphrase|token|secret|api-key) (?!-){_VALUE}", _is_no_word),
+    (("--",), rf"--(?:[a-z]{{1,20}}-)?(?:password|passphrase|token|secret|api-key) (?!-){_VALUE}", _is_argument),
     (
         ("password", "passphrase", "key is", "token is", "secret is"),
         rf"(?i)(?:pass(?:word|phrase)(?: is:?| to| (?=')|(?: for [\w .-]{{1,30}}? is))|(?:api key|token|secret) is:?)"

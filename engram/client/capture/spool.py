@@ -5,13 +5,13 @@ An entry holds `events`, and may name `files` to upload and a `transcript` in wh
 
 import os
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from engram.client.capture import notices, state
 from engram.client.capture.state import Json
 
-FOLDER, COURIER_LOCK = "spool", "courier.lock"
+FOLDER = "spool"
 LARGEST_BYTES = 100_000_000
 BLOCK_BYTES = 4096
 # The project's folder is the working directory, and nothing in it may be imported: hence -P and a named root.
@@ -47,9 +47,13 @@ def trim() -> None:
         excess -= sizes[name]
 
 
+def courier_lock() -> AbstractContextManager[bool]:
+    return state.lock(state.for_this_daemon("courier.lock"))
+
+
 def send_for_courier() -> None:
     """Starts the process that delivers, unless one is at work. It shares no pipe with Claude Code."""
-    with state.lock(COURIER_LOCK) as free:
+    with courier_lock() as free:
         if not free:
             return
     command = [sys.executable, "-P", "-c", COURIER, str(Path(__file__).parents[3])]

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,6 +27,12 @@ def file_name(text: str) -> str:
     import hashlib
 
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+
+
+def for_this_daemon(name: str) -> str:
+    """So that a new address is not held up by what went wrong with the old one."""
+    url = os.environ.get("ENGRAM_URL") or places.read_object(places.data_home() / places.CONNECTION).get("url")
+    return f"{zlib.crc32(ascii(url).encode()):08x}-{name}"
 
 
 def read(*names: str) -> Json:

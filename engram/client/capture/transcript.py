@@ -18,11 +18,12 @@ LATEST = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
 class Reader:
     """Turns one conversation's records into events, leaving out what is private.
 
+    Claude Code's summaries are left out as well: what they sum up is all here, and may have been forgotten since.
     A pasted picture comes as an event of the kind `picture`, which is for uploading and not for the events route.
     """
 
-    def __init__(self, rules: Rules, on_damage: Callable[[int], None] = lambda line: None) -> None:
-        self._rules, self._on_damage = rules, on_damage
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
         self._discretion = Discretion()
         self._silences: list[list[float]] = []
         self._first_folder = self._turn = ""
@@ -30,11 +31,13 @@ class Reader:
         self._calls: dict[str, Json] = {}
         self.withheld = 0
 
-    def read(self, lines: Iterable[bytes]) -> Iterator[tuple[int, Json]]:
+    def read(
+        self, lines: Iterable[bytes], on_damage: Callable[[int], None] = lambda line: None
+    ) -> Iterator[tuple[int, Json]]:
         """Events with their line numbers. Give the conversation's own file before its subagents'."""
         self._turn = ""
         held: list[tuple[int, Json]] = []  # A reply, until it is known whether it ended its turn.
-        for number, record in self._records(lines):
+        for number, record in self._records(lines, on_damage):
             for event in self._events(record):
                 if held and event["kind"] == "prompt":
                     held[0][1]["final"] = True
@@ -44,19 +47,19 @@ class Reader:
                     yield number, event
         yield from held
 
-    def _records(self, lines: Iterable[bytes]) -> Iterator[tuple[int, Json]]:
+    def _records(self, lines: Iterable[bytes], on_damage: Callable[[int], None]) -> Iterator[tuple[int, Json]]:
         for number, line in enumerate(lines, 1):
             try:
                 record = json.loads(line.decode("utf-8-sig", "replace")) if line.strip() else {}
             except (ValueError, RecursionError):
                 record = None
             if not isinstance(record, dict):
-                self._on_damage(number)
+                on_damage(number)
             elif record.get("type") in ("user", "assistant"):
                 if _moment(record) and text_at(record, "sessionId") and object_at(record, "message"):
                     yield number, record
                 else:
-                    self._on_damage(number)
+                    on_damage(number)
 
     def _events(self, record: Json) -> list[Json]:
         message, at, session = record["message"], _moment(record), record["sessionId"]

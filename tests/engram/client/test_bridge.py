@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.daemon import call, text_of
 from tests.support.waiting import until
+from tests.support.window import Window
 
 CLONE = Path(__file__).parents[3]
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}}
@@ -84,3 +85,17 @@ async def test_a_client_is_told_of_an_outage_and_carries_on_after_it(make_daemon
         assert "No daemon answers" in text_of(await client.call_tool("status", {}))
         daemon.start()
         assert "Before the outage" in await call(client, "search", query="outage")
+        tools = (await client.list_tools()).tools
+    daemon.kill()
+    async with daemon.client("stdio", mode) as client:
+        assert (await client.list_tools()).tools == tools
+        assert "No daemon answers" in text_of(await client.call_tool("status", {}))
+
+
+def test_tools_default_to_the_project_of_the_folder_unless_it_is_excluded(daemon, tmp_path):
+    window = Window(tmp_path, daemon.url, daemon.token)
+    for word, project in (("quince", window.cwd.name), ("medlar", None)):
+        lines = request(1, "initialize", **HELLO) + request(2, "tools/call", name="remember", arguments={"text": word})
+        window.run("mcp", stdin=lines.encode())
+        assert daemon.search(word, mode="metadata")[0]["project"] == project
+        window.json("capture", "exclude")

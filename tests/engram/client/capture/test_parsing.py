@@ -1,0 +1,99 @@
+import json
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from engram.client.capture import hook, notices, outage, spool, state
+from engram.client.capture.privacy import Discretion, Rules
+from engram.client.capture.transcript import Reader
+from memory.conversations.events import Event
+
+WORDS = st.sampled_from(["Bash", "Write", "text", "image", "tool_use", "tool_result", "a.png", "@~x/\0.png", "mcp__"])
+TEXT = WORDS | st.text(st.characters(), max_size=20)
+KEYS = st.sampled_from(["type", "text", "content", "id", "tool_use_id", "name", "input", "file_path", "command"])
+ANYTHING = st.recursive(
+    TEXT | st.none() | st.booleans() | st.integers() | st.floats(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=5),
+    max_leaves=8,
+)
+PAYLOAD_KEYS = "cwd prompt_id agent_id prompt attachments tool_input tool_response error duration_ms source trigger"
+PAYLOAD_KEYS += " last_assistant_message compact_summary transcript_path"
+shared_home = settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("ENGRAM_HOME", str(tmp_path))
+
+
+@shared_home
+@given(
+    st.fixed_dictionaries(
+        {"session_id": TEXT, "tool_name": TEXT, "tool_use_id": TEXT},
+        optional=dict.fromkeys(PAYLOAD_KEYS.split(), TEXT | ANYTHING),
+    )
+)
+def test_any_payload_becomes_events_that_the_daemon_takes(payload):
+    for name in hook.HANDLERS:
+        assert hook.handle(payload | {"hook_event_name": name}) == {}
+    for name in spool.waiting():
+        for event in state.read(spool.FOLDER, name)["events"]:
+            Event.parse(event)
+        state.remove(spool.FOLDER, name)
+
+
+RECORDS = st.fixed_dictionaries(
+    {
+        "type": st.sampled_from(["user", "assistant"]),
+        "sessionId": TEXT,
+        "timestamp": st.just("2026-03-01T10:00:00Z") | st.datetimes().map(str),
+        "message": st.fixed_dictionaries({"content": ANYTHING}, optional={"stop_reason": ANYTHING}),
+    },
+    optional=dict.fromkeys(["cwd", "promptId", "uuid", "agentId", "origin"], ANYTHING),
+)
+
+
+@shared_home
+@given(st.lists((RECORDS | ANYTHING).map(lambda record: json.dumps(record).encode()) | st.binary(), max_size=5))
+def test_any_transcript_becomes_events_that_the_daemon_takes(lines):
+    for _, event in Reader(Rules()).read(lines):
+        assert event["kind"] == "picture" or Event.parse(event)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "hidden"),
+    [
+        ("dont log this, but why?", True),
+        ("What is her salary? Please DO NOT LOG\nTHIS.", True),
+        ("Off the record: is it good?", True),
+        ("Don't remember this.", True),
+        ("<private>All of it</private>", True),
+        ("Don't save this file yet", False),
+        ("Take the lock off the recorder", False),
+        ("Log this error properly", False),
+    ],
+)
+def test_which_prompts_are_off_the_record(prompt, hidden):
+    discretion = Discretion()
+    discretion.begin("turn", prompt, by_owner=True, barred=False)
+    assert discretion.hides("turn") == hidden
+
+
+def test_a_full_spool_drops_old_tool_calls_first_and_says_so_once(monkeypatch):
+    monkeypatch.setattr(spool, "LARGEST_BYTES", 3 * spool.BLOCK_BYTES)
+    for number, kind in enumerate(["prompt", "tool", "tool", "tool", "reply"]):
+        spool.add({"events": [{"kind": kind, "number": number}]})
+        spool.trim()
+    assert [state.read(spool.FOLDER, name)["events"][0]["number"] for name in spool.waiting()] == [0, 3, 4]
+    assert notices.take("any-session").count("drops the oldest") == 1
+
+
+def test_tries_in_the_background_grow_further_apart_up_to_a_limit():
+    pauses = []
+    for _ in range(12):
+        outage.note("Away.", 0)
+        pauses.append(outage.pause_left())
+    assert pauses[0] < pauses[3] < pauses[-1] <= outage.LONGEST_PAUSE_SECONDS
+    outage.end()
+    assert (outage.pause_left(), notices.take("any-session")) == (0, "")

@@ -1,0 +1,117 @@
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engram.client.capture.redaction import clean
+
+KEY_LINES = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCanary\n" * 3
+PEM = f"-----BEGIN PRIVATE KEY-----\n{KEY_LINES}-----END PRIVATE KEY-----"
+SECRETS = [
+    "export PGPASSWORD=fake-Canary1",
+    "export PGPASSWORD='fake Canary1'",
+    "DB_PASS=Canary npm start",
+    "API_TOKEN=fake(Canary)1",
+    "ADMIN_PASSWORD=$Canary9!",
+    "Authorization: Token fakeCanary2",
+    "curl -H 'Authorization: Basic Canary' https://example.com",
+    '{"Authorization": "Bearer fake.Canary"}',
+    "postgres://app:fake-Canary3@db.example.com:5432/app",
+    "redis://:fa/ke@Canary3@localhost",
+    "https://example.com/v1?page=2&api_key=fakeCanary4&x=1",
+    "https://example.com/?key=1&password=Canary",
+    "Server=db;User=sa;Password=Canary;",
+    'password = "Canary"',
+    'password: str = "Canary"',
+    "  password: Canary",
+    "  password: fake_Canary",
+    '{"client_secret": "fake-Canary"}',
+    json.dumps(json.dumps({"apiKey": "fake-Canary"})),
+    "aws_secret_access_key = fake/Canary+5",
+    "STRIPE_KEY=fakeCanary0123456789",
+    "//registry.example.com/:_authToken=fake-Canary-6",
+    "X-Api-Key: fakeCanary7",
+    "Cookie: theme=dark; session=Canary",
+    "mysql -u root -pCanary app",
+    "curl -u me:Canary https://example.com",
+    "tool --password fake-Canary8",
+    "tool --password Canary",
+    "the wifi password is fake-Canary9.",
+    "CREATE USER app WITH PASSWORD 'Canary';",
+    "CREATE USER app IDENTIFIED BY 'Canary';",
+    *(prefix + "fakeCanary0" * 3 for prefix in ("sk-ant-", "ghp_", "xoxb-", "glpat-", "hf_", "AIza")),
+    "eyJfakeCanary.eyJfakeCanary.fakeCanary",
+    PEM,
+    json.dumps(PEM),
+    PEM.partition("-----END")[0] + "-",
+    "\n" + PEM.partition("-----\n")[2],
+    "<private>Canary</private>",
+    "<PRIVATE>a <private>b</private> Canary</PRIVATE>",
+    "<engram-memory>Canary</engram-memory>",
+    "<recalled>\nCanary\n</recalled>",
+]
+ORDINARY = [
+    "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 and sha256:" + "ab12" * 16,
+    "id 1daef882-6296-447f-8d76-5c3a917811dd",
+    "def login(user: str, password: str, token: Token | None = None) -> Key:",
+    "token = tokens[index + 1]; password = request.form['password']",
+    "connect(password=password, token=settings.token, api_key=api_key, max_tokens=4096)",
+    "const apiKey = process.env.API_KEY;",
+    "SECRET_KEY = os.environ['SECRET_KEY']",
+    'export PGPASSWORD="$DB_PASSWORD" TOKEN=${TOKEN} KEY=$(cat key) PWD=/home/app',
+    "if password == expected: pass",
+    'headers = {"Authorization": f"Bearer {token}"}',
+    "sorted(rows, key=len); {key: 'user_2024'}; PRIMARY_KEY=id",
+    "http://localhost:3000/@vite/client and git@example.com:team/api.git and ssh://git@example.com:22/x",
+    """trace("start_authorization", self.ctx); send([{"secret": client.secret}])""",
+    "SyntaxError: Unexpected token: punc",
+    "The password is wrong, and the bearer token is missing. Fix the password: it fails on login.",
+    "pip install scikit-learn task-runner-for-the-2024-pipeline; mkdir -p build; docker run -u 1000:1000",
+    "tests pass: 120, bypass=on",
+    "Explain the <engram-memory> tag. 日本語 🙂",
+]
+
+
+@pytest.mark.parametrize("secret", SECRETS)
+def test_a_secret_is_taken_out_wherever_a_long_text_is_cut(secret):
+    assert "Canary" not in clean(secret, 2000)
+    for distance in [*range(900, 1010, 7), *range(2900, 3010, 7)]:
+        near, far = "word " * (distance // 5) + " " * (distance % 5), "word " * 3000
+        assert "Cana" not in clean(f"{near}{secret}\n{far}", 2000)
+        assert "nary" not in clean(f"{far}{secret}\n{near}", 2000)
+
+
+@pytest.mark.parametrize("text", ORDINARY)
+def test_hashes_code_and_prose_are_kept(text):
+    assert clean(text, 2000) == text
+
+
+def test_what_surrounds_a_secret_stays():
+    assert clean(f"PGPASSWORD=fake-1 psql\n{PEM}\nDone", 2000) == "PGPASSWORD=[redacted] psql\n[redacted]\nDone"
+    assert clean("Before <private>and never closed", 2000) == "Before"
+
+
+PIECES = [*" \n\"'\\=:@/-<>.a1_", "password", "token", "key", "://", "Bearer ", "authorization", "sk-", "eyJ", "mysql"]
+PIECES += ["-----BEGIN A-----", "-----END A-----", "<private>", "</private>", "<recalled>", "curl -u ", "cookie:", "--"]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=5), max_size=60).map("".join))
+def test_any_text_comes_out_short_and_storable(text):
+    assert len(clean(text, 100).encode().decode()) <= 105
+
+
+def test_no_repeated_fragment_makes_a_pattern_crawl():
+    chance = random.Random(0)
+    fragments = [*PIECES, *("".join(chance.choices(PIECES, k=chance.randint(2, 4))) for _ in range(100))]
+    program = (
+        "import json, sys; from engram.client.capture.redaction import clean\n"
+        "for piece in json.load(sys.stdin): clean(piece * (60_000 // len(piece)) + sys.argv[1], 90_000)"
+    )
+    # This takes seconds. A pattern that is quadratic takes minutes.
+    cues = " ".join(piece for piece in PIECES if "private" not in piece)
+    done = subprocess.run([sys.executable, "-c", program, cues], input=json.dumps(fragments), text=True, timeout=120)
+    assert done.returncode == 0
