@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from engram.client import local, locate, places, service
-from engram.client.capture import outage, spool, state
+from engram.client.capture import notices, outage, spool, state
 from engram.client.capture.state import Json
 from engram.client.daemon import Daemon
 from engram.client.errors import Failure, Refused
@@ -19,6 +19,7 @@ from engram.client.errors import Failure, Refused
 EVENTS, CONTEXT, RECALL = (f"/api/conversations/{name}" for name in ("events", "context", "recall"))
 BATCH_EVENTS, BATCH_CHARACTERS = 200, 500_000
 DELIVERY_SECONDS = 30.0
+MOST_IN_A_HOOK = 50
 Answer = TypeVar("Answer")
 
 
@@ -40,12 +41,18 @@ def run() -> None:
 def _try_to_deliver() -> None:
     began = time.monotonic()
     try:
-        deliver(locate.find())
+        deliver(_at_hand() or _start_one())
     except (Failure, OSError) as error:
         outage.note(str(error), time.monotonic() - began)
         spool.trim()
     else:
         outage.end()
+
+
+def _start_one() -> Daemon:
+    daemon = local.start(home := places.data_home())
+    notices.leave(f"Engram started a daemon with no body on {home}; `engram stop` ends it.")
+    return daemon
 
 
 def ask(question: Callable[[Daemon], Answer], seconds: float) -> Answer | None:
@@ -80,6 +87,12 @@ def _at_hand() -> Daemon | None:
         return daemon
     installed = service.installed()
     return installed.running() if installed else local.running(places.data_home())
+
+
+def catch_up(daemon: Daemon) -> None:
+    """Delivers what a hook has time for. A long backlog is left to the background."""
+    if len(spool.waiting()) <= MOST_IN_A_HOOK:
+        deliver(daemon, only_events=True)
 
 
 def deliver(daemon: Daemon, *, only_events: bool = False) -> None:

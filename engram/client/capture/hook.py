@@ -85,7 +85,7 @@ def session_start(hook: Hook) -> str | None:
         from engram.client.capture import courier
 
         def catch_up_and_ask(daemon: "Daemon") -> str:
-            courier.deliver(daemon, only_events=True)
+            courier.catch_up(daemon)
             return courier.fetch_context(daemon, hook.turn.fields, source, preview=hook.rules.paused)
 
         if (context := courier.ask(catch_up_and_ask, WAIT_SECONDS)) is not None:
@@ -137,7 +137,7 @@ def compacting(hook: Hook) -> None:
     if spool.waiting() and not outage.would_wait():
         from engram.client.capture import courier
 
-        courier.ask(lambda daemon: courier.deliver(daemon, only_events=True), WAIT_SECONDS)
+        courier.ask(courier.catch_up, WAIT_SECONDS)
 
 
 def compacted(hook: Hook) -> None:

@@ -84,7 +84,7 @@ class Discretion:
             self.turns.append(turn)
 
     def hides(self, turn: str) -> bool:
-        return turn in self.turns if turn else self.now
+        return self.now or turn in self.turns
 
     @classmethod
     def load(cls, session: str) -> "Discretion":

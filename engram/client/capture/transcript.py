@@ -77,9 +77,7 @@ class Reader:
         by_owner = events.is_the_owners(words) and text_at(record.get("origin"), "kind") in ("", "human")
         if opens and not agent:
             self._begin(session, words, at, by_owner or "<command-name>" in words, barred)
-        in_silence = bool(agent) and any(start <= at < end for start, end in self._silences)
-        if barred or in_silence or self._discretion.hides(self._turn):
-            self._discretion.withheld = True
+        if barred or self._turn in self._discretion.turns or any(start <= at < end for start, end in self._silences):
             self.withheld += 1
             return []
         turn = Turn(session, root, self._turn, agent, at)

@@ -13,6 +13,8 @@ from engram.client.capture.state import Json
 from engram.client.daemon import Daemon
 from engram.client.errors import Refused
 
+DAEMON_FAILED = 500
+
 
 def send_named(daemon: Daemon, file: Json) -> None:
     """Sends a file that a hook named, and leaves the owner a line about it."""
@@ -25,7 +27,8 @@ def send_named(daemon: Daemon, file: Json) -> None:
         fields = _fields(daemon, turn) | {"source": file["source"], "source_detail": file["detail"] or None}
         record = upload.send_file(daemon, path, fields, automatic=True)
     except (upload.BadFile, Refused) as error:
-        if isinstance(error, Refused) and error.status not in (*HOPELESS, upload.FORGOTTEN):
+        # A file that trips the daemon up must not hold back the conversations behind it.
+        if isinstance(error, Refused) and error.status not in (*HOPELESS, upload.FORGOTTEN, DAEMON_FAILED):
             raise
         notices.leave(f"Engram did not keep {path.name}: {error}", turn["session"])
     else:

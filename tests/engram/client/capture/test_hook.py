@@ -114,16 +114,24 @@ def test_what_is_private_paused_or_excluded_is_neither_captured_nor_imported(dae
     window.json("capture", "resume")
     window.reply("Hush, in a turn that began during the pause.")
     window.prompt("Back on the record")
+    window.aside("A subagent's report", agent="a2")
     window.hook("PostCompact", compact_summary="<summary>They spoke of Hush.</summary>")
+    secret_turn("Off the record, Hush again")
 
     client = Window(tmp_path, daemon.url, daemon.token)
     client.json("capture", "exclude")
     assert client.hook("SessionStart", source="startup") == ""
     client.prompt("Hush in an excluded project", cwd=str(client.cwd / "src"))
+    window.prompt("Copy that file")
     window.tool("Edit", file_path=str(client.cwd / "a.py"), new_string="Hush")
     window.delivered()
-    assert window.json("import", window.transcript.parent)["stored"] == 0
-    assert said(daemon, window) == ["Rename the cart  module", "Back on the record"]
+    assert window.json("import", window.transcript.parent)["stored"] == 1
+    assert said(daemon, window) == [
+        "Rename the cart  module",
+        "Back on the record",
+        "A subagent's report",
+        "Copy that file",
+    ]
     assert holds(daemon.home, "Hush") + holds(window.home, "Hush") + holds(daemon.home, client.cwd.name) == []
 
     client.json("capture", "include")
@@ -224,5 +232,6 @@ def test_with_no_daemon_set_up_one_is_started_in_the_background(make_daemon, tmp
         assert not (laptop.home / "address.json").exists()
         window.delivered()
         assert laptop.json("search", "words", "--mode", "metadata")["results"][0]["description"].endswith("first words")
+        assert holds(laptop.home / "capture/notices", "started a daemon with no body")
     finally:
         laptop.run("stop")
