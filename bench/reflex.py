@@ -14,8 +14,8 @@ IDLE_SECONDS = 180
 
 
 def pose(daemon):
-    body = daemon.get("/api/body")
-    return body["tail_angle"], body["ring"]
+    """The tail alone, since the ring breathes."""
+    return daemon.get("/api/body")["tail_angle"]
 
 
 def time_touches(daemon):

@@ -6,6 +6,7 @@ from body.climate.part import Reading
 from body.clock import Clock
 from body.errors import BadCommand, BodyError, PartUnavailable
 from body.ring.moods import Mood
+from body.ring.part import Layer
 from body.ring.patterns import PATTERNS
 from body.settings import (
     BodySettings,
@@ -18,7 +19,7 @@ from body.settings import (
 )
 from body.tail.gestures import Gesture
 from body.tail.part import Wag
-from body.touch.recognizer import Touch
+from body.touch.recognizer import HoldStage, Touch
 from body.voice.part import Utterance
 
 __all__ = [
@@ -33,6 +34,8 @@ __all__ = [
     "ClimateSettings",
     "Clock",
     "Gesture",
+    "HoldStage",
+    "Layer",
     "Mood",
     "PartUnavailable",
     "Reading",

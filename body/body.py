@@ -26,11 +26,15 @@ from body.simulation import Simulation
 from body.tail.gestures import GESTURES, LONGEST_WAG_SECONDS
 from body.tail.part import Pose, Tail, Wag
 from body.touch.part import TouchSensor
-from body.touch.recognizer import Touch
+from body.touch.recognizer import HoldStage, Touch
 from body.voice.part import Utterance, Voice
 
 CLOSE_SECONDS = 5.0
 LONGEST_GLOW_SECONDS = 3600.0
+# For this long a mood that was set covers what Claude is doing.
+NEW_MOOD_SECONDS = 600.0
+WATCHING_MARK, PRIVACY_MARK = "#00c8ff", "#ff3c00"
+PRIVATE = "Privacy is on, so the camera is off. Only the owner can lift it."
 NO_BODY = "This daemon has no body; run `engram serve` on the Pi, or with --body sim for a simulated one."
 
 
@@ -42,6 +46,9 @@ class BodyState:
     ring: list[str]
     last_spoken: str | None
     speaking: bool
+    private: bool
+    watching: bool
+    quiet: bool
     parts: dict[str, str]
 
 
@@ -70,6 +77,7 @@ class Body:
         self.sim = Simulation(twins, self._climate, health) if twins else None
 
         self._mood = "off"
+        self._private = self._watching = self._quiet = False
         self._lock = threading.RLock()
         self._running: list[Loop] = []
         self._device_lock: socket.socket | None = None
@@ -80,6 +88,10 @@ class Body:
     def on_contact(self, listener: Callable[[], object]) -> None:
         """Called at the first edge of a touch, at most five times a second. It must not block."""
         self._touch.contact_listeners.append(listener)
+
+    def on_hold(self, listener: Callable[[HoldStage], object]) -> None:
+        """Called as a hand that stays down nears, reaches and leaves a long hold. It must not block."""
+        self._touch.hold_listeners.append(listener)
 
     def on_touch(self, listener: Callable[[Touch], object]) -> None:
         """Called with each gesture once it is over. It may block."""
@@ -121,10 +133,34 @@ class Body:
         if self._device_lock:
             self._device_lock.close()
 
-    def capture(self) -> Capture:
-        """Blocks until there is a picture, under a deadline."""
+    def capture(self, *, glance: bool = False) -> Capture:
+        """Blocks until there is a picture, under a deadline. A glance while watching adds no flash to the mark."""
         self._require_body()
-        return self._camera.capture()
+        capture = None if self._private else self._camera.capture(flash=not (glance and self._watching))
+        if capture is None or self._private:  # It may have been switched on meanwhile.
+            raise PartUnavailable(PRIVATE)
+        return capture
+
+    def set_private(self, private: bool) -> None:
+        self._private = private
+        self._mark()
+
+    def set_watching(self, watching: bool) -> None:
+        self._watching = watching
+        self._mark()
+
+    def set_quiet(self, quiet: bool) -> None:
+        """While quiet, the ring shows only what concerns the camera, and the tail and the voice refuse."""
+        if quiet != self._quiet:
+            self._quiet = quiet
+            self._ring.set_quiet(quiet)
+
+    def show(self, layer: Layer, light: Mood | None, seconds: float | None = None) -> None:
+        """Sets or clears one of the ring's layers. It never fails: a broken ring shows it once it recovers."""
+        if light:
+            self._ring.show(layer, light, seconds)
+        else:
+            self._ring.clear(layer)
 
     def wag(self, style: str = "happy", seconds: float | None = None) -> Wag:
         """Queues a gesture, by default for its own length."""
@@ -132,6 +168,7 @@ class Body:
         style, gesture = choose("wag style", style, self.gestures)
         seconds = gesture.seconds if seconds is None else seconds
         check_seconds(seconds, LONGEST_WAG_SECONDS)
+        self._require_leave("the tail stays still")
         self._tail.play(gesture, seconds)
         return Wag(style, seconds)
 
@@ -176,6 +213,7 @@ class Body:
     def speak(self, text: str, *, interrupt: bool = False) -> Utterance:
         """Queues the text. `interrupt` first drops whatever is being said or waiting."""
         self._require_body()
+        self._require_leave("the voice stays silent")
         return self._voice.say(text, interrupt=interrupt)
 
     def hush(self) -> None:
@@ -195,6 +233,9 @@ class Body:
             ring=[to_hex(color) for color in self._ring.frame()] if self.present else [],
             last_spoken=self._voice.last_spoken,
             speaking=self._voice.speaking,
+            private=self._private,
+            watching=self._watching and not self._private,
+            quiet=self._quiet,
             parts={part: absence or health.status for part, health in self._health.items()},
         )
 
@@ -212,6 +253,18 @@ class Body:
         with self._lock:
             self._mood = name
             self._ring.show(Layer.MOOD, mood)
+            self.show(Layer.NEW_MOOD, None if name == "off" else mood, NEW_MOOD_SECONDS)
+
+    def _mark(self) -> None:
+        with self._lock:
+            if self._private:
+                self._ring.mark(PRIVACY_MARK, count=4)
+            else:
+                self._ring.mark(WATCHING_MARK if self._watching else None)
+
+    def _require_leave(self, consequence: str) -> None:
+        if self._quiet:
+            raise PartUnavailable(f"It is quiet hours, so {consequence}.")
 
     def _claim_devices(self) -> float | None:
         """Starts the parts if the machine's devices are free, and otherwise says when to try again."""

@@ -1,39 +1,83 @@
 """The body and the memory as one being. Tools, routes and commands all come here."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
 from body import Body
+from body.voice.part import speakable
+from creature.announcer import Announcer
 from creature.climate import ClimateDiary
-from creature.inbox import Inbox
+from creature.inbox import VOICE, WAKE, Inbox
+from creature.manners import Manners
+from creature.outreach.courier import Courier
+from creature.presence import Presence
+from creature.reminders.keeper import Keeper
+from creature.settings import CreatureSettings
 from creature.touch import TouchSense
+from creature.watching.eyes import Eyes
+from creature.watching.sightings import Sightings
 from memory import BadInput, Draft, Memory, Query, Record, StorageFull
+from memory.loop import Loop
 from memory.store.records import Circumstances
 
 SPEECH_START_SECONDS = 20.0
 RECENT_TOUCHES = 3
+TICK_SECONDS = 0.5
+CLOSE_SECONDS = 2.0
+MOST_HELD = 16
 
 
 class Creature:
     """Make it before the body starts, so that no touch or reading is missed."""
 
-    def __init__(self, body: Body, memory: Memory) -> None:
+    def __init__(self, body: Body, memory: Memory, settings: CreatureSettings | None = None) -> None:
+        settings = settings or CreatureSettings()
         self.body = body
         self.memory = memory
-        self.inbox = Inbox()
-        touch = TouchSense(body, memory, self.inbox)
-        body.on_contact(touch.react)
-        body.on_touch(touch.remember)
+        self.inbox = Inbox(memory, settings.outreach)
+        self.manners = Manners(body, memory, settings)
+        self.presence = Presence(body, memory, settings.presence)
+        self.reminders = Keeper(body, memory, settings, self.inbox)
+        self.eyes = Eyes(body, memory, settings.watch, Sightings(memory, settings, self.reminders))
+        self.couriers = [Courier(way, memory, settings.outreach) for way in self.inbox.waking_ways if way != WAKE]
+        self._announcer = Announcer(body, memory, self.manners)
+        self.touch = TouchSense(
+            body, memory, settings.reflexes, self.inbox, self.manners, self._announcer, self.reminders
+        )
         body.on_reading(ClimateDiary(memory).add)
+        body.on_reading(self.reminders.measured)
+        self._loops = [Loop("life", self.tick), self.eyes.loop, *(courier.loop for courier in self.couriers)]
+        self._running = ExitStack()
+
+    def start(self) -> None:
+        """Begins the life between conversations. Call it once the body has started."""
+        for loop in self._loops:
+            self._running.enter_context(self.inbox.listening(loop.wake))
+            loop.start()
+
+    def close(self) -> None:
+        self._running.close()
+        for loop in self._loops:
+            loop.stop()
+        for courier in self.couriers:
+            courier.close()
+        for loop in self._loops:
+            loop.join(CLOSE_SECONDS)
+
+    def tick(self) -> float:
+        """Does what is due. The wall clock is read afresh each time, so no jump or change of zone can strand a wait."""
+        self.manners.step()
+        self.presence.step()
+        self.reminders.step()
+        self._announcer.step()
+        return TICK_SECONDS
 
     def look(self, note: str = "", tags: Sequence[str] = ()) -> Record:
-        draft = Draft.parse({"type": "image", "source": "camera", "description": note, "tags": list(tags)})
-        capture = self.body.capture()
-        moment: dict[str, Any] = {"width": capture.width, "height": capture.height, "mood": self.body.state().mood}
-        if reading := self.body.climate():
-            moment |= {"temperature_c": reading.temperature_c, "humidity_pct": reading.humidity_pct}
-        return self.memory.records.add_capture(capture.jpeg, draft, Circumstances(capture.simulated, moment))
+        return self.eyes.look(
+            Draft.parse({"type": "image", "source": "camera", "description": note, "tags": list(tags)})
+        )
 
     def wag(self, style: str, seconds: float | None) -> dict[str, Any]:
         wag = self.body.wag(style, seconds)
@@ -53,13 +97,15 @@ class Creature:
         return shown | self._remember_act("mood", description, shown)
 
     def speak(self, text: str, *, interrupt: bool = False) -> dict[str, Any]:
+        if self.body.present and self.manners.is_quiet:
+            return self._hold_speech(text)
         queued_behind_another = self.body.state().speaking and not interrupt
         utterance = self.body.speak(text, interrupt=interrupt)
         begun = not queued_behind_another and utterance.wait(SPEECH_START_SECONDS)
         return {"text": utterance.text, "queued": not begun} | self._remember_act("speech", utterance.text, {})
 
     def body_state(self) -> dict[str, Any]:
-        return asdict(self.body.state()) | {"present": self.body.present}
+        return asdict(self.body.state()) | {"present": self.body.present, "activity": self.presence.activity}
 
     def sense(self) -> dict[str, Any]:
         reading = self.body.climate()
@@ -73,12 +119,30 @@ class Creature:
     def status(self) -> dict[str, Any]:
         status = self.memory.status()
         kind = "none" if not self.body.present else "simulated" if self.body.simulated else "real"
-        return status | {"body": kind, "problems": [*self.body.problems(), *status["problems"]]}
+        outreach = filter(None, (courier.problem for courier in self.couriers))
+        return status | {"body": kind, "problems": [*self.body.problems(), *status["problems"], *outreach]}
+
+    def privacy(self, on: bool | None = None) -> dict[str, Any]:
+        """Switches it, or only tells."""
+        if on is not None:
+            self.manners.set_privacy(on, "command")
+        return {"on": bool(self.manners.private_by), "by": self.manners.private_by}
+
+    def _hold_speech(self, text: str) -> dict[str, Any]:
+        if len(self.memory.deliveries.waiting([VOICE], MOST_HELD)) >= MOST_HELD:
+            raise BadInput(f"{self.manners.quiet_notice}, and {MOST_HELD} things are already waiting to be said")
+        held = self._remember_act("speech", speakable(text), {"held": True})
+        if held["id"]:
+            self.memory.deliveries.add(held["id"], [VOICE])
+            held["warnings"].append(f"{self.manners.quiet_notice}, so it will be said then.")
+        return {"text": text, "queued": True} | held
 
     def _remember_act(self, kind: str, description: str, details: dict[str, Any]) -> dict[str, Any]:
         """The body has already acted, so a full disk is told beside the result, and is no failure of the act."""
         draft = Draft.parse({"type": kind, "source": "generated", "description": description})
         warnings = self.body.problems() if kind == "mood" else []
+        if kind == "mood" and self.manners.is_quiet:
+            warnings.append(f"{self.manners.quiet_notice}, so it will show then.")
         try:
             (record,) = self.memory.records.add([draft], Circumstances(self.body.simulated, details))
         except StorageFull as full:

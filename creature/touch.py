@@ -1,9 +1,13 @@
-"""A touch gets an answer at once, and then becomes a memory."""
+"""A touch gets an answer at once, then does what its gesture means, and becomes a memory."""
 
 from contextlib import suppress
 
-from body import Body, BodyError, Touch
+from body import Body, BodyError, HoldStage, Layer, Mood, Touch
+from creature.announcer import Announcer
 from creature.inbox import Inbox
+from creature.manners import Manners
+from creature.reminders.keeper import Keeper
+from creature.settings import ReflexSettings
 from memory import Draft, Memory
 from memory.store.records import Circumstances
 
@@ -16,22 +20,60 @@ DESCRIPTIONS = {
     "hold": "Touched: a hold, the hand resting",
     "long_hold": "Touched: a long hold",
 }
+COUNTDOWN = {"counting": Mood(color="#ff3c00", pattern="fill", period_seconds=4), "long": Mood(color="#ff3c00")}
 
 
 class TouchSense:
-    def __init__(self, body: Body, memory: Memory, inbox: Inbox) -> None:
+    def __init__(
+        self,
+        body: Body,
+        memory: Memory,
+        settings: ReflexSettings,
+        inbox: Inbox,
+        manners: Manners,
+        announcer: Announcer,
+        reminders: Keeper,
+    ) -> None:
         self._body = body
         self._memory = memory
+        self._settings = settings
         self._inbox = inbox
+        self._manners = manners
+        self._announcer = announcer
+        self._reminders = reminders
+        body.on_contact(self._react)
+        body.on_hold(self._count)
+        body.on_touch(self.understand)
 
-    def react(self) -> None:
-        with suppress(BodyError):
-            self._body.wag(REFLEX_GESTURE, REFLEX_SECONDS)
-        with suppress(BodyError):
-            self._body.glow(REFLEX_MOOD, REFLEX_SECONDS)
-
-    def remember(self, touch: Touch) -> None:
-        draft = Draft(type="touch", source="sensor", description=DESCRIPTIONS[touch.gesture])
+    def understand(self, touch: Touch) -> None:
+        meaning = self._act_on(touch)
+        draft = Draft(type="touch", source="sensor", description=", ".join([DESCRIPTIONS[touch.gesture], *meaning]))
         details = {"gesture": touch.gesture, "seconds": round(touch.seconds, 2), "strokes": touch.strokes}
         (record,) = self._memory.records.add([draft], Circumstances(touch.simulated, details))
-        self._inbox.post(record)
+        self._inbox.post(record, wakes=not meaning and touch.gesture in self._settings.wake_on)
+        if not meaning:
+            self._reminders.touched(touch.simulated)
+
+    def _act_on(self, touch: Touch) -> list[str]:
+        """What the gesture did, if it was meant for the body itself."""
+        if touch.gesture == "long_hold" and self._settings.privacy:
+            self._manners.set_privacy(on := not self._manners.private_by, "touch")
+            return [f"to switch privacy {'on' if on else 'off'}"]
+        if touch.gesture in ("tap", "double_tap", "hold") and (sounding := self._announcer.answer()):
+            if touch.gesture != "hold":
+                return ["to acknowledge a reminder"]
+            self._reminders.snooze(sounding)
+            return ["to snooze a reminder"]
+        return []
+
+    def _react(self) -> None:
+        if self._settings.wag:
+            with suppress(BodyError):
+                self._body.wag(REFLEX_GESTURE, REFLEX_SECONDS)
+        if self._settings.glow:
+            with suppress(BodyError):
+                self._body.glow(REFLEX_MOOD, REFLEX_SECONDS)
+
+    def _count(self, stage: HoldStage) -> None:
+        if self._settings.privacy:
+            self._body.show(Layer.COUNTDOWN, COUNTDOWN.get(stage))

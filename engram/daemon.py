@@ -30,6 +30,8 @@ from memory import FolderUnusable, Memory
 def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
     """Runs until a signal ends it. `background` marks a daemon that a client started, and so may stop."""
     set_up_logging()
+    # A touch crosses several threads, and at each would wait this long behind a busy one.
+    sys.setswitchinterval(0.001)
     watchdog = Watchdog()
     for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(ending, lambda *_: sys.exit(0))
@@ -41,9 +43,10 @@ def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
         identity = tls.identity(home, settings.server)
         listener = stack.enter_context(_listen(settings.server.host, settings.server.port))
         body = stack.enter_context(closing(Body(settings.body)))
-        creature = Creature(body, memory)
+        creature = stack.enter_context(closing(Creature(body, memory, settings.creature)))
         memory.start()
         body.start()
+        creature.start()
         host, port = listener.getsockname()[:2]
         endpoint = tls.endpoint(host, port, identity)
 

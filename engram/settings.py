@@ -20,6 +20,15 @@ from body.settings import (
     TouchSettings,
     VoiceSettings,
 )
+from creature.settings import (
+    CreatureSettings,
+    OutreachSettings,
+    PresenceSettings,
+    QuietSettings,
+    ReflexSettings,
+    ReminderSettings,
+    WatchSettings,
+)
 from engram.client import service
 from engram.client.errors import Failure
 from mcp_server.settings import ServerSettings
@@ -54,6 +63,12 @@ class Config(BaseSettings, frozen=True, extra="forbid", env_prefix=PREFIX, env_n
     touch: TouchSettings = TouchSettings()
     climate: ClimateSettings = ClimateSettings()
     voice: VoiceSettings = VoiceSettings()
+    watch: WatchSettings = WatchSettings()
+    reminders: ReminderSettings = ReminderSettings()
+    quiet: QuietSettings = QuietSettings()
+    reflexes: ReflexSettings = ReflexSettings()
+    presence: PresenceSettings = PresenceSettings()
+    outreach: OutreachSettings = OutreachSettings()
     moods: dict[str, Mood] = {}
     gestures: dict[str, Gesture] = {}
 
@@ -89,6 +104,7 @@ class Settings:
             self.server = ServerSettings(**server | _given(flags.get("server", {})))
             parts = {name: value for name, value in config if name in BodySettings.model_fields}
             self.body = BodySettings(**parts | dict(config.body) | _given(flags.get("body", {})))
+            self.creature = CreatureSettings(**{name: getattr(config, name) for name in CreatureSettings.model_fields})
             self.memory = MemorySettings(
                 home=home,
                 models_folder=models_folder(home),

@@ -1,8 +1,8 @@
 """Waiting for the inbox without holding a thread."""
 
 import asyncio
-from contextlib import suppress
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from creature.inbox import Inbox
@@ -12,16 +12,20 @@ from memory import Record
 LONGEST_WAIT_SECONDS = 55.0
 
 
-async def wait_for_events(inbox: Inbox, seconds: float, request: Request | None) -> list[Record]:
+async def wait_for_events(
+    inbox: Inbox, seconds: float, request: Request | None, *, waking_only: bool = False
+) -> list[Record]:
     """Takes nothing for a caller who has hung up, so that the event goes to the next one."""
     loop = asyncio.get_running_loop()
     arrived = asyncio.Event()
-    with inbox.listening(lambda: loop.call_soon_threadsafe(arrived.set)), suppress(TimeoutError):
-        async with asyncio.timeout(min(seconds, LONGEST_WAIT_SECONDS)):
-            while not (events := inbox.take()):
-                await arrived.wait()
-                arrived.clear()
-                if request and await request.is_disconnected():
-                    return []
-            return events
-    return []
+    deadline = loop.time() + min(seconds, LONGEST_WAIT_SECONDS)
+    with inbox.listening(lambda: loop.call_soon_threadsafe(arrived.set)):
+        while not (events := await run_in_threadpool(inbox.take, waking_only=waking_only)):
+            try:
+                await asyncio.wait_for(arrived.wait(), deadline - loop.time())
+            except TimeoutError:
+                break
+            arrived.clear()
+            if request and await request.is_disconnected():
+                break
+    return events

@@ -7,6 +7,11 @@ from typing import Any
 Json = Mapping[str, Any]
 HIT_CHARACTERS = 300
 _OUR_TAG = re.compile(r"<(?=\s*/?\s*recalled)", re.IGNORECASE)
+_SWITCHES = {
+    "private": "Privacy is on: the camera is off.",
+    "watching": "Watching the room.",
+    "quiet": "It is quiet hours: sound, light and motion are held back.",
+}
 _DETAILS = {
     "temperature_c": "{:.1f} °C", "humidity_pct": "{:.0f}% humidity", "mood": "mood {}",
     "seconds": "{:g} s", "strokes": "strokes: {}",
@@ -125,6 +130,25 @@ def speech(result: Json) -> str:
     return _act("Queued to be spoken" if result["queued"] else "Speaking", result)
 
 
+def events(happened: Sequence[Json]) -> str:
+    """Whole, since a reminder's words are the point of it."""
+    told = []
+    for event in happened:
+        picture = f" Picture: {event['details']['picture']}" if "picture" in event["details"] else ""
+        marks = " [simulated]" if event["simulated"] else ""
+        told.append(f"{event['id']} · {event['local_time']}{marks} · {_one_line(event['description'], 1200)}{picture}")
+    return "\n".join(told)
+
+
+def reminders(answer: Json) -> str:
+    if made := answer.get("set"):
+        return " ".join([f"Set {made['id']}: {made['when']}.", *answer["warnings"]])
+    if "cancelled" in answer:
+        return f"Cancelled {answer['cancelled']}."
+    listed = [f"{one['id']} · {one['when']} · {_one_line(one['text'], 200)}" for one in answer["reminders"]]
+    return "\n".join(listed) or "No reminders are set."
+
+
 def stored(record: Json) -> str:
     return f"Remembered as {record['id']}, dated {record['local_time']}."
 
@@ -148,6 +172,7 @@ def sense(state: Json) -> str:
             f"Now: {state['now']}.{_simulated(state)}",
             f"Climate: {reading.format(**climate) if climate else 'no current reading'}",
             f"Mood: {state['mood']}" + (", speaking" if state["speaking"] else ""),
+            *(notice for switch, notice in _SWITCHES.items() if state[switch]),
             "Last touches:" if touches else "Last touches: none yet",
             *touches,
             f"Parts ok: {', '.join(working) or 'none'}",

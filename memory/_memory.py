@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
+from PIL import Image
 
 from memory.clock import Clock
 from memory.conversations.conversations import Conversations
@@ -20,9 +21,11 @@ from memory.heavy import heavy_worker
 from memory.index.chroma import ChromaIndex
 from memory.index.encoders import Encoders
 from memory.index.indexer import Indexer
+from memory.index.vectors import Vector
 from memory.loop import Loop
 from memory.models import Shelf
 from memory.record import Record
+from memory.search.pictures import contrasts
 from memory.search.query import Answer, Filters, Query
 from memory.search.scope import Scope
 from memory.search.searcher import Searcher
@@ -31,10 +34,13 @@ from memory.settings import MEGABYTE, MemorySettings
 from memory.store import ids, jobs, trail
 from memory.store.assets import Assets, Upload
 from memory.store.database import Database
+from memory.store.deliveries import Deliveries
 from memory.store.eraser import Eraser
 from memory.store.links import Links
 from memory.store.readings import Readings
 from memory.store.records import Records
+from memory.store.reminders import Reminders
+from memory.store.switches import Switches
 from memory.store.timekeeper import Timekeeper
 
 FRESH_WAIT_SECONDS = 5.0
@@ -74,6 +80,9 @@ class Memory:
         self.records = Records(self._database, self._assets, self._time, settings, self._wake)
         self.links = Links(self._database, settings.zone)
         self._eraser = Eraser(self._database, self._assets, self.clock)
+        self.reminders = Reminders(self._database, self._time)
+        self.deliveries = Deliveries(self._database, settings.zone)
+        self.switches = Switches(self._database)
         self.readings = Readings(self._database, self._time)
 
         self._heavy = heavy_worker()
@@ -144,6 +153,15 @@ class Memory:
     def timeline(self, query: TimelineQuery) -> Timeline:
         with self._database.read() as db:
             return Chronicler(db, self.settings, self._encoders.picture_model.name).timeline(query, self.now())
+
+    def resemblance(self, images: Sequence[Image.Image], phrases: Sequence[str]) -> Vector:
+        """How well each picture (a row) shows each phrase (a column). A search calls -2.7 and above strong.
+
+        Raises:
+            ModelUnavailable: while the picture model is missing.
+        """
+        with self._encoders.picture() as encoder:
+            return contrasts(encoder, images, phrases)
 
     def count(self, filters: Filters) -> int:
         with self._database.read() as db:

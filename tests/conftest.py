@@ -10,6 +10,7 @@ pytest_plugins = [
     "tests.support.daemon",
     "tests.support.hardware",
     "tests.support.claude_code",
+    "tests.support.creature",
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)

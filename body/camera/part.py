@@ -38,13 +38,14 @@ class Camera:
         self._turn = threading.Lock()
         self._found = False
 
-    def capture(self) -> Capture:
-        """Tries afresh even if the last capture failed."""
+    def capture(self, *, flash: bool = True) -> Capture:
+        """Tries afresh even if the last capture failed. Without `flash`, the caller shows that the camera is on."""
         self._health.require_enabled()
         if not self._turn.acquire(timeout=TURN_WAIT_SECONDS):
             raise PartUnavailable("The camera is still busy with earlier captures; try again in a moment.")
         try:
-            self._ring.show(Layer.CAMERA, IN_USE)
+            if flash:
+                self._ring.show(Layer.CAMERA, IN_USE)
             capture = self._lens.capture()
         except Exception as error:
             raise self._health.fail(error) from error
@@ -53,7 +54,8 @@ class Camera:
             self._health.succeed()
             return capture
         finally:
-            self._ring.show(Layer.CAMERA, IN_USE, AFTERGLOW_SECONDS)
+            if flash:
+                self._ring.show(Layer.CAMERA, IN_USE, AFTERGLOW_SECONDS)
             self._turn.release()
 
     def _check_until_found(self) -> float | None:

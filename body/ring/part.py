@@ -26,9 +26,15 @@ class Strip(Protocol):
 class Layer(IntEnum):
     """A higher layer covers a lower one."""
 
+    IDLE = 1
     MOOD = 10
+    ACTIVITY = 12
+    NEW_MOOD = 14
+    CALLING = 16
     GLOW = 20
     SPEAKING = 30
+    # These tell people about the camera, so they show in quiet hours too.
+    COUNTDOWN = 35
     CAMERA = 40
 
 
@@ -59,6 +65,8 @@ class Ring:
         self._lock = threading.Lock()
         self._layers: dict[Layer, _Light] = {}
         self._sent: Frame | None = None
+        self._marks: dict[int, Color] = {}
+        self._quiet = False
 
     def show(self, layer: Layer, mood: Mood, seconds: float | None = None) -> None:
         """Sets a layer, for a while or until it is cleared. A broken ring shows it once it recovers."""
@@ -73,6 +81,16 @@ class Ring:
             self._layers.pop(layer, None)
         self.loop.wake()
 
+    def mark(self, color: str | None, count: int = 1) -> None:
+        """Keeps a few evenly spaced pixels steady, over every layer."""
+        spots = {spot * self._pixels // count for spot in range(count)}
+        self._marks = dict.fromkeys(spots, parse_color(color)) if color else {}
+        self.loop.wake()
+
+    def set_quiet(self, quiet: bool) -> None:
+        self._quiet = quiet
+        self.loop.wake()
+
     def frame(self) -> Frame:
         """The picture of this moment, before gamma and the brightness cap."""
         if not self._health.working or self.loop.stopping:
@@ -84,10 +102,11 @@ class Ring:
         with self._lock:
             now = self._clock.now()
             lit = [layer for layer, light in self._layers.items() if now < (light.until or math.inf)]
-            top = self._layers[max(lit)] if lit else None
-        if top is None:
-            return (BLACK,) * self._pixels, None
-        return top.draw(now, self._pixels), top.changes_at(now)
+            top = self._layers[max(lit)] if lit and (not self._quiet or max(lit) >= Layer.COUNTDOWN) else None
+        picture, marks = top.draw(now, self._pixels) if top else (BLACK,) * self._pixels, self._marks
+        if marks:
+            picture = tuple(marks.get(pixel, color) for pixel, color in enumerate(picture))
+        return picture, top.changes_at(now) if top else None
 
     def _step(self) -> float | None:
         picture, changes_at = self._draw()

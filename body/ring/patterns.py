@@ -36,6 +36,10 @@ def _spin(color: Color, phase: float, pixels: int) -> Frame:
     return tuple(dim(color, (1 - (phase - pixel / pixels) % 1) ** 2) for pixel in range(pixels))
 
 
+def _fill(color: Color, phase: float, pixels: int) -> Frame:
+    return tuple(dim(color, pixel <= phase * pixels) for pixel in range(pixels))
+
+
 def _sparkle(color: Color, phase: float, pixels: int) -> Frame:
     # Steps of the golden ratio scatter the pixels' phases without a random number.
     return tuple(dim(color, 0.35 + 0.65 * _wave(phase + pixel * GOLDEN_RATIO) ** 3) for pixel in range(pixels))
@@ -53,6 +57,7 @@ PATTERNS = {
     "blink": Pattern(_whole_ring(lambda phase: phase < 0.5), 0.8, 10),
     "heartbeat": Pattern(_whole_ring(_heartbeat), 1.3, 25),
     "spin": Pattern(_spin, 1.4, 20),
+    "fill": Pattern(_fill, 4.0, 15),
     "sparkle": Pattern(_sparkle, 1.2, 15),
     "rainbow": Pattern(_rainbow, 3.0, 20),
 }

@@ -10,9 +10,9 @@ from body.device import Device
 from body.errors import DriverError
 from body.health import Health
 from body.listeners import Relay, call_each
-from body.loop import Loop
+from body.loop import Loop, earliest
 from body.settings import TouchSettings
-from body.touch.recognizer import LONGEST_HOLD_SECONDS, Recognizer, Touch
+from body.touch.recognizer import LONGEST_HOLD_SECONDS, HoldStage, Recognizer, Touch
 
 CONTACT_GAP_SECONDS = 0.2
 MOST_QUEUED_EDGES = 4096
@@ -32,6 +32,8 @@ class TouchSensor:
         self, settings: TouchSettings, open_pad: Callable[[], Pad], health: Health, clock: Clock, *, simulated: bool
     ) -> None:
         self.contact_listeners: list[Callable[[], object]] = []
+        self.hold_listeners: list[Callable[[HoldStage], object]] = []
+        self._stage: HoldStage = "none"
         self.gestures: Relay[Touch] = Relay("touch", clock)
         self._device = Device(open_pad, health, clock)
         self.loop = Loop("touch", clock, self._step, self._device.close)
@@ -63,7 +65,11 @@ class TouchSensor:
         while self._recognizer.named:
             self.gestures.send(self._recognizer.named.pop(0))
         self._report_sticking()
-        return self._recognizer.due()
+        stage, changes_at = self._recognizer.hold_stage(now)
+        if stage != self._stage:
+            self._stage = stage
+            call_each(self.hold_listeners, stage)
+        return earliest(self._recognizer.due(), changes_at)
 
     def _report_sticking(self) -> None:
         if not self._recognizer.stuck:

@@ -12,6 +12,12 @@ LONGEST_PETTING_SECONDS = 20.0
 RUBBING_BOUNCES = 12
 
 GestureName = Literal["tap", "double_tap", "petting", "hold", "long_hold"]
+HoldStage = Literal["none", "counting", "long"]
+_STAGES: tuple[tuple[HoldStage, float], ...] = (
+    ("none", HOLD_SECONDS),
+    ("counting", LONG_HOLD_SECONDS),
+    ("long", LONGEST_HOLD_SECONDS),
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,15 @@ class Recognizer:
         if self._contact.lifted is not None:
             return self._contact.lifted + self._debounce_seconds
         return None if self.stuck else self._contact.began + STUCK_SECONDS
+
+    def hold_stage(self, now: float) -> tuple[HoldStage, float | None]:
+        """How far the hand that is down has got towards a long hold, and when that next changes."""
+        contact = self._contact
+        if contact and contact.counts and contact.bounces < RUBBING_BOUNCES:
+            for stage, ends_after in _STAGES:
+                if now < contact.began + ends_after:
+                    return stage, contact.began + ends_after
+        return "none", None
 
     def advance(self, now: float) -> None:
         while (due := self.due()) is not None and due <= now:

@@ -84,7 +84,7 @@ class Voice:
     def say(self, text: str, *, interrupt: bool) -> Utterance:
         """Queues the text even if the last one failed: each utterance is a fresh try."""
         self._health.require_enabled()
-        utterance = Utterance(_speakable(text))
+        utterance = Utterance(speakable(text))
         with self._lock:
             if interrupt:
                 self.hush()
@@ -153,7 +153,7 @@ class Voice:
         self._end()
 
 
-def _speakable(text: str) -> str:
+def speakable(text: str) -> str:
     text = UNSPEAKABLE.sub(" ", text).strip()
     if not text:
         raise BadCommand("There is nothing to say: the text is empty.")

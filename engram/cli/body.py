@@ -1,6 +1,7 @@
 """Commands that move the body and read its senses."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -58,3 +59,28 @@ def sense() -> Output:
     """Show the climate, the last touches, the mood and each part's state."""
     state = locate.find().get("/api/sense")
     return Output(state, render.sense(state))
+
+
+@command()
+@click.argument("switch", type=click.Choice(["on", "off"], case_sensitive=False), required=False)
+def privacy(switch: str | None) -> Output:
+    """Switch the camera off for everyone, or on again; with no argument, tell which it is."""
+    daemon = locate.find()
+    state = daemon.post("/api/privacy", {"on": switch == "on"}) if switch else daemon.get("/api/privacy")
+    by_touch = " It was set by touch, so only a long hold lifts it." if state["by"] == "touch" else ""
+    return Output(state, f"Privacy is on: the camera is off.{by_touch}" if state["on"] else "Privacy is off.")
+
+
+@command()
+@click.argument("text", nargs=-1)
+@click.option("--at", metavar="TIME", help='Once: "in 20 minutes", "tomorrow 9:00".')
+@click.option("--every", metavar="SCHEDULE", help='Again and again: "weekdays at 9", "2 hours".')
+@click.option("--when-seen", metavar="THING", help='When the camera sees this: "a cat on the desk".')
+@click.option("--when-touched", is_flag=True, help="At the next touch.")
+@click.option("--when-climate", metavar="LINE", help='When the room crosses this: "temperature > 28".')
+@click.option("--project", help="The project it belongs to.")
+@click.option("--cancel", metavar="ID", help="Cancel this one.")
+def remind(text: tuple[str, ...], **options: Any) -> Output:
+    """Set or cancel a reminder or a watch; with no argument, list them."""
+    answer = locate.find().post("/api/reminders", {"text": " ".join(text) or None, **options})
+    return Output(answer, render.reminders(answer))

@@ -10,10 +10,25 @@ from starlette.routing import Route
 from body import PartUnavailable
 from body.simulation import Simulation
 from creature import Creature
+from creature.presence import Activity
+from creature.reminders.keeper import Remind
 from mcp_server.arguments import Look, Nothing, SetMood, Speak, Wag, WaitForEvent
 from mcp_server.events import wait_for_events
 from mcp_server.routes.parsing import action_route, query_route, read_body, read_json
-from memory.fields import Checked
+from memory.fields import Checked, Label
+
+
+class WaitForEvents(WaitForEvent):
+    waking_only: bool = False
+
+
+class Privacy(Checked):
+    on: bool
+
+
+class ClaudesActivity(Checked):
+    session: Label
+    activity: Activity
 
 
 class SimulatedTouch(Checked):
@@ -27,8 +42,8 @@ class SimulatedClimate(Checked):
 
 def body_routes(creature: Creature) -> list[Route]:
     async def events(request: Request) -> Response:
-        given = WaitForEvent.parse(await read_json(request))
-        taken = await wait_for_events(creature.inbox, given.timeout_seconds, request)
+        given = WaitForEvents.parse(await read_json(request))
+        taken = await wait_for_events(creature.inbox, given.timeout_seconds, request, waking_only=given.waking_only)
         return JSONResponse({"events": [event.to_json() for event in taken]})
 
     return [
@@ -38,6 +53,13 @@ def body_routes(creature: Creature) -> list[Route]:
         action_route("/api/wag", Wag, lambda given: creature.wag(given.style, given.seconds)),
         action_route("/api/mood", SetMood, lambda given: creature.set_mood(given.mood, given.color, given.pattern)),
         action_route("/api/speak", Speak, lambda given: creature.speak(given.text, interrupt=given.interrupt)),
+        query_route("/api/reminders", Nothing, lambda _: creature.reminders.handle(Remind())),
+        action_route("/api/reminders", Remind, creature.reminders.handle),
+        query_route("/api/privacy", Nothing, lambda _: creature.privacy()),
+        action_route("/api/privacy", Privacy, lambda given: creature.privacy(given.on)),
+        action_route(
+            "/api/activity", ClaudesActivity, lambda given: creature.presence.report(given.session, given.activity)
+        ),
         Route("/api/events", events, methods=["POST"]),
     ]
 

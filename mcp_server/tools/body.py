@@ -1,13 +1,21 @@
 """The tools that move the body and read its senses."""
 
+from contextlib import suppress
+
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from body import PATTERNS
 from creature import Creature
+from creature.reminders.keeper import Remind
 from mcp_server import render
 from mcp_server.arguments import Look, Nothing, SetMood, Speak, Wag, WaitForEvent
 from mcp_server.events import LONGEST_WAIT_SECONDS, wait_for_events
 from mcp_server.tools.tool import ADDS, READS, Result, Tool
+from memory import NotFound, Record
+from memory.errors import Unreadable
+
+MOST_PICTURES = 4
 
 
 def body_tools(creature: Creature) -> list[Tool]:
@@ -30,7 +38,20 @@ def body_tools(creature: Creature) -> list[Tool]:
     async def wait_for_event(given: WaitForEvent, request: Request | None) -> Result:
         events = await wait_for_events(creature.inbox, given.timeout_seconds, request)
         waited = min(given.timeout_seconds, LONGEST_WAIT_SECONDS)
-        return render.lines([event.to_json() for event in events]) or f"Nothing happened in {waited:g} s."
+        if not events:
+            return f"Nothing happened in {waited:g} s."
+        told = render.recalled(render.events([event.to_json() for event in events]))
+        return [told, *await run_in_threadpool(pictures_of, events)]
+
+    def pictures_of(events: list[Record]) -> list[bytes]:
+        shown = []
+        for event in [event for event in events if "picture" in event.details][-MOST_PICTURES:]:
+            with suppress(NotFound, Unreadable):
+                shown.append(creature.memory.picture_of(creature.memory.records.get(event.details["picture"])))
+        return list(filter(None, shown))
+
+    def remind(given: Remind) -> Result:
+        return render.reminders(creature.reminders.handle(given))
 
     return [
         Tool(
@@ -63,9 +84,18 @@ def body_tools(creature: Creature) -> list[Tool]:
         Tool(
             "wait_for_event",
             "Wait for an event",
-            "Return the events that you have not been told of, such as a pat, or wait for the next one.",
+            "Return undelivered events, or wait for the next: a touch, a reminder or a sighting.",
             WaitForEvent,
             wait_for_event,
+            ADDS,
+        ),
+        Tool(
+            "remind",
+            "Remind",
+            "Set a reminder or watch (text and one trigger) that the body announces even when you are not running; "
+            "or cancel one. With no argument, list them.",
+            Remind,
+            remind,
             ADDS,
         ),
     ]

@@ -34,6 +34,7 @@ a voice. What it sees, feels and says is remembered by itself.
 - Let `set_mood` and `wag` show how things are going at natural moments: a greeting, a success, a setback.
 - `speak` when asked to, or when the user is away from the screen. It is heard by the whole room.
 - `sense` reads the room and tells which parts work. `wait_for_event` waits for a pat.
+- To promise something for later, use `remind`, and repeat to the user the time that it understood.
 - If a part is broken or simulated, say so plainly. Never present a simulated picture or reading as the real room.
 """
 log = logging.getLogger(__name__)

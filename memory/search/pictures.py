@@ -1,12 +1,18 @@
 """Records by what they show."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
 
 from memory.index import vectors
 from memory.index.vectors import Vector
-from memory.models import PICTURE_MODEL
+from memory.models import PICTURE_MODEL, PictureEncoder
 from memory.models.picture import LOGIT_BIAS, LOGIT_SCALE
 from memory.search.candidates import STRONG, Candidate, holders
+from memory.search.question import caption_for
 from memory.search.scope import Scope
 
 # A picture that is plainly of something else is a poor answer even at a fair logit, and a cluttered one that fits no
@@ -33,7 +39,7 @@ def gather(
     if rivals is None:
         evidence = scores = STRONG + (nearness - STRONG_LIKENESS) * LIKENESS_SLOPE
     else:
-        logits, rival = (LOGIT_SCALE * cosine + LOGIT_BIAS for cosine in (nearness, (matrix @ rivals.T).max(axis=1)))
+        logits, rival = _logits(nearness), _logits((matrix @ rivals.T).max(axis=1))
         evidence = _on_the_scale(logits - RIVAL_IN_EVIDENCE * rival)
         scores = _on_the_scale(logits - RIVAL_IN_RANK * rival - (RIVAL_IN_EVIDENCE - RIVAL_IN_RANK) * USUAL_RIVAL)
 
@@ -62,6 +68,22 @@ def gather(
     return found
 
 
-def _on_the_scale(contrast: Vector) -> Vector:
+def contrasts(encoder: PictureEncoder, images: Sequence[Image.Image], phrases: Sequence[str]) -> Vector:
+    matrix = np.array([encoder.picture(image) for image in images])
+    asked = np.array([_asked(encoder, phrase) for phrase in phrases])
+    rival = (matrix @ encoder.vocabulary.vectors.T).max(axis=1, keepdims=True)
+    return np.asarray(_logits(matrix @ asked.T) - RIVAL_IN_EVIDENCE * _logits(rival))
+
+
+@lru_cache(maxsize=64)
+def _asked(encoder: PictureEncoder, phrase: str) -> Vector:
+    return encoder.query(caption_for(phrase))
+
+
+def _logits(cosines: Vector) -> Vector:
+    return LOGIT_SCALE * cosines + LOGIT_BIAS
+
+
+def _on_the_scale(contrast: NDArray[np.floating]) -> Vector:
     margin = contrast - STRONG_CONTRAST
     return np.asarray(STRONG + margin * np.where(margin > 0, SLOPE_ABOVE, SLOPE_BELOW))

@@ -66,11 +66,10 @@ def read(text: str, now: datetime) -> Question:
     framing = seeing or _SEEKING.match(topic)
     subject = (topic[framing.end() :].strip(" ?.!") if framing else "") or topic
     terms, meaning = _terms_and_meaning(subject, topic)
-    thing = _ARTICLE.sub("", subject.strip(" ?.!"))
     return Question(
         text=text,
         meaning=meaning,
-        caption=as_caption(thing) if len(thing.split()) <= WORDS_IN_A_THING else subject,
+        caption=caption_for(subject),
         terms=terms,
         literals=_literals(text, quotations),
         times=times,
@@ -79,6 +78,11 @@ def read(text: str, now: datetime) -> Question:
         asks_to_see=bool(seeing),
         asks_for_the_last=bool(seeing and (seeing["last"] or seeing["last_time"])),
     )
+
+
+def caption_for(subject: str) -> str:
+    thing = _ARTICLE.sub("", subject.strip(" ?.!"))
+    return as_caption(thing) if len(thing.split()) <= WORDS_IN_A_THING else subject
 
 
 def _span(period: Period) -> tuple[float, float]:

@@ -164,4 +164,25 @@ INSERT INTO jobs (record, kind, urgency)
 SELECT seq, iif(ingested, 'preview', 'describe'), 0 FROM records WHERE type = 'image' AND asset IS NOT NULL;
 """
 
-MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, CONVERSATIONS, _FINDINGS]
+_REMINDERS = """
+CREATE TABLE reminders (
+    record INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    rule TEXT NOT NULL,
+    due REAL,
+    is_a_delay INTEGER NOT NULL,
+    armed INTEGER NOT NULL DEFAULT 1,
+    firings INTEGER NOT NULL DEFAULT 0,
+    last_fired REAL
+);
+
+CREATE TABLE deliveries (
+    way TEXT NOT NULL,
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (way, record)
+) WITHOUT ROWID;
+CREATE INDEX deliveries_by_record ON deliveries (record);
+"""
+
+MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, CONVERSATIONS, _FINDINGS, _REMINDERS]

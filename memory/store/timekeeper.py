@@ -68,6 +68,7 @@ class Timekeeper:
 
     @staticmethod
     def _mend(db: sqlite3.Connection, span: Span, jump: float, trusted: bool) -> None:
+        db.execute("UPDATE reminders SET due = due + ? WHERE is_a_delay AND record > ?", (jump, span.last_record))
         # A record whose two times are equal got its timestamp from this clock, not from its caller.
         if not span.trusted:
             db.execute(

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from body import BadCommand, PartUnavailable, machine
+from body.body import NEW_MOOD_SECONDS
 from body.device import RETRY_SECONDS
 from body.health import TITLES
 
@@ -85,7 +86,7 @@ def test_a_bad_command_says_what_would_do(body, action, advice):
 
 def test_an_idle_body_wakes_only_to_read_the_climate(body, clock):
     body.set_light("teal")
-    clock.settle()
+    clock.advance(NEW_MOOD_SECONDS)
     before = clock.wakings
     clock.advance(600)
     assert clock.wakings - before == 20  # each minute, the sensor's thread and the one that tells the listeners

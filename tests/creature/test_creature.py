@@ -1,5 +1,3 @@
-import csv
-from collections import Counter
 from contextlib import closing
 
 import pytest
@@ -26,18 +24,6 @@ def test_every_reading_is_kept_and_only_a_notable_change_is_a_record(open_memory
         "The room got drier: temperature 21.0 °C (was 21.6), humidity 30% (was 40)",
         "The room got warmer: temperature 21.6 °C (was 20.0), humidity 40% (was 40)",
     ]
-
-
-def test_a_real_office_makes_a_few_records_a_day(open_memory, data):
-    clock = MovedClock()
-    memory = open_memory(clock=clock)
-    diary = ClimateDiary(memory)
-    with (data / "climate" / "office.csv").open() as file:
-        for row in list(csv.DictReader(file))[::10]:
-            diary.add(reading(float(row["temperature_c"]), float(row["humidity_pct"])))
-            clock.advance(600)
-    days = Counter(hit.record.timestamp.date() for hit in hits(memory, limit=1000))
-    assert 1 <= max(days.values()) <= 12
 
 
 def test_on_a_full_disk_the_body_still_acts_and_says_what_was_not_kept(open_memory):

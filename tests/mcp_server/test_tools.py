@@ -151,3 +151,19 @@ async def test_claude_corrects_links_and_forgets_and_is_told_of_what_was_never_s
         await call(client, "forget", ids=[cause, effect])
         assert (await client.call_tool("get", {"ids": [cause]})).is_error
         assert (await call(client, "search", query="giraffe")).startswith("No strong match")
+
+
+async def test_a_reminder_set_by_claude_is_spoken_and_comes_back_as_an_event(daemon):
+    daemon.post("/api/events", {"timeout_seconds": 0})
+    async with daemon.client() as client:
+        standing = id_in(await call(client, "remind", text="Stand-up", every="weekdays at 9"))
+        assert "once, at" in await call(client, "remind", text="Tea is ready", at="in 1 second")
+        assert "Reminder: Tea is ready" in await call(client, "wait_for_event")
+        until(lambda: daemon.get("/api/body")["last_spoken"] == "Reminder: Tea is ready")
+        assert standing in await call(client, "remind")
+        assert "Cancelled" in daemon.run("remind", "--cancel", standing).stdout
+
+        assert daemon.json("privacy", "on")["on"]
+        assert "Privacy is on" in text_of(await client.call_tool("look", {}))
+        assert "Privacy is on" in await call(client, "sense")
+        assert not daemon.json("privacy", "off")["on"]

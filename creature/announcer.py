@@ -1,0 +1,55 @@
+"""Says what is due, one thing at a time and never in quiet hours."""
+
+from contextlib import suppress
+
+from body import Body, BodyError, Layer, Mood
+from creature.inbox import VOICE
+from creature.manners import Manners
+from memory import Memory, Record
+
+SOUNDING_SECONDS = 60
+# Long enough to answer one reminder with a touch before the next begins.
+GAP_SECONDS = 5
+HELD_SECONDS = 120
+LONGEST_SPOKEN = 1000
+CALLING = Mood(color="#ffb400", pattern="heartbeat")
+
+
+class Announcer:
+    def __init__(self, body: Body, memory: Memory, manners: Manners) -> None:
+        self._body = body
+        self._memory = memory
+        self._manners = manners
+        self._sounding: Record | None = None
+        self._began = -float("inf")
+
+    def step(self) -> None:
+        if not self._body.present or self._manners.is_quiet or self._memory.clock.uptime() - self._began < GAP_SECONDS:
+            return
+        due = self._memory.deliveries.waiting([VOICE], 1)
+        if not due or (state := self._body.state()).speaking or state.parts["voice"] == "starting":
+            return
+        event = due[0].event
+        was_held = (self._memory.now() - event.stored_at).total_seconds() > HELD_SECONDS
+        # A broken part stops nothing: the others act, and the event reaches Claude all the same.
+        with suppress(BodyError):
+            self._body.speak(
+                (f"From {event.stored_at:%H:%M}. " if was_held else "") + event.description[:LONGEST_SPOKEN]
+            )
+        if event.type == "reminder":
+            self._sounding = event
+            self._body.show(Layer.CALLING, CALLING, SOUNDING_SECONDS)
+            with suppress(BodyError):
+                self._body.wag("excited")
+        self._began = self._memory.clock.uptime()
+        self._memory.deliveries.remove([event.id], [VOICE])
+
+    def answer(self) -> Record | None:
+        """Silences the reminder that is sounding, and returns its event."""
+        event, self._sounding = self._sounding, None
+        if not event or self._memory.clock.uptime() - self._began > SOUNDING_SECONDS:
+            return None
+        self._body.show(Layer.CALLING, None)
+        with suppress(BodyError):
+            self._body.hush()
+        return event

@@ -1,0 +1,1 @@
+"""The two opt-in ways out of the machine: a webhook and a command."""

@@ -1,0 +1,1 @@
+"""Reminders and standing watches: promises that are kept with no Claude running."""

@@ -1,0 +1,1 @@
+"""Watching the room: which glances are worth keeping, and what they show."""

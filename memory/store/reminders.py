@@ -1,0 +1,76 @@
+"""Reminders and standing watches. Each belongs to a record, which gives it its id and its words."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from memory.errors import NotFound
+from memory.store import ids
+from memory.store.database import Database
+from memory.store.timekeeper import Timekeeper
+
+Kind = Literal["at", "every", "when_touched", "when_climate", "when_seen"]
+
+
+@dataclass(frozen=True)
+class Reminder:
+    """`rule` is the trigger in words. A watch is not `armed` from when it fires until its cause has gone."""
+
+    id: str
+    text: str
+    project: str | None
+    kind: Kind
+    rule: str
+    due: float | None
+    armed: bool
+    firings: int
+    last_fired: float | None
+
+
+class Reminders:
+    def __init__(self, database: Database, time: Timekeeper) -> None:
+        self._database = database
+        self._time = time
+
+    def add(self, record_id: str, kind: Kind, rule: str, due: float | None, *, is_a_delay: bool = False) -> None:
+        """A delay, such as "in 20 minutes", keeps its length if the clock jumps."""
+        with self._database.write() as db:
+            db.execute(
+                "INSERT INTO reminders (record, kind, rule, due, is_a_delay) VALUES (?, ?, ?, ?, ?)",
+                (ids.find(db, record_id), kind, rule, due, is_a_delay),
+            )
+
+    def standing(self, kind: Kind | None = None, *, due_by: float | None = None) -> list[Reminder]:
+        if due_by is not None:
+            self._time.check()  # A jump must move the delays before any is taken to be due.
+        with self._database.read() as db:
+            rows = db.execute(
+                """SELECT id, description, project, kind, rule, due, armed, firings, last_fired
+                   FROM reminders CROSS JOIN records ON seq = record
+                   WHERE (?1 IS NULL OR kind = ?1) AND (?2 IS NULL OR due <= ?2) ORDER BY due IS NULL, due, record""",
+                (kind, due_by),
+            )
+            return [Reminder(*row) for row in rows]
+
+    def cancel(self, record_id: str) -> None:
+        with self._database.write() as db:
+            if not db.execute("DELETE FROM reminders WHERE record = ?", (ids.find(db, record_id),)).rowcount:
+                raise NotFound(f"{ids.without_stem(record_id)} is no standing reminder. List them to see which are.")
+
+    def rearm(self, reminder: Reminder) -> None:
+        with self._database.write() as db:
+            db.execute("UPDATE reminders SET armed = 1 WHERE record = ?", (ids.find(db, reminder.id),))
+
+    def fired(self, reminder: Reminder, event_id: str, ways: list[str], now: float, next_due: float | None) -> None:
+        """Moves the reminder on and queues its event in one step, so that a crash can neither lose nor repeat it."""
+        with self._database.write() as db:
+            seq, event = ids.find(db, reminder.id), ids.find(db, event_id)
+            db.executemany(
+                "INSERT OR IGNORE INTO deliveries (way, record) VALUES (?, ?)", [(way, event) for way in ways]
+            )
+            if reminder.kind in ("at", "when_touched"):
+                db.execute("DELETE FROM reminders WHERE record = ?", (seq,))
+            else:
+                db.execute(
+                    "UPDATE reminders SET due = ?, armed = 0, firings = firings + 1, last_fired = ? WHERE record = ?",
+                    (next_due, now, seq),
+                )

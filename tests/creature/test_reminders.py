@@ -1,0 +1,153 @@
+import csv
+from collections import Counter
+from datetime import datetime
+
+import pytest
+
+from body import Reading
+from creature.climate import ClimateDiary
+from memory import BadInput, NotFound
+from memory.store.reminders import Reminders
+from tests.support.memory import hits
+
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+
+
+def test_a_reminder_survives_a_restart_and_the_body_announces_it_once(live):
+    life = live()
+    assert life.remind("Tea", at="in 20 minutes")["set"]["when"] == "once, at Wed 2026-03-11 12:20 CET"
+    life.restart()
+    life.wait(19 * MINUTE)
+    idle = life.ring()
+    assert life.spoken == []
+    life.wait(MINUTE)
+    life.body_clock.advance(0.2)
+    assert life.ring() != idle
+    assert life.body.state().tail_angle != 0
+    life.restart()
+    life.wait(DAY)
+    assert life.spoken == life.events() == ["Reminder: Tea"]
+    assert life.events() == life.remind()["reminders"] == []
+
+
+def test_what_was_missed_while_off_fires_once_and_says_that_it_is_late(live):
+    life = live()
+    life.remind("Pills", every="day at 13:00")
+    life.clock.advance(5 * DAY)
+    life.restart()
+    life.wait(10, step=1)
+    assert life.events() == ["Reminder: Pills (late: it was due Wed 2026-03-11 13:00)"]
+    assert life.remind()["reminders"][0]["due"] == "2026-03-16T13:00:00+01:00"
+
+
+def test_a_crash_while_firing_neither_loses_nor_repeats(live, monkeypatch):
+    life = live()
+    life.remind("Tea", at="in 1 minute")
+    with monkeypatch.context() as crash:
+        crash.delattr(Reminders, "fired")
+        with pytest.raises(AttributeError):
+            life.wait(MINUTE)
+    life.restart()
+    life.wait(1)
+    assert life.events() == ["Reminder: Tea"]
+    assert life.memory.status()["counts"]["reminder"] == 2
+
+
+def test_a_delay_keeps_its_length_when_the_clock_jumps_and_nothing_repeats_when_it_goes_back(live):
+    life = live()
+    life.clock.trusted = False
+    life.remind("Eggs", at="in 10 minutes")
+    life.clock.jump(3 * DAY)
+    life.clock.trusted = True
+    life.wait(9 * MINUTE)
+    assert life.events() == []
+    life.remind("Daily", every="day at 12:30")
+    life.wait(HOUR, step=MINUTE)
+    assert life.events() == ["Reminder: Eggs", "Reminder: Daily"]
+    life.clock.jump(-2 * DAY)
+    life.wait(2 * DAY, step=HOUR)
+    assert life.events() == []
+
+
+def test_a_tap_acknowledges_a_hold_snoozes_and_otherwise_a_hold_calls_claude(live):
+    life = live()
+    life.remind("Stretch", at="in 1 minute")
+    life.wait(MINUTE)
+    life.touch(2)
+    life.wait(10 * MINUTE)
+    life.touch(0.1)
+    life.touch(2)
+    life.wait(HOUR)
+    assert life.spoken == ["Reminder: Stretch"] * 2
+    assert life.events(waking_only=True) == [*life.spoken, "Touched: a hold, the hand resting"]
+    assert [event.rpartition(", ")[2] for event in life.events()] == [
+        "to snooze a reminder",
+        "to acknowledge a reminder",
+    ]
+
+
+def test_the_next_touch_sets_off_a_watch_once(live):
+    life = live()
+    life.remind("Take the bins out", when_touched=True)
+    life.touch(0.1)
+    life.touch(0.1)
+    assert life.events(waking_only=True) == ["Reminder: Take the bins out"]
+
+
+def test_a_climate_watch_has_hysteresis_and_a_cool_down(live):
+    life = live()
+    life.remind("Open a window", when_climate="temperature above 28")
+    fired = []
+    for minutes, degrees in [(1, 28.2), (20, 27.9), (1, 28.3), (1, 27.0), (1, 29.0), (1, 26.0), (1, 30.0), (10, 30.1)]:
+        life.wait(minutes * MINUTE)
+        life.body.sim.set_climate(degrees, 40)
+        fired += [degrees] * len(life.events(waking_only=True))
+    assert fired == [28.2, 29.0, 30.1]
+
+
+def test_a_cancelled_or_forgotten_reminder_never_fires(live):
+    life = live()
+    first, second = (life.remind("No", at="in 1 minute")["set"]["id"] for _ in range(2))
+    life.remind(cancel=first)
+    life.memory.forget([second])
+    life.wait(HOUR)
+    assert life.events() == []
+    with pytest.raises(NotFound, match="no standing reminder"):
+        life.remind(cancel=first)
+
+
+@pytest.mark.parametrize("options", [{"text": "x"}, {"at": "5pm"}, {"text": "x", "at": "5pm", "every": "day"}])
+def test_a_reminder_needs_words_and_one_trigger(live, options):
+    with pytest.raises(BadInput, match="exactly one"):
+        live().remind(**options)
+
+
+def test_a_month_with_restarts_summer_time_and_a_clock_jump(live, data):
+    life = live(start=datetime(2026, 3, 10, 12), body={"mode": "none"})  # noqa: DTZ001
+    life.remind("Stand-up", every="weekdays at 9")
+    life.remind("Night", every="day at 2:30")
+    with (data / "climate" / "office.csv").open() as file:
+        office = [(float(row["temperature_c"]), float(row["humidity_pct"])) for row in csv.DictReader(file)]
+    readings = (office * 3)[: 30 * 24 * 60 : 5]
+    diary, behind = ClimateDiary(life.memory), 0
+    for number, (degrees, humidity) in enumerate(readings):
+        if number % 1500 == 700:  # A power cut, after which the clock is two days behind for an hour.
+            life.clock.boot_name, life.clock.trusted, behind = f"boot {number}", False, 12
+            life.clock.jump(-2 * DAY)
+            life.restart()
+            diary = ClimateDiary(life.memory)
+        elif behind and not (behind := behind - 1):
+            life.clock.jump(2 * DAY)
+            life.clock.trusted = True
+        diary.add(Reading(degrees, humidity, 0, simulated=True))
+        life.wait(5 * MINUTE)
+
+    fired = Counter(
+        (event.description.split()[1], event.timestamp.date()) for event in life.creature.inbox.take(most=99)
+    )
+    assert set(fired.values()) == {1}
+    assert Counter(name for name, _ in fired) == {"Night": 30, "Stand-up": 22}
+    times = [reading.happened for reading in life.memory.readings.between(0, 1e12)]
+    assert times == [times[0] + 5 * MINUTE * number for number in range(len(readings))]
+    noted = Counter(hit.record.timestamp.date() for hit in hits(life.memory, type="climate", limit=1000))
+    assert 1 <= max(noted.values()) <= 12
