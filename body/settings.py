@@ -88,6 +88,8 @@ class ClimateSettings(_Frozen):
 
 class VoiceSettings(_Frozen):
     enabled: bool = True
+    driver: Literal["espeak", "piper"] = "espeak"
+    piper_model: Path | None = None
     device: str = Field(default="default", min_length=1)
     voice: str = Field(default="en-us", min_length=1)
     words_per_minute: int = Field(default=165, ge=80, le=450)

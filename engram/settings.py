@@ -33,6 +33,7 @@ from engram.client import service
 from engram.client.errors import Failure
 from mcp_server.settings import ServerSettings
 from memory.errors import explain
+from memory.models.catalogue import VOICE_MODEL
 from memory.settings import FileSettings, MemorySettings, ModelSettings, PlaceSettings, StorageSettings, VisionSettings
 
 CONFIG = "config.toml"
@@ -103,6 +104,9 @@ class Settings:
             server = ({"host": "0.0.0.0"} if lan else {}) | config.server.model_dump(exclude_unset=True)
             self.server = ServerSettings(**server | _given(flags.get("server", {})))
             parts = {name: value for name, value in config if name in BodySettings.model_fields}
+            if not config.voice.piper_model:
+                fetched = models_folder(home) / VOICE_MODEL.name / "model.onnx"
+                parts["voice"] = config.voice.model_copy(update={"piper_model": fetched})
             self.body = BodySettings(**parts | dict(config.body) | _given(flags.get("body", {})))
             self.creature = CreatureSettings(**{name: getattr(config, name) for name in CreatureSettings.model_fields})
             self.memory = MemorySettings(

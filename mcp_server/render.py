@@ -149,6 +149,23 @@ def reminders(answer: Json) -> str:
     return "\n".join(listed) or "No reminders are set."
 
 
+def climate(history: Json) -> str:
+    period = f"{_minute(history['from'])} to {_minute(history['to'])}"
+    if not history["readings"]:
+        return f"There are no readings from {period}."
+    report = [f"{_count(history['readings'], 'reading')} from {period}.{_simulated(history)}"]
+    for name, title, form in (("temperature_c", "Temperature", "{:.1f} °C"), ("humidity_pct", "Humidity", "{:.0f}%")):
+        figures = history[name]
+        ends = (
+            f"{end} {form.format(figures[end])} at {_minute(figures[end + '_at'])}" for end in ("lowest", "highest")
+        )
+        report.append(f"{title}: {', '.join(ends)}, mean {form.format(figures['mean'])}")
+    report += [f"No readings from {_minute(gap['from'])} to {_minute(gap['to'])}." for gap in history["gaps"]]
+    if shorter := history["gap_count"] - len(history["gaps"]):
+        report.append(f"And {_count(shorter, 'shorter gap')}.")
+    return "\n".join(report)
+
+
 def stored(record: Json) -> str:
     return f"Remembered as {record['id']}, dated {record['local_time']}."
 
@@ -215,6 +232,10 @@ def _undescribed(record: Json) -> str:
 
 def _range(ends: Sequence[float], form: str) -> str:
     return " to ".join(dict.fromkeys(format(end, form) for end in ends))
+
+
+def _minute(moment: str) -> str:
+    return moment[:16].replace("T", " ")
 
 
 def _tally(counts: Mapping[str, int]) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 from PIL import Image
 
+from memory.climate_history import ClimateHistory, ClimateQuery
 from memory.clock import Clock
 from memory.conversations.conversations import Conversations
 from memory.errors import BadInput, FolderUnusable, NotFound, StorageFull
@@ -153,6 +154,10 @@ class Memory:
     def timeline(self, query: TimelineQuery) -> Timeline:
         with self._database.read() as db:
             return Chronicler(db, self.settings, self._encoders.picture_model.name).timeline(query, self.now())
+
+    def climate(self, query: ClimateQuery) -> ClimateHistory:
+        with self._database.read() as db:
+            return ClimateHistory.of(db, query, self.now())
 
     def resemblance(self, images: Sequence[Image.Image], phrases: Sequence[str]) -> Vector:
         """How well each picture (a row) shows each phrase (a column). A search calls -2.7 and above strong.

@@ -4,6 +4,7 @@ from body.settings import VoiceSettings
 from workers import Worker
 
 SYNTHESIS_DEADLINE_SECONDS = 30.0
+SECONDS_A_CHARACTER = 0.06  # Piper on a Pi is little faster than speech
 CONTROL_DEADLINE_SECONDS = 5.0
 
 
@@ -15,7 +16,8 @@ class AlsaSpeaker:
         self._worker.call("check", deadline=SYNTHESIS_DEADLINE_SECONDS)
 
     def prepare(self, text: str) -> float:
-        return float(self._worker.call("prepare", text, deadline=SYNTHESIS_DEADLINE_SECONDS))
+        deadline = SYNTHESIS_DEADLINE_SECONDS + len(text) * SECONDS_A_CHARACTER
+        return float(self._worker.call("prepare", text, deadline=deadline))
 
     def play(self) -> None:
         self._worker.call("play", deadline=CONTROL_DEADLINE_SECONDS)

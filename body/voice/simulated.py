@@ -17,7 +17,7 @@ def can_synthesize() -> bool:
 
 class SimulatedSpeaker:
     def __init__(self, settings: VoiceSettings, clock: Clock) -> None:
-        self._synthesizer = AlsaSpeaker(settings) if can_synthesize() else None
+        self._synthesizer = AlsaSpeaker(settings) if settings.driver == "piper" or can_synthesize() else None
         self._seconds_per_character = 60 / settings.words_per_minute / CHARACTERS_PER_WORD
         self._clock = clock
         self._seconds = 0.0

@@ -8,6 +8,7 @@ from pathlib import Path
 from body.errors import DriverError, missing_library
 from body.settings import VoiceSettings
 from body.voice.espeak import Espeak
+from body.voice.piper import Piper
 
 EARLY_FAILURE_SECONDS = 0.3
 CHECK_SECONDS = 5.0
@@ -15,7 +16,7 @@ CHECK_SECONDS = 5.0
 
 class Studio:
     def __init__(self, settings: VoiceSettings) -> None:
-        self._synthesizer = Espeak(settings)
+        self._synthesizer = Piper(settings) if settings.driver == "piper" else Espeak(settings)
         self._device = settings.device
         # A file in memory spares the SD card, and leaves no spoken words behind after a crash.
         self._recording = Path(f"/proc/self/fd/{os.memfd_create('speech')}")

@@ -7,7 +7,7 @@ import click
 
 from engram.cli.command import Output, command
 from engram.client import locate
-from engram.client.daemon import memory_path
+from engram.client.daemon import memory_path, with_parameters
 from mcp_server import render
 
 
@@ -84,3 +84,17 @@ def remind(text: tuple[str, ...], **options: Any) -> Output:
     """Set or cancel a reminder or a watch; with no argument, list them."""
     answer = locate.find().post("/api/reminders", {"text": " ".join(text) or None, **options})
     return Output(answer, render.reminders(answer))
+
+
+@command()
+@click.option("--from", metavar="TIME", help="The start; by default, a day ago.")
+@click.option("--to", metavar="TIME", help="The end; a bare date includes that day.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Also save a plot here, as PNG.")
+def climate(out: Path | None, **period: str | None) -> Output:
+    """Show the room's lowest, highest and mean temperature and humidity."""
+    daemon = locate.find()
+    history = daemon.get("/api/climate", period)
+    if out:
+        with daemon.exchange("GET", with_parameters("/api/climate/plot", period)) as plot:
+            out.write_bytes(plot.read())
+    return Output(history, render.climate(history))

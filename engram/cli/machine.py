@@ -90,12 +90,15 @@ def models() -> Output:
     from memory.heavy import heavy_worker
     from memory.index.encoders import can_transcribe, downloads, models_in_use
     from memory.models import ModelUnavailable, Shelf
+    from memory.models.catalogue import VOICE_MODEL
     from memory.readers import SPEECH_MODEL
 
     if installed := service.installed():
         _become(installed)
-    settings = Settings(service.machine_home()).memory
+    everything = Settings(service.machine_home())
+    settings, voice = everything.memory, everything.config.voice
     wanted = [*models_in_use(settings), *([SPEECH_MODEL] if can_transcribe() else [])]
+    wanted += [VOICE_MODEL] if voice.driver == "piper" and not voice.piper_model else []
     with closing(heavy_worker()) as heavy:
         shelf = Shelf(settings.models_folder, heavy)
         try:

@@ -14,8 +14,12 @@ from creature.presence import Activity
 from creature.reminders.keeper import Remind
 from mcp_server.arguments import Look, Nothing, SetMood, Speak, Wag, WaitForEvent
 from mcp_server.events import wait_for_events
-from mcp_server.routes.parsing import action_route, query_route, read_body, read_json
+from mcp_server.plot import climate_plot
+from mcp_server.routes.parsing import action_route, parameters, query_route, read_body, read_json
+from memory.climate_history import ClimateQuery
 from memory.fields import Checked, Label
+
+PERIOD = {"from": "since", "to": "until"}
 
 
 class WaitForEvents(WaitForEvent):
@@ -46,7 +50,13 @@ def body_routes(creature: Creature) -> list[Route]:
         taken = await wait_for_events(creature.inbox, given.timeout_seconds, request, waking_only=given.waking_only)
         return JSONResponse({"events": [event.to_json() for event in taken]})
 
+    def plot(request: Request) -> Response:
+        history = creature.memory.climate(ClimateQuery.parse(parameters(request, **PERIOD)))
+        return Response(climate_plot(history), media_type="image/png")
+
     return [
+        query_route("/api/climate", ClimateQuery, lambda query: creature.memory.climate(query).to_json(), **PERIOD),
+        Route("/api/climate/plot", plot),
         query_route("/api/body", Nothing, lambda _: creature.body_state()),
         query_route("/api/sense", Nothing, lambda _: creature.sense()),
         action_route("/api/look", Look, lambda given: creature.look(given.note, given.tags).to_json()),

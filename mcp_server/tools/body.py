@@ -11,8 +11,10 @@ from creature.reminders.keeper import Remind
 from mcp_server import render
 from mcp_server.arguments import Look, Nothing, SetMood, Speak, Wag, WaitForEvent
 from mcp_server.events import LONGEST_WAIT_SECONDS, wait_for_events
+from mcp_server.plot import climate_plot
 from mcp_server.tools.tool import ADDS, READS, Result, Tool
 from memory import NotFound, Record
+from memory.climate_history import ClimateQuery
 from memory.errors import Unreadable
 
 MOST_PICTURES = 4
@@ -49,6 +51,10 @@ def body_tools(creature: Creature) -> list[Tool]:
             with suppress(NotFound, Unreadable):
                 shown.append(creature.memory.picture_of(creature.memory.records.get(event.details["picture"])))
         return list(filter(None, shown))
+
+    def climate(query: ClimateQuery) -> Result:
+        history = creature.memory.climate(query)
+        return [render.climate(history.to_json()), *([climate_plot(history)] if len(history.rows) else [])]
 
     def remind(given: Remind) -> Result:
         return render.reminders(creature.reminders.handle(given))
@@ -88,6 +94,14 @@ def body_tools(creature: Creature) -> list[Tool]:
             WaitForEvent,
             wait_for_event,
             ADDS,
+        ),
+        Tool(
+            "climate",
+            "Climate history",
+            "The room's lowest, highest and mean temperature and humidity over a period, with a plot.",
+            ClimateQuery,
+            climate,
+            READS,
         ),
         Tool(
             "remind",

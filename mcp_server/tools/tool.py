@@ -15,7 +15,7 @@ from starlette.requests import Request
 
 from memory.fields import Checked
 
-# Text, and JPEG pictures.
+# Text, and pictures in JPEG or PNG.
 Result = str | Sequence[str | bytes]
 
 READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -90,4 +90,5 @@ def _compact(schema: dict[str, Any]) -> dict[str, Any]:
 def _block(part: str | bytes) -> types.ContentBlock:
     if isinstance(part, str):
         return types.TextContent(type="text", text=part)
-    return types.ImageContent(type="image", data=base64.b64encode(part).decode(), mime_type="image/jpeg")
+    kind = "image/png" if part.startswith(b"\x89PNG") else "image/jpeg"
+    return types.ImageContent(type="image", data=base64.b64encode(part).decode(), mime_type=kind)

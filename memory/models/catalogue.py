@@ -171,3 +171,25 @@ SPEECH_MODEL = Model(
     converter="memory.models.whisper:convert",
     converted_bytes=85 * MEGABYTE,
 )
+
+_LJSPEECH = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+VOICE_MODEL = Model(
+    name="piper-ljspeech",
+    title="Piper voice",
+    repository="rhasspy/piper-voices",
+    revision="787e2bde51f316fdd6727dbe37b765f37c766413",
+    files=(
+        SourceFile(
+            name="model.onnx",
+            path=_LJSPEECH,
+            size=63_531_379,
+            sha256="6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22",
+        ),
+        SourceFile(
+            name="model.onnx.json",
+            path=f"{_LJSPEECH}.json",
+            size=4_972,
+            sha256="141d612cc0a95ed7efc1ca936b845c2364967f2e9217c5dbfcf69fc4d6c65860",
+        ),
+    ),
+)

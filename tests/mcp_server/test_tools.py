@@ -167,3 +167,13 @@ async def test_a_reminder_set_by_claude_is_spoken_and_comes_back_as_an_event(dae
         assert "Privacy is on" in text_of(await client.call_tool("look", {}))
         assert "Privacy is on" in await call(client, "sense")
         assert not daemon.json("privacy", "off")["on"]
+
+
+async def test_the_climate_comes_as_figures_and_a_plot(daemon, tmp_path):
+    daemon.post("/sim/climate", {"temperature_c": 31.5, "humidity_pct": 40})
+    async with daemon.client() as client:
+        result = await client.call_tool("climate", {"since": "today"})
+    assert "highest 31.5 °C" in text_of(result)
+    assert result.content[1].mime_type == "image/png"
+    assert daemon.json("climate", "--out", tmp_path / "plot.png")["simulated"]
+    assert Image.open(tmp_path / "plot.png").format == "PNG"
