@@ -34,7 +34,15 @@ from engram.client.errors import Failure
 from mcp_server.settings import ServerSettings
 from memory.errors import explain
 from memory.models.catalogue import VOICE_MODEL
-from memory.settings import FileSettings, MemorySettings, ModelSettings, PlaceSettings, StorageSettings, VisionSettings
+from memory.settings import (
+    DistilSettings,
+    FileSettings,
+    MemorySettings,
+    ModelSettings,
+    PlaceSettings,
+    StorageSettings,
+    VisionSettings,
+)
 
 CONFIG = "config.toml"
 PREFIX, SEPARATOR = "ENGRAM_", "__"
@@ -56,6 +64,7 @@ class Config(BaseSettings, frozen=True, extra="forbid", env_prefix=PREFIX, env_n
     models: ModelSettings = ModelSettings()
     files: FileSettings = FileSettings()
     vision: VisionSettings = VisionSettings()
+    distil: DistilSettings = DistilSettings()
     place: PlaceSettings = PlaceSettings()
     body: BodySection = BodySection()
     camera: CameraSettings = CameraSettings()

@@ -13,6 +13,7 @@ from PIL import Image
 from memory.climate_history import ClimateHistory, ClimateQuery
 from memory.clock import Clock
 from memory.conversations.conversations import Conversations
+from memory.conversations.recall import Recaller
 from memory.errors import BadInput, FolderUnusable, NotFound, StorageFull
 from memory.files.describer import PictureDescriber
 from memory.files.gallery import Gallery
@@ -80,7 +81,7 @@ class Memory:
         self._time = Timekeeper(self._database, self.clock)
         self.records = Records(self._database, self._assets, self._time, settings, self._wake)
         self.links = Links(self._database, settings.zone)
-        self._eraser = Eraser(self._database, self._assets, self.clock)
+        self._eraser = Eraser(self._database, self._assets, self.clock, self._indexing.wake)
         self.reminders = Reminders(self._database, self._time)
         self.deliveries = Deliveries(self._database, settings.zone)
         self.switches = Switches(self._database)
@@ -99,17 +100,21 @@ class Memory:
         models = [self._encoders.text_model.name, self._encoders.picture_model.name]
         self._chroma = ChromaIndex(home / "chroma", self._database, models, self.clock)
         self._searcher = Searcher(settings, self._database, self._encoders, self._chroma)
+        recaller = Recaller(settings, self._database, self._encoders, self._chroma, self.clock)
         self.conversations = Conversations(
-            settings, self._database, self._assets, self.records, self.clock, self._indexing.wake
+            settings, self._database, self._assets, self.records, recaller, self.clock, self._indexing.wake
         )
+        self._eraser.derivers.append(self.conversations.journal)
 
     def start(self) -> None:
         self._started = True
+        self.conversations.start()
         for loop in self._loops:
             loop.start()
 
     def catch_up(self) -> None:
         """Does all the background work that is due, here and now. For a memory that was not started."""
+        self.conversations.catch_up()
         self._encoders.fetch_step()
         while 0 in (self._reader.step(), self._index_step(), self._vision_step()):
             pass
@@ -122,6 +127,7 @@ class Memory:
             pass
 
     def close(self) -> None:
+        self.conversations.close()
         for loop in self._loops:
             loop.stop()
         self._reader.close()
@@ -213,6 +219,7 @@ class Memory:
 
     def status(self) -> dict[str, Any]:
         problems = [*self._encoders.problems(), *self._chroma.problems(), *self._vision.problems()]
+        problems += self.conversations.problems()
         try:
             self._assets.require_room()
         except StorageFull as full:

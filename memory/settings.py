@@ -21,16 +21,10 @@ class StorageSettings(Section):
     max_file_mb: int = Field(default=1024, ge=1, description="The largest file that is taken")
 
 
-class ModelSettings(Section):
-    fetch: bool = Field(default=True, description="Download missing models in the background")
-    text: Literal["minilm", "e5-small-v2", "multilingual-minilm", "endpoint"] = Field(
-        default="minilm", description="The text model. After a change, everything is embedded again"
-    )
-    endpoint_url: str | None = Field(default=None, description="An OpenAI-compatible server, which is sent all text")
-    endpoint_model: str | None = Field(default=None, description="The embedding model's name on that server")
-    endpoint_key: SecretStr | None = Field(default=None, description="Its key, if it wants one")
+class EndpointSection(Section):
+    """The checks of a section that can name a server."""
 
-    @field_validator("endpoint_url")
+    @field_validator("endpoint_url", check_fields=False)
     @classmethod
     def plain_address(cls, url: str | None) -> str | None:
         if not url:
@@ -43,21 +37,31 @@ class ModelSettings(Section):
         if not usable or not _VISIBLE_ASCII.fullmatch(url):
             raise ValueError("should be an address such as http://localhost:11434/v1")
         if "@" in parts.netloc:
-            raise ValueError("should hold no password; a key has its own setting, models.endpoint_key or vision.key")
+            raise ValueError("should hold no password; a key has its own setting, such as models.endpoint_key")
         return url
 
-    @field_validator("endpoint_model", "endpoint_key", mode="before")
+    @field_validator("endpoint_model", "model", "endpoint_key", mode="before", check_fields=False)
     @classmethod
     def _digits_are_text(cls, value: object) -> object:
         return str(value) if type(value) is int else value
 
-    @field_validator("endpoint_key")
+    @field_validator("endpoint_key", check_fields=False)
     @classmethod
     def fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
         text = key.get_secret_value().strip() if key else ""
         if text and not _VISIBLE_ASCII.fullmatch(text):
             raise ValueError("should be ASCII with no spaces")
         return SecretStr(text) if text else None
+
+
+class ModelSettings(EndpointSection):
+    fetch: bool = Field(default=True, description="Download missing models in the background")
+    text: Literal["minilm", "e5-small-v2", "multilingual-minilm", "endpoint"] = Field(
+        default="minilm", description="The text model. After a change, everything is embedded again"
+    )
+    endpoint_url: str | None = Field(default=None, description="An OpenAI-compatible server, which is sent all text")
+    endpoint_model: str | None = Field(default=None, description="The embedding model's name on that server")
+    endpoint_key: SecretStr | None = Field(default=None, description="Its key, if it wants one")
 
     @model_validator(mode="after")
     def _complete_endpoint(self) -> Self:
@@ -96,6 +100,23 @@ class VisionSettings(Section):
         return self
 
 
+class DistilSettings(EndpointSection):
+    writer: Literal["rules", "endpoint", "claude"] = Field(
+        default="rules", description="What writes observations and summaries. A model is sent the conversations"
+    )
+    daily_calls: int = Field(default=20, ge=0, description="The most calls to that model in a day")
+    model: str | None = Field(default=None, description="Its name")
+    endpoint_url: str | None = Field(default=None, description="An OpenAI-compatible chat server")
+    endpoint_key: SecretStr | None = Field(default=None, description="Its key, if it wants one")
+    claude_command: str = Field(default="claude", pattern=r"^[^\x00]+$", description="Claude Code, on this machine")
+
+    @model_validator(mode="after")
+    def _complete_endpoint(self) -> Self:
+        if self.writer == "endpoint" and not (self.endpoint_url and self.model):
+            raise ValueError('writer = "endpoint" needs endpoint_url and model to be set first')
+        return self
+
+
 class PlaceSettings(Section):
     """Where the body is. "Lyon, France" is looked up; a name such as "Study" can be given coordinates."""
 
@@ -119,6 +140,7 @@ class MemorySettings(Section):
     models: ModelSettings = ModelSettings()
     files: FileSettings = FileSettings()
     vision: VisionSettings = VisionSettings()
+    distil: DistilSettings = DistilSettings()
     place: PlaceSettings = PlaceSettings()
 
     @field_validator("timezone")

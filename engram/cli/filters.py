@@ -17,6 +17,7 @@ _OPTIONS = [
     click.option("--by", type=click.Choice(["happened", "stored"]), help="Which time those three apply to."),
     click.option("--project", help="Only this project."),
     click.option("--session", help="Only this conversation."),
+    click.option("--file", metavar="PATH", help="Only work on this file, and stored files of that name."),
     click.option("--near", metavar="LAT,LON|PLACE", help="Only what happened near here."),
     click.option("--radius-km", type=float, help="How near; 10 by default."),
 ]

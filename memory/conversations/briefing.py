@@ -15,6 +15,7 @@ from memory.words import telling_terms
 MAX_CHARACTERS = 6000
 MOST_ANCHORS, MOST_SUMMARIES, MOST_OBSERVATIONS, MOST_FILES = 200, 3, 80, 15
 TURNS_IN_HAND = 5
+GAP = "\n[… `working_memory` has the rest …]\n"
 CURRENT = "NOT EXISTS (SELECT 1 FROM links WHERE target = seq AND relation = 'supersedes')"
 # These outlast a routine change when not all fit.
 WEIGHTY = ("decision", "bugfix")
@@ -46,6 +47,22 @@ class Section:
         return "\n".join([f"\n## {self.title}", *(line for line, _ in self.kept), *more])
 
 
+class Page(Section):
+    """A scratchpad. Of a long one, the start and the end: the plan tends to stand first, and the latest news last."""
+
+    def __init__(self, title: str, text: str, share: int) -> None:
+        super().__init__(title, share, [])
+        self._whole = text
+
+    def fill(self, room: int) -> int:
+        text, most = self._whole, min(room, self.share * 3) - len(self.title) - 13
+        if len(text) > most:
+            third = max(1, (most - len(GAP)) // 3)
+            text = text[:third] + GAP + text[-2 * third :]
+        self.lines = [(text, None)] if text else []
+        return super().fill(room)
+
+
 class Briefing:
     def __init__(self, db: sqlite3.Connection, project: str, session: str, zone: tzinfo) -> None:
         self._db = db
@@ -65,8 +82,8 @@ class Briefing:
         sections = [
             self._anchors(1300),
             *([self._in_hand(1300)] if compacted else []),
-            _scratchpad("Working memory", pad.text, 1000),
-            _scratchpad("Global working memory", scratchpads.read(self._db, GLOBAL).text, 500),
+            Page("Working memory", pad.text, 1000),
+            Page("Global working memory", scratchpads.read(self._db, GLOBAL).text, 500),
             self._observations(1500),
             self._summaries(1000),
         ]
@@ -98,7 +115,7 @@ class Briefing:
         )
         lines: list[tuple[str, int | None]] = []
         for position, (seq, record) in enumerate(found):
-            parts = [clipped(part, 130 if position else 210) for part in record.description.splitlines()[:4]]
+            parts = [clipped(part, 130 if position else 300) for part in record.description.splitlines()[:4]]
             lines.append(("\n  ".join([f"- {record.id}, {when(record)}", *parts]), seq))
         return Section("Last conversations", share, lines)
 
@@ -140,7 +157,7 @@ class Briefing:
         return Section("Before compaction", share, [(line, None) for line in lines])
 
     def _records(self, where: str, most: int, *parameters: str) -> list[tuple[int, Record]]:
-        found = f"SELECT seq FROM records {where} AND {CURRENT} ORDER BY happened DESC, seq LIMIT ?"
+        found = f"SELECT seq FROM records {where} AND {CURRENT} ORDER BY happened DESC, seq DESC LIMIT ?"
         seqs = [seq for (seq,) in self._db.execute(found, (self._project, *parameters, most))]
         return list(zip(seqs, rows.load(self._db, seqs, self._zone), strict=True))
 
@@ -155,15 +172,3 @@ def last_heard(db: sqlite3.Connection, session: str, zone: tzinfo) -> datetime |
 
 def _entry(seq: int, head: str, text: str, most: int) -> tuple[str, int | None]:
     return head + clipped(text, most), seq if len(text) <= most else None
-
-
-def _scratchpad(title: str, text: str, share: int) -> Section:
-    """Of a long one, the start and the end: the plan tends to stand first, and the latest news last."""
-    most = share * 2
-    if len(text) > most:
-        start, end = text[: share // 3], text[-share // 2 :]
-        text = (
-            f"{start}\n[… `working_memory` has the {len(text) - len(start) - len(end):,} characters between …]\n{end}"
-        )
-    pieces = [line[at : at + 400] for line in text.splitlines() for at in range(0, len(line) or 1, 400)]
-    return Section(title, share, [(piece, None) for piece in pieces], "(`working_memory` has {} more lines.)")

@@ -21,7 +21,8 @@ _LISTING = """
 WITH activity (name, at) AS (
     SELECT project, max(happened) FROM records WHERE project IS NOT NULL GROUP BY project
     UNION ALL SELECT project, last_active FROM conversations
-    UNION ALL SELECT project, changed FROM scratchpads WHERE project != 'global'
+    UNION ALL SELECT project, changed FROM scratchpads
+        WHERE project != 'global' AND project NOT IN (SELECT project FROM conversations)
 )
 SELECT name, max(at) AS last_active, (SELECT key FROM projects WHERE projects.name = activity.name) AS key,
     (SELECT status FROM scratchpads WHERE project = name) AS status,

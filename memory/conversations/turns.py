@@ -81,3 +81,14 @@ def seal(db: sqlite3.Connection, turn_id: int) -> None:
 def mark_erased(db: sqlite3.Connection, turn_id: int) -> None:
     seal(db, turn_id)
     db.execute("UPDATE turns SET erased = 1 WHERE id = ?", (turn_id,))
+
+
+def prune_calls(db: sqlite3.Connection, kept: int) -> None:
+    """Drops all but about the last `kept` tool calls, by whole turns that have been distilled."""
+    old = db.execute(
+        """SELECT DISTINCT turn FROM tool_calls CROSS JOIN turns ON turns.id = turn
+           WHERE tool_calls.id <= (SELECT max(id) FROM tool_calls) - ? AND NOT stale LIMIT 200""",
+        (kept,),
+    )
+    for (turn_id,) in old.fetchall():
+        seal(db, turn_id)

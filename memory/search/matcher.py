@@ -10,6 +10,7 @@ from memory.index import vectors
 from memory.index.chroma import ChromaIndex
 from memory.index.encoders import Encoders
 from memory.index.vectors import Vector
+from memory.index.warm import Allowed
 from memory.models import ModelUnavailable
 from memory.models.runtime import unit
 from memory.search import pictures, texts
@@ -26,7 +27,9 @@ MANY_PICTURES = 10_000
 
 
 class Matcher:
-    def __init__(self, encoders: Encoders, chroma: ChromaIndex, query: Query, question: Question, wide: bool) -> None:
+    def __init__(
+        self, encoders: Encoders | Allowed, chroma: ChromaIndex, query: Query, question: Question, wide: bool
+    ) -> None:
         self._encoders = encoders
         self._chroma = chroma
         self._query = query

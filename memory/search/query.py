@@ -23,6 +23,7 @@ class Filters(Checked):
     by: Literal["happened", "stored"] = "happened"
     project: Label | None = None
     session: Label | None = None
+    file: Label | None = Field(default=None, description="Work on this file: its path, or the end of it")
     near: Label | None = Field(default=None, description="A place, or LAT,LON")
     radius_km: float = Field(default=10, gt=0, le=20_100)
 

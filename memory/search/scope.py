@@ -36,6 +36,8 @@ class Scope:
                 self._require(f"{column} = ?", value)
         for tag in query.tags:
             self._require("seq IN (SELECT record FROM tags WHERE folded = ?)", tag.casefold())
+        if query.file:
+            self._require_file(query.file)
         self._require_times(query, now)
         if query.near:
             condition, parameters = places.near(db, query.near, query.radius_km, body)
@@ -104,6 +106,11 @@ class Scope:
         ).fetchone()
         return set(json.loads(kept))
 
+    def among(self, seqs: Iterable[int]) -> set[int]:
+        """Those of these records that are in scope."""
+        found = f"SELECT seq FROM records WHERE seq IN {EACH} AND {self.condition}"
+        return {seq for (seq,) in self.db.execute(found, (each(seqs), *self.parameters))}
+
     def has_pictures(self) -> bool:
         found = f"SELECT 1 FROM records WHERE type IN ('image', 'video') AND asset IS NOT NULL AND {self.condition}"
         return self.db.execute(found, self.parameters).fetchone() is not None
@@ -116,6 +123,19 @@ class Scope:
     def _require(self, condition: str, *parameters: Any) -> None:
         self._conditions.append(condition)
         self.parameters.extend(parameters)
+
+    def _require_file(self, path: str) -> None:
+        """Either path may be the longer: the asker's is often absolute, and the stored one relative."""
+        found = self.db.execute(
+            """WITH named (seq, path) AS (
+                   SELECT record, '/' || ltrim(path, '/') FROM touched_files
+                   UNION ALL SELECT seq, '/' || ltrim(replace(coalesce(original_path, filename), '\\', '/'), '/')
+                   FROM records WHERE asset IS NOT NULL
+               ) SELECT json_group_array(seq) FROM named
+               WHERE substr(path, -length(?1)) = ?1 OR substr(?1, -length(path)) = path""",
+            ("/" + path.replace("\\", "/").removeprefix("./").lstrip("/"),),
+        )
+        self._require(f"seq IN {EACH}", found.fetchone()[0])
 
     def _require_times(self, query: Filters, now: datetime) -> None:
         since, until = period_of("from", query.since, now), period_of("to", query.until, now)

@@ -6,6 +6,7 @@ from datetime import datetime
 from memory.errors import BadInput
 from memory.index.chroma import ChromaIndex
 from memory.index.encoders import Encoders
+from memory.index.warm import Allowed
 from memory.search import context, keywords, speakers
 from memory.search.candidates import STRONG, Candidate
 from memory.search.lineup import Lineup
@@ -23,13 +24,19 @@ ASKED_TO_SEE, PICTURE_OF_THE_DATE = 1.0, 0.2
 
 
 class Searcher:
-    def __init__(self, settings: MemorySettings, database: Database, encoders: Encoders, chroma: ChromaIndex) -> None:
+    def __init__(
+        self, settings: MemorySettings, database: Database, encoders: Encoders | Allowed, chroma: ChromaIndex
+    ) -> None:
         self._settings = settings
         self._database = database
         self._encoders = encoders
         self._chroma = chroma
 
-    def search(self, query: Query, now: datetime) -> Answer:
+    def search(self, query: Query, now: datetime, only: tuple[str, ...] = ()) -> Answer:
+        """`only` is a further condition on `records`, followed by its parameters.
+
+        It sifts the ranked candidates, which is far quicker than a filter where it leaves out little.
+        """
         if query.like and query.query.strip():
             raise BadInput("give a query or like, not both")
         with self._database.read() as db:
@@ -45,14 +52,16 @@ class Searcher:
                 dated = None
             if not query.like and (not question.text or (question.is_only_a_time and (dated or not question.times))):
                 return Answer(self._list(dated or scope, query), unindexed, _time_notes(question, dated))
-            hits, notes = self._rank(scope, dated, query, question)
+            hits, notes = self._rank(scope, dated, query, question, only)
             return Answer(hits, unindexed, notes)
 
     def _list(self, scope: Scope, query: Query) -> list[Hit]:
         records = rows.load(scope.db, scope.newest(query.limit, stored_order=query.recent), self._settings.zone)
         return [Hit(record, opening(record.description or record.extracted_text or "")) for record in records]
 
-    def _rank(self, scope: Scope, dated: Scope | None, query: Query, question: Question) -> tuple[list[Hit], list[str]]:
+    def _rank(
+        self, scope: Scope, dated: Scope | None, query: Query, question: Question, only: tuple[str, ...]
+    ) -> tuple[list[Hit], list[str]]:
         newest_first = query.order == "newest" or (query.order is None and (question.asks_for_the_last or query.recent))
         matcher = Matcher(self._encoders, self._chroma, query, question, wide=newest_first)
         example = ids.find(scope.db, query.like) if query.like else None
@@ -72,12 +81,16 @@ class Searcher:
         if not example:
             context.rescore(confined or scope, question, texts)
 
-        ranked = _merge(texts, pictures, question)
+        ranked, shown = _merge(texts, pictures, question), confined or scope
+        if only:
+            shown = shown.narrowed(*only)
+            passing = shown.among(candidate.seq for candidate in ranked)
+            ranked = [candidate for candidate in ranked if candidate.seq in passing]
         if newest_first and (strong := [candidate for candidate in ranked if candidate.strong]):
             seen = [candidate for candidate in strong if question.asks_to_see and candidate.seq in pictures]
             ranked = sorted(strong, key=lambda candidate: (candidate.happened, candidate.seq), reverse=True)
             ranked = sorted(seen, key=lambda candidate: candidate.happened, reverse=True) + ranked
-        hits = Lineup(confined or scope, question, self._settings.zone).hits(ranked, query.limit)
+        hits = Lineup(shown, question, self._settings.zone).hits(ranked, query.limit)
         return hits, [*_time_notes(question, dated), *matcher.unavailable]
 
 

@@ -53,3 +53,25 @@ async def test_tools_default_to_the_project_of_the_clients_folder(daemon, monkey
         assert "café (status: paused):\n<recalled>\nNext: the menu" in await call(client, "working_memory")
     assert {hit["project"] for hit in daemon.search("beans", type="note")} == {"café", None}
     assert daemon.get("/api/notes")["text"] == "Prefers tabs"
+
+
+def test_the_owner_edits_notes_while_claude_appends(daemon, tmp_path):
+    editor = tmp_path / "editor"
+    editor.write_text(f'#!/bin/sh\n{" ".join(daemon.command)} notes desk --append Later >&2\necho "# Plan" > "$1"\n')
+    editor.chmod(0o755)
+    assert daemon.json("notes", "desk", "--replace", "Old")["text"] == "Old"
+    assert daemon.json("notes", "desk", "--edit", VISUAL=str(editor))["text"] == "# Plan\nLater"
+    rewritten = daemon.http.post("/api/notes", json={"project": "desk", "replace": "Mine", "base": "Old"})
+    assert "rewritten meanwhile" in rewritten.json()["error"]
+    assert daemon.http.post("/api/notes", json={"project": "desk", "append": "x" * 30_000}).status_code == 413
+
+
+def test_projects_have_a_status_and_their_conversations(daemon):
+    where = {"session": "reading", "project": {"key": "/srv/library", "name": "library"}}
+    daemon.post(EVENTS, {"events": turn("Add a loans page", tool("Write", "web/loans.py"), "Done.", **where)})
+    until(lambda: daemon.search(type="summary", file="loans.py"))
+    shown = daemon.run("projects", "library", "--status", "paused").stdout
+    assert "library · paused · last active 2026-03-10" in shown
+    assert "Asked: Add a loans page" in shown
+    assert "library" in [project["name"] for project in daemon.json("projects")["projects"]]
+    assert "no project 'nowhere'" in daemon.run("projects", "nowhere").stderr

@@ -1,0 +1,84 @@
+"""Commands for projects and their working memory."""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from engram.cli.command import Output, command
+from engram.client import locate
+from engram.client.daemon import Daemon
+from engram.client.errors import Failure
+from engram.client.project import identify
+
+
+@command()
+@click.argument("name", required=False)
+@click.option("--status", help='Set its status, such as "paused". An empty one is "active".')
+def projects(name: str | None, status: str | None) -> Output:
+    """List the projects, or show one with its conversations. A NAME of . is this folder's."""
+    daemon = locate.find()
+    if name is None and status is None:
+        answer = daemon.get("/api/projects")
+        return Output(answer, "\n".join(map(_project, answer["projects"])) or "No projects yet.")
+    name = _here(daemon) if name in (None, ".") else name
+    answer = daemon.get("/api/projects", {"project": name})
+    if status is not None:
+        daemon.post("/api/notes", {"project": name, "status": status})
+        answer = daemon.get("/api/projects", {"project": name})
+    return Output(answer, "\n\n".join([_project(answer), *map(_conversation, answer["latest"])]))
+
+
+@command()
+@click.argument("project", required=False)
+@click.option("--project", "named", help="The same as PROJECT.")
+@click.option("--global", "everywhere", is_flag=True, help="The scratchpad that every project gets.")
+@click.option("--append", metavar="TEXT", help="Add this at the end; - reads standard input.")
+@click.option("--replace", metavar="TEXT", help="Replace it all; - reads standard input.")
+@click.option("--edit", "-e", is_flag=True, help="Open it in $EDITOR.")
+def notes(project: str | None, named: str | None, everywhere: bool, edit: bool, **given: str | None) -> Output:
+    """Show or change the working memory of a project; by default, of this folder's."""
+    changes = {name: sys.stdin.read() if text == "-" else text for name, text in given.items() if text is not None}
+    if len(changes) + edit > 1:
+        raise click.UsageError("Give only one of --append, --replace and --edit.")
+    if bool(project) + bool(named) + everywhere > 1:
+        raise click.UsageError("Name one project, or --global.")
+    daemon = locate.find()
+    name = "global" if everywhere else project or named or "."
+    pad = daemon.post("/api/notes", {"project": _here(daemon) if name == "." else name} | changes)
+    if edit:
+        pad = _edit(daemon, pad)
+    return Output(pad, pad["text"] or f"The working memory of {pad['project']} is empty.")
+
+
+def _edit(daemon: Daemon, pad: dict[str, Any]) -> Any:
+    """What Claude appends meanwhile is kept."""
+    if (text := click.edit(pad["text"] and pad["text"] + "\n", extension=".md")) is None:
+        return pad
+    try:
+        return daemon.post("/api/notes", {"project": pad["project"], "replace": text, "base": pad["text"]})
+    except Failure as failure:
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="notes-", suffix=".md", delete=False) as file:
+            file.write(text)
+        raise Failure(f"{str(failure).rstrip('.')}. Your text is in {file.name}.") from None
+
+
+def _here(daemon: Daemon) -> str:
+    return str(daemon.post("/api/projects/resolve", identify(Path.cwd()))["name"])
+
+
+def _project(project: dict[str, Any]) -> str:
+    talks = f"{project['conversations']:,} conversation{'' if project['conversations'] == 1 else 's'}"
+    facts = [project["name"], project["status"], f"last active {_minute(project['last_active'])}", talks]
+    return " · ".join(filter(None, [*facts, project["key"]]))
+
+
+def _conversation(talk: dict[str, Any]) -> str:
+    facts = [_minute(talk["started"]), talk["session"], f"{talk['messages']:,} messages", talk["summary_id"]]
+    return "\n  ".join([" · ".join(filter(None, facts)), *(talk["summary"] or "").splitlines()])
+
+
+def _minute(time: str) -> str:
+    return time[:16].replace("T", " ")

@@ -1,0 +1,92 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tests.support.conversations import event, tool, turn
+from tests.support.memory import MovedClock, files_holding, hits
+
+WRITING = json.dumps(
+    {
+        "observations": [{"turn": 1, "kind": "decision", "title": "The model says zebracanary"}],
+        "summary": {"asked": "A cart", "done": ["The model says zebracanary"], "learnt": None},
+    }
+)
+
+
+class Chat(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.asked.append((self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
+        status, content = self.server.answer()
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server():
+    with HTTPServer(("127.0.0.1", 0), Chat) as server:
+        server.asked, server.answer = [], lambda: (200, f"```json\n{WRITING}\n```")
+        server.settings = {"endpoint_url": f"http://127.0.0.1:{server.server_port}/v1", "model": "small"}
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def converse(memory, session="one"):
+    steps = turn("Add a zebracanary cart", tool("Write", "cart.py"), "Added the cart page.", session=session)
+    memory.conversations.take([*steps, event("end", session)])
+    memory.catch_up()
+    return [hit.record.details["writer"] for hit in hits(memory, session=session, type="observation,summary")]
+
+
+def forget_the_prompt(memory):
+    memory.forget([hit.record.id for hit in hits(memory, type="message") if "zebracanary" in hit.snippet])
+
+
+def test_no_model_is_called_unless_it_is_the_writer(open_memory, server):
+    assert converse(open_memory(clock=MovedClock(), distil=server.settings)) == ["rules", "rules"]
+    assert server.asked == []
+
+
+def test_the_model_writes_up_to_a_daily_cap_that_outlasts_a_restart(open_memory, server):
+    clock, distil = MovedClock(), server.settings | {"writer": "endpoint", "daily_calls": 1, "endpoint_key": "fake"}
+    assert converse(open_memory(clock=clock, distil=distil)) == ["model", "model"]
+    memory = open_memory(clock=clock, distil=distil)
+    assert converse(memory, "two") == ["rules", "rules"]
+    ((path, headers, body),) = server.asked
+    assert (path, headers["Authorization"], b"cart.py" in body) == ("/v1/chat/completions", "Bearer fake", True)
+    clock.advance(86_400)
+    memory.catch_up()
+    assert hits(memory, session="two", type="observation")[0].record.details["writer"] == "model"
+    forget_the_prompt(memory)
+    assert files_holding(memory.settings.home, b"zebracanary") == []
+
+
+@pytest.mark.parametrize("answer", [(500, WRITING), (200, "Sure!"), (200, None), (200, '{"observations": 3}')])
+def test_the_rules_stand_when_the_model_fails(open_memory, server, answer):
+    server.answer = lambda: answer
+    memory = open_memory(clock=MovedClock(), distil=server.settings | {"writer": "endpoint"})
+    assert converse(memory) == ["rules", "rules"]
+    assert any("The rules stand in" in problem for problem in memory.status()["problems"])
+
+
+def test_a_turn_forgotten_while_the_model_writes_does_not_come_back(open_memory, server):
+    memory = open_memory(clock=MovedClock(), distil=server.settings | {"writer": "endpoint", "daily_calls": 1})
+    server.answer = lambda: forget_the_prompt(memory) or (200, WRITING)
+    assert set(converse(memory)) == {"rules"}
+    assert files_holding(memory.settings.home, b"zebracanary") == []
+
+
+def test_claude_code_is_run_without_tools_or_hooks(open_memory, tmp_path):
+    program, seen = tmp_path / "stand-in", tmp_path / "seen"
+    program.write_text(f"#!/bin/sh\nprintf '[%s]' \"$@\" > {seen}\ncat >> {seen}\necho '{WRITING}'\n")
+    program.chmod(0o755)
+    memory = open_memory(clock=MovedClock(), distil={"writer": "claude", "claude_command": str(program)})
+    assert converse(memory) == ["model", "model"]
+    for part in ("[--tools][]", "[--strict-mcp-config]", '"disableAllHooks":true', "Add a zebracanary cart"):
+        assert part in seen.read_text()
