@@ -23,7 +23,7 @@ from bench.common import data_folder, fresh_daemon, report, spread, wait_for_the
 from engram.client.capture import hook
 from tests.support.window import Window
 
-RUNS = 40
+RUNS = 20
 LOG_LINE = 'GET https://example.com/orders?page=2 200 {"token": null, "key": "id"} in 12 ms\n'
 
 

@@ -1,5 +1,6 @@
 """The entry point. The client's commands are picked out first, so that they load only the standard library."""
 
+import gc
 import importlib
 import sys
 
@@ -14,6 +15,8 @@ CLIENT_COMMANDS = {
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["hook"]:
+        gc.disable()  # It lives for milliseconds, and collecting would only add to them.
     if len(sys.argv) > 1 and sys.argv[1] in CLIENT_COMMANDS:
         sys.exit(importlib.import_module(CLIENT_COMMANDS[sys.argv[1]]).main(sys.argv[2:]))
     try:

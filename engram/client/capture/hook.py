@@ -4,6 +4,7 @@ It exits 0 whatever happens, since 2 would block the conversation, and prints on
 take another event, add a function to `HANDLERS`.
 """
 
+import gc
 import json
 import os
 import sys
@@ -192,4 +193,5 @@ def main(arguments: Sequence[str]) -> int:
     except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
         with suppress(OSError):  # Only its kind: the message could quote the payload.
             state.write({"at": events.iso(time.time()), "error": type(error).__name__}, "last-error.json")
+    gc.freeze()  # Spares the collection at exit.
     return 0
