@@ -44,7 +44,7 @@ def _show_bars(shares: Shares, ended: threading.Event) -> None:
 
 def _log_tenths(shares: Shares, ended: threading.Event) -> None:
     logged: dict[str, int] = {}
-    while (current := shares()) and not ended.wait(POLL_SECONDS):
+    while not ended.wait(POLL_SECONDS) and (current := shares()):
         for title, share in current.items():
             if logged.get(title) != (tenths := int(share * 10)):
                 logged[title] = tenths

@@ -121,7 +121,7 @@ def _on_this_machine() -> Daemon:
     try:
         return locate.find()
     except Failure as error:
-        if "ENGRAM_URL" not in str(error):
+        if "cannot run one" not in str(error):
             raise
         raise Failure(f"Give the daemon's address, since this install cannot run one. {WHOLE_LINE}") from None
 

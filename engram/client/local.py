@@ -44,7 +44,7 @@ def running(home: Path) -> Daemon | None:
 def start(home: Path) -> Daemon:
     """Starts one with no body, or waits for the one that another client is starting."""
     if sys.platform == "win32" or importlib.util.find_spec("chromadb") is None:
-        raise Failure("No daemon is set up, and this install cannot run one. Set ENGRAM_URL and ENGRAM_TOKEN.")
+        raise Failure("No daemon is set up, and this install cannot run one. Run `engram connect URL`.")
     child = None
     deadline = time.monotonic() + START_SECONDS
     while not (daemon := running(home)):

@@ -48,7 +48,7 @@ class Overlaps:
         """Of equals, the latest."""
         ranked = self._passages[np.argsort(self._sums, kind="stable")[:0:-1]]
         if scope.few_passages:
-            return list(ranked[np.isin(ranked, scope.few_passage_ids)][:most].tolist())
+            return list(scope.among_the_few(ranked)[:most].tolist())
         best: list[int] = []
         start, step = 0, most
         while start < len(ranked) and len(best) < most:
@@ -94,7 +94,7 @@ def _holders(scope: Scope, group: tuple[str, ...]) -> NDArray[np.int64]:
         "SELECT group_concat(rowid) FROM passage_terms WHERE passage_terms MATCH ?", (_expression(group, "OR"),)
     ).fetchone()
     found = np.fromstring(listed or "", np.int64, sep=",")
-    return found[np.isin(found, scope.few_passage_ids)] if scope.few_passages else found
+    return scope.among_the_few(found) if scope.few_passages else found
 
 
 def _expression(terms: list[str] | tuple[str, ...], operator: str) -> str:

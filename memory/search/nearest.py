@@ -9,14 +9,17 @@ from memory.search.scope import Scope
 from memory.store.database import EACH, each
 
 FEW_VECTORS = 2000
-OVERFETCH = 5
+# With a filter, Chroma is asked for a little more than is needed, and then for much more.
+OVERFETCH = (1.25, 6)
 
 
 def nearest(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float]:
     """The nearest passages in scope, with their cosines."""
     is_large = scope.db.execute("SELECT 1 FROM vectors WHERE model = ? LIMIT 1 OFFSET ?", (model, FEW_VECTORS))
-    if not scope.few_passages and is_large.fetchone() and (found := _from_chroma(scope, chroma, model, query, most)):
-        return found
+    if not scope.few_passages and is_large.fetchone():
+        for overfetch in (1,) if scope.is_everything else OVERFETCH:
+            if found := _from_chroma(scope, chroma, model, query, most, round(most * overfetch)):
+                return found
     return scan_all(scope, model, query, most)
 
 
@@ -28,8 +31,7 @@ def scan_all(scope: Scope, model: str, query: Vector, most: int) -> dict[int, fl
     return _scan(scope, model, query, most, f"+passage IN {scope.all_passages}", *scope.parameters)
 
 
-def _from_chroma(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float] | None:
-    asked = most if scope.is_everything else most * OVERFETCH
+def _from_chroma(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int, asked: int) -> dict[int, float] | None:
     if not (answer := chroma.nearest(model, query, asked)):
         return None
     indexed, covered = dict(answer[0]), answer[1]

@@ -45,7 +45,7 @@ class Scope:
 
     def narrowed(self, condition: str, *parameters: Any) -> "Scope":
         narrower = copy.copy(self)
-        for cached in ("few_passages", "few_passage_ids"):
+        for cached in ("few_passages", "_membership"):
             vars(narrower).pop(cached, None)
         narrower._conditions, narrower.parameters = [*self._conditions, condition], [*self.parameters, *parameters]
         return narrower
@@ -83,14 +83,21 @@ class Scope:
         return listed if count <= FEW_PASSAGES else None
 
     @cached_property
-    def few_passage_ids(self) -> NDArray[np.int64]:
-        return np.unique(np.fromstring((self.few_passages or "[]")[1:-1], np.int64, sep=","))
+    def _membership(self) -> NDArray[np.bool_]:
+        held = np.fromstring((self.few_passages or "[]")[1:-1], np.int64, sep=",")
+        membership = np.zeros(held.max(initial=0) + 2, bool)  # The last stands for all that are higher.
+        membership[held] = True
+        return membership
+
+    def among_the_few(self, passages: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Those of these that are in a scope of `few_passages`."""
+        return np.asarray(passages[self._membership.take(passages, mode="clip")])
 
     @property
     def passage_count(self) -> int:
         """Of the scope where it is small, and else of the whole memory."""
         if self.few_passages:
-            return len(self.few_passage_ids)
+            return int(self._membership.sum())
         return int(self.db.execute("SELECT count(*) FROM passages").fetchone()[0])
 
     def keep(self, passages: Iterable[int]) -> set[int]:

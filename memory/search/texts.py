@@ -36,7 +36,7 @@ def gather(
     """
     cosines = nearest(scope, most)
     # Every text is somewhat like every other, and only what stands above that counts.
-    floor = min(cosines.values()) if len(cosines) >= most else 0
+    floor = min(cosines.values()) if len(cosines) * 2 >= most else 0
     overlaps = keywords.Overlaps(scope, question.terms if question else [])
     literals = _literal_bonuses(scope, question, most) if question else {}
     passages = {*cosines, *overlaps.best(scope, most), *literals}
