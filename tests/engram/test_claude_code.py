@@ -44,7 +44,7 @@ def test_claude_arrives_knowing_yesterday_and_leaves_no_trace(laptop, daemon):
 
     second = laptop.conversation(shop)
     (request,) = second.send("Good morning.")
-    assert "<engram-memory>" in text_in(request)
+    assert "use Prisma instead of TypeORM" in text_in(request)
 
     # Pinned from outside and after the start, so that only the compaction can have brought it in.
     daemon.json("remember", ANCHOR, "--project", "shop", "--pin")
