@@ -14,6 +14,7 @@ from memory.climate_history import ClimateHistory, ClimateQuery
 from memory.clock import Clock
 from memory.conversations.conversations import Conversations
 from memory.conversations.recall import Recaller
+from memory.days import Days
 from memory.errors import BadInput, FolderUnusable, NotFound, StorageFull
 from memory.files.describer import PictureDescriber
 from memory.files.gallery import Gallery
@@ -96,7 +97,7 @@ class Memory:
         )  # fmt: skip
         self._describer = PictureDescriber(settings, self._database, self._encoders, self.clock, self._wake)
         self._vision = Vision(settings, self._database, self.clock)
-        self.gallery = Gallery(home, self._database, self._hurry)
+        self.gallery = Gallery(home, self._database, self.records, self._hurry)
         models = [self._encoders.text_model.name, self._encoders.picture_model.name]
         self._chroma = ChromaIndex(home / "chroma", self._database, models, self.clock)
         self._searcher = Searcher(settings, self._database, self._encoders, self._chroma)
@@ -104,7 +105,8 @@ class Memory:
         self.conversations = Conversations(
             settings, self._database, self._assets, self.records, recaller, self.clock, self._indexing.wake
         )
-        self._eraser.derivers.append(self.conversations.journal)
+        self.days = Days(self._database, self.records, self.clock, settings.zone)
+        self._eraser.derivers += [self.conversations.journal, self.days]
 
     def start(self) -> None:
         self._started = True
@@ -266,6 +268,9 @@ class Memory:
     def _upkeep_step(self) -> float:
         self._tidy()
         self._assets.require_room()
+        if self.days.step():
+            self._indexing.wake()
+            return 0
         return 0 if self._chroma.step() else UPKEEP_SECONDS
 
     def _tidy(self) -> None:

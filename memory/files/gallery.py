@@ -1,22 +1,26 @@
 """Pictures to show for a record. Of an ingested file only the worker's own JPEGs are ever opened here."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from memory import pictures
 from memory.errors import NotFound, Unreadable
+from memory.files.contact_sheet import contact_sheet
 from memory.files.reader import THUMBNAIL
 from memory.record import Record
 from memory.store import findings, ids
 from memory.store.database import Database
+from memory.store.records import Records
 
 THUMBNAIL_SIDE = 320
 
 
 class Gallery:
-    def __init__(self, home: Path, database: Database, hurry: Callable[[int], None]) -> None:
+    def __init__(self, home: Path, database: Database, records: Records, hurry: Callable[[int], None]) -> None:
         self._home = home
         self._database = database
+        self._records = records
         self._hurry = hurry
 
     def frame(self, record: Record, seconds: float | None = None) -> tuple[bytes, float | None] | None:
@@ -26,7 +30,7 @@ class Gallery:
             Unreadable: if it is a picture or a video that is damaged or still waits to be read.
         """
         if not record.asset_path:
-            return None
+            return self._sheet(record.details.get("sheet", []))
         _, frames = self._frames(record)
         if not frames:
             if record.type in ("image", "video") and not record.embedded and not record.problem:
@@ -44,6 +48,14 @@ class Gallery:
         if not frames:
             raise NotFound(f"{record.id} has no thumbnail" + ("." if record.embedded or record.problem else " yet."))
         return pictures.as_jpeg(self._home / frames[0][0], THUMBNAIL_SIDE)
+
+    def _sheet(self, memory_ids: list[str]) -> tuple[bytes, None] | None:
+        tiles = []
+        for memory_id in memory_ids:
+            with suppress(NotFound, Unreadable):
+                picture = self._records.get(memory_id)
+                tiles.append((self.thumbnail(picture), picture.to_json()["local_time"][-5:]))
+        return (contact_sheet(tiles), None) if tiles else None
 
     def _frames(self, record: Record) -> tuple[int, list[tuple[str, float | None]]]:
         with self._database.read() as db:

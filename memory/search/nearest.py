@@ -31,7 +31,9 @@ def scan_all(scope: Scope, model: str, query: Vector, most: int) -> dict[int, fl
     return _scan(scope, model, query, most, f"+passage IN {scope.all_passages}", *scope.parameters)
 
 
-def _from_chroma(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int, asked: int) -> dict[int, float] | None:
+def _from_chroma(
+    scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int, asked: int
+) -> dict[int, float] | None:
     if not (answer := chroma.nearest(model, query, asked)):
         return None
     indexed, covered = dict(answer[0]), answer[1]
