@@ -1,8 +1,8 @@
 """The service that the installer set up on this machine. Members of its group may use it and change its settings."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from engram.client import local, places
 from engram.client.daemon import Daemon
@@ -12,8 +12,7 @@ USUAL_URL = "http://127.0.0.1:37780"
 REMEDY = "Start it with `sudo systemctl start engram`; `journalctl -u engram` says why it stopped."
 
 
-@dataclass(frozen=True)
-class Service:
+class Service(NamedTuple):  # Not a dataclass, whose import would slow every hook.
     home: Path
     models: Path
     user: str
