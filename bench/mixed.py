@@ -1,16 +1,13 @@
 """Conversations, photographs and 5,000 sensor events in one store, asked with no type filter.
 
-    python -m bench.mixed [FOLDER]
-
-Each question is asked in its own project, which also holds all the photographs and all the events.
+Each question is asked in its own project, which also holds all the photographs and a tenth of the events.
 """
 
 import random
-import sys
 from datetime import UTC, datetime, timedelta
 
 from bench import sets
-from bench.common import data_folder, fresh_daemon, json_lines, report, store, upload, wait_for_the_queue
+from bench.common import data_folder, fresh_daemon, json_lines, report, store
 from bench.recall import engram_refs, recall
 
 EVENTS = 5000
@@ -33,27 +30,22 @@ def sensor_events():
         yield {"type": kind, "source": "sensor", "description": text, "timestamp": when, "ref": f"event {number}"}
 
 
-def main(folder=None):
+def main():
     records, questions = sets.locomo()
-    photos = json_lines(data_folder("photos") / "captions.jsonl")
+    photos = sorted(json_lines(data_folder("photos") / "captions.jsonl"), key=lambda photo: photo["file"])
     projects = sorted({asked.project for asked in questions})
-    with fresh_daemon("--body", "none", folder=folder) as daemon:
-        store(daemon, records)
-        pictures = [upload(daemon, data_folder("photos") / photo["file"]) for photo in photos]
-        events = list(sensor_events())
-        guests = pictures + [
-            key for at in range(0, EVENTS, 1000) for key in daemon.post("/api/memories", events[at : at + 1000])["ids"]
-        ]
-        wait_for_the_queue(daemon)
+    events = [event | {"project": projects[number % len(projects)]} for number, event in enumerate(sensor_events())]
+    with fresh_daemon("--body", "sim", "--camera-source", data_folder("photos") / "images") as daemon:
+        pictures = [daemon.post("/api/look")["id"] for _ in photos]
+        store(daemon, records + events)
 
         asked_in_order, mixed, alone, ranks = [], [], [], {"mixed": [], "alone": []}
         for number, project in enumerate(projects):
             own = [asked for asked in questions if asked.project == project]
             asked_in_order += own
             alone += [[hit["ref"] for hit in daemon.search(q.text, project=project, type="message")] for q in own]
-            for guest in guests:
-                daemon.http.patch(f"/api/memories/{guest}", json={"project": project}).raise_for_status()
-            wait_for_the_queue(daemon)
+            for picture in pictures:
+                daemon.http.patch(f"/api/memories/{picture}", json={"project": project}).raise_for_status()
             mixed += engram_refs(daemon, own)
             for photo, picture in list(zip(photos, pictures, strict=True))[number :: len(projects)]:
                 for name, only in (("mixed", {}), ("alone", {"type": "image"})):
@@ -69,4 +61,4 @@ def main(folder=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

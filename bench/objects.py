@@ -1,25 +1,21 @@
 """An honest "never seen": strong hits for things that are in the pictures, and for things whose pictures are not.
 
-    python -m bench.objects [FOLDER]
-
 A class's pictures are taken out by a filter: every picture is tagged with the classes that it lacks.
 """
 
-import sys
-
-from bench.common import data_folder, fresh_daemon, json_lines, report, upload, wait_for_the_queue
+from bench.common import data_folder, fresh_daemon, json_lines, report, wait_for_the_queue
 
 PLAIN_TO_SEE = 0.05
 
 
-def main(kept=None):
+def main():
     folder = data_folder("objects")
-    pictures = json_lines(folder / "objects.jsonl")
+    pictures = sorted(json_lines(folder / "objects.jsonl"), key=lambda picture: picture["file"])
     classes = sorted({name for picture in pictures for name in picture["objects"]})
-    with fresh_daemon("--body", "none", folder=kept) as daemon:
+    with fresh_daemon("--body", "sim", "--camera-source", folder / "images") as daemon:
         for picture in pictures:
             lacking = [f"k{number}" for number, name in enumerate(classes) if name not in picture["objects"]]
-            upload(daemon, folder / picture["file"], tags=",".join(lacking))
+            daemon.post("/api/look", {"tags": lacking})
         wait_for_the_queue(daemon)
 
         def is_strong(name, **filters):
@@ -38,4 +34,4 @@ def main(kept=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
