@@ -1,0 +1,42 @@
+"""Answers as compact text, for Claude and for the command line. It reads the JSON that the routes give."""
+
+from mcp_server.render.body import climate, events, look, mood, reminders, sense, speech, wag
+from mcp_server.render.health import status
+from mcp_server.render.memories import (
+    HIT_CHARACTERS,
+    forgotten,
+    ingested,
+    line,
+    lines,
+    linked,
+    search_remarks,
+    stored,
+    timeline,
+    trace,
+    whole,
+)
+from mcp_server.render.wording import recalled
+
+__all__ = [
+    "HIT_CHARACTERS",
+    "climate",
+    "events",
+    "forgotten",
+    "ingested",
+    "line",
+    "lines",
+    "linked",
+    "look",
+    "mood",
+    "recalled",
+    "reminders",
+    "search_remarks",
+    "sense",
+    "speech",
+    "status",
+    "stored",
+    "timeline",
+    "trace",
+    "wag",
+    "whole",
+]

@@ -1,0 +1,98 @@
+"""What the body did and sensed."""
+
+from collections.abc import Sequence
+
+from mcp_server.render.memories import circumstances, line
+from mcp_server.render.wording import Json, counted, one_line, simulated_note
+
+_SWITCHES = {
+    "private": "Privacy is on: the camera is off.",
+    "watching": "Watching the room.",
+    "quiet": "It is quiet hours: sound, light and motion are held back.",
+}
+
+
+def look(record: Json) -> str:
+    return (
+        f"Looked and stored {record['id']} at {record['local_time']} ({circumstances(record)}).{simulated_note(record)}"
+    )
+
+
+def wag(result: Json) -> str:
+    return f"Wagging: {result['style']}, for {result['seconds']:.1f} s.{simulated_note(result)}"
+
+
+def mood(result: Json) -> str:
+    shown = f"Ring: {result['color']}, {result['pattern']}" if "color" in result else f"Mood: {result['mood']}"
+    return _act(shown, result)
+
+
+def speech(result: Json) -> str:
+    return _act("Queued to be spoken" if result["queued"] else "Speaking", result)
+
+
+def sense(state: Json) -> str:
+    if not state["present"]:
+        return "This daemon has no body, only a memory. `engram serve` starts one with a body."
+    climate = state["climate"]
+    reading = "{temperature_c:.1f} °C, {humidity_pct:.0f}% humidity, read {age_seconds:.0f} s ago"
+    faults = {name: reason for name, reason in state["parts"].items() if reason != "ok"}
+    working = [name for name in state["parts"] if name not in faults]
+    touches = [f"  {line(touch)}" for touch in state["touches"]]
+    return "\n".join(
+        [
+            f"Now: {state['now']}.{simulated_note(state)}",
+            f"Climate: {reading.format(**climate) if climate else 'no current reading'}",
+            f"Mood: {state['mood']}" + (", speaking" if state["speaking"] else ""),
+            *(notice for switch, notice in _SWITCHES.items() if state[switch]),
+            "Last touches:" if touches else "Last touches: none yet",
+            *touches,
+            f"Parts ok: {', '.join(working) or 'none'}",
+            *(f"{name.capitalize()}: {reason}" for name, reason in faults.items()),
+        ]
+    )
+
+
+def events(happened: Sequence[Json]) -> str:
+    """Whole, since a reminder's words are the point of it."""
+    told = []
+    for event in happened:
+        picture = f" Picture: {event['details']['picture']}" if "picture" in event["details"] else ""
+        marks = " [simulated]" if event["simulated"] else ""
+        told.append(f"{event['id']} · {event['local_time']}{marks} · {one_line(event['description'], 1200)}{picture}")
+    return "\n".join(told)
+
+
+def reminders(answer: Json) -> str:
+    if made := answer.get("set"):
+        return " ".join([f"Set {made['id']}: {made['when']}.", *answer["warnings"]])
+    if "cancelled" in answer:
+        return f"Cancelled {answer['cancelled']}."
+    listed = [f"{one['id']} · {one['when']} · {one_line(one['text'], 200)}" for one in answer["reminders"]]
+    return "\n".join(listed) or "No reminders are set."
+
+
+def climate(history: Json) -> str:
+    period = f"{_minute(history['from'])} to {_minute(history['to'])}"
+    if not history["readings"]:
+        return f"There are no readings from {period}."
+    report = [f"{counted(history['readings'], 'reading')} from {period}.{simulated_note(history)}"]
+    for name, title, form in (("temperature_c", "Temperature", "{:.1f} °C"), ("humidity_pct", "Humidity", "{:.0f}%")):
+        figures = history[name]
+        ends = (
+            f"{end} {form.format(figures[end])} at {_minute(figures[end + '_at'])}" for end in ("lowest", "highest")
+        )
+        report.append(f"{title}: {', '.join(ends)}, mean {form.format(figures['mean'])}")
+    report += [f"No readings from {_minute(gap['from'])} to {_minute(gap['to'])}." for gap in history["gaps"]]
+    if shorter := history["gap_count"] - len(history["gaps"]):
+        report.append(f"And {counted(shorter, 'shorter gap')}.")
+    return "\n".join(report)
+
+
+def _act(done: str, result: Json) -> str:
+    kept = f" (remembered as {result['id']})" if result["id"] else ""
+    return " ".join([f"{done}{kept}.{simulated_note(result)}", *result["warnings"]])
+
+
+def _minute(moment: str) -> str:
+    return moment[:16].replace("T", " ")

@@ -1,0 +1,124 @@
+"""Records, hits, timelines and links."""
+
+from collections.abc import Sequence
+
+from mcp_server.render.wording import Json, counted, one_line, simulated_note
+
+HIT_CHARACTERS = 300
+_DETAILS = {
+    "temperature_c": "{:.1f} °C", "humidity_pct": "{:.0f}% humidity", "mood": "mood {}",
+    "seconds": "{:g} s", "strokes": "strokes: {}",
+}  # fmt: skip
+
+
+def line(record: Json) -> str:
+    """One record or hit on one line."""
+    marks = [mark for mark in ("simulated", "pinned") if record[mark]]
+    if record.get("where"):
+        marks.append(one_line(record["where"], 40) if record["seconds"] is None else f"at {record['where']}")
+    if _shows_generated_text(record):
+        marks.append("generated description")
+    if record.get("match") == "weak":
+        marks.append("weak")
+    if record["superseded_by"]:
+        marks.append(f"replaced by {record['superseded_by']}")
+    if record["project"]:
+        marks.append(f"in {one_line(record['project'], 40)}")
+    when = f"{record['count']:,} times, {record['span']}" if "span" in record else record["local_time"]
+    head = f"{record['id']} · {when}" + (f" [{', '.join(marks)}]" if marks else "")
+    text = record.get("snippet") or record["description"] or record["filename"] or _undescribed(record)
+    return f"{head} · {one_line(text, HIT_CHARACTERS - len(head) - 3)}"
+
+
+def lines(records: Sequence[Json]) -> str:
+    return "\n".join(map(line, records))
+
+
+def search_remarks(answer: Json) -> list[str]:
+    """What the reader should know before the hits."""
+    remarks = []
+    if not answer["results"]:
+        remarks.append("No memory matches.")
+    elif all(hit["match"] == "weak" for hit in answer["results"]):
+        remarks.append("No strong match: probably never seen or stored. The nearest, all weak, follow.")
+    if answer["unindexed"]:
+        remarks.append(f"Not yet indexed, so found by keyword only: {counted(answer['unindexed'], 'record')}.")
+    return [*remarks, *answer["notes"]]
+
+
+def whole(record: Json, start: int = 0, most: int | None = None) -> str:
+    """Every field that has a value, then the text from character `start`."""
+    uncertain = " (the clock may have been wrong)" if record["time_uncertain"] else ""
+    facts = {
+        "when": record["local_time"] + uncertain,
+        "source": " · ".join(filter(None, [record["source"], record["source_detail"]])),
+        "file": record["filename"],
+        "tags": ", ".join(record["tags"]),
+        "generated, so possibly wrong": " and ".join(record["generated"]),
+        "not fully read": record["problem"],
+        **{name: record[name] for name in ("project", "session", "speaker", "place")},
+        "position": None if record["lat"] is None else f"{record['lat']:.5f}, {record['lon']:.5f}",
+        "at the time": circumstances(record),
+        "replaced by": record["superseded_by"],
+    }
+    marks = "".join(f" [{mark}]" for mark in ("simulated", "pinned") if record[mark])
+    head = [record["id"] + marks, *(f"{name}: {one_line(value, 500)}" for name, value in facts.items() if value)]
+    text = "\n\n".join(filter(None, [record["description"], record["extracted_text"]])) or _undescribed(record)
+    end = len(text) if most is None else start + most
+    rest = [f"[{len(text) - end:,} more characters; ask again with offset={end}]"] if end < len(text) else []
+    return "\n".join([*head, "", text[start:end], *rest])
+
+
+def circumstances(record: Json) -> str:
+    return ", ".join(form.format(record["details"][key]) for key, form in _DETAILS.items() if key in record["details"])
+
+
+def timeline(answer: Json) -> str:
+    entries = [("► " if entry["id"] == answer["focus"] else "") + line(entry) for entry in answer["results"]]
+    report = entries or ["Nothing was stored then."]
+    if climate := answer["climate"]:
+        degrees, humidity = _range(climate["temperature_c"], ".1f"), _range(climate["humidity_pct"], ".0f")
+        report.append(f"The room: {degrees} °C, {humidity}% humidity.{simulated_note(climate)}")
+    if answer["more_since"]:
+        report.append(f"There is more; go on from {answer['more_since']}.")
+    return "\n".join(report)
+
+
+def links(answer: Json) -> str:
+    return "\n".join("{from_id} --{relation}--> {to_id}".format(**link) for link in answer["links"])
+
+
+def trace(answer: Json, to_id: str | None) -> str:
+    nothing = "No chain of links joins the two." if to_id else "It has no links."
+    return f"{links(answer) or nothing}\n\n{lines(answer['records'])}"
+
+
+def linked(answer: Json, removed: bool) -> str:
+    return f"{'Removed' if removed else 'Linked'}: {links(answer)}"
+
+
+def forgotten(ids: Sequence[str]) -> str:
+    return f"Forgot {', '.join(ids) if 0 < len(ids) <= 20 else f'{len(ids):,} memories'}."
+
+
+def stored(record: Json) -> str:
+    return f"Remembered as {record['id']}, dated {record['local_time']}."
+
+
+def ingested(record: Json, duplicate: bool) -> str:
+    if duplicate:
+        return f"Already stored as {record['id']}, dated {record['local_time']}."
+    return f"Stored as {record['id']}, dated {record['local_time']}. Reading goes on in the background."
+
+
+def _shows_generated_text(record: Json) -> bool:
+    shown = (record.get("snippet") or record["description"]).strip("…")
+    return "description" in record["generated"] and shown in record["description"] and not record.get("where")
+
+
+def _undescribed(record: Json) -> str:
+    return "(a camera picture, not described)" if record["source"] == "camera" else "(not described)"
+
+
+def _range(ends: Sequence[float], form: str) -> str:
+    return " to ".join(dict.fromkeys(format(end, form) for end in ends))
