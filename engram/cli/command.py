@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -13,6 +14,7 @@ from engram.client.errors import Failure
 
 # Stored text must not be able to drive the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_DASHED_TEXT = re.compile(r"-[^=\s]*\s")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,21 @@ class Output:
     data: Any
     text: str
     failure: str | None = None
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """No option has a space in its name, so "- buy milk" is text, and needs no `--` before it."""
+        options = (option for option in self.params if isinstance(option, click.Option) and not option.is_flag)
+        take_a_value = {name for option in options for name in option.opts}
+        texts = [
+            argument
+            for before, argument in pairwise(["", *args])
+            if _DASHED_TEXT.match(argument) and before not in take_a_value
+        ]
+        if texts and "--" not in args:
+            args = [*(argument for argument in args if argument not in texts), "--", *texts]
+        return super().parse_args(ctx, args)
 
 
 def command(name: str | None = None) -> Callable[[Callable[..., Output | None]], click.Command]:
@@ -39,7 +56,7 @@ def command(name: str | None = None) -> Callable[[Callable[..., Output | None]],
                 click.echo(f"engram: {printable(output.failure)}", err=True)
                 raise SystemExit(1)
 
-        built = click.command(name)(report)
+        built = click.command(name, cls=_Command)(report)
         built.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
         return built
 

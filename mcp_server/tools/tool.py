@@ -59,6 +59,8 @@ class Tool:
         )
 
     async def call(self, given: Mapping[str, Any], request: Request | None) -> list[types.ContentBlock]:
+        if "tag" in given and "tags" not in given:  # As on the command line.
+            given = {"tags" if name == "tag" else name: value for name, value in given.items()}
         arguments = self.arguments.parse({name: self._unwrapped(name, value) for name, value in given.items()})
         run: Callable[..., Any] = self.run
         result = await (

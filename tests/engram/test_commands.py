@@ -10,7 +10,8 @@ def test_the_body_obeys_the_command_line(daemon, tmp_path):
     assert Image.open(tmp_path / "seen.jpg").format == "JPEG"
     assert daemon.json("wag", "excited")["style"] == "excited"
     assert "Mood: calm" in daemon.run("mood", "calm").stdout
-    daemon.json("say", "hello", "there")
+    assert daemon.json("say", "--help; $(reboot)")["text"] == "--help; $(reboot)"
+    daemon.json("say", "hello", "there", "--interrupt")
     state = daemon.json("sense")
     assert (state["mood"], state["last_spoken"]) == ("calm", "hello there")
 
