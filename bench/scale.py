@@ -29,9 +29,10 @@ def cpu_clock(daemon):
     return lambda: sum(map(time.clock_gettime, clocks))
 
 
-def median_ms(daemon, questions, **filters):
+def median_ms(daemon, questions, rotating=False, **filters):
     clock, costs = cpu_clock(daemon), []
-    for text in questions:
+    for number, text in enumerate(questions):
+        filters |= {"project": f"project-{number % large.PROJECTS}"} if rotating else {}
         before = clock()
         assert daemon.search(text, **filters)
         costs.append(clock() - before)
@@ -39,18 +40,15 @@ def median_ms(daemon, questions, **filters):
 
 
 def measure(folder, questions):
-    began = time.monotonic()
     with fresh_daemon("--body", "sim", folder=folder) as daemon:
-        report(
-            f"{sum(daemon.get('/api/status')['counts'].values()):,} memories",
-            f"ready in {time.monotonic() - began:.1f} s",
-        )
+        report("memories", f"{sum(daemon.get('/api/status')['counts'].values()):,}")
         until(lambda: any(child.cmdline()[-1] == "index" for child in daemon.children()))
         daemon.post("/api/look")
         time.sleep(15)
         median_ms(daemon, questions[:5])
         report("  search over text", median_ms(daemon, questions, type="message"))
         report("  the same within a project", median_ms(daemon, questions, project="project-3"))
+        report("  the same, in another project each time", median_ms(daemon, questions, rotating=True))
         report("  search over text and pictures", median_ms(daemon, questions))
 
         clock = cpu_clock(daemon)

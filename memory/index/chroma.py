@@ -12,6 +12,7 @@ from pathlib import Path
 
 from memory.clock import Clock
 from memory.index import vectors
+from memory.index.recent import RecentVectors
 from memory.index.vectors import Vector
 from memory.store.database import EACH, Database, each, get_meta, set_meta
 from workers import Worker, WorkerError
@@ -40,6 +41,7 @@ class ChromaIndex:
             str(folder),
             environment={"ANONYMIZED_TELEMETRY": "False", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"},
         )
+        self.recent = RecentVectors()
         self._ready = False
         self._generation = 0
         self._wipe_wanted = False

@@ -16,7 +16,7 @@ ALONE = 0.3
 NAMED_SPEAKER, NAMED_DATE = 0.4, 0.8
 # People tell of things in the days after they happen.
 FADE_SECONDS = 7 * 86_400
-SPREADING = 60
+SPREADING = 40
 
 
 def rescore(scope: Scope, question: Question, found: dict[int, Candidate]) -> None:
@@ -45,6 +45,8 @@ def rescore(scope: Scope, question: Question, found: dict[int, Candidate]) -> No
 
 def timeliness(question: Question, candidate: Candidate) -> float:
     """1 within a period that the question names, fading to 0 over the following days."""
+    if not question.spans:
+        return 0
     return max(
         (
             min(1, max(0, 1 - (candidate.happened - end) / FADE_SECONDS))

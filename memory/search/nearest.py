@@ -1,6 +1,7 @@
 """Passages whose vectors are near the query's: by Chroma where there are many, and exactly otherwise."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.index import vectors
 from memory.index.chroma import ChromaIndex
@@ -15,8 +16,10 @@ OVERFETCH = (1.25, 6)
 
 def nearest(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float]:
     """The nearest passages in scope, with their cosines."""
+    if scope.few_passages:
+        return _best(*chroma.recent.scan(scope.db, model, scope.few_passage_ids, query), most)
     is_large = scope.db.execute("SELECT 1 FROM vectors WHERE model = ? LIMIT 1 OFFSET ?", (model, FEW_VECTORS))
-    if not scope.few_passages and is_large.fetchone():
+    if is_large.fetchone():
         for overfetch in (1,) if scope.is_everything else OVERFETCH:
             if found := _from_chroma(scope, chroma, model, query, most, round(most * overfetch)):
                 return found
@@ -50,6 +53,9 @@ def _scan(
         f"SELECT passage, data FROM vectors WHERE {'+' if by_passage else ''}model = ? AND {condition}",
         (model, *parameters),
     )
-    passages, cosines = vectors.scan(rows, query)
+    return _best(*vectors.scan(rows, query), most)
+
+
+def _best(passages: NDArray[np.int64], cosines: Vector, most: int) -> dict[int, float]:
     best = np.argsort(-cosines)[:most]
     return dict(zip(passages[best].tolist(), cosines[best].tolist(), strict=True))

@@ -76,6 +76,9 @@ class Scope:
         """The passages as a parameter for `EACH`, if the filters leave few enough to compare one by one."""
         if self.is_everything:
             return None
+        too_many = f"SELECT 1 FROM records WHERE {self.condition} LIMIT 1 OFFSET {FEW_PASSAGES}"
+        if self.db.execute(too_many, self.parameters).fetchone():  # Far quicker than counting their passages.
+            return None
         count, listed = self.db.execute(
             f"SELECT count(*), json_group_array(passage) FROM (SELECT * FROM {self.all_passages} LIMIT ?)",
             (*self.parameters, FEW_PASSAGES + 1),
@@ -88,6 +91,10 @@ class Scope:
         membership = np.zeros(held.max(initial=0) + 2, bool)  # The last stands for all that are higher.
         membership[held] = True
         return membership
+
+    @property
+    def few_passage_ids(self) -> NDArray[np.int64]:
+        return np.flatnonzero(self._membership)
 
     def among_the_few(self, passages: NDArray[np.int64]) -> NDArray[np.int64]:
         """Those of these that are in a scope of `few_passages`."""

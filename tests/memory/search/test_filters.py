@@ -1,6 +1,6 @@
 import pytest
 
-from memory import BadInput
+from memory import BadInput, Changes
 from tests.support.memory import MovedClock, found, note
 
 
@@ -54,3 +54,15 @@ def test_with_no_query_the_newest_come_first(memory):
 def test_a_bad_filter_is_named(open_memory, options, named):
     with pytest.raises(BadInput, match=named):
         found(open_memory(), **options)
+
+
+def test_a_project_searched_again_shows_what_was_added_changed_and_forgotten(memory):
+    (first,) = found(memory, "a hot drink", project="a", mode="semantic")
+    second = note(memory, "A puppy", project="a").id
+    memory.catch_up()
+    assert found(memory, "dog", project="a", mode="semantic") == [second, first]
+    memory.records.update(first, Changes(description="The dog"))
+    memory.catch_up()
+    assert found(memory, "dog", project="a", mode="semantic") == [first, second]
+    memory.forget([first])
+    assert found(memory, "dog", project="a", mode="semantic") == [second]
