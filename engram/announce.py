@@ -6,6 +6,7 @@ import socket
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from engram import __version__
 
@@ -46,6 +47,11 @@ class Endpoint:
         return f"{'https' if self.fingerprint else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
 
 
+def viewer_link(url: str, token: str) -> str:
+    """A browser sends nothing after the `#`, so the token is in no request's address."""
+    return f"{url}/#token={quote(token, safe='')}"
+
+
 def how_to_connect(endpoint: Endpoint, token: str) -> list[str]:
     url = endpoint.public_url
     pin = f" --fingerprint {endpoint.fingerprint}" if endpoint.fingerprint else ""
@@ -77,6 +83,9 @@ def ready(endpoint: Endpoint, token: str, home: Path, body: str, *, as_json: boo
     lines = [
         f"Engram {__version__} is listening at {url}, with {BODIES[body]}.",
         f"Memories are kept in {home}.",
+        "",
+        "See it in a browser" + (":" if shown == token else " (`engram viewer` shows the whole link):"),
+        f"  {viewer_link(url, shown)}",
         "",
         "Connect Claude Code" + (":" if shown == token else " (`engram token` shows TOKEN):"),
         *how_to_connect(endpoint, shown),

@@ -19,8 +19,10 @@ from mcp_server.routes.body import body_routes, simulation_routes
 from mcp_server.routes.conversations import conversation_routes
 from mcp_server.routes.doctor import doctor_routes
 from mcp_server.routes.files import file_routes
+from mcp_server.routes.live import live_routes
 from mcp_server.routes.memories import memory_routes
 from mcp_server.routes.parsing import MAX_BODY_BYTES, query_route
+from mcp_server.routes.viewer import viewer_routes
 from mcp_server.settings import ServerSettings
 from mcp_server.tools.server import create_server
 
@@ -59,6 +61,8 @@ def create_app(
             *body_routes(creature),
             *simulation_routes(creature),
             *doctor_routes(creature),
+            *live_routes(creature),
+            *viewer_routes(token),
         ],
         middleware=[Middleware(Guard, token, settings)],
         exception_handlers=dict.fromkeys([*faults.EXPECTED, HTTPException, ClientDisconnect, Exception], _explain),

@@ -1,4 +1,4 @@
-"""The checks that every request passes, whatever its route: Host, Origin, the token, then rate and size."""
+"""The checks that every request passes, whatever its route: Host, Origin, the token or cookie, then rate and size."""
 
 import hmac
 import ipaddress
@@ -11,12 +11,15 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from mcp_server import cookie
 from mcp_server.limits import Rate, is_loopback
 from mcp_server.routes.parsing import MAX_BODY_BYTES
 from mcp_server.settings import ServerSettings
 from memory.settings import MEGABYTE
 
-OPEN_PATHS = frozenset({"/health"})
+OPEN_PATHS = frozenset({"/health", "/"})
+# The viewer's own files, which hold nothing of the owner's.
+OPEN_FOLDER = "/viewer/"
 # These write their body to disk as it comes, under `storage.max_file_mb`.
 UPLOAD_PATHS = frozenset({"/api/files"})
 REFUSALS_PER_SECOND = 100
@@ -63,9 +66,13 @@ class Guard:
             origin_host, origin_port = _split(origin)
             if origin_port != port or not self._is_this_machine(origin_host):
                 return refusal(403, f"Origin {origin[:100]!r} is refused: other web pages may not call Engram.")
-        if scope["path"] not in OPEN_PATHS and not self._has_token(headers):
+        if scope["path"] in OPEN_PATHS or scope["path"].startswith(OPEN_FOLDER) or self._has_token(headers):
+            return None
+        if scope["path"] == "/mcp" or "authorization" in headers or not cookie.is_shown(scope, self._token()):
             message = "The token is missing or wrong. `engram token` on the daemon's machine shows it."
             return refusal(401, message, {"WWW-Authenticate": "Bearer"})
+        if not cookie.is_from_the_viewer(scope):
+            return refusal(403, "The cookie counts only from the viewer's own Origin. Other clients send the token.")
         return None
 
     def _has_token(self, headers: Headers) -> bool:

@@ -37,6 +37,17 @@ class Query(Filters):
     limit: int = Field(default=10, ge=1, le=MAX_LIMIT)
 
 
+class Browse(Query):
+    """A search by someone who scrolls. `before` is the `cursor` of the last record seen."""
+
+    pinned: bool | None = None
+    before: str | None = Field(default=None, max_length=4096, pattern=r"^-?[0-9]{1,12}\.[0-9]{6}~.+$")
+
+    @staticmethod
+    def cursor(record: Record) -> str:
+        return f"{record.timestamp.timestamp():.6f}~{record.id}"
+
+
 @dataclass(frozen=True)
 class Fold:
     """Like events or near-identical frames that one line stands for."""

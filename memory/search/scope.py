@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory import places
-from memory.errors import BadInput
-from memory.search.query import Filters
+from memory.errors import BadInput, NotFound
+from memory.search.query import Browse, Filters
 from memory.settings import PlaceSettings
+from memory.store import ids
 from memory.store.database import EACH, each
 from memory.times import Period, parse_period
 
@@ -42,6 +43,11 @@ class Scope:
         if query.near:
             condition, parameters = places.near(db, query.near, query.radius_km, body)
             self._require(condition, *parameters)
+        if isinstance(query, Browse):
+            if query.pinned is not None:
+                self._require("pinned" if query.pinned else "NOT pinned")
+            if query.before:
+                self._require_before(query.before)
 
     def narrowed(self, condition: str, *parameters: Any) -> "Scope":
         narrower = copy.copy(self)
@@ -150,6 +156,19 @@ class Scope:
             ("/" + path.replace("\\", "/").removeprefix("./").lstrip("/"),),
         )
         self._require(f"seq IN {EACH}", found.fetchone()[0])
+
+    def _require_before(self, cursor: str) -> None:
+        moment, _, memory_id = cursor.partition("~")
+        try:
+            seq = ids.find(self.db, memory_id)
+        except NotFound:
+            seq = None
+        unmoved = "SELECT happened, seq FROM records WHERE seq = ? AND abs(happened - ?) < 2e-6"
+        if row := self.db.execute(unmoved, (seq, float(moment))).fetchone():
+            self._require("(happened, seq) < (?, ?)", *row)
+        else:
+            # Forgotten or redated meanwhile. Those of the same moment come again, so that none is missed.
+            self._require("happened < ?", float(moment) + 1e-6)
 
     def _require_times(self, query: Filters, now: datetime) -> None:
         since, until = period_of("from", query.since, now), period_of("to", query.until, now)

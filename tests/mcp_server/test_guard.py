@@ -6,6 +6,7 @@ from starlette.testclient import TestClient
 
 from body import Body, BodySettings
 from creature import Creature
+from mcp_server import cookie
 from mcp_server.app import create_app
 from mcp_server.limits import ADDRESSES_KEPT, Rate
 from mcp_server.settings import ServerSettings
@@ -14,6 +15,8 @@ TOKEN = {"Authorization": "Bearer right"}
 STRANGERS = [
     ({}, 401),
     ({"Authorization": "Bearer wrong"}, 401),
+    ({"Cookie": "engram-0=right", "Origin": "http://localhost"}, 401),
+    ({"Cookie": f"engram-0={cookie.value('rotated away')}", "Origin": "http://localhost"}, 401),
     (TOKEN | {"Host": "evil.example"}, 421),
     (TOKEN | {"Origin": "http://evil.example"}, 403),
 ]
@@ -41,7 +44,27 @@ def test_every_route_refuses_a_stranger(make_app, headers, status):
     app = make_app()
     answers = {call: caller(app, "192.0.2.7").request(*call, headers=headers).status_code for call in every_call(app)}
     let_in = {path for (_, path), answer in answers.items() if answer != status}
-    assert let_in == ({"/health"} if status == 401 else set())
+    assert let_in == ({"/health", "/", "/viewer/x"} if status == 401 else set())
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "headers", "status"),
+    [
+        ("GET", "/api/status", {}, 200),
+        ("GET", "/api/status", {"Sec-Fetch-Site": "same-site"}, 403),
+        ("GET", "/api/status", {"Authorization": "Bearer wrong"}, 401),
+        ("POST", "/api/reminders", {"Origin": "http://localhost"}, 200),
+        ("POST", "/api/reminders", {}, 403),
+        ("POST", "/api/reminders", {"Origin": "http://localhost:8000"}, 403),
+        ("POST", "/api/reminders", {"Origin": "http://127.0.0.1"}, 403),
+        ("POST", "/mcp", {"Origin": "http://localhost"}, 401),
+        ("GET", "/viewer/..%2Fguard.py", {}, 404),
+    ],
+)
+def test_the_cookie_counts_only_from_the_viewer(make_app, method, path, headers, status):
+    browser = caller(make_app(), "192.0.2.7")
+    assert "right" not in browser.post("/api/session", headers=TOKEN).headers["Set-Cookie"]
+    assert browser.request(method, path, headers=headers).status_code == status
 
 
 def test_every_route_but_the_upload_refuses_a_huge_body_unread(make_app):

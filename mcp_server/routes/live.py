@@ -1,0 +1,93 @@
+"""Routes for a client that keeps a display: the live feed, the stream of memories, and what can be asked for."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
+
+from body import PATTERNS
+from creature import Creature
+from mcp_server.arguments import Nothing
+from mcp_server.routes.parsing import parameters, query_route
+from memory import BadInput
+from memory.fields import SOURCES, TYPES
+from memory.search.query import Browse, Hit
+
+# A feed ends by itself, well within the server's grace at shutdown. A client that has stopped looking asks no more.
+FEED_SECONDS = 1.0
+FRAME_SECONDS = 0.04
+NEWS_SECONDS = 0.3
+BRIEF_FIELDS = (
+    "id", "type", "source", "timestamp", "local_time", "snippet", "tags", "filename", "project", "speaker", "place",
+    "pinned", "simulated", "superseded_by", "match", "count", "where", "seconds",
+)  # fmt: skip
+
+
+def live_routes(creature: Creature) -> list[Route]:
+    memory = creature.memory
+
+    def news() -> dict[str, Any]:
+        reading = creature.body.climate()
+        return {
+            "climate": asdict(reading) if reading else None,
+            "change": next(iter(memory.trail(None, 1)), None),
+            "today": memory.now().date().isoformat(),
+        }
+
+    async def lines() -> AsyncIterator[str]:
+        now = asyncio.get_running_loop().time
+        end, news_due = now() + FEED_SECONDS, now()
+        sent: dict[str, Any] = {}
+        while not sent or now() < end:
+            state = creature.body_state()
+            if now() >= news_due:
+                state |= await run_in_threadpool(news)
+                news_due = now() + NEWS_SECONDS
+            if changed := {name: value for name, value in state.items() if name not in sent or sent[name] != value}:
+                sent |= changed
+                yield json.dumps(changed, separators=(",", ":")) + "\n"
+            await asyncio.sleep(FRAME_SECONDS)
+
+    async def feed(request: Request) -> Response:
+        Nothing.parse(parameters(request))
+        return StreamingResponse(lines(), media_type="application/x-ndjson", headers={"Cache-Control": "no-store"})
+
+    def stream(query: Browse) -> dict[str, Any]:
+        in_time_order = not (query.query.strip() or query.like or query.recent or query.by == "stored")
+        if query.before and not in_time_order:
+            raise BadInput("before pages in the order of time, so it goes with none of q, like, recent and by=stored")
+        answer = memory.search(query)
+        more = in_time_order and len(answer.hits) == query.limit
+        return {
+            "results": [_brief(hit) for hit in answer.hits],
+            "before": Browse.cursor(answer.hits[-1].record) if more else None,
+            "unindexed": answer.unindexed,
+            "notes": answer.notes,
+        }
+
+    def choices(_: Nothing) -> dict[str, Any]:
+        return {
+            "moods": {name: mood.color for name, mood in creature.body.moods.items()},
+            "gestures": list(creature.body.gestures),
+            "patterns": list(PATTERNS),
+            "types": TYPES,
+            "sources": SOURCES,
+        }
+
+    return [
+        Route("/api/live", feed),
+        query_route("/api/stream", Browse, stream, q="query", **{"from": "since", "to": "until"}),
+        query_route("/api/choices", Nothing, choices),
+    ]
+
+
+def _brief(hit: Hit) -> dict[str, Any]:
+    """A record may hold megabytes of text, which a list has no use for."""
+    whole = hit.to_json()
+    return {name: whole[name] for name in BRIEF_FIELDS} | {"has_file": bool(hit.record.asset_path)}

@@ -1,0 +1,38 @@
+// Calls to the daemon, and addresses within the page.
+
+/** Says "refused" when the cookie no longer counts. */
+export const session = new EventTarget();
+
+function withQuery(path, parameters = {}) {
+  const given = Object.entries(parameters).filter(([, value]) => value !== "" && value != null);
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+export async function request(path, options) {
+  const response = await fetch(path, { cache: "no-store", ...options }).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error("The daemon does not answer.");
+  });
+  if (response.ok) return response;
+  if (response.status === 401) session.dispatchEvent(new Event("refused"));
+  const { error } = await response.json().catch(() => ({}));
+  throw Object.assign(new Error(error ?? `The daemon answered ${response.status}.`), { status: response.status });
+}
+
+export const get = async (path, parameters, signal) => (await request(withQuery(path, parameters), { signal })).json();
+
+export async function post(path, body = {}, method = "POST") {
+  return (await request(path, { method, body: body instanceof Blob ? body : JSON.stringify(body) })).json();
+}
+
+/** `fetch` cannot tell how far an upload has got. */
+export const upload = (file, onProgress) => new Promise((resolve, reject) => {
+  const call = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+  call.open("POST", withQuery("/api/files", { filename: file.name }));
+  call.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+  call.onload = () => (call.status === 200 ? resolve(call.response) : reject(new Error(call.response?.error ?? call.statusText)));
+  call.onerror = () => reject(new Error("The upload was cut off. Is it too large, or the daemon away?"));
+  call.send(file);
+});
+
+export const memoryPath = (id, part) => `/api/memories/${encodeURIComponent(id)}${part ? `/${part}` : ""}`;
+export const address = (view, parameters) => withQuery(`#/${view}`, parameters);

@@ -1,0 +1,72 @@
+// The daemon's live state. Each feed lasts a second, and the next is asked for only while the tab is in view.
+
+import { request } from "./api.js";
+
+const RETRY_MS = 1500;
+const SILENCE_MS = 15000;
+const events = new EventTarget();
+export const state = {};
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Calls `listener` whenever one of the named parts of the state changes. */
+export function watch(names, listener, signal) {
+  events.addEventListener("state", ({ detail }) => names.some((name) => detail.includes(name)) && listener(), { signal });
+}
+
+/** Runs `refresh` when a memory changes, and now and then for what the daemon finds out later. Never two at once. */
+export function keepFresh(refresh, signal, everyMs = 5000) {
+  let running = false;
+  let wanted = false;
+  async function run() {
+    wanted = true;
+    if (running) return;
+    running = true;
+    while (wanted && state.online && !document.hidden && !signal?.aborted) {
+      wanted = false;
+      await refresh().catch(() => {}); // The banner tells of an outage, and the next round mends the view.
+      await pause(400);
+    }
+    running = false;
+  }
+  watch(["change", "online", "today"], run, signal);
+  const timer = setInterval(run, everyMs);
+  signal?.addEventListener("abort", () => clearInterval(timer));
+}
+
+function take(news) {
+  const detail = Object.keys(news).filter((name) => JSON.stringify(news[name]) !== JSON.stringify(state[name]));
+  Object.assign(state, news);
+  events.dispatchEvent(new CustomEvent("state", { detail }));
+}
+
+async function readFeed() {
+  const response = await request("/api/live", { signal: AbortSignal.timeout(SILENCE_MS) });
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let piece; !(piece = await reader.read()).done; ) {
+    const lines = (rest + piece.value).split("\n");
+    rest = lines.pop();
+    for (const line of lines) take({ ...JSON.parse(line), online: true });
+  }
+}
+
+/** Resolves at the first news, and goes on until the cookie is refused. */
+export function follow() {
+  (async () => {
+    for (;;) {
+      try {
+        await readFeed();
+      } catch (error) {
+        if (error.status === 401) break;
+        take({ online: false });
+        await pause(RETRY_MS);
+      }
+      while (document.hidden) {
+        await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+      }
+    }
+    state.online = false;
+  })();
+  return new Promise((resolve) => watch(["today"], resolve));
+}
