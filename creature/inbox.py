@@ -1,15 +1,16 @@
 """Events on their way to Claude and to the owner. They are kept in the database, and each is handed out once."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from creature.settings import OutreachSettings
-from memory import Memory, Record
+from memory import Memory, NotFound, Record
 
 # An event that is only NEWS waits for Claude to ask; one that should WAKE also starts a turn in an idle window.
 NEWS, WAKE, VOICE, WEBHOOK, COMMAND = "news", "wake", "voice", "webhook", "command"
 MOST_AT_ONCE = 50
+MOST_RETURNABLE = 500
 
 
 class Inbox:
@@ -17,6 +18,7 @@ class Inbox:
         self._deliveries = memory.deliveries
         self.waking_ways = [WAKE, *[WEBHOOK] * bool(outreach.webhook_url), *[COMMAND] * bool(outreach.command)]
         self._taking = threading.Lock()
+        self._handed_out: dict[str, list[str]] = {}  # The ways for which each of the latest events was waiting.
         self._listeners: list[Callable[[], object]] = []
 
     def post(self, event: Record, *, wakes: bool) -> None:
@@ -30,12 +32,37 @@ class Inbox:
         for listener in list(self._listeners):
             listener()
 
-    def take(self, *, waking_only: bool = False, most: int = MOST_AT_ONCE) -> list[Record]:
+    def take(
+        self, *, waking_only: bool = False, most: int = MOST_AT_ONCE, fits: Callable[[list[Record]], bool] = bool
+    ) -> list[Record]:
+        """The oldest events, as many of them as `fits` accepts."""
         with self._taking:
             events = [due.event for due in self._deliveries.waiting([WAKE] if waking_only else [WAKE, NEWS], most)]
+            while events and not fits(events):
+                events.pop()
             if events:
-                self._deliveries.remove([event.id for event in events], [WAKE, NEWS, COMMAND])
+                self._hand_out([event.id for event in events])
         return events
+
+    def give_back(self, event_ids: Iterable[str]) -> int:
+        """Undoes `take` for events that never reached Claude, and returns how many wait again."""
+        returned = 0
+        with self._taking:
+            for event_id in event_ids:
+                if ways := self._handed_out.pop(event_id, None):
+                    with suppress(NotFound):
+                        self._deliveries.add(event_id, ways)
+                        returned += 1
+        if returned:
+            self.ring()
+        return returned
+
+    def _hand_out(self, event_ids: list[str]) -> None:
+        ways = (WAKE, NEWS, COMMAND)
+        waiting = {way: {due.event.id for due in self._deliveries.waiting([way], len(event_ids))} for way in ways}
+        self._deliveries.remove(event_ids, ways)
+        self._handed_out |= {one: [way for way in ways if one in waiting[way]] for one in event_ids}
+        self._handed_out = dict(list(self._handed_out.items())[-MOST_RETURNABLE:])
 
     @contextmanager
     def listening(self, listener: Callable[[], object]) -> Iterator[None]:

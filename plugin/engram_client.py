@@ -16,11 +16,11 @@ try:
     from engram.__main__ import main
 except ImportError:
     gone = f"Engram is no longer in {ROOT}, so nothing is being remembered. Run `engram connect` from where it is now."
-    if sys.argv[1:] != ["hook"]:
+    if sys.argv[1:2] != ["hook"]:
         sys.exit(gone)
     import json
 
-    if b'"SessionStart"' in sys.stdin.buffer.read():
+    if b'"SessionStart"' in sys.stdin.buffer.read() and "--wait" not in sys.argv:
         print(json.dumps({"systemMessage": gone}))
 else:
     main()

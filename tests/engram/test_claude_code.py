@@ -1,6 +1,8 @@
 """The real Claude Code program, with the plugin that `connect` installs, a real daemon, and a scripted model."""
 
 import json
+import re
+import tomllib
 
 from tests.support.anthropic_mock import says, text_in, tool_results, uses
 from tests.support.claude_code import CLONE, engram_tool
@@ -76,3 +78,36 @@ def test_in_a_window_a_slash_command_needs_no_permission_and_the_camera_does(lap
         window.enter("What do you see?")
         window.expect("Do you want to proceed?")
         assert "hook error" not in window.text
+        until(lambda: daemon.get("/api/body")["activity"] == "waiting")
+
+
+def test_a_hold_starts_a_turn_in_an_idle_window_and_then_another(laptop, daemon):
+    daemon.post("/api/events", {"timeout_seconds": 0})
+    laptop.connect(daemon)
+    with laptop.window(laptop.repository("study")) as window:
+        until(lambda: list(laptop.data.glob("capture/contexts/*")), what="the start to be over")
+        for turn, reply in enumerate(("I felt that.", "And that too.")):
+            laptop.mock.script.append([says(reply)])
+            daemon.post("/sim/touch", {"seconds": 1.5})
+            window.expect(reply)
+            assert text_in(laptop.mock.requests[turn]).count("Touched: a hold") == turn + 1
+        assert "hook error" not in window.text
+        until(lambda: len(daemon.search(project="study", type="message")) >= 2)
+    assert {hit["speaker"] for hit in daemon.search(project="study", type="message")} == {"assistant"}
+
+
+def test_the_manuals_command_hands_an_event_to_a_claude_with_two_tools(laptop, daemon):
+    manual = (CLONE / "docs/reminders.md").read_text()
+    settings, servers = (re.search(f"```{kind}\n(.*?)```", manual, re.DOTALL)[1] for kind in ("toml", "json"))
+    saved = laptop.home / "mcp.json"
+    saved.write_text(servers.replace("http://127.0.0.1:37780", daemon.url).replace("TOKEN", daemon.token))
+    _, *arguments = tomllib.loads(settings.replace("/var/lib/engram/mcp.json", str(saved)))["outreach"]["command"]
+    laptop.mock.script += [[uses("mcp__engram__wag"), uses("mcp__engram__look")], [says("Wagged.")]]
+    laptop.claude(*arguments, stdin='{"message": "Reminder: Tea"}\n', ENABLE_TOOL_SEARCH="true")
+    first, last = laptop.mock.requests
+    assert ("Reminder: Tea" in text_in(first["messages"]), "is data" in text_in(first)) == (True, True)
+    offered = {tool["name"] for tool in first["tools"] if not tool.get("defer_loading")}
+    assert "mcp__engram__speak" in offered
+    assert all(name.startswith("mcp__engram__") for name in offered)
+    refused = {result["tool_use_id"]: result.get("is_error", False) for result in tool_results(last)}
+    assert sorted(refused.values()) == [False, True]

@@ -41,7 +41,7 @@ def run() -> None:
 def _try_to_deliver() -> None:
     began = time.monotonic()
     try:
-        deliver(_at_hand() or _start_one())
+        deliver(at_hand() or _start_one())
     except (Failure, OSError) as error:
         outage.note(str(error), time.monotonic() - began)
         spool.trim()
@@ -62,7 +62,7 @@ def ask(question: Callable[[Daemon], Answer], seconds: float) -> Answer | None:
 
     def work() -> None:
         try:
-            outcome.append(question(daemon) if (daemon := _at_hand()) else None)
+            outcome.append(question(daemon) if (daemon := at_hand()) else None)
         except Refused as error:
             failure[0] = str(error)
             if error.status in outage.HOPELESS:
@@ -82,7 +82,7 @@ def ask(question: Callable[[Daemon], Answer], seconds: float) -> Answer | None:
     return outcome[0]
 
 
-def _at_hand() -> Daemon | None:
+def at_hand() -> Daemon | None:
     if daemon := locate.named():
         return daemon
     installed = service.installed()
@@ -139,8 +139,9 @@ def _asides(entry: Json) -> list[Json]:
 def fetch_context(daemon: Daemon, turn: Json, source: str, *, preview: bool) -> str:
     """A conversation's first context is also kept, to be served while the daemon is away."""
     question = {"session": turn["session"], "project": turn["project"], "source": source, "preview": preview}
-    context = str(daemon.post(CONTEXT, question, seconds=DELIVERY_SECONDS)["context"])
-    if source in ("startup", "clear"):
+    answer = daemon.post(CONTEXT, question, seconds=DELIVERY_SECONDS)
+    context = str(answer["context"])
+    if source in ("startup", "clear") and not answer.get("events"):  # An event is told only once.
         state.write({"context": context, "at": time.time()}, "contexts", state.file_name(turn["project"]["key"]))
     return context
 

@@ -15,9 +15,10 @@ INPUT_KEYS = ("command", "pattern", "query", "url", "description", "skill", "pro
 WRITTEN_KEYS = ("new_string", "content", "new_source", "plan")
 OUTPUT_KEYS = ("stdout", "stderr", "text", "content", "result", "output", "filenames")
 WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "ExitPlanMode")
+INTERRUPTED = "[Request interrupted by user"
 NOT_THE_OWNER = (
     *("<task-notification>", "<command-name>", "<command-message>", "<local-command-", "<bash-", "<system-reminder>"),
-    "[Request interrupted by user",
+    INTERRUPTED,
 )
 OWN_COMMAND = r"(?:^|[\s/\\;&|(])engram(?:\.exe)?[\"']? +(?:search|get|timeline|trace|notes|token|projects|audit)\b"
 

@@ -1,7 +1,7 @@
 """`engram hook`: one Claude Code hook payload on standard input.
 
 It exits 0 whatever happens, since 2 would block the conversation, and prints only what Claude Code should get. To
-take another event, add a function to `HANDLERS`.
+take another event, add a function to `HANDLERS`. Only with `--wait` does it exit 2, which there wakes the window.
 """
 
 import gc
@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engram.client import project
-from engram.client.capture import events, media, notices, outage, spool, state
+from engram.client.capture import activity, events, media, notices, outage, processes, spool, state
 from engram.client.capture.events import Turn, object_at, text_at
 from engram.client.capture.privacy import Discretion, Rules
 from engram.client.capture.state import Json
@@ -31,7 +31,11 @@ LONGEST_QUESTION = 4000
 SOURCES = ("startup", "resume", "clear", "compact", "fork")
 # What the other events print is lost, or is read by the summariser.
 SHOW_NOTICES = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
-USAGE = "usage: engram hook [--json]\n\nTake one Claude Code hook payload on standard input. Always exits 0."
+USAGE = """usage: engram hook [--json] [--wait]
+
+Take one Claude Code hook payload on standard input. Always exits 0, except with --wait.
+
+  --wait  wait for a reminder, a sighting or a hold, write it to standard error and exit 2, which wakes the window"""
 
 
 class Hook:
@@ -40,16 +44,23 @@ class Hook:
     def __init__(self, payload: Json) -> None:
         self.payload = payload
         self.session, self.prompt_id = self.text("session_id"), self.text("prompt_id")
-        opened_in = os.environ.get("CLAUDE_PROJECT_DIR")
+        self.opened_in = opened_in = os.environ.get("CLAUDE_PROJECT_DIR")
         self.cwd = self.text("cwd") or opened_in or "."
         self.turn = Turn(self.session, project.root(self.cwd, opened_in), self.prompt_id, self.text("agent_id"))
         self.rules = Rules()
-        self.excluded = self.rules.excludes(self.cwd) or self.rules.excludes(opened_in or self.cwd)
+        self.excluded = self.is_excluded_by(self.rules)
         self.barred = self.excluded or self.rules.paused
         self.discretion = Discretion.load(self.session)
 
     def text(self, key: str) -> str:
         return text_at(self.payload, key)
+
+    def is_excluded_by(self, rules: Rules) -> bool:
+        return rules.excludes(self.cwd) or rules.excludes(self.opened_in or self.cwd)
+
+    @property
+    def waiters_claim(self) -> tuple[str, str]:
+        return "waiters", state.file_name(self.session)
 
     @property
     def silent(self) -> bool:
@@ -99,17 +110,18 @@ def session_start(hook: Hook) -> str | None:
 
 
 def prompt_submitted(hook: Hook) -> str | None:
+    state.remove(*hook.waiters_claim)
     prompt = hook.text("prompt")
     by_owner = events.is_the_owners(prompt)
     hook.discretion.begin(hook.prompt_id, prompt, by_owner=by_owner, barred=hook.rules.paused)
     hook.discretion.withheld |= hook.excluded
     hook.discretion.save(hook.session)
-    if hook.silent or not by_owner:
-        return None
-    said = hook.turn.said("prompt", prompt)
-    text = said[0]["text"] if said else ""
-    hook.keep(said, files=hook.files(media.attached(hook.payload, text, hook.cwd), "user"))
-    if not said or outage.would_wait():
+    text = ""  # A prompt that is not kept asks too, with no words, for the events that wait.
+    if by_owner and not hook.silent:
+        said = hook.turn.said("prompt", prompt)
+        text = said[0]["text"] if said else ""
+        hook.keep(said, files=hook.files(media.attached(hook.payload, text, hook.cwd), "user"))
+    if hook.excluded or not by_owner or outage.would_wait():
         return None
     from engram.client.capture import courier
 
@@ -146,7 +158,12 @@ def compacted(hook: Hook) -> None:
         hook.keep(hook.turn.compacted(hook.text("compact_summary")))
 
 
+def only_shown(_: Hook) -> None:
+    """The ring shows it, and nothing is kept."""
+
+
 def session_end(hook: Hook) -> None:
+    state.remove(*hook.waiters_claim)
     hook.keep([hook.turn.event("end")], asides=True)
 
 
@@ -156,7 +173,10 @@ HANDLERS: dict[str, Callable[[Hook], str | None]] = {
     "UserPromptSubmit": prompt_submitted,
     "PostToolUse": tool_used,
     "PostToolUseFailure": tool_used,
+    "PermissionRequest": only_shown,
+    "Notification": only_shown,
     "Stop": stopped,
+    "StopFailure": only_shown,
     "PreCompact": compacting,
     "PostCompact": compacted,
     "SessionEnd": session_end,
@@ -170,6 +190,9 @@ def handle(payload: Json) -> Json:
         return {}
     try:
         hook = Hook(payload)
+        if not hook.excluded:
+            with suppress(OSError):
+                activity.report(payload)
         context = HANDLERS[name](hook)
     except (Failure, OSError) as error:
         return {"systemMessage": f"Engram cannot capture this conversation: {error}"} if name == "SessionStart" else {}
@@ -179,12 +202,29 @@ def handle(payload: Json) -> Json:
     return answer
 
 
+def wait(payload: Json) -> int:
+    # A headless run would not exit until the waiter did, and a compaction may come in the middle of a turn.
+    if processes.entrypoint() != "cli" or not text_at(payload, "session_id") or payload.get("source") == "compact":
+        return 0
+    if (hook := Hook(payload)).excluded:
+        return 0
+    from engram.client.capture.waiter import Waiter
+
+    gc.enable()
+    # What already waits at a start belongs in the start context, which costs no turn.
+    head_start = 2 * WAIT_SECONDS if hook.text("hook_event_name") == "SessionStart" else 0
+    return Waiter(hook.waiters_claim, lambda: not hook.is_excluded_by(Rules())).wait(head_start)
+
+
 def main(arguments: Sequence[str]) -> int:
     try:
         if "--help" in arguments or "-h" in arguments:
             print(USAGE)
             return 0
-        if answer := handle(json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))):
+        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        if "--wait" in arguments:
+            return wait(payload)
+        if answer := handle(payload):
             # Unbuffered, because a pipe found closed only at exit would change the status.
             with open(sys.stdout.fileno(), "wb", buffering=0, closefd=False) as output:
                 output.write(json.dumps(answer).encode() + b"\n")

@@ -3,19 +3,14 @@
 An entry holds `events`, and may name `files` to upload and a `transcript` in which to find the rest of its turn.
 """
 
-import os
-import sys
 from contextlib import AbstractContextManager, suppress
-from pathlib import Path
 
-from engram.client.capture import notices, state
+from engram.client.capture import notices, processes, state
 from engram.client.capture.state import Json
 
 FOLDER = "spool"
 LARGEST_BYTES = 100_000_000
 BLOCK_BYTES = 4096
-# The project's folder is the working directory, and nothing in it may be imported: hence -P and a named root.
-COURIER = "import sys; sys.path.insert(0, sys.argv[1]); from engram.client.capture import courier; courier.run()"
 
 
 def add(entry: Json) -> None:
@@ -52,20 +47,8 @@ def courier_lock() -> AbstractContextManager[bool]:
 
 
 def send_for_courier() -> None:
-    """Starts the process that delivers, unless one is at work. It shares no pipe with Claude Code."""
+    """Starts the process that delivers, unless one is at work."""
     with courier_lock() as free:
         if not free:
             return
-    command = [sys.executable, "-P", "-c", COURIER, str(Path(__file__).parents[3])]
-    if sys.platform == "linux":  # Importing subprocess would take a tenth of a hook's time.
-        quiet = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in range(3)]
-        with suppress(NotImplementedError):
-            os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet, setsid=True)
-            return
-    import subprocess
-
-    flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-    nowhere = subprocess.DEVNULL
-    subprocess.Popen(
-        command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True, creationflags=flags
-    )
+    processes.start("courier")

@@ -1,0 +1,46 @@
+"""What Claude is doing, for the ring. A hook only leaves a note, and the herald carries it at once or never."""
+
+import os
+import time
+from contextlib import AbstractContextManager
+
+from engram.client.capture import processes, state
+from engram.client.capture.events import identifier, text_at
+from engram.client.capture.state import Json
+
+FOLDER = "activity"
+BY_EVENT = {
+    "UserPromptSubmit": "thinking",
+    "PostToolUse": "thinking",
+    "PostToolUseFailure": "thinking",
+    "PermissionRequest": "waiting",
+    "Stop": "done",
+    "StopFailure": "failed",
+    "SessionEnd": "idle",
+}
+BY_NOTIFICATION = {"permission_prompt": "waiting", "elicitation_dialog": "waiting", "idle_prompt": "idle"}
+
+
+def report(payload: Json) -> None:
+    activity = BY_EVENT.get(text_at(payload, "hook_event_name")) or BY_NOTIFICATION.get(
+        text_at(payload, "notification_type")
+    )
+    if not activity:
+        return
+    note = {
+        "session": identifier(text_at(payload, "session_id")),
+        "activity": "idle" if payload.get("is_interrupt") else activity,
+        "at": time.time(),
+        "claude": os.getppid() if processes.entrypoint() else None,
+        "by_agent": bool(text_at(payload, "agent_id")),
+        "transcript": text_at(payload, "transcript_path"),
+    }
+    state.write(note, FOLDER, state.next_name())
+    with herald_lock() as free:
+        if not free:
+            return
+    processes.start("herald")
+
+
+def herald_lock() -> AbstractContextManager[bool]:
+    return state.lock(state.for_this_daemon("herald.lock"))
