@@ -54,7 +54,7 @@ class PictureDescriber:
         if frames is not None:  # Otherwise the indexer asks again when it has them.
             try:
                 with self._encoders.picture() as encoder:
-                    guessed = guess(frames, encoder.vocabulary)
+                    guessed = guess(frames, encoder.tag_words)
             except ModelUnavailable:
                 return False
         is_new = guessed is not None and record["describer"] not in (Describer.PIXELS, Describer.VISION)

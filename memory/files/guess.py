@@ -12,6 +12,13 @@ from memory.models.vocabulary import Vocabulary
 # In logits. A setting fits a whole picture better than its subject does, and the subject is what people look for.
 # Captions seldom call anyone "a person", so the model underrates those words most.
 HEAD_STARTS = {"people": 5.0, "animals": 1.5, "transport": 1.5, "outdoors": -2.0, "kinds": -2.0, "places": -3.0}
+# What furnishes a room, or is done with a thing, is as much a setting as the place is.
+BACKDROPS = frozenset(
+    {"desk", "table", "shelf", "cupboard", "drawer", "window", "curtain", "door", "stairs", "rug", "mirror", "shower"}
+    | {"radiator", "fireplace", "skiing", "surfing", "swimming", "running", "hiking", "dancing", "tennis", "baseball"}
+    | {"golf", "basketball", "football"}
+)
+BACKDROP_HEAD_START = -2.0
 LEAD_MARGIN, TAG_MARGIN, MENTION_MARGIN = 5.0, 4.0, 2.0
 BEARING_TEXT = frozenset(
     [
@@ -48,6 +55,9 @@ UNCOUNTED = frozenset(
         "sushi",
         "meat",
         "cheese",
+        "broccoli",
+        "cereal",
+        "soap",
         "fruit",
         "chocolate",
         "ice cream",
@@ -88,8 +98,10 @@ def guess(frames: Vector, vocabulary: Vocabulary) -> Guess:
     fit = dict(zip(vocabulary.words, logits.tolist(), strict=True))
     group = dict(zip(vocabulary.words, vocabulary.groups, strict=True))
     best = max(fit, key=fit.__getitem__)
-    standing = {word: logit + HEAD_STARTS.get(group[word], 0) for word, logit in fit.items()}
-    first = max((word for word in fit if fit[word] >= fit[best] - LEAD_MARGIN), key=standing.__getitem__)
+    standing = {word: logit + _head_start(word, group[word]) for word, logit in fit.items()}
+    # A word within the best one is only its look-alike, as "bear" is of "teddy bear".
+    near = [word for word in fit if fit[word] >= fit[best] - LEAD_MARGIN and word not in best.split()[1:]]
+    first = max(near, key=standing.__getitem__)
     others = [word for word in sorted(fit, key=fit.__getitem__, reverse=True) if word != first][: MOST_TAGS - 1]
     tags = [first, *others[: max(FEWEST_TAGS - 1, sum(fit[word] >= fit[best] - TAG_MARGIN for word in others))]]
 
@@ -102,6 +114,10 @@ def guess(frames: Vector, vocabulary: Vocabulary) -> Guess:
     *most, last = map(_with_article, mentioned.values())
     scene = (f"{', '.join(most)} and {last}" if most else last) + (f" ({setting})" if setting else "")
     return Guess(scene, tags, best in BEARING_TEXT or (group[best] == "kinds" and best not in NOT_BEARING_TEXT))
+
+
+def _head_start(word: str, group: str) -> float:
+    return BACKDROP_HEAD_START if word in BACKDROPS else HEAD_STARTS.get(group, 0)
 
 
 def _with_article(word: str) -> str:

@@ -41,10 +41,15 @@ class PictureEncoder:
         self._pictures = _Once(lambda: Network(path / "picture.onnx"))
         self._words = _Once(lambda: _TextTower(path))
         self._vocabulary = _Once(lambda: Vocabulary.load(path))
+        self._tag_words = _Once(lambda: self.vocabulary.with_finer_words(path))
 
     @property
     def vocabulary(self) -> Vocabulary:
         return self._vocabulary.get()
+
+    @property
+    def tag_words(self) -> Vocabulary:
+        return self._tag_words.get()
 
     def picture(self, image: Image.Image) -> Vector:
         """Takes any size and mode. Turning it upright is the caller's job."""

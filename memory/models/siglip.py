@@ -11,7 +11,7 @@ from memory.models.checksums import record_checksums
 from memory.models.graph import Graph, Weights
 from memory.models.picture import PATCH_SIDE, SIDE, TOKENS, WIDTH, PictureEncoder
 from memory.models.runtime import TOKEN_TABLE
-from memory.models.vocabulary import Vocabulary
+from memory.models.vocabulary import EVERYDAY, FINER, Vocabulary
 
 LAYERS = 12
 HEADS = 12
@@ -33,7 +33,9 @@ def convert(downloads: Path, folder: Path) -> None:
     _text_tower(Graph(folder / "text.onnx", text, heads=HEADS, epsilon=EPSILON))
     _picture_tower(Graph(folder / "picture.onnx", vision, heads=HEADS, epsilon=EPSILON))
     record_checksums(folder)  # The encoder opens nothing that it cannot check.
-    Vocabulary.embed(PictureEncoder(folder).query).save(folder)
+    encoder = PictureEncoder(folder)
+    for name in (EVERYDAY, FINER):
+        Vocabulary.embed(encoder.query, name).save(folder, name)
 
 
 def _text_tower(graph: Graph) -> None:

@@ -10,7 +10,8 @@ import numpy as np
 from memory.models.checksums import verify
 from memory.models.runtime import Vector
 
-FILE = "vocabulary.npz"
+# Each names a list of words here, and its vectors in the prepared model.
+EVERYDAY, FINER = "vocabulary", "finer_words"
 
 
 def as_caption(thing: str) -> str:
@@ -27,10 +28,10 @@ class Vocabulary:
     vectors: Vector
 
     @classmethod
-    def embed(cls, encode: Callable[[str], Vector]) -> "Vocabulary":
+    def embed(cls, encode: Callable[[str], Vector], name: str = EVERYDAY) -> "Vocabulary":
         groups: dict[str, str] = {}
         group = ""
-        for line in resources.files(__package__).joinpath("vocabulary.txt").read_text("utf-8").splitlines():
+        for line in resources.files(__package__).joinpath(f"{name}.txt").read_text("utf-8").splitlines():
             if line.startswith("["):
                 group = line.strip("[]")
             elif not line.startswith("#"):
@@ -38,10 +39,19 @@ class Vocabulary:
         return cls(list(groups), list(groups.values()), np.array([encode(as_caption(word)) for word in groups]))
 
     @classmethod
-    def load(cls, folder: Path) -> "Vocabulary":
-        verify(folder / FILE)
-        with np.load(folder / FILE) as saved:
+    def load(cls, folder: Path, name: str = EVERYDAY) -> "Vocabulary":
+        verify(file := folder / f"{name}.npz")
+        with np.load(file) as saved:
             return cls(saved["words"].tolist(), saved["groups"].tolist(), saved["vectors"])
 
-    def save(self, folder: Path) -> None:
-        np.savez(folder / FILE, words=self.words, groups=self.groups, vectors=self.vectors)
+    def with_finer_words(self, folder: Path) -> "Vocabulary":
+        """A model that was prepared without them does without."""
+        if not (folder / f"{FINER}.npz").exists():
+            return self
+        finer = self.load(folder, FINER)
+        return Vocabulary(
+            self.words + finer.words, self.groups + finer.groups, np.vstack([self.vectors, finer.vectors])
+        )
+
+    def save(self, folder: Path, name: str = EVERYDAY) -> None:
+        np.savez(folder / f"{name}.npz", words=self.words, groups=self.groups, vectors=self.vectors)

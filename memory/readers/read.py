@@ -10,7 +10,7 @@ from PIL import Image
 
 from memory.errors import Unreadable
 from memory.models.errors import ModelDamaged
-from memory.readers import formats, limits
+from memory.readers import formats, limits, signatures
 from memory.readers.reading import Draft, Full, Reading
 
 READERS = {
@@ -47,6 +47,9 @@ def fill(draft: Draft, path: Path, extension: str) -> Reading:
         raise Unreadable("the file is empty")
     if extension not in READERS:
         raise Unreadable(f"there is no reader for {extension} files")
+    with path.open("rb") as file:
+        if signatures.is_locked_office(file):
+            raise Unreadable("the document is locked with a password")
     Image.MAX_IMAGE_PIXELS = limits.JPEG_PIXELS
     try:
         with contextlib.suppress(Full):

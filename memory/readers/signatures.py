@@ -35,6 +35,8 @@ SIGNATURES = [
         (rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x00-\xef]", "mp3"),
     )
 ]
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+LOCKED_STREAM = re.compile(b"|".join(name.encode("utf-16-le") for name in ("EncryptedPackage", "EncryptionInfo")))
 MATROSKA_PICTURES = re.compile(rb"\x86.V_[A-Z]", re.DOTALL)
 # What may come before a document's first element.
 PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
@@ -56,10 +58,22 @@ def extension_of(file: BinaryIO, named: str) -> str:
         return _of_boxes(file, head)
     if head.startswith(b"\x1a\x45\xdf\xa3"):
         return ("webm" if b"webm" in head[:64] else "mkv") if MATROSKA_PICTURES.search(head) else "weba"
+    if is_locked_office(file):
+        return named if named in ("pptx", "xlsx") else "docx"  # Which of them it is, is encrypted too.
     if extension := _by_signature(head):
         return extension
     text = plain.decode(head) if head else None
     return "bin" if text is None else _of_text(text.lstrip("\ufeff"), named)
+
+
+def is_locked_office(file: BinaryIO) -> bool:
+    """With a password, Office wraps its zip archive in a compound file, whose directory names the wrapping."""
+    file.seek(0)
+    header = file.read(52)
+    if not header.startswith(COMPOUND_FILE) or header[30:32] not in (b"\x09\x00", b"\x0c\x00"):
+        return False
+    file.seek((int.from_bytes(header[48:], "little") + 1) << header[30])
+    return LOCKED_STREAM.search(file.read(HEAD_BYTES)) is not None
 
 
 def _by_signature(head: bytes) -> str | None:

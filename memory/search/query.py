@@ -11,6 +11,7 @@ from memory.record import LOCAL_TIME, Record
 
 MAX_LIMIT = 1000
 MAX_QUERY_CHARACTERS = 10_000
+HIT_TEXT_CHARACTERS = 10_000
 
 
 class Filters(Checked):
@@ -76,8 +77,11 @@ class Hit:
     seconds: float | None = None
 
     def to_json(self) -> dict[str, Any]:
-        found = {"score": round(self.score, 4), "snippet": self.snippet, "match": "strong" if self.strong else "weak"}
-        found |= {"where": self.where, "seconds": self.seconds}
+        found: dict[str, Any] = {"score": round(self.score, 4), "snippet": self.snippet}
+        found |= {"match": "strong" if self.strong else "weak", "where": self.where, "seconds": self.seconds}
+        text = self.record.extracted_text
+        found |= {"extracted_text": text and text[:HIT_TEXT_CHARACTERS]}
+        found |= {"text_truncated": len(text or "") > HIT_TEXT_CHARACTERS}
         return self.record.to_json() | found | (self.fold.to_json() if self.fold else {"count": 1})
 
 

@@ -88,6 +88,33 @@ def test_a_damaged_file_is_kept_whole_with_the_reason(open_memory):
     assert any(record.id in sentence and problem in sentence for sentence in memory.status()["problems"])
 
 
+@pytest.mark.parametrize(
+    ("stream", "kind", "problem"),
+    [("EncryptedPackage", "document", "the document is locked with a password"), ("Workbook", "file", None)],
+)
+def test_an_office_file_with_a_password_says_so(open_memory, stream, kind, problem):
+    header = (
+        b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1".ljust(30, b"\0") + b"\x09".ljust(18, b"\0") + (200).to_bytes(4, "little")
+    )
+    memory = open_memory()
+    record, _ = upload(memory, header.ljust(201 * 512, b"\0") + stream.encode("utf-16-le"), filename="pay.xlsx")
+    memory.catch_up()
+    assert (record.type, memory.records.get(record.id).problem) == (kind, problem)
+
+
+def test_a_hit_carries_only_the_start_of_a_long_text(open_memory):
+    memory = open_memory()
+    text = "Keep the boiler dry. " * 1000 + "Bleed each radiator."
+    record, _ = upload(memory, b"manual", extracted_text=text)
+    upload(memory, b"recipe", extracted_text="Lentil soup")
+    memory.catch_up()
+    (long,), (short,) = ([hit.to_json() for hit in hits(memory, word)] for word in ("radiator", "lentil"))
+    assert (long["extracted_text"], long["text_truncated"]) == (text[:10_000], True)
+    assert "radiator" in long["snippet"]
+    assert (short["extracted_text"], short["text_truncated"]) == ("Lentil soup", False)
+    assert memory.records.get(record.id).to_json()["extracted_text"] == text
+
+
 @pytest.fixture
 def stuck_reader(tmp_path, monkeypatch):
     """The PDF library never finishes loading in the worker."""
