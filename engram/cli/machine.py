@@ -28,6 +28,8 @@ def serve(
     host: str | None, lan: bool, port: int | None, body: str | None, camera_source: Path | None, background: bool
 ) -> None:
     """Run the daemon."""
+    # Before numpy loads. Its threads would spin on every core after each small product of a search.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from engram import daemon
     from engram.settings import Settings
 
