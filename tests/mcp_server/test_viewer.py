@@ -34,7 +34,7 @@ def tab(browser, link):
         context.set_default_timeout(60_000)
         tab = context.new_page()
         tab.errors = errors = []
-        tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        tab.on("console", lambda message: message.type == "error" and errors.append(f"{message} {message.location}"))
         tab.on("pageerror", lambda error: errors.append(str(error)))
         tab.goto(link)
         yield tab
@@ -117,6 +117,9 @@ def test_a_dropped_picture_is_found_by_what_it_shows_and_forgotten(page, daemon)
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("a laptop on a desk")
     page.go_forward()
+    expect(page.locator("img.media")).to_have_js_property("naturalWidth", 640)
+    # A picture that is still on its way when it is forgotten would be a 404.
+    expect(page.locator(".card[aria-current] img")).to_have_js_property("complete", True)
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Forget")
     expect(page.get_by_text("Forgotten.")).to_be_visible()
