@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from body import BadCommand, PartUnavailable
 from body.voice import simulated
-from body.voice.part import MOST_WAITING, _speakable
+from body.voice.part import MOST_WAITING, speakable
 from tests.support.processes import is_gone
 from tests.support.waiting import until
 
@@ -93,7 +93,7 @@ def test_closing_leaves_nobody_waiting(no_espeak, body):
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.text(st.characters() | st.sampled_from("\0\1\ud800")))
 def test_espeak_never_gets_a_command_or_an_early_end(text):
-    assert not {0, 1} & set(_speakable(text + "word").encode())
+    assert not {0, 1} & set(speakable(text + "word").encode())
 
 
 @needs_espeak
