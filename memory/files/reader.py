@@ -21,7 +21,7 @@ from memory.index.encoders import Encoders, can_transcribe
 from memory.models import ModelDamaged
 from memory.settings import MEGABYTE, MemorySettings
 from memory.store import findings, jobs, placements, rows
-from memory.store.assets import sync_folder
+from memory.store.assets import sync_path
 from memory.store.database import Database
 from memory.store.findings import Describer
 from memory.store.jobs import LISTEN, OCR, PREVIEW, READ, Job, Urgency
@@ -226,7 +226,7 @@ class Reader:
         for made, relative in pictures.items():
             made.replace(self._home / relative)
         for changed in (folder, *folder.parents[:2]):
-            sync_folder(changed)
+            sync_path(changed)
 
     def _date(self, db: sqlite3.Connection, seq: int, digest: Digest) -> None:
         """Two equal times mean that the record was stamped by the clock, and not by its caller."""

@@ -1,12 +1,12 @@
 """Turns checked downloads into a prepared model, which appears whole or not at all. For the heavy worker."""
 
-import os
 import pkgutil
 import shutil
 from pathlib import Path
 
 from memory.models.catalogue import Model
 from memory.models.checksums import record_checksums
+from memory.store.assets import sync_path
 
 
 def prepare(model: Model, downloads: Path, draft: Path, destination: Path) -> None:
@@ -18,15 +18,7 @@ def prepare(model: Model, downloads: Path, draft: Path, destination: Path) -> No
             (downloads / file.name).rename(draft / file.name)
     record_checksums(draft)
     for path in (*draft.iterdir(), draft):
-        _sync(path)
+        sync_path(path)
     shutil.rmtree(downloads)  # first, because nothing would come back for them once the model is there
     draft.rename(destination)
-    _sync(destination.parent)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    sync_path(destination.parent)

@@ -18,8 +18,8 @@ from memory.store.database import DISK_FULL, Database
 PLACING = ".placing"
 
 
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync_path(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
@@ -34,7 +34,7 @@ class Assets:
         self._incoming = home / "incoming"
         for folder in (home / "assets", self._incoming):
             folder.mkdir(exist_ok=True)
-        sync_folder(home)
+        sync_path(home)
         self._clear_leftovers()
 
     def free_bytes(self) -> int:
@@ -81,9 +81,9 @@ class Assets:
         for folder in (target.parent.parent, target.parent):
             if not folder.exists():
                 folder.mkdir()
-                sync_folder(folder.parent)
+                sync_path(folder.parent)
         upload.path.replace(target)
-        sync_folder(target.parent)
+        sync_path(target.parent)
         db.execute("INSERT OR IGNORE INTO assets VALUES (?, ?, ?)", (upload.sha256, relative, upload.size))
         db.execute("DELETE FROM discarded_files WHERE path = ?", (relative,))
 
@@ -98,7 +98,7 @@ class Assets:
                 with suppress(FileNotFoundError):
                     remove = shutil.rmtree if (self._home / relative).is_dir() else os.unlink
                     remove(self._home / relative)
-                    sync_folder((self._home / relative).parent)
+                    sync_path((self._home / relative).parent)
 
     def _settle(self, note: Path) -> None:
         if not note.is_symlink():
