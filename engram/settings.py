@@ -37,6 +37,7 @@ from memory.models.catalogue import VOICE_MODEL
 from memory.settings import (
     DistilSettings,
     FileSettings,
+    IndexSettings,
     MemorySettings,
     ModelSettings,
     PlaceSettings,
@@ -62,6 +63,7 @@ class Config(BaseSettings, frozen=True, extra="forbid", env_prefix=PREFIX, env_n
     server: ServerSettings = ServerSettings()
     storage: StorageSettings = StorageSettings()
     models: ModelSettings = ModelSettings()
+    index: IndexSettings = IndexSettings()
     files: FileSettings = FileSettings()
     vision: VisionSettings = VisionSettings()
     distil: DistilSettings = DistilSettings()

@@ -19,6 +19,7 @@ from mcp_server.routes.body import body_routes, simulation_routes
 from mcp_server.routes.conversations import conversation_routes
 from mcp_server.routes.doctor import doctor_routes
 from mcp_server.routes.files import file_routes
+from mcp_server.routes.index import index_routes
 from mcp_server.routes.live import live_routes
 from mcp_server.routes.memories import memory_routes
 from mcp_server.routes.parsing import MAX_BODY_BYTES, query_route
@@ -61,6 +62,7 @@ def create_app(
             *body_routes(creature),
             *simulation_routes(creature),
             *doctor_routes(creature),
+            *index_routes(creature.memory),
             *live_routes(creature),
             *viewer_routes(token),
         ],

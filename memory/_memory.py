@@ -24,6 +24,7 @@ from memory.heavy import heavy_worker
 from memory.index.chroma import ChromaIndex
 from memory.index.encoders import Encoders
 from memory.index.indexer import Indexer
+from memory.index.reindexer import Reindexer
 from memory.index.vectors import Vector
 from memory.loop import Loop
 from memory.models import Shelf
@@ -75,7 +76,8 @@ class Memory:
         self._asking = Loop("vision", self._vision_step)
         self._fetching = Loop("models", lambda: self._encoders.fetch_step())
         self._upkeep = Loop("upkeep", self._upkeep_step)
-        self._loops = (self._indexing, self._reading, self._asking, self._fetching, self._upkeep)
+        self._sending = Loop("chroma", self._chroma_step)
+        self._loops = (self._indexing, self._reading, self._asking, self._fetching, self._upkeep, self._sending)
         self._started = False
 
         self._assets = Assets(home, settings.storage, self._database)
@@ -99,7 +101,8 @@ class Memory:
         self._vision = Vision(settings, self._database, self.clock)
         self.gallery = Gallery(home, self._database, self.records, self._hurry)
         models = [self._encoders.text_model.name, self._encoders.picture_model.name]
-        self._chroma = ChromaIndex(home / "chroma", self._database, models, self.clock)
+        self._chroma = ChromaIndex(home / "chroma", self._database, models, self.clock, settings.index)
+        self._reindexer = Reindexer(self._database, self._assets, self._encoders, self._chroma, self._wake)
         self._searcher = Searcher(settings, self._database, self._encoders, self._chroma)
         recaller = Recaller(settings, self._database, self._encoders, self._chroma, self.clock)
         self.conversations = Conversations(
@@ -135,6 +138,7 @@ class Memory:
         self._reader.close()
         self._heavy.close()
         self._chroma.close()
+        self._reindexer.close()
         for loop in self._loops:
             loop.join(1 if loop is self._asking else 10)  # An endpoint may take minutes to answer.
         self._database.close()
@@ -194,6 +198,10 @@ class Memory:
 
         return self._eraser.erase(choose)
 
+    def reindex(self, *, embed: bool = False) -> dict[str, Any]:
+        """Rebuilds every index while all else goes on, and says what it did. `embed` makes every vector again, too."""
+        return self._reindexer.run(embed=embed)
+
     def trail(self, memory_id: str | None, most: int) -> list[dict[str, Any]]:
         """What was stored, changed and forgotten, the latest first."""
         with self._database.read() as db:
@@ -221,7 +229,7 @@ class Memory:
 
     def status(self) -> dict[str, Any]:
         problems = [*self._encoders.problems(), *self._chroma.problems(), *self._vision.problems()]
-        problems += self.conversations.problems()
+        problems += [*self.conversations.problems(), *self._reindexer.problems()]
         try:
             self._assets.require_room()
         except StorageFull as full:
@@ -271,6 +279,10 @@ class Memory:
         if self.days.step():
             self._indexing.wake()
             return 0
+        return UPKEEP_SECONDS
+
+    def _chroma_step(self) -> float:
+        self._assets.require_room()
         return 0 if self._chroma.step() else UPKEEP_SECONDS
 
     def _tidy(self) -> None:

@@ -117,6 +117,41 @@ class DistilSettings(EndpointSection):
         return self
 
 
+class IndexSettings(Section):
+    url: str | None = Field(default=None, description="A Chroma server, which is sent ids and vectors")
+    key: SecretStr | None = Field(default=None, description="Its key, if it wants one")
+    tenant: str = Field(default="default_tenant", description="The tenant on that server")
+    database: str = Field(default="default_database", description="The database within that tenant")
+    timeout_seconds: float = Field(default=1, gt=0, le=60, description="How long a search waits for it")
+
+    @field_validator("url")
+    @classmethod
+    def _plain_address(cls, url: str | None) -> str | None:
+        if url and re.search("[@?#]", url):
+            raise ValueError("should hold no password or parameters; a key has its own setting, index.key")
+        try:
+            return ModelSettings.plain_address(url)
+        except ValueError:
+            raise ValueError("should be an address such as http://desktop.local:8000") from None
+
+    @field_validator("key", "tenant", "database", mode="before")
+    @classmethod
+    def _digits_are_text(cls, value: object) -> object:
+        return str(value) if type(value) is int else value
+
+    @field_validator("key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        return ModelSettings.fits_a_header(key)
+
+    @field_validator("tenant", "database")
+    @classmethod
+    def _chroma_name(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{1,510}[A-Za-z0-9]", name):
+            raise ValueError("should be three or more letters and digits, with . _ or - only between them")
+        return name
+
+
 class PlaceSettings(Section):
     """Where the body is. "Lyon, France" is looked up; a name such as "Study" can be given coordinates."""
 
@@ -138,6 +173,7 @@ class MemorySettings(Section):
     expects_pictures: bool = Field(default=False, description="Fetch the picture model before the first picture")
     storage: StorageSettings = StorageSettings()
     models: ModelSettings = ModelSettings()
+    index: IndexSettings = IndexSettings()
     files: FileSettings = FileSettings()
     vision: VisionSettings = VisionSettings()
     distil: DistilSettings = DistilSettings()

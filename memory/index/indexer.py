@@ -100,7 +100,7 @@ class Indexer:
             if retired:
                 with self._database.write(synced=False) as db:
                     turnover.drop(db, retired)
-                    turnover.retry_failed(db, TEXT)
+                    jobs.retry_failed(db, TEXT)  # What one model could not take, the next may.
             self._may_hold_retired = retired is not None
         return self._may_hold_retired
 
@@ -109,7 +109,7 @@ class Indexer:
             if swapped := turnover.adopt(db, self._models[TEXT].name, witness):
                 log.warning("Another model answers at the %s; all text is embedded again.", self._models[TEXT].title)
             # A server that was restarted may take what it once refused.
-            turnover.retry_failed(db, TEXT)
+            jobs.retry_failed(db, TEXT)
         return swapped
 
     def _seconds_until_due(self) -> float | None:

@@ -22,9 +22,8 @@ def retired_model(db: sqlite3.Connection, in_use: Collection[str]) -> str | None
     return None
 
 
-def drop(db: sqlite3.Connection, model: str) -> int:
-    """Drops some of the model's vectors, and says how many."""
-    ids = [key for (key,) in db.execute("SELECT id FROM vectors WHERE model = ? LIMIT ?", (model, AT_ONCE))]
+def make_again(db: sqlite3.Connection, ids: Collection[int]) -> None:
+    """Drops these vectors, and queues their records."""
     db.execute(
         f"""INSERT OR IGNORE INTO jobs (record, kind, urgency)
             SELECT DISTINCT record, kind, ? FROM vectors JOIN passages ON passages.id = vectors.passage
@@ -32,6 +31,12 @@ def drop(db: sqlite3.Connection, model: str) -> int:
         (Urgency.BACKLOG, each(ids)),
     )
     db.execute(f"DELETE FROM vectors WHERE id IN {EACH}", (each(ids),))
+
+
+def drop(db: sqlite3.Connection, model: str) -> int:
+    """Drops some of the model's vectors, and says how many."""
+    ids = [key for (key,) in db.execute("SELECT id FROM vectors WHERE model = ? LIMIT ?", (model, AT_ONCE))]
+    make_again(db, ids)
     # Chroma starts over when it holds a model that is not in use, so it need not be told of each vector.
     db.execute("DELETE FROM discarded_vectors WHERE model = ?", (model,))
     progress = get_meta(db, "chroma_progress", {})
@@ -39,11 +44,6 @@ def drop(db: sqlite3.Connection, model: str) -> int:
         progress[f"{model} (retired)"] = progress.pop(model)
         set_meta(db, "chroma_progress", progress)
     return len(ids)
-
-
-def retry_failed(db: sqlite3.Connection, kind: str) -> None:
-    """What one model could not take, the next may."""
-    db.execute("UPDATE jobs SET failed = 0, attempts = 0, error = NULL WHERE failed = 1 AND kind = ?", (kind,))
 
 
 def adopt(db: sqlite3.Connection, model: str, witness: Vector) -> bool:

@@ -75,6 +75,13 @@ def fail(db: sqlite3.Connection, job: Job, error: str, uptime: float, *, final: 
     )
 
 
+def retry_failed(db: sqlite3.Connection, kind: str | None = None) -> int:
+    """Gives those that were given up a fresh start, and says how many."""
+    return db.execute(
+        "UPDATE jobs SET failed = 0, attempts = 0, error = NULL WHERE failed = 1 AND kind = coalesce(?, kind)", (kind,)
+    ).rowcount
+
+
 def forget_delays(db: sqlite3.Connection) -> None:
     """Delays count from boot, so those of an earlier run mean nothing."""
     db.execute("UPDATE jobs SET not_before = 0 WHERE not_before > 0")

@@ -36,6 +36,12 @@ def refresh(db: sqlite3.Connection, seq: int, urgency: jobs.Urgency, prepared: M
             jobs.enqueue(db, seq, kind, urgency)
 
 
+def is_in_step(db: sqlite3.Connection, seq: int) -> bool:
+    """Whether it has just the passages that `refresh` would give it."""
+    held = db.execute("SELECT digest FROM placements LEFT JOIN passages ON id = passage WHERE record = ?", (seq,))
+    return {digest for (digest,) in held} == {_digest(kind, text) for kind, text in _passages_of(db, seq, None)}
+
+
 def cut(text: str, spots: Sequence[Spot] = ()) -> list[str]:
     """No passage runs from one page or slide into the next."""
     starts = [spot.start for spot in spots[1:] if spot.seconds is None and spot.label]
@@ -84,8 +90,12 @@ def _passages_of(db: sqlite3.Connection, seq: int, prepared: Mapping[str, str] |
     return found
 
 
+def _digest(kind: str, text: str) -> bytes:
+    return hashlib.blake2b(f"{kind}:{text}".encode(), digest_size=16).digest()
+
+
 def _passage_id(db: sqlite3.Connection, kind: str, text: str, prepared: Mapping[str, str]) -> int:
-    digest = hashlib.blake2b(f"{kind}:{text}".encode(), digest_size=16).digest()
+    digest = _digest(kind, text)
     if known := db.execute("SELECT id FROM passages WHERE digest = ?", (digest,)).fetchone():
         return int(known[0])
     passage = db.execute("INSERT INTO passages (digest, kind, text) VALUES (?, ?, ?)", (digest, kind, text)).lastrowid

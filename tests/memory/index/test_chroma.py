@@ -2,51 +2,28 @@
 
 import os
 import signal
-import zlib
 
-import numpy as np
 import pytest
 
 from memory import Changes, Draft
-from memory.index import vectors
 from memory.models.text import MeanPooledEncoder
+from tests.support.chroma import WIDTH, use_made_up_vectors
 from tests.support.memory import files_holding, found
 from tests.support.processes import is_gone
 from tests.support.waiting import until
 
-WIDTH, COUNT = 384, 2500
-
-
-def made_up(_, text):
-    vector = np.random.default_rng(zlib.crc32(text.encode())).standard_normal(16)
-    return np.resize(vector / np.linalg.norm(vector) / np.sqrt(WIDTH / 16), WIDTH).astype(np.float32)
+COUNT = 2500
 
 
 @pytest.fixture
 def memory(open_memory, models_folder, monkeypatch):
-    monkeypatch.setattr(MeanPooledEncoder, "passage", made_up)
-    monkeypatch.setattr(MeanPooledEncoder, "query", made_up)
+    use_made_up_vectors(monkeypatch)
     memory = open_memory(models_folder)
     for start in range(0, COUNT, 500):
         numbers = range(start, start + 500)
         memory.records.add([Draft(description=f"canary {number}", ref=str(number)) for number in numbers])
     memory.catch_up()
     return memory
-
-
-@pytest.fixture
-def scanned(monkeypatch):
-    """How many vectors each exact scan has compared."""
-    counts = []
-    scan = vectors.scan
-
-    def counting(rows, query):
-        ids, cosines = scan(rows, query)
-        counts.append(len(ids))
-        return ids, cosines
-
-    monkeypatch.setattr(vectors, "scan", counting)
-    return counts
 
 
 def nearest_ref(memory, text):
@@ -65,7 +42,7 @@ def test_chroma_answers_and_holds_no_text_and_a_scan_covers_what_it_lacks(memory
 
 
 def test_a_killed_chroma_is_restarted_and_a_scan_answers_meanwhile(memory, scanned):
-    pid = memory._chroma._worker.pid
+    pid = memory._chroma._holder._worker.pid
     os.kill(pid, signal.SIGKILL)
     until(lambda: is_gone(pid))
     assert nearest_ref(memory, "canary 7") == "7"
