@@ -14,6 +14,7 @@ from engram.client import places
 MARK = "[redacted]"
 # How much more than is kept gets redacted, so that no secret is cut in half before it is recognised.
 MARGIN = 2000
+MOST_KEY_LINES = 100
 
 _TOKENS = {
     "sk-": r"(?=[\w-]{0,200}\d)[\w-]{20,}",
@@ -30,7 +31,12 @@ _TOKENS = {
     "discord.com/api/webhooks/": r"[\w/-]{20,}",
 }
 _QUOTED = r"""\\"[^"\n]{1,2000}?\\"|"(?:[^"\\\n]|\\.){1,2000}+"|'[^'\n]{1,2000}+'"""
-_VALUE = rf"""(?P<value>{_QUOTED}|["']?[^\s"'`]++)"""
+_VALUE = rf"""(?P<value>{_QUOTED}|["']?(?:\\ |[^\s"'`])++)"""
+# For where no sign assigns the value, so that only an unmistakable name will do.
+_PLAIN_NAME = r"[\w./-]{0,60}?(?i:password|passwd|secret|token|(?:api|access|secret|private)_?key)"
+_SCHEME = r"(?:bearer|basic|token|digest|api-?key|key|bot|negotiate|oauth) {1,8}|[\w-]{2,20}+ (?=[\w+/-]{0,99}[\d=])"
+_PARAMETERS = r"""(?:(?:, ?)?\w{1,40}+=(?:\\?"\w[^"\n]{0,2000}+"|[^\s"'`\\,]++))++"""
+_PEM_END = r"-----END [A-Z0-9 ]{1,60}-----"
 _NAME = r"(?P<name>pass(?:word|wd|phrase)?|pwd|secret(?:_key_base)?|token|key|credentials?|_auth)"
 _SECRET_KEY = r"(?i)(api|access|secret|private|auth|signing|encryption|master|account|license|client|app)[_.-]?$"
 _PLACEHOLDER = r"\$[A-Z_]+$|\$[a-z_]+$|\$[{(]|\{\{|\{\w+\}$|<[\w -]+>$|%\(?\w+[%)]|\*+$|\.{3}$|\[redacted"
@@ -42,8 +48,8 @@ _NOT_VALUES = {
 
 def clean(text: str, longest: int) -> str:
     """Fit to store. Of a text that is too long, the beginning and the end are kept."""
-    text = _without_keys(without_private(text))
-    for tag in ("engram-memory", "recalled"):
+    text = _without_keys(without_private(_as_displayed(text)))
+    for tag in ("engram-memory", "recalled") if "<" in text else ():
         text = _without_blocks(text, tag)
     half = longest // 2
     if len(text) > longest + 2 * MARGIN:
@@ -53,7 +59,13 @@ def clean(text: str, longest: int) -> str:
         text = f"{head[:-MARGIN][:half]}\n[…]\n{tail[MARGIN:][-half:]}"
     elif len(text := _redact(text)) > longest:
         text = f"{text[:half]}\n[…]\n{text[-half:]}"
-    return text.replace("\0", "").encode(errors="replace").decode().strip()
+    return text.encode(errors="replace").decode().strip()
+
+
+def _as_displayed(text: str) -> str:
+    """Without NULs and a terminal's colours, which would part a name from its value."""
+    text = text.replace("\0", "")
+    return re.sub(r"\x1b\[[0-9;]{0,40}+[mK]", "", text) if "\x1b" in text else text
 
 
 def without_private(text: str) -> str:
@@ -75,13 +87,26 @@ def _without_blocks(text: str, tag: str) -> str:
 
 def _without_keys(text: str) -> str:
     """PEM blocks, also one that has lost its end or its beginning."""
-    if "-----BEGIN " in text:
-        whole = r"(?:[^-]|-(?!----))*+-----END [A-Z0-9 ]{1,60}-----"
+    if "-" not in text:  # Far quicker to look for than a longer string.
+        return text
+    begun, ended = text.count("-----BEGIN "), text.count("-----END ")
+    if begun:
+        whole = rf"(?:[^-]|-(?!----))*+{_PEM_END}"
         cut_short = r"(?:(?:\s|\\n|[\w-]{1,20}: [^\n]{1,80}){0,20}+[\w+/=]{8,}+)*+"
         text = re.sub(rf"-----BEGIN [A-Z0-9 ]{{1,60}}-----(?:{whole}|{cut_short})", MARK, text)
-    if "-----END " in text:
-        text = re.sub(r"(?m)^(?:[A-Za-z0-9+/=]{1,80}+\r?\n){1,100}+-----END [A-Z0-9 ]{1,60}-----", MARK, text)
+    if ended:
+        *before_ends, rest = re.split(_PEM_END, text)
+        text = "".join(_without_last_lines(part) + MARK for part in before_ends) + rest
+    if begun != ended:  # The lines of a piece may stand behind line numbers, file names or quotes.
+        text = re.sub(r"(?<![A-Za-z0-9+/])(?=[a-z0-9+/]*+[A-Z])[A-Za-z0-9+/]{60,}+=*", MARK, text)
     return text
+
+
+def _without_last_lines(text: str) -> str:
+    lines = text.rsplit("\n", MOST_KEY_LINES)
+    while lines and re.fullmatch(r"[A-Za-z0-9+/=]{0,80}", lines[-1].strip()):
+        lines.pop()
+    return text[: sum(len(line) + 1 for line in lines)]
 
 
 def _redact(text: str) -> str:
@@ -162,21 +187,32 @@ def _is_assigned_secret(found: re.Match[str], value: str) -> bool:
 
 
 _RULES: list[tuple[tuple[str, ...], str, Callable[[re.Match[str], str], bool]]] = [
-    (("://",), r"://[^\s/:@]{0,200}+:(?!\d{1,5}/)(?P<value>[^\s\"']{1,200})(?=@[\w\[])", _always),
+    (("@",), r":\\?/\\?/[^\s/:]{0,200}+:(?!\d{1,5}\\?/)(?P<value>[^\s\"']{1,200})(?=@[\w\[])", _always),
+    (("@",), r"://(?=[\w-]{0,200}\d)(?P<value>[\w-]{20,200}+)(?=@)", _always),
+    (("@tcp(",), r":(?P<value>[^\s\"':]{1,200})(?=@tcp\()", _always),
     (
         ("authorization",),
-        r"(?i)authorization\\?[\"']?\]? ?(?:[:=]|,(?= ?[\"']))[ \t]{0,8}\\?[\"']?"
-        r"(?P<scheme>(?:bearer|basic|token|digest|api-?key|key|bot|negotiate|oauth) {1,8})?(?P<value>[^\s\"'`\\]++)",
+        r"(?i)authorization\\?[\"']?\]? ?(?:=>|[:=]|,(?= ?[\"']))[ \t]{0,8}\\?[\"']?"
+        rf"(?P<scheme>{_SCHEME})?(?P<value>{_PARAMETERS}|[^\s\"'`\\]++)",
         _is_credential,
     ),
     (("bearer ",), r"(?i)bearer (?P<value>[\w.~+/=-]{8,}+)", _is_no_word),
     (("cookie:",), r"(?i)cookie: ?(?P<value>[\w.-]{1,100}+=[^\n\"']++)", _always),
     (
         ("pass", "pwd", "secret", "token", "key", "credential", "_auth"),
-        rf"(?i){_NAME}\d?(?:\\?[\"']\]?)?(?P<sign>(?:: ?str(?:ing)?)?[ \t]{{0,20}}(?::=|=>|=(?!=)|:(?!:))"
-        rf"[ \t]{{0,20}}){_VALUE}",
+        rf"(?i){_NAME}\d?(?:\\?[\"']\]?|\*\*|`)?(?P<sign>(?:: ?str(?:ing)?)?[ \t]{{0,20}}(?::=|=>|=(?!=)|:(?!:))"
+        rf"[ \t]{{0,20}})(?:\*\* )?(?:`(?=\w)|\$(?='))?{_VALUE}",
         _is_assigned_secret,
     ),
+    (
+        ("setenv ", "setx ", "set -", "env ", "config set ", "configure set "),
+        rf"\b(?:setenv|setx|set -[a-zA-Z]{{1,3}}|ENV|config(?:ure)? set) {_PLAIN_NAME} {{1,8}}{_VALUE}",
+        _is_argument,
+    ),
+    (("env(", "environ."), rf"(?:env|environ\.\w{{3,10}})\([\"']{_PLAIN_NAME}[\"'], ?(?P<value>{_QUOTED})", _always),
+    (("value:", 'value":'), rf"name\"?: \"?{_PLAIN_NAME}\"?,?\s{{1,60}}\"?value\"?: {_VALUE}", _always),
+    (("</",), rf"<(?P<tag>{_PLAIN_NAME})>(?P<value>[^<\n]{{1,2000}}+)(?=</(?P=tag)>)", _always),
+    (("machine ",), rf"\slogin \S{{1,100}}+\s{{1,20}}password {_VALUE}", _is_argument),
     (("--",), rf"--(?:[a-z]{{1,20}}-)?(?:password|passphrase|token|secret|api-key) (?!-){_VALUE}", _is_argument),
     (
         ("password", "passphrase", "key is", "token is", "secret is"),
@@ -187,6 +223,7 @@ _RULES: list[tuple[tuple[str, ...], str, Callable[[re.Match[str], str], bool]]] 
     (("identified by",), rf"(?i)identified by (?P<value>{_QUOTED})", _always),
     (("curl",), r"\s(?:-u ?|--user[ =])[\"']?[\w.@-]{1,100}+:(?P<value>[^\s\"']++)", _always),
     (("mysql", "mariadb"), rf"(?:mysql|mariadb)[^\n|;]{{0,200}}? -p{_VALUE}", _always),
+    (("redis-cli",), rf"redis-cli[^\n|;]{{0,200}}? -a {_VALUE}", _always),
     (("sshpass", "docker login"), rf"(?:sshpass|docker login[^\n|;]{{0,200}}?) -p ?{_VALUE}", _always),
 ]
 

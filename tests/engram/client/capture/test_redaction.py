@@ -14,6 +14,30 @@ PEM = f"-----BEGIN PRIVATE KEY-----\n{KEY_LINES}-----END PRIVATE KEY-----"
 SECRETS = [
     "export PGPASSWORD=fake-Canary1",
     "export PGPASSWORD='fake Canary1'",
+    "export PGPASSWORD=$'fake-Canary1'",
+    "export PGPASSWORD=fake\\ Canary1",
+    "PGPASS\0WORD=fake-Canary1",
+    "\x1b[01;31m\x1b[KPGPASSWORD\x1b[m\x1b[K=fake-Canary1",
+    '\x1b[34;1m"password"\x1b[0m\x1b[1;39m: \x1b[0m\x1b[0;32m"Canary"\x1b[0m',
+    *(f"{command} PGPASSWORD fake-Canary1" for command in ("set -gx", "setenv", "setx", "ENV")),
+    "aws configure set aws_secret_access_key fake/Canary1",
+    "os.environ.setdefault('PGPASSWORD', 'Canary')",
+    "- name: PGPASSWORD\n  value: Canary",
+    '{"name": "API_TOKEN", "value": "Canary"}',
+    "<password>Canary</password>",
+    "machine example.com login me password Canary",
+    "**Password:** fake-Canary1",
+    "**Password**: `fake-Canary1`",
+    "redis-cli -h db -a Canary",
+    "Authorization: SSWS fakeCanary2",
+    'Authorization: Token token="Canary"',
+    'Authorization: Digest username="me", response="Canary"',
+    "Authorization: AWS4-HMAC-SHA256 Credential=me/s3, Signature=Canary",
+    "['Authorization' => 'Token Canary']",
+    "smtp://me@example.com:Canary@mail.example.com",
+    "postgres:\\/\\/app:Canary@db",
+    "https://fakeCanary0123456789abcdef@example.com/a/b.git",
+    "app:Canary@tcp(db:3306)/shop",
     "DB_PASS=Canary npm start",
     "API_TOKEN=fake(Canary)1",
     "ADMIN_PASSWORD=$Canary9!",
@@ -49,6 +73,8 @@ SECRETS = [
     json.dumps(PEM),
     PEM.partition("-----END")[0] + "-",
     "\n" + PEM.partition("-----\n")[2],
+    "\n  " + PEM.partition("-----\n")[2].replace("\n", "\n  "),
+    "-----BEGIN PRIVATE KEY-----" + "".join(f"\nkey.txt-{line}-{'Canary00' * 8}" for line in (2, 3)),
     "<private>Canary</private>",
     "<PRIVATE>a <private>b</private> Canary</PRIVATE>",
     "<engram-memory>Canary</engram-memory>",
@@ -72,6 +98,9 @@ ORDINARY = [
     "The password is wrong, and the bearer token is missing. Fix the password: it fails on login.",
     "pip install scikit-learn task-runner-for-the-2024-pipeline; mkdir -p build; docker run -u 1000:1000",
     "tests pass: 120, bypass=on",
+    "Set `password:` and `token=`, then run `git config set user.name me`; usage: login <password> <token>",
+    "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: {}\nos.environ.get('API_TOKEN', '')",
+    "Authorization: missing or wrong. See https://registry.example.com/@scope/name and me@example.com",
     "Explain the <engram-memory> tag. 日本語 🙂",
 ]
 
@@ -97,11 +126,20 @@ def test_what_surrounds_a_secret_stays():
 
 PIECES = [*" \n\"'\\=:@/-<>.a1_", "password", "token", "key", "://", "Bearer ", "authorization", "sk-", "eyJ", "mysql"]
 PIECES += ["-----BEGIN A-----", "-----END A-----", "<private>", "</private>", "<recalled>", "curl -u ", "cookie:", "--"]
+PIECES += ["A\n", "\x1b[", "\0", "\ud83d", "ENV ", "name: ", "value:", "</", "@tcp(", "authorization: a=", "`", "**"]
 
 
-@given(st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=5), max_size=60).map("".join))
+TEXTS = st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=5), max_size=60).map("".join)
+
+
+@given(TEXTS)
 def test_any_text_comes_out_short_and_storable(text):
     assert len(clean(text, 100).encode().decode()) <= 105
+
+
+@given(TEXTS, st.sampled_from(["export PGPASSWORD=fake-Canary1", "Authorization: Token fakeCanary2", PEM]), TEXTS)
+def test_nothing_on_the_lines_around_a_secret_hides_it(before, secret, after):
+    assert "Canary" not in clean(f"{before}\n{secret}\n{after}", 2000)
 
 
 def test_no_repeated_fragment_makes_a_pattern_crawl():
@@ -112,6 +150,6 @@ def test_no_repeated_fragment_makes_a_pattern_crawl():
         "for piece in json.load(sys.stdin): clean(piece * (60_000 // len(piece)) + sys.argv[1], 90_000)"
     )
     # This takes seconds. A pattern that is quadratic takes minutes.
-    cues = " ".join(piece for piece in PIECES if "private" not in piece)
+    cues = " ".join(piece for piece in PIECES if "private" not in piece and piece not in "\0\ud83d")
     done = subprocess.run([sys.executable, "-c", program, cues], input=json.dumps(fragments), text=True, timeout=120)
     assert done.returncode == 0
