@@ -77,6 +77,13 @@ PATTER = re.compile(
     r"|(?:good|great) (?:catch|question)|all (?:\d+ )?tests|(?:the )?tests (?:all )?pass|let me know)\b",
     re.IGNORECASE,
 )
+# A question, or a look back.
+INQUIRES = re.compile(
+    r"[?？؟](?![\w.])|^\W*(?:wh(?:at|en|ere|ich|o|om|ose|y)|how|did|was|were)\b"
+    r"|\b(?:remember|recall|remind me|last (?:time|week|month|year)|earlier|previously|ago|yesterday|we (?:did|had)"
+    r"|discussed|talked|same (?:as|way)|(?:other|another|previous) (?:project|repo\w*))\b",
+    re.IGNORECASE,
+)
 # Commands that leave something behind.
 LASTING_COMMAND = re.compile(
     r"\b(?:git (?:commit|merge|rebase|revert|tag|push|cherry-pick)|(?:npm|pnpm|yarn|uv|pip|cargo|poetry|go|apt|brew)"

@@ -10,7 +10,7 @@ from datetime import datetime
 
 from memory.clock import Clock
 from memory.conversations import projects, windows
-from memory.conversations.cues import STEERING
+from memory.conversations.cues import INQUIRES, STEERING
 from memory.conversations.events import Cue
 from memory.conversations.wording import clipped, gist, when, wrapped
 from memory.index.chroma import ChromaIndex
@@ -32,6 +32,7 @@ PROMPT_CHARACTERS, WHOLE_CHARACTERS = 600, 320
 SHARE_OF_THE_TIME = 0.8
 AT_ONCE = 2
 SAME = 0.8
+TALK = ("message", "summary")
 # Comparing with pictures costs more than all the rest, so it is done only for a prompt that may be about one.
 _VISUAL = re.compile(
     r"\b(photo\w*|pictures?|images?|screenshots?|camera|whiteboard|diagram|sketch|drawing|logo|mock-?up|saw|seen"
@@ -117,9 +118,19 @@ class Recaller:
 
 
 def choose(prompt: str, hits: list[Hit], project: str) -> list[Hit]:
-    """Other projects are heard only when this one has nothing to say."""
+    """Other projects are heard only when this one has nothing to say.
+
+    An order or a report is about the work at hand. What was decided or fixed elsewhere may bear on it, but not that
+    the same words came up in talk there.
+    """
     at_home = [hit for hit in hits if hit.record.project in (project, None)]
+    if not INQUIRES.search(prompt):
+        hits = [hit for hit in hits if hit.record.type not in TALK or _is_meant(hit.record.project, project, prompt)]
     return _compelling(prompt, at_home) or _compelling(prompt, hits)
+
+
+def _is_meant(project: str | None, present: str, prompt: str) -> bool:
+    return project is None or project == present or set() < telling_terms(project) <= telling_terms(prompt)
 
 
 def _compelling(prompt: str, hits: list[Hit]) -> list[Hit]:

@@ -64,6 +64,19 @@ def test_at_most_three_and_the_own_project_first(memory):
     assert (own.id in text, text.count("\n- ")) == (True, 1)
 
 
+def test_an_order_brings_back_what_another_project_settled_but_not_its_talk(memory):
+    memory.conversations.take(turn("Tell me about retries", "Exponential backoff spaces out an HTTP client's retries."))
+    warm(memory)
+    order, blog = "Add retries with exponential backoff to the uploader", {"key": "blog", "name": "blog"}
+    assert recall(memory, order, project=blog) == ""
+    assert "spaces out" in recall(memory, order)
+    for prompt in ("Do retries need exponential backoff?", f"{order}, as we did", f"{order}, as in shop"):
+        assert "spaces out" in recall(memory, prompt, session=prompt, project=blog)
+    memory.conversations.take(turn("Go on", "We chose exponential backoff for the uploader's retries, up to 30 s."))
+    warm(memory)
+    assert "- observation" in recall(memory, order, session="three", project=blog)
+
+
 def test_a_picture_is_recalled_once_its_model_is_loaded(memory):
     picture = capture(memory, drawing("circle", "red"))
     warm(memory)
