@@ -2,7 +2,9 @@
 
 import gc
 import importlib
+import os
 import sys
+from contextlib import suppress
 
 CLIENT_COMMANDS = {
     "mcp": "engram.client.bridge",
@@ -14,9 +16,19 @@ CLIENT_COMMANDS = {
 }
 
 
+def _hook() -> None:
+    """It lives for milliseconds, to which collecting garbage and taking the interpreter down would only add."""
+    gc.disable()
+    status = importlib.import_module(CLIENT_COMMANDS["hook"]).main(sys.argv[2:])
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(status)
+
+
 def main() -> None:
     if sys.argv[1:2] == ["hook"]:
-        gc.disable()  # It lives for milliseconds, and collecting would only add to them.
+        _hook()
     if len(sys.argv) > 1 and sys.argv[1] in CLIENT_COMMANDS:
         sys.exit(importlib.import_module(CLIENT_COMMANDS[sys.argv[1]]).main(sys.argv[2:]))
     try:

@@ -1,10 +1,15 @@
 """The data folder, and the small private files in it that clients read."""
 
+from __future__ import annotations
+
 import json
 import os
 import sys
 from pathlib import Path
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 TOKEN, ADDRESS, CONNECTION = "token", "address.json", "connection.json"
 SERVICE = Path("/etc/engram/service.json")
@@ -23,7 +28,7 @@ def data_home() -> Path:
 def read_text(path: Path) -> str:
     """Empty if the file is missing."""
     try:
-        return path.read_text(encoding="utf-8-sig", errors="replace").strip()
+        return path.read_text(encoding="utf-8", errors="replace").removeprefix("\ufeff").strip()
     except (FileNotFoundError, NotADirectoryError):
         return ""
 

@@ -36,6 +36,12 @@ def report(payload: Json) -> None:
         "transcript": text_at(payload, "transcript_path"),
     }
     state.write(note, FOLDER, state.next_name())
+
+
+def send_for_herald() -> None:
+    """Starts the process that tells the daemon, if there is a note and none is at work."""
+    if not state.listing(FOLDER):
+        return
     with herald_lock() as free:
         if not free:
             return

@@ -1,13 +1,18 @@
 """The events that the daemon takes. Hooks and transcripts both make them here, so that a turn comes out the same."""
 
+from __future__ import annotations
+
 import re
 import time
 from pathlib import Path
-from typing import Any
 
 from engram.client import project
 from engram.client.capture.redaction import clean
 from engram.client.capture.state import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 LONGEST_TEXT, LONGEST_OUTPUT, LONGEST_INPUT, LONGEST_PATH, LONGEST_ID = 90_000, 2000, 300, 500, 200
 PATH_KEYS = ("file_path", "notebook_path")
@@ -101,7 +106,7 @@ def objects_at(holder: Json, key: str) -> list[Json]:
 
 
 def identifier(text: str) -> str:
-    return clean(text, LONGEST_ID - 10)
+    return clean(text, LONGEST_ID - 10) or "unnamed"
 
 
 def iso(moment: float) -> str:

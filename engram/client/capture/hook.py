@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from engram.client import project
 from engram.client.capture import activity, events, media, notices, outage, processes, spool, state
@@ -21,6 +20,7 @@ from engram.client.capture.privacy import Discretion, Rules
 from engram.client.capture.state import Json
 from engram.client.errors import Failure
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram.client.daemon import Daemon
 
@@ -193,6 +193,8 @@ def handle(payload: Json) -> Json:
         if not hook.excluded:
             with suppress(OSError):
                 activity.report(payload)
+                if name == "UserPromptSubmit":  # The ring does not wait for the recall.
+                    activity.send_for_herald()
         context = HANDLERS[name](hook)
     except (Failure, OSError) as error:
         return {"systemMessage": f"Engram cannot capture this conversation: {error}"} if name == "SessionStart" else {}
@@ -221,17 +223,19 @@ def main(arguments: Sequence[str]) -> int:
         if "--help" in arguments or "-h" in arguments:
             print(USAGE)
             return 0
-        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        payload = json.loads(sys.stdin.buffer.read().decode(errors="replace").removeprefix("\ufeff"))
         if "--wait" in arguments:
             return wait(payload)
         if answer := handle(payload):
             # Unbuffered, because a pipe found closed only at exit would change the status.
             with open(sys.stdout.fileno(), "wb", buffering=0, closefd=False) as output:
                 output.write(json.dumps(answer).encode() + b"\n")
+        # Last, since a process that is starting takes the processor from this one.
         if spool.waiting():
             spool.send_for_courier()
+        if payload.get("hook_event_name") != "UserPromptSubmit":
+            activity.send_for_herald()
     except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
         with suppress(OSError):  # Only its kind: the message could quote the payload.
             state.write({"at": events.iso(time.time()), "error": type(error).__name__}, "last-error.json")
-    gc.freeze()  # Spares the collection at exit.
     return 0

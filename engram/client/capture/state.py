@@ -2,18 +2,20 @@
 
 import json
 import os
-import re
 import sys
 import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from engram.client import places
 
-Json = dict[str, Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+Json = dict[str, "Any"]
 
 
 def path(*names: str) -> Path:
@@ -22,7 +24,7 @@ def path(*names: str) -> Path:
 
 def file_name(text: str) -> str:
     """A name that any file system takes, different for each text."""
-    if re.fullmatch(r"[a-z0-9][a-z0-9-]{7,63}", text):
+    if 8 <= len(text) <= 64 and text[0] != "-" and not text.strip("abcdefghijklmnopqrstuvwxyz0123456789-"):
         return text
     import hashlib
 

@@ -80,7 +80,7 @@ def test_an_outage_is_told_once_waited_for_once_and_loses_nothing(daemon, window
         window.environment["PYTHONPROFILEIMPORTTIME"] = "1"
         imports = window.run("hook", stdin=later).stderr
         del window.environment["PYTHONPROFILEIMPORTTIME"]
-        assert (b"redaction" in imports, b"http.client" in imports) == (True, False)
+        assert [name in imports for name in (b"redaction", b"http.client", b" typing")] == [True, False, False]
         assert holds(window.home, "Canary") == []
         assert max(path.stat().st_size for path in window.spooled()) < 4000
         assert window.json("capture")["waiting"] == 6
