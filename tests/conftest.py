@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
     "tests.support.models",
@@ -13,7 +13,16 @@ pytest_plugins = [
     "tests.support.creature",
 ]
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+# `--hypothesis-profile long -m hypothesis` runs the same tests with more examples.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=100,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=3000)
 settings.load_profile("seeded")
 
 DATA = os.environ.get("ENGRAM_DATA") and Path(os.environ["ENGRAM_DATA"]).absolute()

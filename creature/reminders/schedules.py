@@ -37,6 +37,9 @@ class Schedule:
         if self.seconds_apart:
             return anchor + self.seconds_apart * (math.floor((now.timestamp() - anchor) / self.seconds_apart) + 1)
         anchor_day, day = datetime.fromtimestamp(anchor, now.tzinfo).date(), now.date()
+        # In another zone the last time may fall on another weekday, with which no day would ever be in step.
+        nearby = (anchor_day + timedelta(days=away) for away in sorted(range(-3, 4), key=abs))
+        anchor_day = next(near for near in nearby if near.weekday() in self.weekdays)
         while True:
             if self._falls_on(day, None if last_due is None else anchor_day):
                 # A time that a change of the clocks skips comes an hour later; one that it repeats comes once.

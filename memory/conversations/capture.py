@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import sqlite3
 
 from memory.conversations import projects, turns, windows
@@ -14,7 +13,6 @@ from memory.store.records import Records
 
 MOST_CALLS_A_TURN, MOST_FILES = 1000, 50
 LONGEST_PATH, LONGEST_INPUT, LONGEST_OUTPUT = 500, 500, 1000
-_SUMMARY = re.compile(r"<summary>(.*)</summary>", re.DOTALL)
 
 
 class Capture:
@@ -112,7 +110,7 @@ class Capture:
         """Claude Code's own summary, which cannot be made again without a turn that was forgotten."""
         db, at = self._db, event.at.timestamp()
         windows.move(db, event.session, at)
-        text = ((inner := _SUMMARY.search(event.text)) and inner[1].strip()) or event.text.strip()
+        text = event.text.partition("<summary>")[2].rpartition("</summary>")[0].strip() or event.text.strip()
         ref = f"compaction:{_digest(event.session, text)}"
         before = """FROM conversations JOIN turns ON conversation = conversations.id
                     LEFT JOIN turn_records ON turn = turns.id WHERE session = ? AND at <= ?"""

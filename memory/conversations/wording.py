@@ -4,7 +4,7 @@ import re
 
 from memory.record import LOCAL_TIME, Record
 
-_OUR_TAG = re.compile(r"<(?=\s*/?\s*engram-memory)", re.IGNORECASE)
+_OUR_TAG = re.compile(r"<(?=\s*+/?\s*+engram-memory)", re.IGNORECASE)
 
 
 def escaped(text: str) -> str:

@@ -26,7 +26,7 @@ _SEEKING = re.compile(
     r"where(?:'s|\s+(?:is|are|was|were|did\s+(?:i|we)\s+(?:leave|put)))\s+(?=my|the|our)", re.IGNORECASE
 )
 _ARTICLE = re.compile(r"^(?:an?|the|my|our|any|some)\s+", re.IGNORECASE)
-_QUOTED = re.compile(r'"([^"]+)"|`([^`]+)`|“([^”]+)”')
+_QUOTED = re.compile(r'"([^"]+)"|`([^`]+)`|“([^“”]+)”')
 # Punctuation inside a word, a digit among letters, or a change of case: the marks of a name that is meant exactly.
 _IDENTIFIER = re.compile(r"\w[_/\\:.@=]+\w|^[@#$./~]+\w|^--?[A-Za-z]|\w[+#]+$|[a-z][A-Z]|[A-Za-z]\d|^[A-Z]{5,}$")
 _ANYTHING = frozenset(words.terms("happened going anything everything something see saw seen show list"))

@@ -1,5 +1,6 @@
 from contextlib import suppress
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from creature.reminders.schedules import parse_schedule
 from creature.reminders.thresholds import parse_threshold
 from memory import BadInput
 from tests.support.creature import BERLIN
+from tests.support.fuzzing import NOWS, TIMES, phrases
 
 WEDNESDAY = datetime(2026, 3, 11, 12, tzinfo=BERLIN)
 
@@ -89,6 +91,13 @@ def test_a_time_that_the_clocks_skip_or_repeat_comes_once():
     assert occurrences("day at 2:30", autumn) == "10-24 02:30, 10-25 02:30, 10-26 02:30"
 
 
+def test_a_fortnightly_schedule_stays_in_step_when_the_owner_moves_to_another_zone():
+    schedule, pacific = parse_schedule("2 weeks on Monday at 7"), ZoneInfo("America/Los_Angeles")
+    due = schedule.next_after(WEDNESDAY)
+    following = schedule.next_after(datetime.fromtimestamp(due + 86_400, pacific), due)
+    assert f"{datetime.fromtimestamp(following, pacific):%m-%d %H:%M}" == "03-30 07:00"
+
+
 @pytest.mark.parametrize("text", ["", "now and then", "day at 25", "0 minutes", "3 days on Monday", "0 days"])
 def test_an_unclear_schedule_is_refused_with_an_example(text):
     with pytest.raises(BadInput, match="weekdays at 9"):
@@ -108,11 +117,30 @@ WORDS = """in at every 0 2 9 31st 99 9999999 9:30 pm s hours day days week weeks
     tomorrow May > temp"""
 
 
-@given(st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=3), max_size=5).map(" ".join))
-def test_whatever_is_understood_lies_ahead(text):
+SCHEDULES = st.tuples(
+    st.sampled_from(["day", "other day", "999 weeks", "2 weeks on Sunday", "fri to mon", "month on the 31st", "night"]),
+    st.sampled_from(["", "at midnight", "at 2:30", "at 0:30 and 2", "at 12pm", "at 24"]),
+).map(" ".join)
+LINES = st.from_regex(r"(temp|humidity) ?(>|<=|below) ?-?\d{1,3}([.,]\d{1,4})? ?[cf%]?", fullmatch=True)
+
+
+@given(phrases(WORDS.split()) | TIMES, NOWS)
+def test_a_moment_that_is_understood_lies_ahead(text, now):
     with suppress(BadInput):
-        assert future_moment(text, WEDNESDAY).when > WEDNESDAY
+        assert future_moment(text, now).when.timestamp() > now.timestamp()
+
+
+@given(phrases(WORDS.split()) | SCHEDULES, NOWS, st.sampled_from([0, 1, -1e6, 1e6]))
+def test_a_schedule_that_is_understood_goes_on_whatever_the_clock_did(text, now, since_due):
     with suppress(BadInput):
-        assert parse_schedule(text).next_after(WEDNESDAY, WEDNESDAY.timestamp() - 1e6) > WEDNESDAY.timestamp()
+        due = (schedule := parse_schedule(text)).next_after(now)
+        assert due > now.timestamp()
+        later = datetime.fromtimestamp(due + abs(since_due), now.tzinfo)
+        assert schedule.next_after(later, due) > later.timestamp()
+        assert schedule.next_after(now, now.timestamp() - since_due) > now.timestamp()
+
+
+@given(phrases(WORDS.split()) | LINES)
+def test_a_threshold_that_is_understood_is_read_back_as_it_is_stored(text):
     with suppress(BadInput):
         assert parse_threshold(str(line := parse_threshold(text))) == line

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from memory import BadInput
 from memory.times import mentions, parse_period
+from tests.support.fuzzing import NOWS, TIMES
 
 BERLIN = ZoneInfo("Europe/Berlin")
 NOW = datetime(2026, 3, 11, 14, 30, tzinfo=BERLIN)  # a Wednesday
@@ -172,18 +173,22 @@ WORDS = sorted(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=3 * settings().max_examples)
 @given(
     st.text()
+    | TIMES
     | st.lists(st.sampled_from(WORDS), max_size=5).map(" ".join)
-    | st.from_regex(r"[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{1,4}([T ][0-9:]{1,8}(Z|[+-][0-9:]{2,5})?)?", fullmatch=True)
+    | st.from_regex(r"[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{1,4}([T ][0-9:]{1,8}(Z|[+-][0-9:]{2,5})?)?", fullmatch=True),
+    st.just(NOW) | NOWS,
 )
-def test_any_text_is_understood_or_refused(text):
-    for mention in mentions(text, NOW):
+def test_any_text_is_understood_or_refused(text, now):
+    for mention in mentions(text, now):
         assert 0 <= mention.start < mention.end <= len(text)
         assert all(period.start.timestamp() <= period.end.timestamp() for period in mention.periods)
     try:
-        period = parse_period(text, NOW)
+        period = parse_period(text, now)
     except BadInput:
         return
     assert period.start.timestamp() <= period.end.timestamp()
+    for end in (period.start, period.end):
+        assert datetime.fromtimestamp(end.timestamp(), now.tzinfo).year > 1

@@ -17,6 +17,7 @@ MEDIA = (
 MOST_FILES, SEARCHED_CHARACTERS, MOST_CANDIDATES = 10, 8000, 100
 # File systems round times, and a hook starts a little after its tool has ended.
 SLACK_SECONDS = 3.0
+LONGEST_RUN_MS = 7 * 86_400_000
 
 
 def attached(payload: Json, prompt: str, cwd: str) -> list[Path]:
@@ -43,7 +44,8 @@ def made(payload: Json, cwd: str) -> list[Path]:
         return []
     words = re.split(r"""[\s"'=<>(),;]+""", text) + re.split(r"""["'\n]""", text)
     duration = payload.get("duration_ms")
-    since = time.time() - SLACK_SECONDS - (duration / 1000 if isinstance(duration, int | float) else 0)
+    seconds = duration / 1000 if isinstance(duration, int | float) and 0 <= duration < LONGEST_RUN_MS else 0
+    since = time.time() - SLACK_SECONDS - seconds
     named = _existing([word.rstrip(".") for word in words if _is_media(word.rstrip("."))], cwd)
     return [path for path in named if path.stat().st_mtime >= since][:MOST_FILES]
 

@@ -169,7 +169,7 @@ PHRASES = [
 PROSE = st.lists(st.sampled_from(PHRASES) | st.text(max_size=12), max_size=12).map("".join)
 
 
-@settings(max_examples=50)
+@settings(max_examples=settings().max_examples // 2)
 @given(PROSE, PROSE, PROSE)
 def test_the_rules_take_any_text(prompt, reply, earlier):
     now = Turn(prompt=prompt, replies=[reply], calls=[Call("Edit", ["a.py"], "", "", False)])

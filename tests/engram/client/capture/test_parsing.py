@@ -1,22 +1,19 @@
 import json
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from engram.client.capture import hook, notices, outage, spool, state
 from engram.client.capture.privacy import Discretion, Rules
 from engram.client.capture.transcript import Reader
 from memory.conversations.events import Event
+from tests.support.fuzzing import DATES, ODD, json_values, spoilt
 
 WORDS = st.sampled_from(["Bash", "Write", "text", "image", "tool_use", "tool_result", "a.png", "@~x/\0.png", "mcp__"])
-TEXT = WORDS | st.text(st.characters(), max_size=20)
+TEXT = WORDS | st.sampled_from(ODD) | st.text(st.characters(), max_size=20)
 KEYS = st.sampled_from(["type", "text", "content", "id", "tool_use_id", "name", "input", "file_path", "command"])
-ANYTHING = st.recursive(
-    TEXT | st.none() | st.booleans() | st.integers() | st.floats(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=5),
-    max_leaves=8,
-)
+ANYTHING = json_values(TEXT, KEYS)
 PAYLOAD_KEYS = "cwd prompt_id agent_id prompt attachments tool_input tool_response error duration_ms source trigger"
 PAYLOAD_KEYS += " last_assistant_message compact_summary transcript_path"
 shared_home = settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
@@ -27,12 +24,27 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("ENGRAM_HOME", str(tmp_path))
 
 
+TOOL_INPUT = st.dictionaries(st.sampled_from(["command", "file_path", "content"]), TEXT)
+PLAUSIBLE_PAYLOAD = st.fixed_dictionaries(
+    dict.fromkeys(["session_id", "tool_use_id", *PAYLOAD_KEYS.split()], TEXT)
+    | {"tool_name": WORDS, "tool_input": TOOL_INPUT, "duration_ms": ANYTHING, "attachments": st.lists(TOOL_INPUT)}
+)
+WILD_PAYLOAD = st.fixed_dictionaries(
+    {"session_id": TEXT, "tool_name": TEXT, "tool_use_id": TEXT},
+    optional=dict.fromkeys(PAYLOAD_KEYS.split(), TEXT | ANYTHING),
+)
+
+
 @shared_home
-@given(
-    st.fixed_dictionaries(
-        {"session_id": TEXT, "tool_name": TEXT, "tool_use_id": TEXT},
-        optional=dict.fromkeys(PAYLOAD_KEYS.split(), TEXT | ANYTHING),
-    )
+@given(spoilt(PLAUSIBLE_PAYLOAD, ANYTHING) | WILD_PAYLOAD)
+@example(
+    {
+        "session_id": "a",
+        "tool_name": "Bash",
+        "tool_use_id": "a",
+        "tool_input": {"command": "a.png"},
+        "duration_ms": 10**400,
+    }
 )
 def test_any_payload_becomes_events_that_the_daemon_takes(payload):
     for name in hook.HANDLERS:
@@ -43,12 +55,19 @@ def test_any_payload_becomes_events_that_the_daemon_takes(payload):
         state.remove(spool.FOLDER, name)
 
 
+BLOCKS = st.one_of(
+    st.fixed_dictionaries({"type": st.just("text"), "text": TEXT}),
+    st.fixed_dictionaries({"type": st.just("tool_use"), "id": st.just("a"), "name": WORDS, "input": TOOL_INPUT}),
+    st.fixed_dictionaries({"type": st.just("tool_result"), "tool_use_id": st.just("a"), "content": ANYTHING}),
+    st.fixed_dictionaries({"type": st.just("image"), "source": ANYTHING}),
+)
+CONTENT = TEXT | st.lists(spoilt(BLOCKS, ANYTHING), max_size=3) | ANYTHING
 RECORDS = st.fixed_dictionaries(
     {
         "type": st.sampled_from(["user", "assistant"]),
         "sessionId": TEXT,
-        "timestamp": st.just("2026-03-01T10:00:00Z") | st.datetimes().map(str),
-        "message": st.fixed_dictionaries({"content": ANYTHING}, optional={"stop_reason": ANYTHING}),
+        "timestamp": st.just("2026-03-01T10:00:00Z") | st.datetimes().map(str) | DATES,
+        "message": st.fixed_dictionaries({"content": CONTENT}, optional={"stop_reason": ANYTHING}),
     },
     optional=dict.fromkeys(["cwd", "promptId", "uuid", "agentId", "origin"], ANYTHING),
 )
