@@ -33,9 +33,8 @@ class RecentVectors:
         ).fetchall()
         if rows:
             ids = np.concatenate([ids, [row[0] for row in rows]])
-            matrix = np.concatenate(
-                [matrix, np.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(len(rows), -1)]
-            )
+            read = np.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(len(rows), -1)
+            matrix = np.concatenate([matrix, read]) if len(matrix) else read
         self._kept[model] = (oldest, ids, matrix)
         slices = (matrix[start : start + SCAN_ROWS].astype(np.float32) for start in range(0, len(ids), SCAN_ROWS))
         return ids, np.concatenate([np.empty(0, np.float32), *(np.einsum("ij,j->i", part, query) for part in slices)])

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from memory.index import vectors
 from memory.index.chroma import ChromaIndex
+from memory.index.recent import RecentVectors
 from memory.index.vectors import Vector
 from memory.search.scope import Scope
 from memory.store.database import EACH, each
@@ -28,7 +29,7 @@ def nearest(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: 
 
 def scan_all(scope: Scope, model: str, query: Vector, most: int) -> dict[int, float]:
     if scope.few_passages:
-        return _scan(scope, model, query, most, f"passage IN {EACH}", scope.few_passages, by_passage=True)
+        return _best(*RecentVectors().scan(scope.db, model, scope.few_passage_ids, query), most)
     if scope.is_everything:
         return _scan(scope, model, query, most, "1")
     return _scan(scope, model, query, most, f"+passage IN {scope.all_passages}", *scope.parameters)
@@ -46,13 +47,8 @@ def _from_chroma(
     return {passage: cosines[passage] for passage in kept} if len(kept) * 2 >= most else None
 
 
-def _scan(
-    scope: Scope, model: str, query: Vector, most: int, condition: str, *parameters: object, by_passage: bool = False
-) -> dict[int, float]:
-    rows = scope.db.execute(
-        f"SELECT passage, data FROM vectors WHERE {'+' if by_passage else ''}model = ? AND {condition}",
-        (model, *parameters),
-    )
+def _scan(scope: Scope, model: str, query: Vector, most: int, condition: str, *parameters: object) -> dict[int, float]:
+    rows = scope.db.execute(f"SELECT passage, data FROM vectors WHERE model = ? AND {condition}", (model, *parameters))
     return _best(*vectors.scan(rows, query), most)
 
 
