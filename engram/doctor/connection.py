@@ -8,6 +8,7 @@ from engram import __version__
 from engram.client.daemon import ANSWER_SECONDS, Daemon
 from engram.client.errors import Failure, Refused
 from engram.doctor.findings import Finding, failure
+from engram.doctor.index import SERVER_REMEDY
 
 GREETING_SECONDS = 15.0
 CHECK_SECONDS, DEEP_CHECK_SECONDS = 5 * ANSWER_SECONDS, 6 * 3600.0
@@ -50,7 +51,9 @@ def check_daemon(daemon: Daemon, *, deep: bool) -> Iterator[Finding]:
             raise
         yield Finding("database", "warning", "This daemon is too old to check its memory.", "Upgrade it.")
     for problem in daemon.get("/api/status")["problems"]:
-        if not any(words in problem for words in TOLD_ELSEWHERE):
+        if problem.startswith("The Chroma server"):
+            yield Finding("index", "warning", problem, SERVER_REMEDY)
+        elif not any(words in problem for words in TOLD_ELSEWHERE):
             remedy = "`engram status` shows whether it lasts, and the daemon's log has the details."
             yield Finding("daemon", "warning", "The daemon reports a problem.", remedy, private=problem)
 

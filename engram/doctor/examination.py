@@ -12,6 +12,7 @@ from engram.client.daemon import Daemon
 from engram.client.errors import Failure
 from engram.doctor.connection import check_connection, check_daemon
 from engram.doctor.findings import Finding, count, failure
+from engram.doctor.index import check_server
 from engram.doctor.parts import check_parts
 from engram.doctor.rigs import DaemonRig, Rig, own_rig
 from engram.settings import Settings
@@ -71,6 +72,8 @@ class Examination:
             return
         if not daemon:
             yield from (Finding(**asdict(each)) for each in check_memory(settings.memory, Clock(), deep=self._deep))
+            if settings.memory.index.url:
+                yield check_server(settings.memory.index)
         # A daemon with no body leaves a Pi's devices free.
         if not daemon or (machine.is_raspberry_pi() and self.rig and not self.rig.state()["present"]):
             yield from self._own_body(settings)

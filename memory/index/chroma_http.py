@@ -81,11 +81,6 @@ class ChromaHttp:
             self._call("POST", "/tenants", {"name": self._settings.tenant})
         self._call("POST", f"{self._tenant}/databases", {"name": self._settings.database})
 
-    def names(self) -> list[str]:
-        """Of the first collections in the database."""
-        path = f"{self._collections}?limit=100"
-        return self._call("GET", path, read=lambda answer: [str(entry["name"]) for entry in answer])
-
     def find(self, name: str) -> Found | None:
         with suppress(Absent):
             return self._call("GET", f"{self._collections}/{name}", read=_collection)

@@ -32,6 +32,7 @@ class ChromaServer:
         self._clock = clock
         self._ids: dict[str, str] = {}
         self._looked_at = -float("inf")
+        self._announced = ""
 
     def open(self, filled: Collection[str]) -> None:
         shutil.rmtree(self._unused_folder, ignore_errors=True)
@@ -54,7 +55,9 @@ class ChromaServer:
             raise
         if claim.address != self._address:
             self._save(replace(claim, address=self._address))
-        self._looked_at = self._clock.uptime()
+        if claim.owner != self._announced:
+            log.info("The index is in the collections %s on the %s.", claim.name("*"), self.title)
+        self._looked_at, self._announced = self._clock.uptime(), claim.owner
 
     def is_open(self, filled: Collection[str]) -> bool:
         """Looks now and then, so that trouble shows while nothing is written."""

@@ -14,7 +14,6 @@ from typing import Self
 
 from memory.store.database import get_meta, set_meta
 
-PREFIX = "engram-"
 STAMPS_KEPT = 8
 
 
@@ -36,7 +35,7 @@ class Claim:
         set_meta(db, "chroma_claim", asdict(self))
 
     def name(self, model: str) -> str:
-        return f"{PREFIX}{self.owner}-{model}"
+        return f"engram-{self.owner}-{model}"
 
     def settle_in(self, database: Path) -> bool:
         """Notes where the database is, and says whether it is a copy: both another file and in another place."""

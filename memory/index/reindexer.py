@@ -15,7 +15,6 @@ from memory.store.database import Database, get_meta, set_meta
 
 # Python's locks are not fair: without a pause, a waiting write might never get its turn.
 PAUSE_SECONDS = 0.001
-DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CONSTRAINT)
 
 
 class Reindexer:
@@ -39,11 +38,10 @@ class Reindexer:
                 self._require_models()
             return self._rebuild(embed)
         except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode & 0xFF not in DAMAGE:
+            if not repairs.is_damage(error):
                 raise
             raise Unreadable(
-                f"The database is damaged beyond what a reindex can mend ({error.sqlite_errorname}). "
-                "Restore it from a backup; `engram doctor` says how."
+                "The database is damaged beyond what a reindex can mend. `engram doctor` says how to restore it."
             ) from error
         finally:
             self._running.release()
@@ -53,8 +51,11 @@ class Reindexer:
         if self._running.locked():
             return ["A reindex is under way, and search may be slower until it ends."]
         with self._database.read() as db:
-            unfinished = get_meta(db, "reindexing")
-        return ["A reindex was cut short. Nothing was lost; run `engram reindex` again."] if unfinished else []
+            if get_meta(db, "reindexing"):
+                return ["A reindex was cut short. Nothing was lost; run `engram reindex` again."]
+            if not repairs.finds_by_keyword(db):
+                return ["The full-text index is damaged, so search by keyword fails. `engram reindex` rebuilds it."]
+        return []
 
     def close(self) -> None:
         self._closing.set()

@@ -20,6 +20,24 @@ AT_ONCE = 500
 _WORD_TABLES = "name GLOB 'passage_terms_*' AND type = 'table'"
 
 
+def is_damage(error: sqlite3.DatabaseError) -> bool:
+    """As against a busy database or a failing disk. A missing table is a plain error."""
+    codes = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CONSTRAINT)
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF in codes
+
+
+def finds_by_keyword(db: sqlite3.Connection) -> bool:
+    """A quick trial of the full-text index, with the newest passage."""
+    newest = db.execute("SELECT id, text FROM passages WHERE kind != ? ORDER BY id DESC LIMIT 1", (PICTURE,)).fetchone()
+    if not newest or not (terms := placements.keywords(newest["text"]).split()):
+        return True
+    try:
+        trial = "SELECT terms FROM passage_terms WHERE passage_terms MATCH ? AND rowid = ?"
+        return bool(db.execute(trial, (f'"{terms[0]}"', newest["id"])).fetchone())
+    except sqlite3.DatabaseError:
+        return False
+
+
 def table_indexes(database: Database) -> Iterator[int]:
     """SQLite's own. Only one that was missing is counted, since a wrong one cannot be told from a right one."""
     for name, statement in _schema("type = 'index'").items():
@@ -34,7 +52,9 @@ def word_index(database: Database) -> Iterator[int]:
     try:
         with database.write(synced=False) as db:
             db.execute("INSERT INTO passage_terms (passage_terms) VALUES ('rebuild')")
-    except sqlite3.DatabaseError:
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
         statement = _schema("name = 'passage_terms'")["passage_terms"]
         with database.write() as db:
             _drop_word_index(db)

@@ -1,12 +1,15 @@
 """`reindex` after each kind of harm that it can mend."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from memory import BadInput, Draft
+from memory.errors import Unreadable
 from memory.index import repairs
 from memory.models.text import MeanPooledEncoder
 from tests.support.chroma import made_up, use_made_up_vectors
@@ -92,7 +95,9 @@ def test_harm_is_mended(memory, open_memory, models_folder, name):
 def test_harm_under_a_running_memory_is_mended_and_counted(memory):
     before = answers(memory)
     harm(memory, HARMS["word tables emptied"] + "; DELETE FROM vectors WHERE id <= 4")
+    assert "`engram reindex` rebuilds it" in memory.status()["problems"][0]
     done = memory.reindex()
+    assert memory.status()["problems"] == []
     assert done["repaired"] == NOTHING | {"keywords": COUNT + 3, "vectors": 4}
     assert done["pending"] == 4
     memory.catch_up()
@@ -130,6 +135,20 @@ def test_one_that_is_cut_short_loses_nothing_and_says_so(memory, open_memory, mo
     assert "cut short" in memory.status()["problems"][0]
 
 
+@given(st.text(min_size=1).filter(str.strip))
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_no_text_makes_a_sound_index_seem_damaged(memory, text):
+    with suppress(BadInput):
+        note(memory, text)
+    assert memory._reindexer.problems() == []
+
+
+def test_damage_to_the_records_is_told(memory):
+    harm(memory, "DROP TABLE tags")
+    with pytest.raises(Unreadable, match="beyond what a reindex can mend"):
+        memory.reindex()
+
+
 def test_failed_jobs_are_tried_again(memory):
     record = note(memory, "a latecomer")
     harm(memory, "UPDATE jobs SET failed = 1, attempts = 4, error = 'no luck'")
@@ -151,8 +170,7 @@ def test_everything_can_be_embedded_again_but_not_without_the_model(memory, open
     assert contents(memory) == before
 
 
-def test_files_and_events_need_no_repair(open_memory, models_folder):
-    memory = open_memory(models_folder)
+def test_files_and_events_need_no_repair(memory):
     upload(memory, drawing(), filename="sun.jpg")
     upload(memory, b"The boiler was serviced in May. " * 200, filename="boiler.txt")
     note(memory, "A tap of 0.3 s", type="touch")

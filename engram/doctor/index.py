@@ -1,0 +1,19 @@
+"""The Chroma server, when there is no daemon to say how it is."""
+
+from contextlib import closing
+
+from engram.doctor.findings import Finding
+from memory.index.chroma_http import ChromaHttp
+from memory.index.holder import Outage
+from memory.settings import IndexSettings
+
+SERVER_REMEDY = "Start it, check `engram config get index`, or bring the index home: `engram config unset index.url`."
+
+
+def check_server(settings: IndexSettings) -> Finding:
+    with closing(ChromaHttp(settings)) as server:
+        try:
+            server.has_database()
+        except Outage as outage:
+            return Finding("index", "warning", f"The {server.title} cannot be used ({outage}).", SERVER_REMEDY)
+    return Finding("index", "ok", f"The {server.title} answers.")
