@@ -13,6 +13,8 @@ CLIENT_COMMANDS = {
     "capture": "engram.client.capture.controls",
     "connect": "engram.client.connect",
     "disconnect": "engram.client.disconnect",
+    "backup": "engram.client.backup",
+    "restore": "engram.restore",
 }
 
 

@@ -32,7 +32,10 @@ def set_values(home: Path, values: Mapping[str, Any]) -> None:
 
 
 def replace(home: Path, text: str) -> None:
-    server = Settings(home, text=text).server
+    settings = Settings(home, text=text)
+    server, backups = settings.server, settings.memory.backup.folder
+    if backups and places.is_service_home(home) and any(map(backups.is_relative_to, HIDDEN_FROM_SERVICE)):
+        raise Failure(f"The service cannot see {backups}. Give backup.folder a place under /mnt or /media.")
     # A key that is already in use may be one that only the service can read.
     if any(file and str(file) not in read_config(home) for file in (server.certificate, server.private_key)):
         _check_certificate(home, server)

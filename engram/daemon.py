@@ -7,6 +7,7 @@ import secrets
 import signal
 import socket
 import sys
+import threading
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from functools import partial
@@ -32,7 +33,7 @@ def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
     set_up_logging()
     # A touch crosses several threads, and at each would wait this long behind a busy one.
     sys.setswitchinterval(0.001)
-    watchdog = Watchdog()
+    watchdog, restart = Watchdog(), threading.Event()
     for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(ending, lambda *_: sys.exit(0))
     home, instance = settings.home, secrets.token_hex(8)
@@ -63,8 +64,12 @@ def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
 
         names = (*settings.server.allowed_hosts, *(identity.names if identity else ()))
         server = settings.server.model_copy(update={"allowed_hosts": names})
-        app = create_app(creature, server, token=partial(current_token, home), version=__version__, instance=instance)
-        Server(app, listener, server, identity.context if identity else None, on_ready).run()
+        token = partial(current_token, home)
+        app = create_app(creature, server, token=token, version=__version__, instance=instance, restart=restart.set)
+        Server(app, listener, server, identity.context if identity else None, on_ready, restart).run()
+    # systemd starts the service again by itself, and has been told that this one is stopping.
+    if restart.is_set() and not watchdog.is_supervised:
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:], "--port", str(port)])
 
 
 def _open_memory(settings: Settings) -> Memory:

@@ -35,6 +35,7 @@ from mcp_server.settings import ServerSettings
 from memory.errors import explain
 from memory.models.catalogue import VOICE_MODEL
 from memory.settings import (
+    BackupSettings,
     DistilSettings,
     FileSettings,
     IndexSettings,
@@ -47,6 +48,7 @@ from memory.settings import (
 
 CONFIG = "config.toml"
 PREFIX, SEPARATOR = "ENGRAM_", "__"
+SECRET_KEYS = ("key", "endpoint_key", "webhook_url", "webhook_token")
 
 
 class BodySection(BaseModel):
@@ -62,6 +64,7 @@ class Config(BaseSettings, frozen=True, extra="forbid", env_prefix=PREFIX, env_n
     timezone: str | None = None
     server: ServerSettings = ServerSettings()
     storage: StorageSettings = StorageSettings()
+    backup: BackupSettings = BackupSettings()
     models: ModelSettings = ModelSettings()
     index: IndexSettings = IndexSettings()
     files: FileSettings = FileSettings()
@@ -110,8 +113,9 @@ class Settings:
 
     def __init__(self, home: Path, *, text: str | None = None, lan: bool = False, **flags: dict[str, Any]) -> None:
         self.home = home
+        text = read_config(home) if text is None else text
         try:
-            self.config = config = _load(home / CONFIG, read_config(home) if text is None else text)
+            self.config = config = _load(home / CONFIG, text)
             server = ({"host": "0.0.0.0"} if lan else {}) | config.server.model_dump(exclude_unset=True)
             self.server = ServerSettings(**server | _given(flags.get("server", {})))
             parts = {name: value for name, value in config if name in BodySettings.model_fields}
@@ -123,6 +127,7 @@ class Settings:
             self.memory = MemorySettings(
                 home=home,
                 models_folder=models_folder(home),
+                settings_text=_without_secrets(text),
                 timezone=config.timezone or _machine_zone(),
                 expects_pictures=self.body.mode != "none" and self.body.camera.enabled,
                 **{name: value for name, value in config if name in MemorySettings.model_fields and name != "timezone"},
@@ -167,6 +172,18 @@ def _load(path: Path, text: str) -> Config:
     if private := [name for name in written if name.startswith("_")]:
         raise Failure(f"A setting is wrong: {private[0]} is unknown. Check {path}.")
     return Config(**written)
+
+
+def _without_secrets(text: str) -> str:
+    """Also without comments, where an old key may stand."""
+    if not (written := tomllib.loads(text)):
+        return ""
+    import tomlkit
+
+    for section in written.values():
+        for key in SECRET_KEYS if isinstance(section, dict) else ():
+            section.pop(key, None)
+    return tomlkit.dumps(written)
 
 
 def _machine_zone() -> str:

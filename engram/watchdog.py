@@ -22,6 +22,7 @@ class Watchdog:
     def __init__(self) -> None:
         address = os.environ.pop("NOTIFY_SOCKET", "")
         self._address = "\0" + address[1:] if address.startswith("@") else address
+        self.is_supervised = bool(address)
         microseconds = os.environ.pop("WATCHDOG_USEC", "")
         ours = os.environ.pop("WATCHDOG_PID", str(os.getpid())) == str(os.getpid())
         self._deadline = int(microseconds) / 1e6 if address and ours and microseconds.isdecimal() else 0

@@ -15,6 +15,7 @@ from creature import Creature
 from mcp_server import faults
 from mcp_server.arguments import Nothing
 from mcp_server.guard import Guard, refusal
+from mcp_server.routes.backup import backup_routes
 from mcp_server.routes.body import body_routes, simulation_routes
 from mcp_server.routes.conversations import conversation_routes
 from mcp_server.routes.doctor import doctor_routes
@@ -29,9 +30,18 @@ from mcp_server.tools.server import create_server
 
 
 def create_app(
-    creature: Creature, settings: ServerSettings, *, token: Callable[[], str], version: str, instance: str
+    creature: Creature,
+    settings: ServerSettings,
+    *,
+    token: Callable[[], str],
+    version: str,
+    instance: str,
+    restart: Callable[[], None] = lambda: None,
 ) -> Starlette:
-    """`instance` names this run, so that a client can tell its daemon from another on the same port."""
+    """`instance` names this run, so that a client can tell its daemon from another on the same port.
+
+    `restart` is called once a restore waits to take the memory's place.
+    """
     # Stateless, so that a client of either era carries on across a restart. Plain JSON, because clients cap the
     # size of a streamed event below that of a photograph.
     mcp = StreamableHTTPSessionManager(
@@ -59,6 +69,7 @@ def create_app(
             *memory_routes(creature.memory),
             *conversation_routes(creature),
             *file_routes(creature.memory),
+            *backup_routes(creature.memory, restart),
             *body_routes(creature),
             *simulation_routes(creature),
             *doctor_routes(creature),

@@ -9,6 +9,7 @@ import json
 import logging
 import socket
 import ssl
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -90,7 +91,7 @@ class Connection(HttpToolsProtocol):
 
 
 class Server(uvicorn.Server):
-    """Serves `app` on `listener` until a signal ends it."""
+    """Serves `app` on `listener` until a signal ends it, or `ending` is set."""
 
     def __init__(
         self,
@@ -99,6 +100,7 @@ class Server(uvicorn.Server):
         settings: ServerSettings,
         tls: ssl.SSLContext | None,
         on_ready: Callable[[], None],
+        ending: threading.Event | None = None,
     ) -> None:
         config = uvicorn.Config(
             app,
@@ -111,6 +113,7 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         self._listener, self._settings, self._tls, self._on_ready = listener, settings, tls, on_ready
+        self._ending = ending or threading.Event()
         self._open: set[Connection] = set()
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -131,6 +134,7 @@ class Server(uvicorn.Server):
             for connection in list(self._open):
                 if connection.seconds_stalled() > self._settings.patience_seconds:
                     connection.drop()
+        self.should_exit |= self._ending.is_set()
         return await super().on_tick(counter)
 
     def _listen(self) -> None:

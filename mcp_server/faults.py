@@ -1,7 +1,17 @@
 """Which exceptions are the caller's to read, and the HTTP status of each."""
 
 from body import BadCommand, PartUnavailable
-from memory.errors import BadInput, Forgotten, NotFound, StorageFull, TooLarge, Unreadable
+from memory.errors import (
+    BadInput,
+    Busy,
+    DatabaseDamaged,
+    Forgotten,
+    NotFound,
+    Occupied,
+    StorageFull,
+    TooLarge,
+    Unreadable,
+)
 
 # The first that fits is taken.
 STATUS: dict[type[Exception], int] = {
@@ -10,8 +20,11 @@ STATUS: dict[type[Exception], int] = {
     BadInput: 400,
     BadCommand: 400,
     PartUnavailable: 409,
+    Busy: 409,
+    Occupied: 409,
     Forgotten: 410,
     Unreadable: 422,
+    DatabaseDamaged: 503,
     StorageFull: 507,
 }
 EXPECTED = tuple(STATUS)

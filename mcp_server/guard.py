@@ -20,8 +20,8 @@ from memory.settings import MEGABYTE
 OPEN_PATHS = frozenset({"/health", "/"})
 # The viewer's own files, which hold nothing of the owner's.
 OPEN_FOLDER = "/viewer/"
-# These write their body to disk as it comes, under `storage.max_file_mb`.
-UPLOAD_PATHS = frozenset({"/api/files"})
+# These write their body to disk as it comes, under `storage.max_file_mb` or, for an archive, the free space.
+UPLOAD_PATHS = frozenset({"/api/files", "/api/merge", "/api/restore"})
 REFUSALS_PER_SECOND = 100
 
 

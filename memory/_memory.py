@@ -7,15 +7,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
 from PIL import Image
 
+from memory import upkeep
+from memory.backup import salvage
+from memory.backup.backups import Backups
+from memory.backup.merging.merge import Ours
 from memory.climate_history import ClimateHistory, ClimateQuery
 from memory.clock import Clock
 from memory.conversations.conversations import Conversations
 from memory.conversations.recall import Recaller
 from memory.days import Days
-from memory.errors import BadInput, FolderUnusable, NotFound, StorageFull
+from memory.errors import BadInput, NotFound
 from memory.files.describer import PictureDescriber
 from memory.files.gallery import Gallery
 from memory.files.reader import Reader
@@ -34,10 +37,9 @@ from memory.search.query import Answer, Filters, Query
 from memory.search.scope import Scope
 from memory.search.searcher import Searcher
 from memory.search.timeline import Chronicler, Timeline, TimelineQuery
-from memory.settings import MEGABYTE, MemorySettings
-from memory.store import ids, jobs, trail
+from memory.settings import MemorySettings
+from memory.store import folder, ids, jobs, trail
 from memory.store.assets import Assets, Upload
-from memory.store.database import Database
 from memory.store.deliveries import Deliveries
 from memory.store.eraser import Eraser
 from memory.store.links import Links
@@ -48,7 +50,6 @@ from memory.store.switches import Switches
 from memory.store.timekeeper import Timekeeper
 
 FRESH_WAIT_SECONDS = 5.0
-UPKEEP_SECONDS = 3.0
 STUCK_WRITE_SECONDS = 600
 
 
@@ -65,19 +66,18 @@ class Memory:
         self.clock = clock or Clock()
         home = settings.home.absolute()
         self._home = home
-        self._lock = _take(home)
+        self._lock = folder.take(home)
         try:
-            self._database = Database(home / "metadata.db")
-        except FolderUnusable:
+            folder.settle(home)
+            self._database = salvage.open_database(home)
+        except BaseException:
             self._lock.release()
             raise
         self._indexing = Loop("indexer", self._index_step)
         self._reading = Loop("reader", lambda: self._reader.step())
         self._asking = Loop("vision", self._vision_step)
         self._fetching = Loop("models", lambda: self._encoders.fetch_step())
-        self._upkeep = Loop("upkeep", self._upkeep_step)
-        self._sending = Loop("chroma", self._chroma_step)
-        self._loops = (self._indexing, self._reading, self._asking, self._fetching, self._upkeep, self._sending)
+        self._loops = [self._indexing, self._reading, self._asking, self._fetching, Loop("chroma", self._chroma_step)]
         self._started = False
 
         self._assets = Assets(home, settings.storage, self._database)
@@ -110,6 +110,12 @@ class Memory:
         )
         self.days = Days(self._database, self.records, self.clock, settings.zone)
         self._eraser.derivers += [self.conversations.journal, self.days]
+        self._upkeep = upkeep.Upkeep(
+            settings.storage, self._database, self._assets, self._time, self._eraser, self.days, self._indexing.wake
+        )
+        ours = Ours(home, self._database, self._assets, self.days, models, self._wake_all)
+        self.backups = Backups(settings, ours, self.clock)
+        self._loops += [Loop("upkeep", self._upkeep.step), Loop("backups", self.backups.step)]
 
     def start(self) -> None:
         self._started = True
@@ -127,7 +133,7 @@ class Memory:
             self._encoders.fetch_step()
             while 0 in (self._reader.step(), self._index_step()):
                 pass
-        self._tidy()
+        self._upkeep.catch_up()
         while self._chroma.step(flush=True):
             pass
 
@@ -135,6 +141,7 @@ class Memory:
         self.conversations.close()
         for loop in self._loops:
             loop.stop()
+        self.backups.close()
         self._reader.close()
         self._heavy.close()
         self._chroma.close()
@@ -223,19 +230,15 @@ class Memory:
         return self._encoders.downloads()
 
     def pulse(self) -> None:
-        """Raises if nothing can be stored because one write never ends, which only a restart mends."""
+        """Raises for the faults that only a restart mends: a write that never ends, and a damaged database."""
+        if self._database.damage.is_set:
+            raise RuntimeError("the database is damaged")
         if (seconds := self._database.seconds_writing()) > STUCK_WRITE_SECONDS:
             raise RuntimeError(f"one write has held the database for {seconds:.0f} s")
 
     def status(self) -> dict[str, Any]:
-        problems = [*self._encoders.problems(), *self._chroma.problems(), *self._vision.problems()]
-        problems += [*self.conversations.problems(), *self._reindexer.problems()]
-        try:
-            self._assets.require_room()
-        except StorageFull as full:
-            problems.insert(0, str(full))
-        if not self.clock.is_trusted():
-            problems.append("The clock has not been set from the network yet. Times are corrected once it is.")
+        parts = (self.backups, self._upkeep, self._encoders, self._chroma, self._vision, self.conversations)
+        problems = [problem for part in (*parts, self._reindexer) for problem in part.problems()]
         with self._database.read() as db:
             projects = db.execute("SELECT project, count(*) FROM records WHERE project IS NOT NULL GROUP BY project")
             return {
@@ -245,7 +248,8 @@ class Memory:
                 "pending": jobs.count(db, failed=False),
                 "failed": jobs.count(db, failed=True),
                 "downloads": self.downloads(),
-                "free_mb": self._assets.free_bytes() // MEGABYTE,
+                **self._upkeep.status(),
+                "last_backup": self.backups.status(),
                 "problems": [*problems, *jobs.problems(db)],
             }
 
@@ -258,6 +262,10 @@ class Memory:
     def _wake(self) -> None:
         for loop in (self._indexing, self._reading, self._asking):
             loop.wake()
+
+    def _wake_all(self) -> None:
+        self._wake()
+        self.conversations.wake()
 
     def _hurry(self, seq: int) -> None:
         if self._started:
@@ -273,30 +281,6 @@ class Memory:
             self._indexing.wake()
         return wait
 
-    def _upkeep_step(self) -> float:
-        self._tidy()
-        self._assets.require_room()
-        if self.days.step():
-            self._indexing.wake()
-            return 0
-        return UPKEEP_SECONDS
-
     def _chroma_step(self) -> float:
         self._assets.require_room()
-        return 0 if self._chroma.step() else UPKEEP_SECONDS
-
-    def _tidy(self) -> None:
-        self._time.check()
-        self._eraser.finish()
-
-
-def _take(home: Path) -> FileLock:
-    lock = FileLock(home / "lock", thread_local=False)
-    try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise FolderUnusable(f"Another Engram already owns {home}. Use that one, or stop it first.") from None
-    except OSError as error:
-        raise FolderUnusable(f"The data folder {home} cannot be used: {error.strerror}.") from error
-    return lock
+        return 0 if self._chroma.step() else upkeep.SECONDS

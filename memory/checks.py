@@ -19,13 +19,13 @@ from memory.index.encoders import models_in_use
 from memory.models import PICTURE_MODEL, Model, ModelDamaged
 from memory.models.checksums import CHECKSUMS, damaged, verify
 from memory.settings import MEGABYTE, MemorySettings
-from memory.store import jobs
+from memory.store import health, jobs
 from memory.store.schema import MIGRATIONS
 
 LOW_DISK_MB = 500
 MOST_NAMED = 5
 CLOCK_SLACK_SECONDS = 3600
-RESTORE = "Stop Engram, keep a copy of the data folder, and put back metadata.db from a backup. Suspect the SD card."
+RESTORE = "Restart Engram to save what it can, then `engram restore --merge` from a backup. Suspect the SD card."
 
 Level = Literal["ok", "note", "warning", "fault"]
 
@@ -109,9 +109,7 @@ def _store(home: Path, clock: Clock, deep: bool) -> Iterator[Check]:
         path.stat()
         if not os.access(path, os.R_OK):
             raise PermissionError
-        # With no log beside it nobody has it open, and a plain reader would leave files there under its own name.
-        how = "mode=ro" if path.with_name("metadata.db-wal").exists() else "immutable=1"
-        with closing(sqlite3.connect(f"{path.as_uri()}?{how}", uri=True, timeout=30)) as db:
+        with closing(health.read_only(path)) as db:
             yield from _contents(db, home, clock, deep)
     except FileNotFoundError:
         if any(home.glob("assets/*")):
@@ -169,7 +167,7 @@ def _assets(db: sqlite3.Connection, home: Path, deep: bool) -> Check:
         "assets",
         "fault",
         f"Stored files that are missing or altered: {len(harmed):,} of {len(assets):,}. They belong to {named}.",
-        f"Copy them from a backup into {home / 'assets'}, or have those memories forgotten.",
+        "`engram restore --merge` with a backup puts them back. Without one, have those memories forgotten.",
     )
 
 

@@ -60,6 +60,9 @@ class Days:
         remade = (self._write(db, date.fromisoformat(ref.removeprefix(REF)), tainted) for (ref,) in own)
         return set(filter(None, remade))
 
+    def rewrite(self, db: sqlite3.Connection, day: date) -> None:
+        self._write(db, day, without=())
+
     def _write(self, db: sqlite3.Connection, day: date, without: Collection[int]) -> int | None:
         start, end = (datetime.combine(day + timedelta(days=days), time(), self._zone) for days in (0, 1))
         ref, content = f"{REF}{day}", _Day(db, start, end, without)
@@ -84,6 +87,13 @@ class Days:
         sources.set_for(db, seq, [row["seq"] for row in content.rows])
         db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", [(seq, LINKED, key) for key in content.named])
         return int(seq)
+
+
+def day_of(record: sqlite3.Row) -> date | None:
+    """If it is a digest."""
+    if (record["ref"] or "").startswith(REF) and json.loads(record["details"]).get("day"):
+        return date.fromisoformat(record["ref"].removeprefix(REF))
+    return None
 
 
 class _Day:

@@ -34,6 +34,18 @@ class FolderUnusable(MemoryFault):
     """The data folder is taken by another process, damaged, or from a newer release."""
 
 
+class DatabaseDamaged(MemoryFault):
+    """Part of the open database cannot be read."""
+
+
+class Busy(MemoryFault):
+    """Not now, but perhaps in a moment."""
+
+
+class Occupied(MemoryFault):
+    """A restore would replace memories, and was not told to."""
+
+
 class Unreadable(MemoryFault):
     """A stored file that no further attempt would make sense of."""
 

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 
-from memory.errors import StorageFull
+from memory.errors import DatabaseDamaged, StorageFull
 
 PAUSE_AFTER_ERROR_SECONDS = 5.0
 log = logging.getLogger(__name__)
@@ -41,6 +41,6 @@ class Loop:
             try:
                 self._woken.wait(self._step())
             except Exception as error:
-                if not isinstance(error, StorageFull) and not self._stopping.is_set():
+                if not isinstance(error, StorageFull | DatabaseDamaged) and not self._stopping.is_set():
                     log.exception("The %s thread failed, and goes on.", self._thread.name)
                 self._stopping.wait(PAUSE_AFTER_ERROR_SECONDS)

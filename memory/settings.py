@@ -19,6 +19,23 @@ class Section(BaseModel):
 class StorageSettings(Section):
     min_free_mb: int = Field(default=100, ge=0, description="Writes are refused when the disk has less than this")
     max_file_mb: int = Field(default=1024, ge=1, description="The largest file that is taken")
+    thin_after_days: float | None = Field(default=None, gt=0, description="Thin the watch frames older than this")
+    thin_to_minutes: float = Field(default=60, ge=1, description="Of those, one is kept in each such span")
+
+
+class BackupSettings(Section):
+    folder: Path | None = Field(default=None, description="Back up there on a timer; best on another device")
+    every_hours: float = Field(default=24, gt=0, description="The time between two backups")
+    keep: int = Field(default=7, ge=1, description="How many are kept")
+
+    @field_validator("folder", mode="before")
+    @classmethod
+    def _whole_path(cls, folder: object) -> object:
+        if isinstance(folder, str | Path) and not Path(folder).is_absolute():
+            if folder:
+                raise ValueError("should be a whole path, such as /mnt/stick/engram")
+            return None
+        return folder
 
 
 class EndpointSection(Section):
@@ -171,7 +188,9 @@ class MemorySettings(Section):
     models_folder: Path
     timezone: str = "UTC"
     expects_pictures: bool = Field(default=False, description="Fetch the picture model before the first picture")
+    settings_text: str = Field(default="", description="The owner's settings, to be kept in each backup")
     storage: StorageSettings = StorageSettings()
+    backup: BackupSettings = BackupSettings()
     models: ModelSettings = ModelSettings()
     index: IndexSettings = IndexSettings()
     files: FileSettings = FileSettings()

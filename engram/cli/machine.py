@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from engram import service_user
 from engram.announce import Endpoint, how_to_connect
 from engram.cli.command import Output, command, wants_json
 from engram.client import local, locate, places, service
@@ -96,7 +97,8 @@ def models() -> Output:
     from memory.readers import SPEECH_MODEL
 
     if installed := service.installed():
-        _become(installed)
+        refusal = "The service keeps its own models, and fetches them itself. To do it now: `sudo engram models`."
+        service_user.become(installed, refusal)
     everything = Settings(service.machine_home())
     settings, voice = everything.memory, everything.config.voice
     wanted = [*models_in_use(settings), *([SPEECH_MODEL] if can_transcribe() else [])]
@@ -109,21 +111,6 @@ def models() -> Output:
         except ModelUnavailable as error:
             raise Failure(str(error)) from None
     return Output({"models": folders}, "\n".join(f"The {title} is ready in {path}." for title, path in folders.items()))
-
-
-def _become(installed: service.Service) -> None:
-    """What is fetched for the service must be its own."""
-    import pwd
-
-    user = pwd.getpwnam(installed.user)
-    if os.geteuid() == 0:
-        os.initgroups(user.pw_name, user.pw_gid)
-        os.setgid(user.pw_gid)
-        os.setuid(user.pw_uid)
-    elif os.geteuid() != user.pw_uid:
-        raise Failure("The service keeps its own models, and fetches them itself. To do it now: `sudo engram models`.")
-    os.environ.update(HOME=str(installed.home), XDG_CACHE_HOME=str(installed.models.parent))
-    os.chdir(installed.home)
 
 
 @command()

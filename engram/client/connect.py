@@ -13,10 +13,10 @@ from engram import __version__
 from engram.client import local, locate, places, service
 from engram.client.claude import code, desktop, leftovers, plugin
 from engram.client.claude.receipt import Receipt
-from engram.client.claude.report import Report
 from engram.client.daemon import Daemon
 from engram.client.errors import Failure, Refused
 from engram.client.pinning import WrongCertificate
+from engram.client.report import Report
 
 USUAL_PORT = 37780
 CHECK_SECONDS = 20.0

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from engram.client import places
 from engram.client.claude import code, desktop, leftovers, plugin
 from engram.client.claude.receipt import Receipt
-from engram.client.claude.report import Report
+from engram.client.report import Report
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
-from mcp_server.render.wording import Json, one_line
+from mcp_server.render.wording import Json, counted, one_line
+
+UNITS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
 
 
 def status(state: Json) -> str:
@@ -13,10 +15,26 @@ def status(state: Json) -> str:
         f"Climate readings: {state['readings']:,}",
         f"Indexing: {state['pending']:,} pending, {state['failed']:,} failed",
         f"Body: {state['body']}",
-        f"Disk: {state['free_mb']:,} MB free",
+        f"Disk: {state['free_mb']:,} MB free; {_forecast(state)}",
+        f"Last backup: {_age(state.get('last_backup'))}",
         "Problems:" if state["problems"] else "Problems: none",
     ]
     return "\n".join([*report, *(f"- {problem}" for problem in state["problems"])])
+
+
+def _forecast(state: Json) -> str:
+    if (rate := state.get("growth_mb_a_day")) is None:
+        return "a forecast of when it fills follows after a day"
+    if (days := state["days_until_full"]) is None:
+        return "it is not filling"
+    return f"at {rate:,} MB a day, full in about {counted(days, 'day') if days < 730 else f'{days // 365:,} years'}"
+
+
+def _age(backup: Json | None) -> str:
+    if not backup:
+        return "never (`engram backup FILE` makes one)"
+    size, unit = next((size, unit) for size, unit in UNITS if backup["age_seconds"] >= 2 * size or size == 1)
+    return f"{counted(backup['age_seconds'] // size, unit)} ago"
 
 
 def _tally(counts: Mapping[str, int]) -> str:

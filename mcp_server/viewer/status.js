@@ -12,7 +12,9 @@ export async function status({ signal }) {
   async function draw() {
     const now = await get("/api/status", {}, signal);
     const free = `${(now.free_mb / 1024).toFixed(1)} GB`;
-    if (shown === (shown = JSON.stringify([{ ...now, free_mb: free }, state.parts]))) return;
+    const backup = now.last_backup?.at.slice(0, 16).replace("T", " ") ?? "never";
+    const full = now.days_until_full === null ? "no date foreseen" : `in about ${Number(now.days_until_full.toPrecision(2)).toLocaleString("en")} days`;
+    if (shown === (shown = JSON.stringify([{ ...now, free_mb: free, last_backup: backup, days_until_full: full }, state.parts]))) return;
     const [counts, downloads] = [now.counts, now.downloads].map(Object.entries);
     fill(report,
       h("ul", { class: "figures" },
@@ -27,7 +29,7 @@ export async function status({ signal }) {
         facts(downloads.map(([model, done]) => [model, h("progress", { value: done, "aria-label": model })]))),
       counts.length && section("By type", h("div", { class: "row wrap" }, counts.map(([type, count]) =>
         h("a", { class: "button", href: address("search", { type }) }, `${type} ${count.toLocaleString("en")}`)))),
-      section("Daemon", facts([["version", now.version], ["body", now.body], ...Object.entries(state.parts)])));
+      section("Daemon", facts([["version", now.version], ["body", now.body], ["last backup", backup], ["disk full", full], ...Object.entries(state.parts)])));
   }
   await draw();
   keepFresh(draw, signal, 3000);

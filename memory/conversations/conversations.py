@@ -65,6 +65,9 @@ class Conversations:
         self._distilling.join()
         self._writing.join(1)  # A model may take minutes, and what the rules wrote stands.
 
+    def wake(self) -> None:
+        self._distilling.wake()
+
     def catch_up(self) -> None:
         """Does the background work that is due, here and now."""
         for step in (self._distil_step, self._scribe.step):

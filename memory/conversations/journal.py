@@ -105,7 +105,7 @@ class Journal:
 
     def set_summary(self, db: sqlite3.Connection, conversation: int, summary: Summary, writer: str) -> set[int]:
         place = db.execute("SELECT * FROM conversations WHERE id = ?", (conversation,)).fetchone()
-        ref, text = f"summary:{conversation}:{place['session']}", summary.text()
+        ref, text = summary_ref(conversation, place["session"]), summary.text()
         if not text or trail.is_forgotten(db, ref):
             return set()
         held = "FROM turns JOIN turn_records ON turn = turns.id JOIN records ON seq = record WHERE conversation = ?"
@@ -147,6 +147,10 @@ class Journal:
         observed = list(observations_of(db, conversation).values())
         summary = rules.summarise([text for (text,) in prompts], observed, latest[::-1])
         return self.set_summary(db, conversation, summary, RULES)
+
+
+def summary_ref(conversation: int, session: str) -> str:
+    return f"summary:{conversation}:{session}"
 
 
 def observations_of(db: sqlite3.Connection, conversation: int) -> dict[int, Observation]:

@@ -7,7 +7,6 @@ from pathlib import Path
 from memory import pictures
 from memory.errors import NotFound, Unreadable
 from memory.files.contact_sheet import contact_sheet
-from memory.files.reader import THUMBNAIL
 from memory.record import Record
 from memory.store import findings, ids
 from memory.store.database import Database
@@ -43,7 +42,7 @@ class Gallery:
 
     def thumbnail(self, record: Record) -> bytes:
         seq, frames = self._frames(record)
-        if (path := self._home / findings.derived_folder(seq) / THUMBNAIL).exists():
+        if (path := self._home / findings.derived_folder(seq) / findings.THUMBNAIL).exists():
             return path.read_bytes()
         if not frames:
             raise NotFound(f"{record.id} has no thumbnail" + ("." if record.embedded or record.problem else " yet."))

@@ -23,11 +23,10 @@ from memory.settings import MEGABYTE, MemorySettings
 from memory.store import findings, jobs, placements, rows
 from memory.store.assets import sync_path
 from memory.store.database import Database
-from memory.store.findings import Describer
+from memory.store.findings import THUMBNAIL, Describer
 from memory.store.jobs import LISTEN, OCR, PREVIEW, READ, Job, Urgency
 from workers import Worker, WorkerError, WorkerFailed
 
-THUMBNAIL = "thumbnail.jpg"
 # The worker may be preparing a model, and that wait is not the file's fault.
 TURN_SECONDS = 24 * 3600.0
 PAUSE_SECONDS = 2.0

@@ -32,10 +32,13 @@ class Assets:
         self._settings = settings
         self._database = database
         self._incoming = home / "incoming"
+        self._holders: list[object] = []
         for folder in (home / "assets", self._incoming):
             folder.mkdir(exist_ok=True)
         sync_path(home)
         self._clear_leftovers()
+        with suppress(StorageFull):
+            self.remove_discarded()
 
     def free_bytes(self) -> int:
         return shutil.disk_usage(self._home).free
@@ -91,9 +94,23 @@ class Assets:
         known = db.execute("SELECT path FROM assets WHERE sha256 = ?", (sha256,)).fetchone()
         return bool(known and (self._home / known[0]).exists())
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """No file is deleted meanwhile, so that a backup finds all that its database names."""
+        self._holders.append(holder := object())
+        try:
+            yield
+        finally:
+            self._holders.remove(holder)
+
     def remove_discarded(self) -> None:
-        """Deletes the files whose last record is gone."""
+        """Deletes the files whose last record is gone, unless they are `held`."""
+        with self._database.read() as db:
+            if not db.execute("SELECT 1 FROM discarded_files").fetchone():
+                return
         with self._database.write(synced=False) as db:
+            if self._holders:
+                return
             for (relative,) in db.execute("DELETE FROM discarded_files RETURNING path").fetchall():
                 with suppress(FileNotFoundError):
                     remove = shutil.rmtree if (self._home / relative).is_dir() else os.unlink

@@ -1,6 +1,7 @@
 """Connections and transactions: one writer at a time, and readers that never wait for it."""
 
 import json
+import os
 import queue
 import shutil
 import sqlite3
@@ -11,15 +12,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from memory.errors import FolderUnusable, StorageFull
+from memory.errors import Busy, DatabaseDamaged, FolderUnusable, StorageFull
 from memory.gazetteer import distance_km
 from memory.settings import MEGABYTE
+from memory.store import health
 from memory.store.schema import MIGRATIONS
 from memory.words import fold
 
 IDLE_READERS = 4
 WAL_BYTES_KEPT = 8 * MEGABYTE
 DISK_FULL = "The disk is full, so nothing was stored. Free some space and try again."
+DAMAGED = (
+    "The database is damaged. Restart Engram, which sets it aside and saves what can be read; then bring back the "
+    "rest with `engram restore --merge FILE`. Suspect the SD card."
+)
+FREEZE_SECONDS = 60
 
 
 class Database:
@@ -28,28 +35,33 @@ class Database:
         self._readers: queue.LifoQueue[sqlite3.Connection] = queue.LifoQueue()
         self.write_lock = threading.RLock()
         self._writing_since: float | None = None
+        self.damage = health.DamageMark(path)
+        self._frozen = 0
         try:
             self._writer = self._connect()
             self._migrate()
+            # Open for good: closing any descriptor of the file would drop this process's SQLite locks.
+            self._file = path.open("rb", buffering=0)
         except sqlite3.DatabaseError as error:
             raise FolderUnusable(f"{path} cannot be opened: {error}") from error
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
         """A connection that sees one consistent state."""
-        try:
-            connection = self._readers.get_nowait()
-        except queue.Empty:
-            connection = self._connect()
-        connection.execute("BEGIN")
-        try:
-            yield connection
-        finally:
-            connection.rollback()
-            if self._readers.qsize() < IDLE_READERS:
-                self._readers.put(connection)
-            else:
-                connection.close()
+        with self._noticing_damage():
+            try:
+                connection = self._readers.get_nowait()
+            except queue.Empty:
+                connection = self._connect()
+            connection.execute("BEGIN")
+            try:
+                yield connection
+            finally:
+                connection.rollback()
+                if self._readers.qsize() < IDLE_READERS:
+                    self._readers.put(connection)
+                else:
+                    connection.close()
 
     @contextmanager
     def write(self, *, synced: bool = True) -> Iterator[sqlite3.Connection]:
@@ -58,7 +70,7 @@ class Database:
         Raises:
             StorageFull: and the transaction is rolled back.
         """
-        with self.write_lock:
+        with self.write_lock, self._noticing_damage():
             self._writing_since = time.monotonic()
             try:
                 self._writer.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
@@ -73,17 +85,46 @@ class Database:
                 self._writer.rollback()
                 self._writing_since = None
 
+    @contextmanager
+    def frozen(self) -> Iterator[sqlite3.Connection]:
+        """A reader for whose life the file itself is whole and does not change, and can be copied with `chunks`.
+
+        Writes go on into the log, since SQLite moves nothing from there past a reader. So a backup needs no room.
+        """
+        with self.read() as db:
+            deadline = time.monotonic() + FREEZE_SECONDS
+            while not self._freeze(db):
+                if time.monotonic() > deadline:
+                    raise Busy("A long read holds the database, so no backup can begin. Try again shortly.")
+                time.sleep(0.5)
+            try:
+                yield db
+            finally:
+                self._frozen -= 1
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        for offset in range(0, size, MEGABYTE):
+            yield os.pread(self._file.fileno(), min(MEGABYTE, size - offset), offset)
+
+    def check(self, db: sqlite3.Connection) -> None:
+        """Reads every page. Raises DatabaseDamaged if one is."""
+        if not health.is_sound(db):
+            self.damage.set()
+            raise DatabaseDamaged(DAMAGED)
+
     def seconds_writing(self) -> float:
         since = self._writing_since
         return 0 if since is None else time.monotonic() - since
 
     def scrub(self) -> None:
-        """Leaves no copy of deleted text in the database's files."""
+        """Leaves no copy of deleted text in the database's files. During a backup, that is left for later."""
+        if self._frozen:
+            return
         with self.write() as db:
             # Before SQLite 3.42, the full-text index keeps deleted terms until its segments are merged.
             db.execute("INSERT INTO passage_terms (passage_terms) VALUES ('optimize')")
         with self.write_lock:
-            busy, *_ = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            busy = self._frozen or self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         if not busy:
             with self.write(synced=False) as db:
                 db.execute("DELETE FROM meta WHERE key = 'needs_scrub'")
@@ -93,6 +134,28 @@ class Database:
             while not self._readers.empty():
                 self._readers.get_nowait().close()
             self._writer.close()
+            self._file.close()
+
+    def _freeze(self, db: sqlite3.Connection) -> bool:
+        with self.write_lock:
+            for _ in range(20):  # Ordinary reads end within this, and no write waits long for another kind.
+                busy, logged, moved = self._writer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+                if not busy and moved == logged:
+                    db.execute("SELECT count(*) FROM meta").fetchone()  # A transaction begins at its first read.
+                    self._frozen += 1
+                    return True
+                time.sleep(0.025)
+        return False
+
+    @contextmanager
+    def _noticing_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if not health.is_damage(error):
+                raise
+            self.damage.set()
+            raise DatabaseDamaged(DAMAGED) from error
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, timeout=30)
@@ -104,9 +167,7 @@ class Database:
         return connection
 
     def _migrate(self) -> None:
-        (version,) = self._writer.execute("PRAGMA user_version").fetchone()
-        if version > len(MIGRATIONS):
-            raise FolderUnusable(f"{self.path} was written by a newer Engram and is left as it is. Upgrade Engram.")
+        version = health.require_known_release(self._writer, self.path)
         self._writer.execute("PRAGMA journal_mode = WAL")
         self._writer.execute(f"PRAGMA journal_size_limit = {WAL_BYTES_KEPT}")
         for number, step in enumerate(MIGRATIONS[version:], version + 1):

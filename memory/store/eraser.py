@@ -56,8 +56,8 @@ class Eraser:
 
     def finish(self) -> None:
         """Removes the last traces, also those of an erasure that a crash cut short."""
+        self._assets.remove_discarded()
         with self._database.read() as db:
             needed = get_meta(db, "needs_scrub")
         if needed:
-            self._assets.remove_discarded()
             self._database.scrub()

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+THUMBNAIL = "thumbnail.jpg"
+
 
 class Describer(StrEnum):
     """Where a generated description came from."""

@@ -33,12 +33,12 @@ def latest(db: sqlite3.Connection, memory_id: str | None, most: int, zone: tzinf
 
 def mark_forgotten(db: sqlite3.Connection, key: str) -> None:
     """`key` is what an import would know it by: its `ref`, or its file's SHA-256. Only a hash of that is kept."""
-    db.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (_digest(key),))
+    db.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (digest(key),))
 
 
 def is_forgotten(db: sqlite3.Connection, key: str) -> bool:
-    return db.execute("SELECT 1 FROM forgotten WHERE digest = ?", (_digest(key),)).fetchone() is not None
+    return db.execute("SELECT 1 FROM forgotten WHERE digest = ?", (digest(key),)).fetchone() is not None
 
 
-def _digest(key: str) -> bytes:
+def digest(key: str) -> bytes:
     return hashlib.blake2b(key.encode(), digest_size=16).digest()

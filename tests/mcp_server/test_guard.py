@@ -67,13 +67,13 @@ def test_the_cookie_counts_only_from_the_viewer(make_app, method, path, headers,
     assert browser.request(method, path, headers=headers).status_code == status
 
 
-def test_every_route_but_the_upload_refuses_a_huge_body_unread(make_app):
+def test_every_route_but_the_uploads_refuses_a_huge_body_unread(make_app):
     app = make_app(max_requests_per_second=1000)
     headers = TOKEN | {"Content-Length": str(33 * 1024 * 1024)}
     taken = {
         call[1] for call in every_call(app) if caller(app, "::1").request(*call, headers=headers).status_code != 413
     }
-    assert taken == {"/api/files"}
+    assert taken == {"/api/files", "/api/merge", "/api/restore"}
 
 
 def test_another_machine_is_held_to_the_rate_and_this_one_is_not(make_app):

@@ -1,4 +1,4 @@
-"""What `connect` and `disconnect` tell the owner. One step's failure does not keep the others from being done."""
+"""What a client's command tells the owner. One step's failure does not keep the others from being done."""
 
 import json
 import sys

@@ -1,0 +1,22 @@
+"""Commands that run without click, from `engram.__main__`. They stand here so that `--help` lists them."""
+
+import importlib
+
+import click
+
+from engram.__main__ import CLIENT_COMMANDS
+
+
+def _passed_on(name: str, summary: str) -> click.Command:
+    @click.command(name, help=summary, context_settings={"ignore_unknown_options": True, "help_option_names": []})
+    @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+    def run(arguments: tuple[str, ...]) -> None:
+        raise SystemExit(importlib.import_module(CLIENT_COMMANDS[name]).main(arguments))
+
+    return run
+
+
+backup = _passed_on("backup", "Save the whole memory as one verified archive.")
+restore = _passed_on("restore", "Bring back a backup, or merge it into the memory.")
+connect = _passed_on("connect", "Connect Claude Code and Claude Desktop to a daemon.")
+disconnect = _passed_on("disconnect", "Undo `engram connect`. Memories stay.")

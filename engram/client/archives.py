@@ -1,0 +1,72 @@
+"""A backup as a file on the client's disk. The daemon checks what is inside; here it is checked to be whole."""
+
+import hashlib
+import io
+import json
+import sys
+import tarfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from engram.client.errors import Failure
+
+MANIFEST, HARMED, SEAL = "engram-backup.json", "harmed.json", "seal.sha256"
+CHUNK_BYTES = 1 << 20
+SEAL_BYTES = 4 * tarfile.BLOCKSIZE
+COMPRESSED = (b"\x1f\x8b", b"PK\x03\x04", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+
+
+def is_backup(path: Path) -> bool:
+    """By its first bytes alone."""
+    with path.open("rb") as file:
+        return file.read(len(MANIFEST) + 1) == MANIFEST.encode() + b"\0"
+
+
+def verify(path: Path, name: str) -> dict[str, Any]:
+    """Returns what it says of itself.
+
+    Raises:
+        Failure: calling it `name`, unless its checksum is right.
+    """
+    if not path.is_file():
+        raise Failure(f"{name} is {'not a file' if path.exists() else 'not there'}. Name a file from `engram backup`.")
+    size, digest = path.stat().st_size, hashlib.sha256()
+    with path.open("rb") as file:
+        if not is_backup(path):
+            advice = " If it is a compressed one, unpack it first." if file.read(8).startswith(COMPRESSED) else ""
+            raise Failure(f"{name} is not a backup made by `engram backup`.{advice}")
+        for chunk in chunks(file, max(0, size - SEAL_BYTES)):
+            digest.update(chunk)
+        seal = file.read()
+    header = tarfile.TarInfo(SEAL)
+    header.size, header.mode = 64, 0o600
+    if seal != (header.tobuf(tarfile.GNU_FORMAT) + digest.hexdigest().encode()).ljust(SEAL_BYTES, b"\0"):
+        raise Failure(f"{name} is damaged or cut short: its checksum does not match.")
+    try:
+        with tarfile.open(path, "r:") as archive:
+            facts, harmed = (json.load(archive.extractfile(name) or io.BytesIO()) for name in (MANIFEST, HARMED))
+        return {key: int(facts[key]) for key in ("memories", "files")} | {"bytes": size, "harmed": list(harmed)}
+    except (tarfile.TarError, LookupError, ValueError, TypeError, OverflowError, RecursionError):
+        raise Failure(f"{name} is damaged, or from a newer Engram: its list of contents cannot be read.") from None
+
+
+def chunks(file: BinaryIO, size: int) -> Iterator[bytes]:
+    while size and (chunk := file.read(min(size, CHUNK_BYTES))):
+        size -= len(chunk)
+        yield chunk
+
+
+def counted(pieces: Iterable[bytes], doing: str) -> Iterator[bytes]:
+    """Shows how far it has got, on a terminal."""
+    if not sys.stderr.isatty():
+        yield from pieces
+        return
+    size = 0
+    try:
+        for piece in pieces:
+            size += len(piece)
+            print(f"\r{doing}: {size // 1_000_000:,} MB", end="", file=sys.stderr, flush=True)
+            yield piece
+    finally:
+        print("\r" + " " * (len(doing) + 20), end="\r", file=sys.stderr, flush=True)

@@ -1,0 +1,84 @@
+"""`engram backup`: pull one archive from the running daemon, and check it as it lies on this disk."""
+
+import argparse
+import os
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from engram.client import archives, locate
+from engram.client.errors import Failure
+from engram.client.report import Report
+
+# The daemon reads all of its database before it sends the first byte.
+ANSWER_SECONDS = 900
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="engram backup", description="Save the whole memory as one verified archive.")
+    parser.add_argument("file", metavar="FILE", type=Path, help="the archive; in a folder, it is named by the date")
+    parser.add_argument("--check", action="store_true", help="only check that an earlier archive is still whole")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    options = parser.parse_args(arguments)
+    report = Report({})
+    with report.step():
+        (_check if options.check else _back_up)(options.file, report)
+    return report.show(as_json=options.json)
+
+
+def _check(path: Path, report: Report) -> None:
+    report.facts |= {"file": str(path), **archives.verify(path, str(path))}
+    report.done.append(f"{path} is whole: {_contents(report)}.")
+
+
+def _back_up(path: Path, report: Report) -> None:
+    if path.is_dir():
+        path /= time.strftime("engram-%Y%m%d-%H%M%S.tar")
+    if not path.parent.is_dir():
+        raise Failure(f"There is no folder {path.parent}. Make it, or mount its device.")
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or archives.is_backup(path))):
+        raise Failure(f"{path} is there already and is not a backup, so it is left alone. Choose another name.")
+    daemon, target = locate.find(), path.resolve()
+    # An earlier backup of that name stays until this one is known to be good.
+    draft = target.with_name(f".engram-{os.urandom(4).hex()}.part")
+    try:
+        with (
+            open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file,
+            daemon.exchange("GET", "/api/backup", seconds=ANSWER_SECONDS) as answer,
+        ):
+            file.writelines(archives.counted(iter(partial(answer.read, archives.CHUNK_BYTES), b""), "Receiving"))
+            file.flush()
+            os.fsync(file.fileno())
+        report.facts |= {"file": str(path), **archives.verify(draft, "What arrived")}
+        draft.replace(target)
+    except OSError as error:
+        raise Failure(f"{path} could not be written: {error.strerror}. Nothing was saved.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+    _sync_folder(target.parent)
+    with suppress(Failure):  # The archive is good, whether or not `status` learns of it.
+        daemon.post("/api/backup/kept", {})
+    report.done.append(f"Saved and verified {path}: {_contents(report)}.")
+    if harmed := report.facts["harmed"]:
+        raise Failure(
+            f"The archive lacks files that the daemon has lost or holds altered: {len(harmed):,}. "
+            "Keep your older backups; `engram restore --merge` with one brings those back."
+        )
+
+
+def _contents(report: Report) -> str:
+    facts = report.facts
+    return f"{facts['memories']:,} memories, {facts['files']:,} files, {facts['bytes'] / 1e6:,.1f} MB"
+
+
+def _sync_folder(folder: Path) -> None:
+    if sys.platform != "win32":
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)

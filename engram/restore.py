@@ -1,0 +1,97 @@
+"""`engram restore`. With a daemon it only uploads, and so runs on a laptop that has none of the server's libraries."""
+
+import argparse
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from engram import service_user
+from engram.client import archives, local, locate, places, service
+from engram.client.daemon import Daemon, with_parameters
+from engram.client.errors import Failure
+from engram.client.report import Report
+
+ANSWER_SECONDS = 6 * 3600
+RESTART_SECONDS = 300
+DESCRIPTION = "Bring back a backup, into this machine's data folder. One that holds memories needs to be told how."
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="engram restore", description=DESCRIPTION)
+    parser.add_argument("file", metavar="FILE", type=Path, help="an archive from `engram backup`")
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--merge", action="store_true", help="add what is missing to the daemon that this machine uses")
+    how.add_argument("--overwrite", "--force", action="store_true", help="set the present memory aside first")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    options = parser.parse_args(arguments)
+    report = Report({})
+    with report.step():
+        size = archives.verify(options.file, str(options.file))["bytes"]
+        with options.file.open("rb") as file:
+            chunks = archives.counted(archives.chunks(file, size), "Restoring")
+            if options.merge:
+                _merge(chunks, size, report)
+            else:
+                _replace(chunks, size, report, overwrite=options.overwrite)
+    return report.show(as_json=options.json)
+
+
+def _merge(chunks: Iterator[bytes], size: int, report: Report) -> None:
+    report.facts |= (tally := _upload(locate.find(), "/api/merge", chunks, size))
+    report.done.append(
+        f"Merged. Memories added: {tally['added']:,}; already here: {tally['known']:,}, of which {tally['updated']:,} "
+        f"gained corrections. Climate readings added: {tally['readings']:,}."
+    )
+    if tally["files_mended"]:
+        report.done.append(f"Missing or altered files put back: {tally['files_mended']:,}.")
+    if tally["forgotten"]:
+        report.done.append(f"Left out, because they were forgotten or thinned here: {tally['forgotten']:,}.")
+
+
+def _replace(chunks: Iterator[bytes], size: int, report: Report, *, overwrite: bool) -> None:
+    home, elsewhere = service.machine_home(), locate.named()
+    before = set(home.glob("replaced-*"))
+    if daemon := local.running(home):
+        address = places.read_object(home / places.ADDRESS)
+        facts = _upload(daemon, with_parameters("/api/restore", {"overwrite": overwrite}), chunks, size)
+        _await_restart(home, address)
+    else:
+        facts = _restore_here(chunks, home, overwrite=overwrite)
+    aside = next(map(str, set(home.glob("replaced-*")) - before), None)
+    report.facts |= facts | {"folder": str(home), "set_aside": aside}
+    report.done.append(f"Restored {facts['memories']:,} memories and {facts['files']:,} files to {home}.")
+    if aside:
+        report.done.append(f"What was there before is in {aside}. Delete that when you need it no more.")
+    if facts["settings"]:
+        report.done.append("The backup's settings are in config.restored.toml there. To use them, name it config.toml.")
+    if elsewhere and not (daemon and daemon.url == elsewhere.url):
+        report.done.append(f"This machine's clients use {elsewhere.url}. To send the backup there, use --merge.")
+
+
+def _restore_here(chunks: Iterator[bytes], home: Path, *, overwrite: bool) -> dict[str, Any]:
+    try:
+        from memory import MemoryFault
+        from memory.backup.restoring import restore
+    except ModuleNotFoundError:
+        raise Failure("This install cannot hold a memory. To send the backup to your daemon, add --merge.") from None
+    if installed := service.installed():
+        service_user.become(installed, "The service is stopped. Start it first, or run this with sudo.")
+    try:
+        return restore(chunks, home, overwrite=overwrite)
+    except MemoryFault as error:
+        raise Failure(str(error)) from None
+
+
+def _upload(daemon: Daemon, path: str, chunks: Iterator[bytes], size: int) -> dict[str, Any]:
+    headers = {"Content-Length": str(size), "Content-Type": "application/x-tar"}
+    with daemon.exchange("POST", path, chunks, headers, seconds=ANSWER_SECONDS) as answer:
+        return dict(daemon.decode(answer.read()))
+
+
+def _await_restart(home: Path, address: dict[str, Any]) -> None:
+    deadline = time.monotonic() + RESTART_SECONDS
+    while places.read_object(home / places.ADDRESS) == address or not local.running(home):
+        if time.monotonic() > deadline:
+            raise Failure("The backup is checked and waiting, but the daemon has not come back. Start it to finish.")
+        time.sleep(local.POLL_SECONDS)

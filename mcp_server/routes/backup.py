@@ -1,0 +1,79 @@
+"""Routes that give the whole memory out as an archive, and take one in."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+
+from anyio import from_thread
+from starlette.background import BackgroundTask
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from mcp_server.arguments import Nothing
+from mcp_server.routes.parsing import action_route, parameters
+from memory import Memory
+from memory.fields import Checked
+
+HEADERS = {"Content-Disposition": 'attachment; filename="engram.tar"', "Cache-Control": "no-store"}
+
+
+class Restoring(Checked):
+    overwrite: bool = False
+
+
+class _Download(Response):
+    """Lets go of the memory however the download ends."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with ExitStack() as stack:
+            chunks = await run_in_threadpool(stack.enter_context, self._memory.backups.pack())
+            # Made before the answer begins, while a refusal can still be told.
+            first = await run_in_threadpool(chunks.__next__)
+            answer = StreamingResponse(
+                itertools.chain([first], chunks), headers=HEADERS, media_type="application/x-tar"
+            )
+            await answer(scope, receive, send)
+
+
+def backup_routes(memory: Memory, restart: Callable[[], None]) -> list[Route]:
+    async def download(request: Request) -> Response:
+        Nothing.parse(parameters(request))
+        return _Download(memory)
+
+    def kept(_: Nothing) -> object:
+        memory.backups.note_kept()
+        return memory.backups.status()
+
+    def merge(request: Request) -> Response:
+        Nothing.parse(parameters(request))
+        return JSONResponse(memory.backups.merge(_body(request)))
+
+    def restore(request: Request) -> Response:
+        overwrite = Restoring.parse(parameters(request)).overwrite
+        return JSONResponse(
+            memory.backups.stage(_body(request), overwrite=overwrite), background=BackgroundTask(restart)
+        )
+
+    return [
+        Route("/api/backup", download),
+        action_route("/api/backup/kept", Nothing, kept),
+        Route("/api/merge", merge, methods=["POST"]),
+        Route("/api/restore", restore, methods=["POST"]),
+    ]
+
+
+def _body(request: Request) -> Iterator[bytes]:
+    """For a worker thread."""
+    stream = request.stream()
+
+    async def next_chunk() -> bytes | None:
+        return await anext(stream, None)
+
+    while (chunk := from_thread.run(next_chunk)) is not None:
+        yield chunk

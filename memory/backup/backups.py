@@ -1,0 +1,114 @@
+"""Backups of a running memory, as one object."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from memory.backup import restoring, salvage
+from memory.backup.ledger import Ledger
+from memory.backup.merging.merge import Merge, Ours
+from memory.backup.packing import Packing
+from memory.backup.timer import LOOK_SECONDS, Timer
+from memory.clock import Clock
+from memory.errors import Busy, Occupied
+from memory.settings import MemorySettings
+from memory.store import database, folder, health
+
+TURN_SECONDS = 60
+FIRST_CHECK_SECONDS, CHECK_SECONDS = 600, 7 * 86_400
+
+
+class Backups:
+    def __init__(self, settings: MemorySettings, ours: Ours, clock: Clock) -> None:
+        self._settings = settings
+        self._ours = ours
+        self._clock = clock
+        self._ledger = Ledger(ours.database, clock)
+        self._timer = Timer(settings, self._ledger, clock, self.pack)
+        self._turn = threading.Lock()
+        self._harmed: list[str] = []
+        self._is_closed = False
+        self._next_check = clock.uptime() + FIRST_CHECK_SECONDS
+
+    @contextmanager
+    def pack(self) -> Iterator[Iterator[bytes]]:
+        """The archive's bytes. Call `note_kept` once they are safe somewhere."""
+        ours = self._ours
+        packing = Packing(ours.home, ours.database, ours.assets, self._settings.settings_text, self._clock.now())
+        with self._alone(), closing(packing.chunks()) as chunks:
+            yield self._watched(chunks, packing)
+
+    def note_kept(self) -> None:
+        self._ledger.note()
+
+    def merge(self, chunks: Iterable[bytes]) -> dict[str, int]:
+        """Raises BadInput, before anything is changed, if the archive is damaged or foreign."""
+        with self._alone(), restoring.unpacked(chunks, self._ours.home) as staged:
+            self._salvage()  # First, since it knows what was forgotten after the backup.
+            with closing(health.read_only(staged / folder.DATABASE)) as theirs:
+                tally = Merge(self._ours, theirs, staged, mending=bool(salvage.problems(self._ours.home))).run()
+        salvage.note_restore(self._ours.home)
+        self._harmed = []
+        return asdict(tally)
+
+    def stage(self, chunks: Iterable[bytes], *, overwrite: bool) -> dict[str, Any]:
+        """Has the archive take this memory's place when the folder is next opened."""
+        with self._alone():
+            with self._ours.database.read() as db:
+                if not overwrite and not restoring.holds_nothing(db):
+                    raise Occupied(restoring.OCCUPIED.format(self._ours.home))
+            return restoring.stage(chunks, self._ours.home)
+
+    def step(self) -> float:
+        """What is done in the background: saving from a damaged database, looking for damage, and the timer."""
+        if salvage.pending(self._ours.home):
+            with self._alone():
+                self._salvage()
+        if self._clock.uptime() >= self._next_check:
+            self._next_check = self._clock.uptime() + CHECK_SECONDS
+            with self._ours.database.read() as db:
+                self._ours.database.check(db)
+        return self._timer.step() or LOOK_SECONDS
+
+    def status(self) -> dict[str, Any] | None:
+        if (last := self._ledger.last()) is None:
+            return None
+        at = datetime.fromtimestamp(last, self._settings.zone).isoformat(timespec="seconds")
+        return {"at": at, "age_seconds": max(0, round(self._clock.now() - last))}
+
+    def problems(self) -> list[str]:
+        found = [database.DAMAGED] if self._ours.database.damage.is_set else []
+        if self._harmed:
+            found.append(
+                f"Files that the last backup found missing or altered: {len(self._harmed):,}. "
+                "`engram restore --merge` with an older backup brings them back."
+            )
+        return [*found, *salvage.problems(self._ours.home), *self._timer.problems()]
+
+    def close(self) -> None:
+        self._is_closed = True
+
+    def _watched(self, chunks: Iterator[bytes], packing: Packing) -> Iterator[bytes]:
+        for chunk in chunks:
+            if self._is_closed:
+                raise Busy("Engram is stopping.")
+            yield chunk
+        self._harmed = packing.harmed
+
+    def _salvage(self) -> None:
+        for aside in salvage.pending(self._ours.home):
+            with salvage.readable(aside) as theirs:
+                tally = Merge(self._ours, theirs, aside).run()
+            salvage.note(aside, saved=tally.added + tally.known)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        if not self._turn.acquire(timeout=TURN_SECONDS):
+            raise Busy("Another backup or restore is under way. Try again when it has ended.")
+        try:
+            yield
+        finally:
+            self._turn.release()

@@ -1,0 +1,149 @@
+"""From an archive to a data folder. Nothing of the memory changes until all of the archive has been checked."""
+
+import errno
+import shutil
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from memory.backup import archive, salvage
+from memory.backup.archive import BadArchive, damaged
+from memory.errors import DatabaseDamaged, FolderUnusable, Occupied, StorageFull
+from memory.settings import MEGABYTE
+from memory.store import folder, health
+from memory.store.database import Database
+from memory.store.folder import DATABASE
+from memory.store.schema import MIGRATIONS
+
+OCCUPIED = (
+    "{} already holds memories, so nothing was restored. Add --merge to join the two, or --overwrite to set these "
+    "aside and have the backup's in their place."
+)
+
+
+def restore(chunks: Iterable[bytes], home: Path, *, overwrite: bool) -> dict[str, Any]:
+    """Into a folder that no daemon has open."""
+    lock = folder.take(home)
+    try:
+        folder.settle(home)
+        empty = _is_empty(home)
+        if not (empty or overwrite):
+            raise Occupied(OCCUPIED.format(home))
+        report = stage(chunks, home)
+        if empty:
+            for path in (home / part for part in folder.PARTS):
+                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        folder.settle(home)
+        return report
+    finally:
+        lock.release()
+
+
+def stage(chunks: Iterable[bytes], home: Path) -> dict[str, Any]:
+    """Leaves it checked and waiting, for `folder.settle` to put in place."""
+    with unpacked(chunks, home) as staged, closing(health.read_only(staged / DATABASE)) as db:
+        memories, files, readings = db.execute(
+            "SELECT (SELECT count(*) FROM records), (SELECT count(*) FROM assets), (SELECT count(*) FROM readings)"
+        ).fetchone()
+        settings = (staged / folder.SAVED_SETTINGS).exists()
+        shutil.rmtree(home / folder.WAITING, ignore_errors=True)
+        folder.rename(staged, home / folder.WAITING)
+    salvage.note_restore(home)
+    return {"memories": memories, "files": files, "readings": readings, "settings": settings}
+
+
+@contextmanager
+def unpacked(chunks: Iterable[bytes], home: Path) -> Iterator[Path]:
+    """A data folder of this release, within `home`, for as long as the block lasts.
+
+    Raises:
+        BadArchive, StorageFull
+    """
+
+    def require_room(size: int) -> None:
+        if size > (free := shutil.disk_usage(home).free):
+            raise StorageFull(
+                f"The backup needs {size // MEGABYTE + 1:,} MB and {free // MEGABYTE:,} MB are free, so nothing was "
+                "changed. Free some space."
+            )
+
+    (staged := home / folder.UNPACKING).mkdir()
+    try:
+        try:
+            harmed = archive.unpack(chunks, staged, require_room)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise StorageFull("The disk filled up, so nothing was changed. Free some space.") from error
+            raise
+        _prepare(staged, harmed)
+        yield staged
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
+
+
+def holds_nothing(db: sqlite3.Connection) -> bool:
+    tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")} & {"records", "readings", "scratchpads"}
+    return not any(db.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables)
+
+
+def _is_empty(home: Path) -> bool:
+    if any(path.is_file() for part in ("assets", "derived") for path in (home / part).rglob("*")):
+        return False
+    if not (home / DATABASE).exists():
+        return True
+    try:
+        with closing(health.read_only(home / DATABASE)) as db:
+            health.require_known_release(db, home / DATABASE)
+            return holds_nothing(db)
+    except (sqlite3.DatabaseError, FolderUnusable):
+        return False
+
+
+def _prepare(staged: Path, harmed: set[str]) -> None:
+    """Checks the database as one would a stranger's, brings it up to date, and drops what was of its old machine."""
+    if not (path := staged / DATABASE).exists():
+        raise damaged("it holds no database")
+    try:
+        with closing(health.read_only(path)) as db:
+            _check_schema(db)
+        with closing(Database(path)) as database, database.write() as db:
+            _check_rows(db, staged, harmed)
+            db.execute("DELETE FROM meta WHERE key GLOB 'chroma_*' OR key IN ('clock_span', 'backups', 'free_space')")
+            db.execute("DELETE FROM discarded_vectors")
+            db.execute("DELETE FROM discarded_files")
+    except (sqlite3.DatabaseError, DatabaseDamaged, FolderUnusable, UnicodeError):
+        raise damaged("its database cannot be read") from None
+
+
+def _check_schema(db: sqlite3.Connection) -> None:
+    db.execute("PRAGMA trusted_schema = OFF")
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if version > len(MIGRATIONS):
+        raise BadArchive("It was made by a newer Engram. Upgrade Engram.")
+    if not health.is_sound(db):
+        raise damaged("its database fails SQLite's own check")
+    with closing(sqlite3.connect(":memory:")) as model:
+        model.executescript(";".join(MIGRATIONS[: max(version, 1)]))
+        programs = "SELECT sql FROM sqlite_master WHERE type IN ('trigger', 'view')"
+        columns = """SELECT tables.name, columns.name FROM sqlite_master AS tables, pragma_table_info(tables.name)
+                     AS columns WHERE tables.type = 'table'"""
+        if set(db.execute(programs)) != set(model.execute(programs)) or set(model.execute(columns)) - set(
+            db.execute(columns)
+        ):
+            raise BadArchive("Its database is not Engram's.")
+
+
+def _check_rows(db: sqlite3.Connection, staged: Path, harmed: set[str]) -> None:
+    senseless = f"SELECT 1 FROM records WHERE {health.SENSELESS}"
+    if db.execute("PRAGMA foreign_key_check").fetchone() or db.execute(senseless).fetchone():
+        raise damaged("its database contradicts itself")
+    # These are later opened and deleted, so each must be one of the archive's own files.
+    for (name,) in db.execute(
+        "SELECT path FROM assets UNION SELECT path FROM frames UNION SELECT text FROM passages WHERE kind = 'picture'"
+    ):
+        if not (isinstance(name, str) and (archive.ASSET.fullmatch(name) or archive.DERIVED.fullmatch(name))):
+            raise BadArchive("Its database names a file outside the data folder's own.")
+        if name not in harmed and not (staged / name).exists():
+            raise damaged(f"{name} is missing")
