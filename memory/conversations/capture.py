@@ -70,6 +70,10 @@ class Capture:
             if role == "final" and (promoted := db.execute(promote, (known[0],)).fetchone()):
                 turns.mark_stale(db, promoted[0])
             return False
+        # A transcript has more of a turn than the hooks gave, and the owner never saw that part to forget it.
+        left = "SELECT 1 FROM turn_records WHERE turn = ? AND role != 'observation'"
+        if turn["erased"] and not db.execute(left, (turn["id"],)).fetchone():
+            return False
         # A subagent's prompt is written by Claude.
         draft = _draft(event, project, "message", event.text, ref, "user" if role == "prompt" else "assistant")
         seq = self._records.add_within(db, draft, self._urgency, {"agent": event.agent} if event.agent else {})

@@ -49,7 +49,7 @@ class Conversations:
         self._on_change = on_change
         self.projects = projects.Projects(database, settings.zone)
         self.scratchpads = Scratchpads(database, clock)
-        self.journal = Journal(records)
+        self.journal = Journal(records, settings.home)
         self.recaller = recaller
         self._scribe = Scribe(settings, database, self.journal, clock, on_change)
         self._distilling = Loop("distiller", self._distil_step)

@@ -8,9 +8,10 @@ import json
 import sqlite3
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
-from memory.conversations import rules, turns
+from memory.conversations import copies, rules, turns
 from memory.conversations.rules import Observation, Summary
 from memory.conversations.turns import Turn
 from memory.fields import Draft
@@ -25,8 +26,9 @@ TURNS_AT_THE_END, PROMPTS_READ, PROMPT_CHARACTERS = 3, 30, 1500
 
 
 class Journal:
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: Records, home: Path) -> None:
         self._records = records
+        self._home = home
 
     def catch_up(self, db: sqlite3.Connection, conversation: int, most_turns: int) -> None:
         """Distils the latest of its stale turns, and sums up."""
@@ -39,6 +41,8 @@ class Journal:
             db.execute("UPDATE conversations SET summarised = revision WHERE id = ?", (conversation,))
 
     def before_erasure(self, db: sqlite3.Connection, erased: Sequence[int]) -> None:
+        if erased:
+            copies.drop(self._home)
         held = db.execute(f"SELECT turn, role FROM turn_records WHERE record IN {EACH}", (each(erased),)).fetchall()
         for turn, role in held:
             if role == "observation":
