@@ -43,7 +43,7 @@ def _try_to_deliver() -> None:
     try:
         deliver(at_hand() or _start_one())
     except (Failure, OSError) as error:
-        outage.note(str(error), time.monotonic() - began)
+        outage.note(str(error), time.monotonic() - began, refused=isinstance(error, Refused))
         spool.trim()
     else:
         outage.end()
@@ -78,7 +78,7 @@ def ask(question: Callable[[Daemon], Answer], seconds: float) -> Answer | None:
         outage.note(failure[0], time.monotonic() - began)
         return None
     if outcome[0] is not None:
-        outage.end()
+        outage.answered()
     return outcome[0]
 
 

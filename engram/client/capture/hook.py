@@ -18,7 +18,7 @@ from engram.client.capture import activity, events, media, notices, outage, proc
 from engram.client.capture.events import Turn, object_at, text_at
 from engram.client.capture.privacy import Discretion, Rules
 from engram.client.capture.state import Json
-from engram.client.errors import Failure
+from engram.client.errors import Failure, Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,7 +97,8 @@ def session_start(hook: Hook) -> str | None:
         from engram.client.capture import courier
 
         def catch_up_and_ask(daemon: "Daemon") -> str:
-            courier.catch_up(daemon)
+            with suppress(Refused):  # A daemon whose disk is full can still tell what it knows.
+                courier.catch_up(daemon)
             return courier.fetch_context(daemon, hook.turn.fields, source, preview=hook.rules.paused)
 
         if (context := courier.ask(catch_up_and_ask, WAIT_SECONDS)) is not None:

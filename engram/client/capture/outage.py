@@ -11,12 +11,19 @@ PROMPT_REFUSAL_SECONDS = 0.25
 HOPELESS = (400, 413, 415, 422)
 
 
-def note(reason: str, waited: float) -> None:
+def note(reason: str, waited: float, *, refused: bool = False) -> None:
     before = state.read(_file())
     failures = before.get("failures", 0) + 1
-    state.write({"at": time.time(), "failures": failures, "reason": reason, "waited": waited}, _file())
+    now = {"at": time.time(), "failures": failures, "reason": reason, "waited": 0 if refused else waited}
+    state.write(now | {"refused": refused}, _file())
     if not before:
         notices.leave(f"Engram keeps this conversation on this machine until its daemon answers. {reason}")
+
+
+def answered() -> None:
+    """One that refuses to store may well answer questions, and then only a delivery shows that the trouble is over."""
+    if not state.read(_file()).get("refused"):
+        end()
 
 
 def end() -> None:
