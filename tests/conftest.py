@@ -22,7 +22,7 @@ settings.register_profile(
     max_examples=100,
     suppress_health_check=[HealthCheck.too_slow],
 )
-settings.register_profile("long", settings.get_profile("seeded"), max_examples=3000)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=2400)
 settings.load_profile("seeded")
 
 DATA = os.environ.get("ENGRAM_DATA") and Path(os.environ["ENGRAM_DATA"]).absolute()

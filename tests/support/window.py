@@ -109,11 +109,11 @@ def said(daemon, window):
 
 
 def holds(folder, text):
-    """The files in which the text stands."""
-    found = []
+    """The files in which the text, or the bytes, stand."""
+    found, needle = [], text if isinstance(text, bytes) else text.encode()
     for path in folder.rglob("*"):
         try:
-            if text.encode() in path.read_bytes():
+            if needle in path.read_bytes():
                 found.append(path)
         except (FileNotFoundError, IsADirectoryError):
             continue

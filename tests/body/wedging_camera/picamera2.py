@@ -1,4 +1,4 @@
-"""A camera for the worker that blocks for good, heeding no time-out, while the file $LOOSE_RIBBON exists."""
+"""A camera for the worker that prints, and blocks, heeding no time-out, while the file $LOOSE_RIBBON exists."""
 
 import os
 import threading
@@ -7,8 +7,11 @@ from unittest.mock import MagicMock
 
 from PIL import Image
 
+os.write(1, b"noise at import\n")
+
 
 def capture_request(**_):
+    os.write(1, b"noise in a call\n")
     if Path(os.environ["LOOSE_RIBBON"]).exists():
         threading.Event().wait()
     return MagicMock(make_image=lambda stream: Image.new("RGB", (640, 480), "teal"))
