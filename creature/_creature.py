@@ -20,6 +20,7 @@ from creature.watching.eyes import Eyes
 from creature.watching.sightings import Sightings
 from memory import BadInput, Draft, Memory, Query, Record, StorageFull
 from memory.loop import Loop
+from memory.store import companions
 from memory.store.records import Circumstances
 
 SPEECH_START_SECONDS = 20.0
@@ -43,9 +44,7 @@ class Creature:
         self.eyes = Eyes(body, memory, settings.watch, Sightings(memory, settings, self.reminders))
         self.couriers = [Courier(way, memory, settings.outreach) for way in self.inbox.waking_ways if way != WAKE]
         self._announcer = Announcer(body, memory, self.manners)
-        self.touch = TouchSense(
-            body, memory, settings.reflexes, self.inbox, self.manners, self._announcer, self.reminders
-        )
+        self.touch = TouchSense(body, settings.reflexes, self.inbox, self.manners, self._announcer, self.reminders)
         body.on_reading(ClimateDiary(memory).add)
         body.on_reading(self.reminders.measured)
         self._loops = [Loop("life", self.tick), self.eyes.loop, *(courier.loop for courier in self.couriers)]
@@ -131,20 +130,21 @@ class Creature:
     def _hold_speech(self, text: str) -> dict[str, Any]:
         if len(self.memory.deliveries.waiting([VOICE], MOST_HELD)) >= MOST_HELD:
             raise BadInput(f"{self.manners.quiet_notice}, and {MOST_HELD} things are already waiting to be said")
-        held = self._remember_act("speech", speakable(text), {"held": True})
+        held = self._remember_act("speech", speakable(text), {"held": True}, companions.delivery([VOICE]))
         if held["id"]:
-            self.memory.deliveries.add(held["id"], [VOICE])
             held["warnings"].append(f"{self.manners.quiet_notice}, so it will be said then.")
         return {"text": text, "queued": True} | held
 
-    def _remember_act(self, kind: str, description: str, details: dict[str, Any]) -> dict[str, Any]:
+    def _remember_act(
+        self, kind: str, description: str, details: dict[str, Any], companion: companions.Companion | None = None
+    ) -> dict[str, Any]:
         """The body has already acted, so a full disk is told beside the result, and is no failure of the act."""
         draft = Draft.parse({"type": kind, "source": "generated", "description": description})
         warnings = self.body.problems() if kind == "mood" else []
         if kind == "mood" and self.manners.is_quiet:
             warnings.append(f"{self.manners.quiet_notice}, so it will show then.")
         try:
-            (record,) = self.memory.records.add([draft], Circumstances(self.body.simulated, details))
+            (record,) = self.memory.records.add([draft], Circumstances(self.body.simulated, details), companion)
         except StorageFull as full:
             return {"id": None, "simulated": self.body.simulated, "warnings": [*warnings, str(full)]}
         return {"id": record.id, "simulated": self.body.simulated, "warnings": warnings}

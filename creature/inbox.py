@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from creature.settings import OutreachSettings
-from memory import Memory, NotFound, Record
+from memory import Draft, Memory, NotFound, Record
+from memory.store import companions
+from memory.store.records import Circumstances
 
 # An event that is only NEWS waits for Claude to ask; one that should WAKE also starts a turn in an idle window.
 NEWS, WAKE, VOICE, WEBHOOK, COMMAND = "news", "wake", "voice", "webhook", "command"
@@ -15,14 +17,16 @@ MOST_RETURNABLE = 500
 
 class Inbox:
     def __init__(self, memory: Memory, outreach: OutreachSettings) -> None:
+        self._records = memory.records
         self._deliveries = memory.deliveries
         self.waking_ways = [WAKE, *[WEBHOOK] * bool(outreach.webhook_url), *[COMMAND] * bool(outreach.command)]
         self._taking = threading.Lock()
         self._handed_out: dict[str, list[str]] = {}  # The ways for which each of the latest events was waiting.
         self._listeners: list[Callable[[], object]] = []
 
-    def post(self, event: Record, *, wakes: bool) -> None:
-        self._deliveries.add(event.id, self.waking_ways if wakes else [NEWS])
+    def post(self, event: Draft, circumstances: Circumstances, *, wakes: bool) -> None:
+        """Stores the event and sends it on its way, in one step."""
+        self._records.add([event], circumstances, companions.delivery(self.waking_ways if wakes else [NEWS]))
         # Old pats make way for new ones, and stay in the memory as records.
         self._deliveries.keep_latest(NEWS, MOST_AT_ONCE)
         self.ring()

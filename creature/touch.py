@@ -8,7 +8,7 @@ from creature.inbox import Inbox
 from creature.manners import Manners
 from creature.reminders.keeper import Keeper
 from creature.settings import ReflexSettings
-from memory import Draft, Memory
+from memory import Draft
 from memory.store.records import Circumstances
 
 REFLEX_GESTURE, REFLEX_MOOD, REFLEX_SECONDS = "happy", "loving", 1.5
@@ -27,7 +27,6 @@ class TouchSense:
     def __init__(
         self,
         body: Body,
-        memory: Memory,
         settings: ReflexSettings,
         inbox: Inbox,
         manners: Manners,
@@ -35,7 +34,6 @@ class TouchSense:
         reminders: Keeper,
     ) -> None:
         self._body = body
-        self._memory = memory
         self._settings = settings
         self._inbox = inbox
         self._manners = manners
@@ -49,8 +47,8 @@ class TouchSense:
         meaning = self._act_on(touch)
         draft = Draft(type="touch", source="sensor", description=", ".join([DESCRIPTIONS[touch.gesture], *meaning]))
         details = {"gesture": touch.gesture, "seconds": round(touch.seconds, 2), "strokes": touch.strokes}
-        (record,) = self._memory.records.add([draft], Circumstances(touch.simulated, details))
-        self._inbox.post(record, wakes=not meaning and touch.gesture in self._settings.wake_on)
+        wakes = not meaning and touch.gesture in self._settings.wake_on
+        self._inbox.post(draft, Circumstances(touch.simulated, details), wakes=wakes)
         if not meaning:
             self._reminders.touched(touch.simulated)
 

@@ -1,6 +1,7 @@
 """Wiring: one body, one memory and one server, from start to an orderly end."""
 
 import errno
+import gc
 import json
 import os
 import secrets
@@ -30,6 +31,9 @@ from memory import FolderUnusable, Memory
 
 def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
     """Runs until a signal ends it. `background` marks a daemon that a client started, and so may stop."""
+    # What the imports made lives as long as the process, and each full collection would stop every thread to walk it.
+    gc.freeze()
+    gc.enable()
     set_up_logging()
     # A touch crosses several threads, and at each would wait this long behind a busy one.
     sys.setswitchinterval(0.001)
@@ -41,6 +45,8 @@ def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
         ending_last = stack.enter_context(ExitStack())
         memory = stack.enter_context(closing(_open_memory(settings)))
         ending_last.callback(_withdraw_address, settings, instance)
+        for draft in home.glob(f".{places.ADDRESS}.*"):  # of a daemon that was killed while it wrote its address
+            draft.unlink()
         identity = tls.identity(home, settings.server)
         listener = stack.enter_context(_listen(settings.server.host, settings.server.port))
         body = stack.enter_context(closing(Body(settings.body)))

@@ -16,6 +16,7 @@ from creature.settings import CreatureSettings
 from memory import BadInput, Draft, Memory, NotFound, Record
 from memory.fields import Checked, Label
 from memory.record import LOCAL_TIME
+from memory.store import companions
 from memory.store.records import Circumstances
 from memory.store.reminders import Kind, Reminder
 
@@ -131,8 +132,10 @@ class Keeper:
         rule = "" if kind == "when_touched" else " ".join(rule.split())
         if len(self._memory.reminders.standing()) >= MOST_STANDING:
             raise BadInput(f"{MOST_STANDING:,} reminders are standing already; cancel some")
-        (record,) = self._memory.records.add([Draft(type="reminder", description=text, project=project)])
-        self._memory.reminders.add(record.id, kind, rule, due, is_a_delay=is_a_delay)
+        (record,) = self._memory.records.add(
+            [Draft(type="reminder", description=text, project=project)],
+            companion=companions.reminder(kind, rule, due, is_a_delay=is_a_delay),
+        )
         return Reminder(record.id, text, project, kind, rule, due, armed=True, firings=0, last_fired=None)
 
     def _warnings(self, kind: Kind) -> list[str]:

@@ -14,6 +14,7 @@ from memory.record import Record
 from memory.settings import MemorySettings
 from memory.store import findings, ids, jobs, placements, rows, trail
 from memory.store.assets import Assets, Upload
+from memory.store.companions import Companion
 from memory.store.database import EACH, Database, each
 from memory.store.jobs import Urgency
 from memory.store.timekeeper import Timekeeper
@@ -52,9 +53,11 @@ class Records:
         self._place = settings.place
         self._on_change = on_change
 
-    def add(self, drafts: Sequence[Draft], circumstances: Circumstances = ORDINARY) -> list[Record]:
+    def add(
+        self, drafts: Sequence[Draft], circumstances: Circumstances = ORDINARY, companion: Companion | None = None
+    ) -> list[Record]:
         """Stores all or none. A known `ref` gives the record that has it, and a forgotten one gives nothing."""
-        seqs = [seq for seq in self._add(drafts, circumstances) if seq]
+        seqs = [seq for seq in self._add(drafts, circumstances, companion) if seq]
         with self._database.read() as db:
             return rows.load(db, seqs, self._zone)
 
@@ -70,7 +73,9 @@ class Records:
             for draft, seq in zip(drafts, seqs, strict=True)
         ]
 
-    def _add(self, drafts: Sequence[Draft], circumstances: Circumstances) -> list[int | None]:
+    def _add(
+        self, drafts: Sequence[Draft], circumstances: Circumstances, companion: Companion | None = None
+    ) -> list[int | None]:
         require_batch_size(len(drafts))
         self._assets.require_room()
         urgency = Urgency.FRESH if len(drafts) <= FRESH_BATCH else Urgency.BULK
@@ -82,8 +87,12 @@ class Records:
                         raise BadInput("description is required, and cannot be blank")
                     if draft.ref and trail.is_forgotten(db, draft.ref):
                         seqs.append(None)
+                    elif known := _with_ref(db, draft):
+                        seqs.append(known)
                     else:
-                        seqs.append(_with_ref(db, draft) or self._insert(db, draft, circumstances, urgency))
+                        seqs.append(seq := self._insert(db, draft, circumstances, urgency))
+                        if companion:
+                            companion(db, seq)
                 except BadInput as error:
                     raise BadInput(f"record {number}: {error}" if len(drafts) > 1 else str(error)) from None
         self._on_change()
