@@ -6,10 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
 
-from memory.climate_history import ClimateHistory
 from memory.clock import Clock
 from memory.fields import Draft
-from memory.store import placements, rows, sources, trail
+from memory.store import placements, readings, rows, sources, trail
 from memory.store.database import EACH, Database, each, get_meta, set_meta
 from memory.store.jobs import Urgency
 from memory.store.records import Records
@@ -101,7 +100,7 @@ class _Day:
 
     def __init__(self, db: sqlite3.Connection, start: datetime, end: datetime, without: Collection[int]) -> None:
         self._db = db
-        self._climate = ClimateHistory.between(db, start, end).rows
+        self._climate = readings.summary(db, start.timestamp(), end.timestamp())
         self.rows = db.execute(
             f"""SELECT seq, id, type, source, project, session, simulated, filename, asset,
                 substr(description, 1, 1000) AS text, json_extract(details, '$.gesture') AS gesture,
@@ -109,7 +108,9 @@ class _Day:
                 AND json_extract(details, '$.day') IS NULL AND seq NOT IN {EACH} ORDER BY happened""",
             (start.timestamp(), end.timestamp(), each(without)),
         ).fetchall()
-        self.simulated = any(row["simulated"] for row in self.rows) or bool(self._climate[:, 3].any())
+        self.simulated = any(row["simulated"] for row in self.rows) or bool(
+            self._climate and self._climate["simulated"]
+        )
         self.named: list[int] = []
         self.sheet: list[str] = []
 
@@ -124,9 +125,9 @@ class _Day:
         if touches := self._of("touch"):
             gestures = Counter((row["gesture"] or "other").replace("_", " ") for row in touches)
             yield f"Touches ({len(touches)}): {', '.join(f'{name} {count}' for name, count in gestures.most_common())}"
-        if len(self._climate):
-            low, high = self._climate.min(axis=0), self._climate.max(axis=0)
-            yield f"The room: {low[1]:.1f} to {high[1]:.1f} °C, {low[2]:.0f} to {high[2]:.0f}% humidity"
+        if self._climate:
+            (coldest, warmest), (driest, wettest) = self._climate["temperature_c"], self._climate["humidity_pct"]
+            yield f"The room: {coldest:.1f} to {warmest:.1f} °C, {driest:.0f} to {wettest:.0f}% humidity"
         if fired := [row for row in self._of("reminder") if row["reminder"]]:
             yield f"Reminders ({len(fired)}): {self._quoted(fired).replace('Reminder: ', '')}"
 
