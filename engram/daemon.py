@@ -1,7 +1,6 @@
 """Wiring: one body, one memory and one server, from start to an orderly end."""
 
 import errno
-import gc
 import json
 import os
 import secrets
@@ -15,7 +14,7 @@ from functools import partial
 
 from body import Body
 from creature import Creature
-from engram import __version__, announce, tls
+from engram import __version__, announce, heap, tls
 from engram.client import places
 from engram.client.daemon import Daemon
 from engram.client.errors import Failure
@@ -31,9 +30,6 @@ from memory import FolderUnusable, Memory
 
 def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
     """Runs until a signal ends it. `background` marks a daemon that a client started, and so may stop."""
-    # What the imports made lives as long as the process, and each full collection would stop every thread to walk it.
-    gc.freeze()
-    gc.enable()
     set_up_logging()
     # A touch crosses several threads, and at each would wait this long behind a busy one.
     sys.setswitchinterval(0.001)
@@ -42,6 +38,7 @@ def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
         signal.signal(ending, lambda *_: sys.exit(0))
     home, instance = settings.home, secrets.token_hex(8)
     with ExitStack() as stack:
+        stack.enter_context(heap.kept_small())
         ending_last = stack.enter_context(ExitStack())
         memory = stack.enter_context(closing(_open_memory(settings)))
         ending_last.callback(_withdraw_address, settings, instance)

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from PIL import Image
 
-from memory.models.runtime import Network, Tokenizer, TokenTable, Vector, return_free_memory, unit
+from memory.models.runtime import Network, TokenTable, UnigramTokenizer, Vector, return_free_memory, unit
 from memory.models.vocabulary import Vocabulary
 
 WIDTH = 768
@@ -64,7 +64,7 @@ class PictureEncoder:
 
 class _TextTower:
     def __init__(self, path: Path) -> None:
-        self._tokenizer = Tokenizer(path / "tokenizer.json", TOKENS)
+        self._tokenizer = UnigramTokenizer(path / "tokenizer.json", TOKENS)
         self._table = TokenTable(path, WIDTH)
         self._network = Network(path / "text.onnx")
 

@@ -2,7 +2,10 @@
 
 import contextlib
 import ctypes
+import json
 import os
+import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +61,45 @@ class Tokenizer:
     def ids(self, text: str) -> list[int]:
         # A batch of one, because only the batch calls release the GIL.
         return list(self._tokenizer.encode_batch_fast([readable(text, self._most_characters)])[0].ids)
+
+
+class UnigramTokenizer:
+    """The same for SigLIP's 32,000 pieces, whose trie takes 30 MB. Each text gets a trie of its own pieces."""
+
+    def __init__(self, file: Path, most_tokens: int) -> None:
+        verify(file)
+        os.environ["TOKENIZERS_PARALLELISM"] = "false"
+        import tokenizers
+
+        described = json.loads(file.read_bytes())
+        model = described["model"]
+        pieces = model["vocab"]
+        self._ids = {piece: number for number, (piece, _) in enumerate(pieces)}
+        self._scores = np.array([score for _, score in pieces])
+        self._longest = max(map(len, self._ids))
+        # The special pieces and the bytes come first, and keep their ids. The rarest sets the cost of an unknown one.
+        self._always = [piece for piece, _ in (*pieces[: self._ids["<0xFF>"] + 1], pieces[self._scores.argmin()])]
+        self._model_of = partial(tokenizers.models.Unigram, unk_id=model["unk_id"], byte_fallback=True)
+        model["vocab"] = pieces[: len(self._always)]
+        self._tokenizer = tokenizers.Tokenizer.from_str(json.dumps(described))
+        self._tokenizer.enable_truncation(most_tokens)
+        self._most_characters = most_tokens * CHARACTERS_PER_TOKEN
+        self._lock = threading.Lock()
+
+    def ids(self, text: str) -> list[int]:
+        text = readable(text, self._most_characters)
+        with self._lock:
+            words = set(self._tokenizer.normalizer.normalize_str(text).split(" "))
+            parts = {
+                word[start : start + size]
+                for word in words
+                for start in range(len(word))
+                for size in range(1, min(self._longest, len(word) - start) + 1)
+            }
+            found = self._ids.keys() & {"▁", *parts, *(f"▁{part}" for part in parts)}
+            pieces = list(dict.fromkeys([*self._always, *found]))
+            self._tokenizer.model = self._model_of([(piece, self._scores[self._ids[piece]]) for piece in pieces])
+            return [self._ids[pieces[number]] for number in self._tokenizer.encode(text).ids]
 
 
 class PieceTokenizer:

@@ -1,5 +1,7 @@
 """A search from start to end."""
 
+import threading
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 
@@ -21,6 +23,8 @@ from memory.store.database import Database
 
 # Added to a strong picture's score when the question is about seeing, or names the time when it was taken.
 ASKED_TO_SEE, PICTURE_OF_THE_DATE = 1.0, 0.2
+# Each takes a core and tens of megabytes while it runs, and a Pi has its indexer and its body to run as well.
+BY_MEANING_AT_ONCE = 2
 
 
 class Searcher:
@@ -31,6 +35,7 @@ class Searcher:
         self._database = database
         self._encoders = encoders
         self._chroma = chroma
+        self._turns = threading.BoundedSemaphore(BY_MEANING_AT_ONCE)
 
     def search(self, query: Query, now: datetime, only: tuple[str, ...] = ()) -> Answer:
         """`only` is a further condition on `records`, followed by its parameters.
@@ -39,7 +44,8 @@ class Searcher:
         """
         if query.like and query.query.strip():
             raise BadInput("give a query or like, not both")
-        with self._database.read() as db:
+        by_meaning = query.mode != "metadata" and (query.like or query.query.strip())
+        with self._turns if by_meaning else nullcontext(), self._database.read() as db:
             scope = Scope(db, query, now, self._settings.place)
             (unindexed,) = db.execute(
                 f"SELECT count(DISTINCT record) FROM jobs WHERE failed = 0 AND {jobs.FOR_SEARCH}"
