@@ -1,11 +1,13 @@
 """What the benchmarks share: the data, a daemon on a fresh folder, and measuring its processes."""
 
 import json
+import math
 import os
 import statistics
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,7 +36,10 @@ def fresh_daemon(*arguments, folder=None, **environment):
         daemon = Daemon(kept / "home", MODELS_FOLDER, *arguments, **environment)
         daemon.json("models")
         try:
-            yield daemon.start()
+            began = time.monotonic()
+            daemon.start().get("/api/status")
+            daemon.start_up = f"{time.monotonic() - began:.1f} s ({cpu_seconds(daemon):.1f} CPU s)"
+            yield daemon
         finally:
             daemon.stop()
 
@@ -65,13 +70,20 @@ def cpu_seconds(daemon):
     return sum(sum(process.cpu_times()[:4]) for process in processes(daemon))
 
 
-def pss_megabytes(daemon):
-    return sum(process.memory_full_info().pss for process in processes(daemon)) / 1e6
+def pss_megabytes(daemon, chosen=None):
+    """As if nothing else ran: a library or a model that strangers also map counts in full, once."""
+    shares, whole = Counter(), Counter()
+    for process in chosen or processes(daemon):
+        for mapped in process.memory_maps():
+            shares["anonymous"] += mapped.anonymous
+            shares[mapped.path] += mapped.pss - mapped.anonymous
+            whole[mapped.path] = max(whole[mapped.path], mapped.rss - mapped.anonymous)
+    return (shares | whole).total() / 1e6
 
 
 def spread(seconds):
     ordered = sorted(seconds)
-    median, high = statistics.median(ordered), ordered[int(0.95 * (len(ordered) - 1))]
+    median, high = statistics.median(ordered), ordered[math.ceil(0.95 * len(ordered)) - 1]
     return f"median {median * 1000:.0f} ms, 95% {high * 1000:.0f} ms, worst {ordered[-1] * 1000:.0f} ms"
 
 

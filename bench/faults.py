@@ -160,7 +160,8 @@ class Run:
     def _write(self, writer, hurry, killed):
         while not killed.is_set():
             try:
-                self.writes.update([writer.write(self.daemon.http)])
+                writer.write(self.daemon.http, write := writer.choose())
+                self.writes.update([write.kind])
             except (httpx2.TransportError, AssertionError) as error:
                 if isinstance(error, AssertionError) or not killed.is_set():
                     self.note([f"a write failed: {error!r}"])

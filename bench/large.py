@@ -1,23 +1,30 @@
 """A memory of 90,000 short texts and 10,000 pictures, written by the shipped store and text model.
 
 The texts are LoCoMo's turns and BEAM's sentences. The pictures are the 577 photographs with a number appended, and
-their vectors those of the real ones plus noise, because the picture model would take hours on a Pi.
+their vectors those of the real ones plus noise, because the picture model would take hours on a Pi. A year has
+500,000 readings besides, a minute apart.
 """
 
 import random
 import re
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 
 from bench import sets
-from bench.common import data_folder
+from bench.common import data_folder, fresh_daemon
 from memory import Draft, Memory, MemorySettings
 from memory.models import PictureEncoder
 from memory.store.records import Circumstances
 from tests.support.models import MODELS_FOLDER
 
 TEXTS, PICTURES, PROJECTS, TURNS_A_SESSION = 90_000, 10_000, 10, 30
+READINGS = 500_000
 START = datetime(2025, 1, 1, tzinfo=UTC)
 
 
@@ -68,3 +75,30 @@ def grow(home, share):
     finally:
         PictureEncoder.picture = encode
         memory.close()
+
+
+def add_readings(home):
+    """Straight into the table, since the store syncs each reading and dates it now."""
+    minutes = np.arange(READINGS)
+    wave = np.sin(minutes / 1440 * 2 * np.pi) + np.sin(minutes / 525_600 * 2 * np.pi)
+    wobble = np.random.default_rng(0).normal(0, 0.1, READINGS)
+    columns = (START.timestamp() + 60 * minutes, (21 + 2 * wave + wobble).round(1), (45 - 6 * wave + wobble).round(1))
+    with closing(sqlite3.connect(home / "metadata.db")) as db, db:
+        if db.execute("SELECT count(*) FROM readings").fetchone()[0] < READINGS:
+            insert = "INSERT INTO readings (happened, temperature_c, humidity_pct, simulated) VALUES (?, ?, ?, 1)"
+            db.executemany(insert, np.column_stack(columns).tolist())
+
+
+@contextmanager
+def year_daemon(kept, *arguments):
+    """A daemon that watches, on a copy of a year's memory. The year is built in `kept`, unless it is there already."""
+    with tempfile.TemporaryDirectory(prefix="engram-bench-") as scratch:
+        year = Path(kept or Path(scratch) / "year").absolute()
+        if not (built := year / "built").exists():
+            grow(year / "home", 1)
+            add_readings(year / "home")
+            built.touch()
+        shutil.copytree(year / "home", Path(scratch) / "home")
+        with fresh_daemon("--body", "sim", *arguments, folder=scratch, ENGRAM_WATCH__ENABLED="true") as daemon:
+            daemon.post("/api/reminders", {"text": "Someone is here", "when_seen": "a person"})
+            yield daemon

@@ -1,12 +1,17 @@
 """From a touch to the first movement, at rest and during an import; and what the daemon costs when idle.
 
+    python -m bench.reflex [FOLDER]
+
+With FOLDER, which keeps a year's memory as for `bench.soak`, the daemon has that memory and watches a still room.
 The touch is posted and the movement polled over HTTP, so each figure includes two round trips.
 """
 
+import sys
 import threading
 import time
 
-from bench.common import cpu_seconds, data_folder, fresh_daemon, processes, report, spread
+from bench import large
+from bench.common import cpu_seconds, data_folder, fresh_daemon, processes, pss_megabytes, report, spread
 from tests.support.waiting import until
 
 TOUCHES = 20
@@ -44,18 +49,21 @@ def written(daemon):
     return sum(process.io_counters().write_bytes for process in processes(daemon))
 
 
-def main():
+def main(kept=None):
     pictures = sorted((data_folder("photos") / "images").iterdir())
-    with fresh_daemon("--body", "sim") as daemon:
+    with large.year_daemon(kept) if kept else fresh_daemon("--body", "sim") as daemon:
+        report("from start to the first answered call", daemon.start_up)
         report("touch to first movement, at rest", time_touches(daemon))
 
         daemon.post("/api/look")
+        daemon.search("a mug")
         time.sleep(20)
         cpu, bytes_written = cpu_seconds(daemon), written(daemon)
         time.sleep(IDLE_SECONDS)
         share = (cpu_seconds(daemon) - cpu) / IDLE_SECONDS
         daily = (written(daemon) - bytes_written) / IDLE_SECONDS * 86_400 / 1e6
         report("idle, sensors on", f"{share:.2%} of a core, {daily:.0f} MB written a day")
+        report("all processes, both models loaded (PSS)", f"{pss_megabytes(daemon):.0f} MB")
 
         done = threading.Event()
         importer = threading.Thread(target=keep_importing, args=(daemon, pictures, done))
@@ -68,4 +76,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

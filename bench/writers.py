@@ -71,15 +71,14 @@ class Writer:
         self.in_flight = self.to_repeat = None
         self._changeable = []
 
-    def write(self, http):
-        """Returns the kind of write, once acknowledged. If the daemon dies first, the write stays `in_flight`."""
-        write = self.in_flight = self.to_repeat or self._choose()
+    def write(self, http, write):
+        """If the daemon dies before it answers, the write stays `in_flight`."""
+        self.in_flight = write
         given = write.send(http)
         changed = {text for text, memory_id in given.items() if self.ids.get(text, memory_id) != memory_id}
         self.accept(write, given)
         self.to_repeat = write if write.repeatable and self.chance.random() < 0.15 else None
         assert not changed, f"a repeated {write.kind} got another id"
-        return write.kind
 
     def accept(self, write, given):
         self.in_flight = None
@@ -91,10 +90,15 @@ class Writer:
         if write.kind == "forget":
             self.forgotten |= {MARK.search(fact[2])[0] for fact in write.removes if fact[0] == "record"}
 
-    def _choose(self):
+    def choose(self):
+        if self.to_repeat:
+            return self.to_repeat
         (kind,) = self.chance.choices(list(WEIGHTS), WEIGHTS.values())
         if kind in ("update", "link", "forget") and len(self._changeable) < 4:
             kind = "note"
+        return self.make(kind)
+
+    def make(self, kind):
         return Write(kind, *getattr(self, f"_{kind}")())
 
     def _notes(self, count, with_refs):
