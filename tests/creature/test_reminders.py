@@ -1,6 +1,8 @@
 import csv
+import sqlite3
 from collections import Counter
 from datetime import datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +13,7 @@ from memory.store.reminders import Reminders
 from tests.support.memory import hits
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
+HOLD = {"gesture": "hold", "seconds": 2.0, "strokes": 1, "simulated": True}
 
 
 def test_a_reminder_survives_a_restart_and_the_body_announces_it_once(live):
@@ -151,3 +154,17 @@ def test_a_month_with_restarts_summer_time_and_a_clock_jump(live, data):
     assert times == [times[0] + 5 * MINUTE * number for number in range(len(readings))]
     noted = Counter(hit.record.timestamp.date() for hit in hits(life.memory, type="climate", limit=1000))
     assert 1 <= max(noted.values()) <= 12
+
+
+@pytest.mark.parametrize("table", ["reminders", "deliveries"])
+def test_no_record_is_left_of_a_reminder_or_a_touch_that_was_cut_short(live, table):
+    life = live()
+    with life.memory._database.write() as db:
+        db.execute(f"CREATE TRIGGER cut BEFORE INSERT ON {table} BEGIN SELECT raise(ABORT, 'cut short'); END")
+    attempts = {
+        "reminders": lambda: life.remind("Tea", at="in 20 minutes"),
+        "deliveries": lambda: life.creature.touch.understand(SimpleNamespace(**HOLD)),
+    }
+    with pytest.raises(sqlite3.IntegrityError, match="cut short"):
+        attempts[table]()
+    assert life.memory.status()["counts"] == {}
