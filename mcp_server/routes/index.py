@@ -1,10 +1,17 @@
 """Rebuilding the indexes."""
 
+import asyncio
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from mcp_server.routes.parsing import action_route
+from mcp_server.guard import refusal
+from mcp_server.routes.parsing import read_json
 from memory import Memory
 from memory.fields import Checked
+from memory.index.reindexer import STOPPING
 
 
 class Reindex(Checked):
@@ -12,4 +19,11 @@ class Reindex(Checked):
 
 
 def index_routes(memory: Memory) -> list[Route]:
-    return [action_route("/api/reindex", Reindex, lambda given: memory.reindex(embed=given.embed))]
+    async def reindex(request: Request) -> Response:
+        given = Reindex.parse(await read_json(request))
+        try:
+            return JSONResponse(await run_in_threadpool(memory.reindex, embed=given.embed))
+        except asyncio.CancelledError:  # A daemon that is stopping does not wait minutes for a request.
+            return refusal(503, STOPPING)
+
+    return [Route("/api/reindex", reindex, methods=["POST"])]

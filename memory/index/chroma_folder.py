@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Collection
 from pathlib import Path
 
-from memory.index.holder import Neighbours, Untrusted
+from memory.index.holder import Declined, Neighbours, Untrusted
 from memory.index.vectors import Vector
 from memory.store.database import Database, get_meta, set_meta
 from workers import Worker
@@ -25,6 +25,7 @@ class ChromaFolder:
             str(folder),
             environment={"ANONYMIZED_TELEMETRY": "False", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"},
         )
+        self._is_filling = False
 
     def open(self, filled: Collection[str]) -> None:
         if not filled:
@@ -40,7 +41,11 @@ class ChromaFolder:
         return not filled or self._worker.pid is not None
 
     def add(self, model: str, ids: list[int], vectors: Vector) -> None:
-        self._worker.call("add", model, ids, vectors, deadline=WORK_DEADLINE)
+        self._is_filling = len(ids) == self.batch
+        try:
+            self._worker.call("add", model, ids, vectors, deadline=WORK_DEADLINE)
+        finally:
+            self._is_filling = False
 
     def remove(self, model: str, ids: list[int]) -> None:
         self._worker.call("remove", model, ids, deadline=WORK_DEADLINE)
@@ -52,6 +57,8 @@ class ChromaFolder:
         return int(self._worker.call("count", model, deadline=WORK_DEADLINE))
 
     def nearest(self, model: str, vectors: Vector, most: int, *, patient: bool) -> list[Neighbours]:
+        if self._is_filling:
+            raise Declined("a whole batch takes longer than a scan")
         deadline = WORK_DEADLINE if patient else QUERY_DEADLINE
         return list(self._worker.call("nearest", model, vectors, most, deadline=deadline))
 

@@ -15,7 +15,7 @@ class Outage(Exception):
 
 
 class Declined(Outage):
-    """The server works, but not for this request."""
+    """It works, but not for this request."""
 
 
 class Untrusted(Exception):

@@ -15,6 +15,7 @@ from memory.store.database import Database, get_meta, set_meta
 
 # Python's locks are not fair: without a pause, a waiting write might never get its turn.
 PAUSE_SECONDS = 0.001
+STOPPING = "Engram is stopping, so the reindex was cut short. Nothing was lost; run it again."
 
 
 class Reindexer:
@@ -104,7 +105,7 @@ class Reindexer:
 
     def _pause(self) -> None:
         if self._closing.wait(PAUSE_SECONDS):
-            raise BadInput("Engram is stopping, so the reindex was cut short. Nothing was lost; run it again.")
+            raise BadInput(STOPPING)
 
     def _count(self, table: str) -> int:
         with self._database.read() as db:

@@ -41,6 +41,21 @@ def test_chroma_answers_and_holds_no_text_and_a_scan_covers_what_it_lacks(memory
     assert max(scanned) < COUNT
 
 
+def test_a_search_does_not_queue_behind_a_whole_batch(memory, scanned, monkeypatch):
+    worker = memory._chroma._holder._worker
+    call, scans = worker.call, []
+
+    def searching_meanwhile(method, *arguments, **options):
+        if method == "add":
+            assert nearest_ref(memory, "canary 7") == "7"
+            scans.append(scanned[-1])
+        return call(method, *arguments, **options)
+
+    monkeypatch.setattr(worker, "call", searching_meanwhile)
+    assert memory.reindex()["vectors"] == COUNT
+    assert scans == [COUNT, COUNT, 500]
+
+
 def test_a_killed_chroma_is_restarted_and_a_scan_answers_meanwhile(memory, scanned):
     pid = memory._chroma._holder._worker.pid
     os.kill(pid, signal.SIGKILL)
