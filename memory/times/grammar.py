@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 
 from memory.times.periods import Period, moment
@@ -50,7 +51,12 @@ def read(match: re.Match[str], now: datetime) -> Reading:
         reading = Reading(reading.kind, tuple(within(period, part, clock) for period in reading.periods))
     if not FIRST_YEAR <= reading.periods[-1].start.year <= reading.periods[0].start.year <= LAST_YEAR:
         raise ValueError("the year is out of range")
-    return reading
+    return replace(reading, periods=tuple(map(_forwards, reading.periods)))
+
+
+def _forwards(period: Period) -> Period:
+    """A start that the clocks skipped counts as later than written, which may be after the end."""
+    return period if period.start.timestamp() <= period.end.timestamp() else moment(period.end)
 
 
 def within(period: Period, part: str, clock: str) -> Period:

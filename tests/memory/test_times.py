@@ -2,7 +2,7 @@ from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from memory import BadInput
@@ -181,6 +181,8 @@ WORDS = sorted(
     | st.from_regex(r"[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{1,4}([T ][0-9:]{1,8}(Z|[+-][0-9:]{2,5})?)?", fullmatch=True),
     st.just(NOW) | NOWS,
 )
+@example("tonight", datetime(2011, 12, 31, tzinfo=ZoneInfo("Pacific/Apia")))
+@example("the last 0.01 days", datetime(2026, 3, 29, 3, 5, tzinfo=ZoneInfo("Europe/Berlin")))
 def test_any_text_is_understood_or_refused(text, now):
     for mention in mentions(text, now):
         assert 0 <= mention.start < mention.end <= len(text)
