@@ -12,7 +12,8 @@ from engram.client.capture.privacy import Discretion, Rules
 from engram.client.capture.state import Json
 
 TAIL_BYTES = 32_000_000
-LATEST = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
+# What the daemon takes.
+EARLIEST, LATEST = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (1971, 3000))
 
 
 class Reader:
@@ -146,4 +147,4 @@ def _moment(record: Json) -> float:
         moment = datetime.fromisoformat(text_at(record, "timestamp")).timestamp()
     except (ValueError, OverflowError, OSError):
         return 0.0
-    return moment if 0 < moment < LATEST else 0.0
+    return moment if EARLIEST <= moment < LATEST else 0.0
