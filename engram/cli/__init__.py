@@ -17,4 +17,5 @@ def engram() -> None:
 for module in pkgutil.iter_modules(__path__, f"{__name__}."):
     for value in vars(importlib.import_module(module.name)).values():
         if isinstance(value, click.Command):
+            value.short_help = (value.help or "").partition("\n")[0]  # Or the list cuts it off.
             engram.add_command(value)
