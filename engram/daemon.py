@@ -7,7 +7,6 @@ import secrets
 import signal
 import socket
 import sys
-import threading
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from functools import partial
@@ -20,6 +19,7 @@ from engram.client.daemon import Daemon
 from engram.client.errors import Failure
 from engram.downloads import showing_downloads
 from engram.logs import set_up_logging
+from engram.restart import Restart
 from engram.settings import Settings
 from engram.tokens import current_token
 from engram.watchdog import Watchdog
@@ -33,7 +33,8 @@ def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
     set_up_logging()
     # A touch crosses several threads, and at each would wait this long behind a busy one.
     sys.setswitchinterval(0.001)
-    watchdog, restart = Watchdog(), threading.Event()
+    watchdog = Watchdog()
+    restart = Restart(settings.home, by_systemd=watchdog.is_supervised)
     for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(ending, lambda *_: sys.exit(0))
     home, instance = settings.home, secrets.token_hex(8)
@@ -68,11 +69,9 @@ def serve(settings: Settings, *, background: bool, as_json: bool) -> None:
         names = (*settings.server.allowed_hosts, *(identity.names if identity else ()))
         server = settings.server.model_copy(update={"allowed_hosts": names})
         token = partial(current_token, home)
-        app = create_app(creature, server, token=token, version=__version__, instance=instance, restart=restart.set)
-        Server(app, listener, server, identity.context if identity else None, on_ready, restart).run()
-    # systemd starts the service again by itself, and has been told that this one is stopping.
-    if restart.is_set() and not watchdog.is_supervised:
-        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:], "--port", str(port)])
+        app = create_app(creature, server, token=token, version=__version__, instance=instance, restart=restart.ask)
+        Server(app, listener, server, identity.context if identity else None, on_ready, restart.wanted).run()
+    restart.carry_out(port)
 
 
 def _open_memory(settings: Settings) -> Memory:

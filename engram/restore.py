@@ -27,13 +27,14 @@ def main(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
     report = Report({})
     with report.step():
-        size = archives.verify(options.file, str(options.file))["bytes"]
+        size = (facts := archives.verify(options.file, str(options.file)))["bytes"]
         with options.file.open("rb") as file:
             chunks = archives.counted(archives.chunks(file, size), "Restoring")
             if options.merge:
                 _merge(chunks, size, report)
             else:
                 _replace(chunks, size, report, overwrite=options.overwrite)
+        report.notes += archives.caveats(facts)
     return report.show(as_json=options.json)
 
 
@@ -60,7 +61,7 @@ def _replace(chunks: Iterator[bytes], size: int, report: Report, *, overwrite: b
         facts = _restore_here(chunks, home, overwrite=overwrite)
     aside = next(map(str, set(home.glob("replaced-*")) - before), None)
     report.facts |= facts | {"folder": str(home), "set_aside": aside}
-    report.done.append(f"Restored {facts['memories']:,} memories and {facts['files']:,} files to {home}.")
+    report.done.append(f"Restored {archives.contents(facts)} to {home}.")
     if aside:
         report.done.append(f"What was there before is in {aside}. Delete that when you need it no more.")
     if facts["settings"]:

@@ -43,12 +43,31 @@ def verify(path: Path, name: str) -> dict[str, Any]:
     header.size, header.mode = 64, 0o600
     if seal != (header.tobuf(tarfile.GNU_FORMAT) + digest.hexdigest().encode()).ljust(SEAL_BYTES, b"\0"):
         raise Failure(f"{name} is damaged or cut short: its checksum does not match.")
+    return summary(path, name)
+
+
+def summary(path: Path, name: str) -> dict[str, Any]:
     try:
         with tarfile.open(path, "r:") as archive:
-            facts, harmed = (json.load(archive.extractfile(name) or io.BytesIO()) for name in (MANIFEST, HARMED))
-        return {key: int(facts[key]) for key in ("memories", "files")} | {"bytes": size, "harmed": list(harmed)}
+            facts, harmed = (json.load(archive.extractfile(member) or io.BytesIO()) for member in (MANIFEST, HARMED))
+        counts = {key: int(facts[key]) for key in ("memories", "files")} | {"bytes": path.stat().st_size}
+        return counts | {"harmed": list(map(str, harmed)), "after_damage": bool(facts.get("after_damage"))}
     except (tarfile.TarError, LookupError, ValueError, TypeError, OverflowError, RecursionError):
         raise Failure(f"{name} is damaged, or from a newer Engram: its list of contents cannot be read.") from None
+
+
+def contents(facts: dict[str, Any]) -> str:
+    memories, files = facts["memories"], facts["files"]
+    return f"{memories:,} {'memory' if memories == 1 else 'memories'} and {files:,} file{'' if files == 1 else 's'}"
+
+
+def caveats(facts: dict[str, Any]) -> list[str]:
+    if not facts["harmed"]:
+        return []
+    return [
+        f"Files that were missing or altered when it was made: {len(facts['harmed']):,}. "
+        "`engram restore --merge` with an older backup brings them back."
+    ]
 
 
 def chunks(file: BinaryIO, size: int) -> Iterator[bytes]:

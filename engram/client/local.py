@@ -18,6 +18,8 @@ START_SECONDS = 120.0
 STOP_SECONDS = 30.0
 POLL_SECONDS = 0.1
 LOG = "daemon.log"
+# Whoever locks this is starting a daemon, or is the one that was started.
+CLAIM = "background.lock"
 # Not a failure if it lost the folder to an `engram serve` that is itself still starting.
 FOLDER_TAKEN = "already owns"
 
@@ -86,7 +88,7 @@ def _spawn_unless_claimed(home: Path) -> "subprocess.Popen[bytes] | None":
     import fcntl
 
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (home / "background.lock").open("w") as claim:
+    with (home / CLAIM).open("w") as claim:
         try:
             fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

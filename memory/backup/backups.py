@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
@@ -10,11 +10,11 @@ from typing import Any
 from memory.backup import restoring, salvage
 from memory.backup.ledger import Ledger
 from memory.backup.merging.merge import Merge, Ours
-from memory.backup.packing import Packing
+from memory.backup.packing import Packing, is_intact
 from memory.backup.timer import LOOK_SECONDS, Timer
 from memory.clock import Clock
-from memory.errors import Busy, Occupied
-from memory.settings import MemorySettings
+from memory.errors import Busy, Occupied, StorageFull
+from memory.settings import MEGABYTE, MemorySettings
 from memory.store import database, folder, health
 
 TURN_SECONDS = 60
@@ -29,7 +29,6 @@ class Backups:
         self._ledger = Ledger(ours.database, clock)
         self._timer = Timer(settings, self._ledger, clock, self.pack)
         self._turn = threading.Lock()
-        self._harmed: list[str] = []
         self._is_closed = False
         self._next_check = clock.uptime() + FIRST_CHECK_SECONDS
 
@@ -46,12 +45,15 @@ class Backups:
 
     def merge(self, chunks: Iterable[bytes]) -> dict[str, int]:
         """Raises BadInput, before anything is changed, if the archive is damaged or foreign."""
-        with self._alone(), restoring.unpacked(chunks, self._ours.home) as staged:
+        home, floor = self._ours.home, self._settings.storage.min_free_mb * MEGABYTE
+        with self._alone(), restoring.unpacked(chunks, home, floor) as staged:
             self._salvage()  # First, since it knows what was forgotten after the backup.
+            harmed = salvage.harmed_tables(home)
             with closing(health.read_only(staged / folder.DATABASE)) as theirs:
-                tally = Merge(self._ours, theirs, staged, mending=bool(salvage.problems(self._ours.home))).run()
-        salvage.note_restore(self._ours.home)
-        self._harmed = []
+                tally = (merge := Merge(self._ours, theirs, staged, harmed)).run()
+        if merge.has_our_past or salvage.saved_nothing(home):
+            salvage.note_restore(home)
+        self._ledger.note_harmed([name for name in self._ledger.harmed() if not is_intact(home, name)])
         return asdict(tally)
 
     def stage(self, chunks: Iterable[bytes], *, overwrite: bool) -> dict[str, Any]:
@@ -60,12 +62,13 @@ class Backups:
             with self._ours.database.read() as db:
                 if not overwrite and not restoring.holds_nothing(db):
                     raise Occupied(restoring.OCCUPIED.format(self._ours.home))
-            return restoring.stage(chunks, self._ours.home)
+                switches = restoring.switches_on(db)
+            return restoring.stage(chunks, self._ours.home, switches)
 
     def step(self) -> float:
         """What is done in the background: saving from a damaged database, looking for damage, and the timer."""
         if salvage.pending(self._ours.home):
-            with self._alone():
+            with self._alone(), suppress(StorageFull):  # `status` tells of that, and the next step tries again.
                 self._salvage()
         if self._clock.uptime() >= self._next_check:
             self._next_check = self._clock.uptime() + CHECK_SECONDS
@@ -81,9 +84,9 @@ class Backups:
 
     def problems(self) -> list[str]:
         found = [database.DAMAGED] if self._ours.database.damage.is_set else []
-        if self._harmed:
+        if harmed := self._ledger.harmed():
             found.append(
-                f"Files that the last backup found missing or altered: {len(self._harmed):,}. "
+                f"Files that the last backup found missing or altered: {len(harmed):,}. "
                 "`engram restore --merge` with an older backup brings them back."
             )
         return [*found, *salvage.problems(self._ours.home), *self._timer.problems()]
@@ -96,13 +99,16 @@ class Backups:
             if self._is_closed:
                 raise Busy("Engram is stopping.")
             yield chunk
-        self._harmed = packing.harmed
+        self._ledger.note_harmed(packing.harmed)
 
     def _salvage(self) -> None:
         for aside in salvage.pending(self._ours.home):
-            with salvage.readable(aside) as theirs:
+            # Room for a readable copy, and for the same rows again in the new database.
+            self._ours.assets.require_room(2 * sum(path.stat().st_size for path in aside.glob(f"{folder.DATABASE}*")))
+            harmed: set[str] = set()
+            with salvage.readable(aside, harmed) as theirs:
                 tally = Merge(self._ours, theirs, aside).run()
-            salvage.note(aside, saved=tally.added + tally.known)
+            salvage.note(aside, saved=tally.added + tally.known, harmed=sorted(harmed))
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

@@ -24,14 +24,28 @@ class Ledger:
     def last_timed(self) -> float | None:
         return self._entries.get("last_timed")
 
-    def note(self, **more: Any) -> None:
-        self._entries |= {"last": self._clock.now(), **more}
-        with suppress(StorageFull), self._database.write() as db:
-            set_meta(db, KEY, self._entries)
+    def harmed(self) -> list[str]:
+        """The files that the last backup found missing or altered."""
+        return list(self._entries.get("harmed", []))
+
+    def note(self) -> None:
+        self._change(last=self._clock.now())
+
+    def note_harmed(self, names: list[str]) -> None:
+        if names != self.harmed():
+            self._change(harmed=names)
 
     def note_timed(self, archive: Path, keep: int) -> list[Path]:
         """Returns the archives in its folder that are now too many."""
         names = [name for name in self._entries.get("timed", []) if (archive.parent / name).exists()]
+        if set(self.harmed()) - set(self._entries.get("harmed_when_timed", [])):
+            names = names[:-1]  # The last that holds those files stays for good.
         names.append(archive.name)
-        self.note(last_timed=self._clock.now(), timed=names[-keep:])
+        now = self._clock.now()
+        self._change(last=now, last_timed=now, timed=names[-keep:], harmed_when_timed=self.harmed())
         return [archive.parent / name for name in names[:-keep]]
+
+    def _change(self, **entries: Any) -> None:
+        self._entries |= entries
+        with suppress(StorageFull), self._database.write() as db:
+            set_meta(db, KEY, self._entries)

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from memory.backup import archive
+from memory.backup import archive, salvage
 from memory.store import findings
 from memory.store.assets import Assets
 from memory.store.database import Database
@@ -45,7 +45,8 @@ class Packing:
         ingested = [seq for (seq,) in db.execute("SELECT seq FROM records WHERE asset IS NOT NULL AND ingested")]
         frames = {path for (path,) in db.execute("SELECT path FROM frames")}
         manifest = {"format": archive.FORMAT, "made": self._now, "memories": records, "files": len(files)}
-        yield from self._writer.text(archive.MANIFEST, json.dumps(manifest | {"bytes": size + int(file_bytes)}))
+        manifest |= {"bytes": size + int(file_bytes), "after_damage": bool(salvage.harmed_tables(self._home))}
+        yield from self._writer.text(archive.MANIFEST, json.dumps(manifest))
         if self._settings_text:
             yield from self._writer.text(SAVED_SETTINGS, self._settings_text)
         yield from self._writer.member(DATABASE, size, self._database.chunks(size))
@@ -76,3 +77,14 @@ class Packing:
             yield from self._writer.member(name, size, chunks())
         if (asset := archive.ASSET.fullmatch(name)) and asset[1] != digest.hexdigest():
             self.harmed.append(name)
+
+
+def is_intact(home: Path, name: str) -> bool:
+    try:
+        with (home / name).open("rb") as file:
+            return (
+                not (asset := archive.ASSET.fullmatch(name))
+                or asset[1] == hashlib.file_digest(file, "sha256").hexdigest()
+            )
+    except OSError:
+        return False

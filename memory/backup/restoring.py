@@ -3,10 +3,10 @@
 import errno
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memory.backup import archive, salvage
 from memory.backup.archive import BadArchive, damaged
@@ -21,6 +21,13 @@ OCCUPIED = (
     "{} already holds memories, so nothing was restored. Add --merge to join the two, or --overwrite to set these "
     "aside and have the backup's in their place."
 )
+Switches = Sequence[tuple[str, str]]
+
+
+class _Present(NamedTuple):
+    has_memories: bool
+    has_readings: bool = False
+    switches: Switches = ()
 
 
 def restore(chunks: Iterable[bytes], home: Path, *, overwrite: bool) -> dict[str, Any]:
@@ -28,11 +35,11 @@ def restore(chunks: Iterable[bytes], home: Path, *, overwrite: bool) -> dict[str
     lock = folder.take(home)
     try:
         folder.settle(home)
-        empty = _is_empty(home)
-        if not (empty or overwrite):
+        present = _present(home)
+        if present.has_memories and not overwrite:
             raise Occupied(OCCUPIED.format(home))
-        report = stage(chunks, home)
-        if empty:
+        report = stage(chunks, home, present.switches)
+        if not (present.has_memories or present.has_readings):
             for path in (home / part for part in folder.PARTS):
                 shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
         folder.settle(home)
@@ -41,12 +48,14 @@ def restore(chunks: Iterable[bytes], home: Path, *, overwrite: bool) -> dict[str
         lock.release()
 
 
-def stage(chunks: Iterable[bytes], home: Path) -> dict[str, Any]:
-    """Leaves it checked and waiting, for `folder.settle` to put in place."""
-    with unpacked(chunks, home) as staged, closing(health.read_only(staged / DATABASE)) as db:
-        memories, files, readings = db.execute(
-            "SELECT (SELECT count(*) FROM records), (SELECT count(*) FROM assets), (SELECT count(*) FROM readings)"
-        ).fetchone()
+def stage(chunks: Iterable[bytes], home: Path, switches: Switches) -> dict[str, Any]:
+    """Leaves it checked and waiting, for `folder.settle` to put in place. No restore may lift privacy."""
+    with unpacked(chunks, home) as staged:
+        with closing(Database(staged / DATABASE)) as database, database.write() as db:
+            db.executemany("REPLACE INTO meta VALUES (?, ?)", switches)
+            memories, files, readings = db.execute(
+                "SELECT (SELECT count(*) FROM records), (SELECT count(*) FROM assets), (SELECT count(*) FROM readings)"
+            ).fetchone()
         settings = (staged / folder.SAVED_SETTINGS).exists()
         shutil.rmtree(home / folder.WAITING, ignore_errors=True)
         folder.rename(staged, home / folder.WAITING)
@@ -55,7 +64,7 @@ def stage(chunks: Iterable[bytes], home: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def unpacked(chunks: Iterable[bytes], home: Path) -> Iterator[Path]:
+def unpacked(chunks: Iterable[bytes], home: Path, reserve: int = MEGABYTE) -> Iterator[Path]:
     """A data folder of this release, within `home`, for as long as the block lasts.
 
     Raises:
@@ -63,9 +72,9 @@ def unpacked(chunks: Iterable[bytes], home: Path) -> Iterator[Path]:
     """
 
     def require_room(size: int) -> None:
-        if size > (free := shutil.disk_usage(home).free):
+        if (needed := size + max(reserve, MEGABYTE)) > (free := shutil.disk_usage(home).free):
             raise StorageFull(
-                f"The backup needs {size // MEGABYTE + 1:,} MB and {free // MEGABYTE:,} MB are free, so nothing was "
+                f"This needs {needed // MEGABYTE + 1:,} MB and {free // MEGABYTE:,} MB are free, so nothing was "
                 "changed. Free some space."
             )
 
@@ -84,21 +93,30 @@ def unpacked(chunks: Iterable[bytes], home: Path) -> Iterator[Path]:
 
 
 def holds_nothing(db: sqlite3.Connection) -> bool:
-    tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")} & {"records", "readings", "scratchpads"}
-    return not any(db.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables)
+    """A new Pi has climate readings within a minute, and those do not count."""
+    return not (_has_rows(db, "records") or _has_rows(db, "scratchpads"))
 
 
-def _is_empty(home: Path) -> bool:
-    if any(path.is_file() for part in ("assets", "derived") for path in (home / part).rglob("*")):
-        return False
+def switches_on(db: sqlite3.Connection) -> Switches:
+    found = _has_rows(db, "meta") and db.execute("SELECT * FROM meta WHERE key GLOB 'switch:*' AND value != 'null'")
+    return [(key, value) for key, value in found or ()]
+
+
+def _has_rows(db: sqlite3.Connection, table: str) -> bool:
+    exists = db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone()
+    return bool(exists and db.execute(f"SELECT 1 FROM {table}").fetchone())
+
+
+def _present(home: Path) -> _Present:
+    has_files = any(path.is_file() for part in ("assets", "derived") for path in (home / part).rglob("*"))
     if not (home / DATABASE).exists():
-        return True
+        return _Present(has_files)
     try:
         with closing(health.read_only(home / DATABASE)) as db:
             health.require_known_release(db, home / DATABASE)
-            return holds_nothing(db)
-    except (sqlite3.DatabaseError, FolderUnusable):
-        return False
+            return _Present(has_files or not holds_nothing(db), _has_rows(db, "readings"), switches_on(db))
+    except (sqlite3.DatabaseError, FolderUnusable, UnicodeError):
+        return _Present(has_memories=True)
 
 
 def _prepare(staged: Path, harmed: set[str]) -> None:
@@ -108,6 +126,9 @@ def _prepare(staged: Path, harmed: set[str]) -> None:
     try:
         with closing(health.read_only(path)) as db:
             _check_schema(db)
+            has_loose_ends = db.execute("PRAGMA foreign_key_check").fetchone()
+        if has_loose_ends:
+            _drop_loose_ends(path)
         with closing(Database(path)) as database, database.write() as db:
             _check_rows(db, staged, harmed)
             db.execute("DELETE FROM meta WHERE key GLOB 'chroma_*' OR key IN ('clock_span', 'backups', 'free_space')")
@@ -135,10 +156,18 @@ def _check_schema(db: sqlite3.Connection) -> None:
             raise BadArchive("Its database is not Engram's.")
 
 
+def _drop_loose_ends(path: Path) -> None:
+    """A row that names a missing one is no reason to refuse all the rest. `engram reindex` makes up for it."""
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE records SET asset = NULL WHERE asset NOT IN (SELECT sha256 FROM assets)")
+        for table in sorted({row[0] for row in db.execute("PRAGMA foreign_key_check")}):
+            keys = db.execute('SELECT "table", "from" FROM pragma_foreign_key_list(?)', (table,)).fetchall()
+            for parent, column in keys if table in salvage.TABLES else ():
+                if parent in salvage.TABLES and column.isidentifier():
+                    db.execute(f"DELETE FROM {table} WHERE {column} NOT IN (SELECT rowid FROM {parent})")
+
+
 def _check_rows(db: sqlite3.Connection, staged: Path, harmed: set[str]) -> None:
-    senseless = f"SELECT 1 FROM records WHERE {health.SENSELESS}"
-    if db.execute("PRAGMA foreign_key_check").fetchone() or db.execute(senseless).fetchone():
-        raise damaged("its database contradicts itself")
     # These are later opened and deleted, so each must be one of the archive's own files.
     for (name,) in db.execute(
         "SELECT path FROM assets UNION SELECT path FROM frames UNION SELECT text FROM passages WHERE kind = 'picture'"

@@ -27,6 +27,7 @@ TABLES = {
     "links": "origin",
     **dict.fromkeys(("projects", "forgotten", "meta"), ""),
 }
+PRIVATE = ("switch:privacy", json.dumps("command"))
 MOST_BAD_KEYS = 200_000
 log = logging.getLogger(__name__)
 
@@ -41,10 +42,11 @@ def open_database(home: Path) -> Database:
     mark.clear()
     database = Database(path)
     for aside in pending(home):
-        # At once, since privacy must not be off for a moment.
+        # At once, since privacy must not be off for a moment. Where that cannot be told, it is on.
+        harmed: set[str] = set()
         with _damaged(aside) as db, database.write() as new:
-            switches = [row for row in _rows(db, "meta", "") if str(row[0]).startswith("switch:")]
-            new.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", switches)
+            switches = [row for row in _rows(db, "meta", "", harmed) if str(row[0]).startswith("switch:")]
+            new.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", [*switches, *[PRIVATE] * len(harmed)])
     return database
 
 
@@ -53,15 +55,15 @@ def pending(home: Path) -> list[Path]:
 
 
 @contextmanager
-def readable(aside: Path) -> Iterator[sqlite3.Connection]:
-    """A sound database of the rows that can be read. Some may name others that are lost."""
+def readable(aside: Path, harmed: set[str]) -> Iterator[sqlite3.Connection]:
+    """A sound database of the rows that can be read. Tables that have lost some are added to `harmed`."""
     (path := aside / READABLE).unlink(missing_ok=True)
     try:
         with _damaged(aside) as db, closing(sqlite3.connect(path)) as copy:
             copy.executescript(";".join(["PRAGMA journal_mode = OFF", "PRAGMA synchronous = OFF", *MIGRATIONS]))
             for table, key in TABLES.items():
                 width = len(copy.execute(f"PRAGMA table_info({table})").fetchall())
-                whole = (row for row in _rows(db, table, key) if len(row) == width)
+                whole = (row for row in _rows(db, table, key, harmed) if len(row) == width)
                 for row in whole:
                     with suppress(sqlite3.IntegrityError):
                         copy.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * width)})", row)
@@ -70,7 +72,8 @@ def readable(aside: Path) -> Iterator[sqlite3.Connection]:
                     copy.execute(
                         "INSERT OR IGNORE INTO assets VALUES (?, ?, ?)", (asset[1], asset[0], file.stat().st_size)
                     )
-            copy.execute(f"DELETE FROM records WHERE {health.SENSELESS}")
+            if copy.execute(f"DELETE FROM records WHERE {health.SENSELESS}").rowcount:
+                harmed.add("records")
             copy.commit()
             yield copy
     finally:
@@ -86,17 +89,33 @@ def note_restore(home: Path) -> None:
         note(aside, restored=True)
 
 
+def unmended(home: Path) -> list[Path]:
+    return [aside for aside in folder.kept_aside(home, DAMAGED) if not _report(aside).get("restored")]
+
+
+def harmed_tables(home: Path) -> set[str]:
+    """Those that lost rows which no backup has brought back yet."""
+    return {table for aside in unmended(home) for table in _report(aside).get("harmed", TABLES)}
+
+
+def saved_nothing(home: Path) -> bool:
+    return not any(_report(aside).get("saved") for aside in unmended(home))
+
+
 def problems(home: Path) -> list[str]:
-    return [_notice(aside) for aside in folder.kept_aside(home, DAMAGED) if not _report(aside).get("restored")]
+    return list(map(_notice, unmended(home)))
 
 
 def _notice(aside: Path) -> str:
-    saved = _report(aside).get("saved")
-    state = "What can be read from it is being saved" if saved is None else f"Memories saved from it: {saved:,}"
+    report = _report(aside)
+    opening = f"The database was damaged, and is set aside unchanged in {aside}. Suspect the SD card."
+    if report.get("harmed") == []:
+        return f"{opening} All {report['saved']:,} memories were saved from it. Delete that folder to end this notice."
+    state = f"Memories saved from it: {report['saved']:,}" if report else "What can be read from it is yet to be saved"
+    privacy = " Privacy is switched on, in case it was." if "meta" in report.get("harmed", ()) else ""
     return (
-        f"The database was damaged, and is set aside unchanged in {aside}. {state}. Bring back the rest from a backup "
-        "with `engram restore --merge FILE`; without one, move that folder away to end this notice. "
-        "Suspect the SD card."
+        f"{opening} {state}. Bring back the rest from a backup with `engram restore --merge FILE`; without one, move "
+        f"that folder away to end this notice.{privacy}"
     )
 
 
@@ -116,11 +135,13 @@ def _damaged(aside: Path) -> Iterator[sqlite3.Connection]:
         yield db
 
 
-def _rows(db: sqlite3.Connection, table: str, key: str) -> Iterator[tuple[Any, ...]]:
+def _rows(db: sqlite3.Connection, table: str, key: str, harmed: set[str]) -> Iterator[tuple[Any, ...]]:
     if not key:
         for order in ("ASC", "DESC"):
-            with suppress(sqlite3.DatabaseError, UnicodeError):
+            try:
                 yield from db.execute(f"SELECT * FROM {table} ORDER BY 1 {order}")
+            except (sqlite3.DatabaseError, UnicodeError):
+                harmed.add(table)
         return
     start, failures = 0, 0
     while failures < MOST_BAD_KEYS:
@@ -134,6 +155,7 @@ def _rows(db: sqlite3.Connection, table: str, key: str) -> Iterator[tuple[Any, .
                 return
             start, failures = start + 1, 0
         except (sqlite3.DatabaseError, UnicodeError) as error:
+            harmed.add(table)
             if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 return
             start, failures = start + bool(failures), failures + 1

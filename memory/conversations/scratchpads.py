@@ -10,6 +10,7 @@ from memory.clock import Clock
 from memory.conversations.projects import GLOBAL
 from memory.errors import BadInput, TooLarge
 from memory.fields import Checked, Label, Text
+from memory.store import trail
 from memory.store.database import Database, set_meta
 
 MAX_CHARACTERS = 30_000
@@ -54,6 +55,8 @@ class Scratchpads:
                 text = _joined(jotting.replace, _appended_since(base, before.text))
                 # What the owner takes out may be a secret.
                 set_meta(db, "needs_scrub", True)
+                for line in set(filter(str.strip, before.text.splitlines())) - set(text.splitlines()):
+                    trail.mark_forgotten(db, trail.key_of("line", project, line))
             if len(text) > MAX_CHARACTERS:
                 raise TooLarge(
                     f"a scratchpad holds {MAX_CHARACTERS:,} characters and this would make {len(text):,}; "

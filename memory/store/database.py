@@ -43,7 +43,8 @@ class Database:
             # Open for good: closing any descriptor of the file would drop this process's SQLite locks.
             self._file = path.open("rb", buffering=0)
         except sqlite3.DatabaseError as error:
-            raise FolderUnusable(f"{path} cannot be opened: {error}") from error
+            remedy = "If it is damaged, `engram restore FILE --overwrite` sets it aside."
+            raise FolderUnusable(f"{path} cannot be opened: {error}. {remedy}") from error
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
@@ -170,6 +171,7 @@ class Database:
         version = health.require_known_release(self._writer, self.path)
         self._writer.execute("PRAGMA journal_mode = WAL")
         self._writer.execute(f"PRAGMA journal_size_limit = {WAL_BYTES_KEPT}")
+        self._writer.executescript("BEGIN IMMEDIATE; COMMIT")  # Fails now if it cannot be written.
         for number, step in enumerate(MIGRATIONS[version:], version + 1):
             self._writer.executescript(f"BEGIN IMMEDIATE; {step}; PRAGMA user_version = {number}; COMMIT;")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
 from memory.clock import Clock
-from memory.store import sources, trail
+from memory.store import ids, sources, trail
 from memory.store.assets import Assets
 from memory.store.database import EACH, Database, each, get_meta, set_meta
 
@@ -34,9 +34,9 @@ class Eraser:
         with self._database.write() as db:
             chosen = each(choose(db))
             erased = db.execute(f"SELECT seq, id, ref, asset FROM records WHERE seq IN {EACH}", (chosen,)).fetchall()
-            for seq, _, ref, asset in erased:
+            for seq, memory_id, ref, asset in erased:
                 trail.note(db, "forgotten", seq, self._clock.now())
-                for key in filter(None, (ref, asset)):
+                for key in filter(None, (ref, asset, trail.key_of("id", ids.without_stem(memory_id)))):
                     trail.mark_forgotten(db, key)
             self._delete(db, [row["seq"] for row in erased])
             set_meta(db, "needs_scrub", bool(erased) or get_meta(db, "needs_scrub"))

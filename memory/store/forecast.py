@@ -38,9 +38,10 @@ class Forecast:
         }
 
     def problems(self) -> list[str]:
-        if not (days := self.status()["days_until_full"]) or days > WARNING_DAYS:
+        if (days := self.status()["days_until_full"]) is None or days > WARNING_DAYS:
             return []
-        return [f"At this rate the disk is full in {days} days. Free some space, or set storage.thin_after_days."]
+        when = f"{days} days" if days > 1 else "a day or so"
+        return [f"At this rate the disk is full in {when}. Free some space, or set storage.thin_after_days."]
 
     def _bytes_a_day(self) -> float | None:
         spans = [(before[1] - after[1], (after[0] - before[0]) / DAY) for before, after in pairwise(self._notes)]

@@ -1,6 +1,7 @@
 """Whether a database is sound."""
 
 import sqlite3
+from collections import deque
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -9,23 +10,31 @@ from memory.store.schema import MIGRATIONS
 
 # Not their extended codes, which name the keyword index or another index: `engram reindex` mends those.
 DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+DAMAGE_WORDS = ("Could not decode to UTF-8", "unsupported file format")
+TEXT_TABLES = ("records", "passages", "tags", "assets", "meta", "scratchpads", "tool_calls")
 # A condition on `records`: rows that no release writes, and that would fail whatever read them.
 SENSELESS = """NOT json_valid(details) OR typeof(description) != 'text' OR typeof(id) != 'text'
     OR typeof(happened) != 'real' OR typeof(stored) != 'real' OR abs(happened) > 3e11 OR abs(stored) > 3e11"""
 
 
 def is_damage(error: sqlite3.DatabaseError) -> bool:
-    return getattr(error, "sqlite_errorcode", None) in DAMAGE_CODES
+    return getattr(error, "sqlite_errorcode", None) in DAMAGE_CODES or str(error).startswith(DAMAGE_WORDS)
 
 
 def is_sound(db: sqlite3.Connection) -> bool:
+    """SQLite checks its pages. A bit that flips within a row shows only when that row is read."""
     try:
         findings = db.execute("PRAGMA quick_check(10)").fetchall()
+        if not all(finding == "ok" or "passage_terms" in finding for (finding,) in findings):
+            return False
+        tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+        for table in tables.intersection(TEXT_TABLES):
+            deque(db.execute(f"SELECT * FROM {table}"), maxlen=0)
+        return "records" not in tables or not db.execute(f"SELECT 1 FROM records WHERE {SENSELESS}").fetchone()
     except sqlite3.DatabaseError as error:
         if is_damage(error):
             return False
         raise
-    return all(finding == "ok" or "passage_terms" in finding for (finding,) in findings)
 
 
 def read_only(path: Path) -> sqlite3.Connection:
@@ -40,8 +49,11 @@ def is_damaged(path: Path, *, thorough: bool) -> bool:
     Raises:
         FolderUnusable: if it is from a newer release.
     """
-    if not path.exists() or not path.stat().st_size:
-        return any(path.parent.glob("assets/*/*/*"))  # Files with no database mean that it was lost.
+    # Those folders are made after the database, so without it they mean that it was lost.
+    if not path.exists():
+        return any(path.parent.glob("assets/*/*/*"))
+    if not path.stat().st_size:
+        return path.with_name("assets").exists()
     try:
         with closing(read_only(path)) as db:
             require_known_release(db, path)
@@ -49,6 +61,8 @@ def is_damaged(path: Path, *, thorough: bool) -> bool:
             return thorough and not is_sound(db)
     except sqlite3.DatabaseError as error:
         return is_damage(error)
+    except UnicodeError:  # SQLite quoted a garbled schema in its complaint.
+        return True
 
 
 def require_known_release(db: sqlite3.Connection, path: Path) -> int:

@@ -36,6 +36,11 @@ def mark_forgotten(db: sqlite3.Connection, key: str) -> None:
     db.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (digest(key),))
 
 
+def key_of(kind: str, *parts: str) -> str:
+    """For what a merge would know it by: an id, a link, or a line of working memory. No `ref` holds this separator."""
+    return "\0".join([kind, *parts])
+
+
 def is_forgotten(db: sqlite3.Connection, key: str) -> bool:
     return db.execute("SELECT 1 FROM forgotten WHERE digest = ?", (digest(key),)).fetchone() is not None
 

@@ -1,5 +1,6 @@
 """Backup and restore as their owner does them: by the command, against real daemons."""
 
+import fcntl
 import json
 import os
 import random
@@ -83,6 +84,8 @@ def test_restoring_starts_no_daemon_and_overwrites_a_running_one_only_when_told(
     assert files_holding(aside, b"Added later")
     (picture,) = new.search(type="image")
     assert new.http.get(f"/api/memories/{picture['id']}/asset").content == drawing()
+    with (new.home / "background.lock").open() as claim, pytest.raises(BlockingIOError):
+        fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)  # As a client would that came during the restart.
 
 
 def test_a_download_that_is_broken_off_holds_nothing_back(daemon, backup, tmp_path):
@@ -100,7 +103,7 @@ def test_a_download_that_is_broken_off_holds_nothing_back(daemon, backup, tmp_pa
     assert daemon.json("backup", str(tmp_path / "next.tar"))["files"] == 1
 
 
-def test_the_timer_saves_the_settings_without_their_secrets(make_daemon, tmp_path):
+def test_an_empty_memory_does_not_replace_a_good_backup_and_settings_lose_their_secrets(make_daemon, backup, tmp_path):
     (stick := tmp_path / "stick").mkdir()
     timed = make_daemon("--body", "none")
     settings = {"backup.folder": "stick", "timezone": "Asia/Tokyo", "models.endpoint_key": "fakeCanary1"}
@@ -112,3 +115,8 @@ def test_the_timer_saves_the_settings_without_their_secrets(make_daemon, tmp_pat
     assert b"fakeCanary" not in path.read_bytes()
     assert timed.json("restore", str(path), ENGRAM_HOME=str(tmp_path / "new"))["settings"]
     assert "Asia/Tokyo" in (tmp_path / "new" / "config.restored.toml").read_text()
+
+    (nightly := tmp_path / "nightly.tar").write_bytes(backup.read_bytes())
+    assert "is kept as" in timed.run("backup", str(nightly)).stdout
+    assert next(tmp_path.glob("nightly.before-*.tar")).read_bytes() == backup.read_bytes()
+    assert "There is no folder" in timed.run("backup", "unmounted/").stderr

@@ -37,7 +37,11 @@ class Conversations:
         for name, text, status, changed in self._theirs.execute("SELECT * FROM scratchpads"):
             ours = scratchpads.read(db, self.project(name))
             known = set(ours.text.splitlines())
-            new = [line for line in text.splitlines() if line not in known]
+            new = [
+                line
+                for line in text.splitlines()
+                if line not in known and not trail.is_forgotten(db, trail.key_of("line", ours.project, line))
+            ]
             joined = "\n".join(filter(None, [ours.text, "\n".join(new).strip("\n")]))
             if (joined, ours.status or status) != (ours.text, ours.status):
                 row = (ours.project, joined, ours.status or status, changed)

@@ -1,11 +1,11 @@
 """Their files, into our folder."""
 
-import hashlib
 import os
 import shutil
 import sqlite3
 from pathlib import Path
 
+from memory.backup.packing import is_intact
 from memory.store import findings
 from memory.store.assets import sync_path
 
@@ -16,9 +16,9 @@ class Files:
         self._home = home
         self._changed: set[Path] = set()
 
-    def mends(self, their_path: str, our_path: str, sha256: str) -> bool:
+    def mends(self, their_path: str, our_path: str) -> bool:
         """Whether our copy is missing or altered, and theirs is not."""
-        return not _matches(self._home / our_path, sha256) and _matches(self._theirs / their_path, sha256)
+        return not is_intact(self._home, our_path) and is_intact(self._theirs, their_path)
 
     def bring(self, their_path: str, our_path: str) -> None:
         source, target = self._theirs / their_path, self._home / our_path
@@ -49,11 +49,3 @@ class Files:
 def path_of(db: sqlite3.Connection, sha256: str | None) -> str | None:
     row = db.execute("SELECT path FROM assets WHERE sha256 = ?", (sha256,)).fetchone()
     return str(row[0]) if row else None
-
-
-def _matches(path: Path, sha256: str) -> bool:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == sha256
-    except OSError:
-        return False

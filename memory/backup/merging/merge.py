@@ -19,6 +19,7 @@ from memory.models.remote import same_model
 from memory.store import findings, sources, trail
 from memory.store.assets import Assets
 from memory.store.database import EACH, Database, each, get_meta
+from memory.store.links import link_key
 
 RECORDS_AT_ONCE, CONVERSATIONS_AT_ONCE, ROWS_AT_ONCE = 200, 20, 5000
 # Locks are not fair: without a pause the next batch would go before every waiting write.
@@ -48,12 +49,15 @@ class Ours:
 
 
 class Merge:
-    def __init__(self, ours: Ours, theirs: sqlite3.Connection, their_folder: Path, *, mending: bool = False) -> None:
-        """`mending` says that ours was saved from a damaged database, so what it lacks was lost and not removed."""
+    def __init__(
+        self, ours: Ours, theirs: sqlite3.Connection, their_folder: Path, harmed: Collection[str] = ()
+    ) -> None:
+        """If ours was saved from a damaged database, what its `harmed` tables lack was lost and not removed."""
+        self.has_our_past = False
         theirs.row_factory = sqlite3.Row
         self._ours = ours
         self._theirs = theirs
-        self._mending = mending
+        self._harmed = harmed
         self._tally = Tally()
         self._seqs: dict[int, int] = {}
         self._days: set[date] = set()
@@ -125,7 +129,7 @@ class Merge:
         assets = {record["asset"]: path_of(self._theirs, record["asset"]) for record in records if record["asset"]}
         with self._ours.database.read() as db:
             here = {sha256: path for sha256 in assets if (path := path_of(db, sha256))}
-        harmed = [key for key, path in here.items() if self._files.mends(assets[key] or "", path, key)]
+        harmed = [key for key, path in here.items() if self._files.mends(assets[key] or "", path)]
         with self._bringing(list(filter(None, assets.values())), len(records)) as db:
             self._history.catch_up(db)
             for record in records:
@@ -145,8 +149,9 @@ class Merge:
         if twin:
             self._seqs[old] = twin["seq"]
             self._tally.known += 1
-            if self._mending and twin["stored"] == record["stored"]:
-                self._copier.complete(db, record, twin["seq"])
+            if self._harmed and twin["stored"] == record["stored"]:
+                self.has_our_past = True
+                self._copier.complete(db, record, twin["seq"], self._harmed)
                 self._conversations.attach(db, old, twin["seq"])
             self._tally.updated += old not in self._unwanted and self._update(db, record, twin, renamed)
             if record["ingested"] and twin["asset"] == record["asset"] and findings.frames(db, twin["seq"]):
@@ -167,15 +172,18 @@ class Merge:
     def _update(
         self, db: sqlite3.Connection, record: sqlite3.Row, twin: sqlite3.Row, renamed: dict[str, str | None]
     ) -> bool:
-        """One side's corrections win if the other made none. Otherwise nothing of either is dropped."""
-        has_one_origin = twin["stored"] == record["stored"]
-        if has_one_origin and self._history.is_only_theirs_changed(record):
-            self._copier.correct(db, record, twin["seq"], renamed)
-            return True
-        has_news = self._history.has_news(record)
-        if has_one_origin and not has_news:
+        """Field by field. Where both sides have changed one, words and tags are joined, and else the later wins."""
+        if twin["stored"] != record["stored"] and not self._history.was_merged(record):
+            theirs, ours = self._history.news(record)
+            joined = {"tags", "pinned", *(["description"] if record["ingested"] else [])}
+        elif "trail" in self._harmed:  # Then there is no telling that ours is not the later.
             return False
-        return self._copier.enrich(db, record, twin, with_words=has_news or bool(record["ingested"]))
+        else:
+            (theirs, ours), joined = self._history.news(record), set()
+        joined |= theirs.keys() & ours.keys() & {"description", "tags"}
+        if taken := [field for field, at in theirs.items() if field not in joined and at > ours.get(field, 0)]:
+            self._copier.correct(db, dict(record) | renamed, twin["seq"], taken)
+        return (bool(joined) and self._copier.enrich(db, record, twin, joined)) or bool(taken)
 
     def _relate(self, db: sqlite3.Connection, old: int) -> None:
         """As soon as both ends are here, so that forgetting one reaches what was made from it."""
@@ -183,8 +191,9 @@ class Merge:
         for origin, relation, target in self._theirs.execute(
             "SELECT origin, relation, target FROM links WHERE origin = ?1 OR target = ?1", (old,)
         ):
-            ends = (self._seqs.get(origin), self._seqs.get(target), relation)
-            db.execute(f"INSERT OR IGNORE INTO links SELECT ?1, ?3, ?2 {both_exist}", ends)
+            one, other = self._seqs.get(origin), self._seqs.get(target)
+            if one and other and not trail.is_forgotten(db, link_key(db, one, relation, other)):
+                db.execute(f"INSERT OR IGNORE INTO links SELECT ?1, ?3, ?2 {both_exist}", (one, other, relation))
         made = self._theirs.execute("SELECT record, source FROM sources WHERE record = ?1 OR source = ?1", (old,))
         db.executemany(
             f"INSERT OR IGNORE INTO sources SELECT ?1, ?2 {both_exist}",
@@ -209,7 +218,8 @@ class Merge:
             keys: set[bytes] = set()
             for record in db.execute("SELECT type, digits, ref, asset FROM records"):
                 ids.add(bare_id(record))
-                keys.update(trail.digest(key) for key in (record["ref"], record["asset"]) if key)
+                own = (record["ref"], record["asset"], trail.key_of("id", bare_id(record)))
+                keys.update(map(trail.digest, filter(None, own)))
         for entries in self._batches("SELECT at, action, memory, fields FROM trail ORDER BY id", ROWS_AT_ONCE):
             new = [
                 tuple(entry)

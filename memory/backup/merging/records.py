@@ -11,7 +11,14 @@ from memory.store import findings, jobs, placements, rows
 from memory.store.jobs import Urgency
 from memory.store.placements import PICTURE, TEXT
 
-CORRECTABLE = (*rows.PLAIN_COLUMNS, "pinned", "happened", "utc_offset", "time_uncertain", "text_is_stray")
+# The columns of each field that can be corrected.
+COLUMNS = {
+    **{name: (name,) for name in (*rows.PLAIN_COLUMNS, "pinned")},
+    **dict.fromkeys(("lat", "lon"), ("lat", "lon", "place")),
+    "timestamp": ("happened", "utc_offset", "time_uncertain"),
+    "extracted_text": ("extracted_text", "text_is_stray"),
+}
+TABLES = {"tags": "tags", "extracted_text": "spots"}
 
 
 class Copier:
@@ -39,10 +46,10 @@ class Copier:
             jobs.enqueue(db, seq, jobs.PREVIEW, Urgency.BACKLOG)
         return seq
 
-    def complete(self, db: sqlite3.Connection, record: sqlite3.Row, seq: int) -> None:
-        """A row that was saved from a damaged database may have lost what belongs to it."""
+    def complete(self, db: sqlite3.Connection, record: sqlite3.Row, seq: int, harmed: Collection[str]) -> None:
+        """A row that was saved from a damaged database may have lost what belongs to it in the `harmed` tables."""
         for table in ("tags", "spots", "touched_files", "reminders"):
-            if not db.execute(f"SELECT 1 FROM {table} WHERE record = ?", (seq,)).fetchone():
+            if table in harmed and not db.execute(f"SELECT 1 FROM {table} WHERE record = ?", (seq,)).fetchone():
                 self._copy(db, table, record["seq"], seq)
         if record["asset"]:
             rows.change(db, seq, {"asset": self._asset(db, record["asset"])})
@@ -52,23 +59,25 @@ class Copier:
         placements.refresh(db, seq, Urgency.BACKLOG)
         self._take_vectors(db, record["seq"], seq, paths)
 
-    def correct(self, db: sqlite3.Connection, record: sqlite3.Row, seq: int, renamed: Mapping[str, Any]) -> None:
-        """Takes over their corrections."""
-        theirs = dict(record) | dict(renamed)
-        rows.change(db, seq, {name: theirs[name] for name in CORRECTABLE})
-        for table in ("tags", "spots"):
+    def correct(self, db: sqlite3.Connection, theirs: Mapping[str, Any], seq: int, fields: Collection[str]) -> None:
+        """Takes over their values of these fields."""
+        rows.change(db, seq, {name: theirs[name] for field in fields for name in COLUMNS.get(field, ())})
+        for table in (TABLES[field] for field in fields if field in TABLES):
             db.execute(f"DELETE FROM {table} WHERE record = ?", (seq,))
-            self._copy(db, table, record["seq"], seq)
+            self._copy(db, table, theirs["seq"], seq)
         placements.refresh(db, seq, Urgency.BACKLOG)
-        self._take_vectors(db, record["seq"], seq, {})
+        self._take_vectors(db, theirs["seq"], seq, {})
 
-    def enrich(self, db: sqlite3.Connection, record: sqlite3.Row, ours: sqlite3.Row, *, with_words: bool) -> bool:
-        """Adds their tags, their pin and perhaps their words to ours. Says whether that was anything."""
+    def enrich(self, db: sqlite3.Connection, record: sqlite3.Row, ours: sqlite3.Row, fields: Collection[str]) -> bool:
+        """Adds their tags, pin and description, where those are among the fields. Says whether that was anything."""
         seq, own = ours["seq"], "SELECT tag FROM tags WHERE record = ? AND NOT guessed ORDER BY position"
         our_tags = [tag for (tag,) in db.execute(own, (seq,))]
-        tags = distinct_tags([*our_tags, *(tag for (tag,) in self._theirs.execute(own, (record["seq"],)))])[:MAX_TAGS]
-        columns: dict[str, Any] = {"pinned": True} if record["pinned"] and not ours["pinned"] else {}
-        if with_words and record["description"].strip() not in ours["description"]:
+        their_tags = [tag for (tag,) in self._theirs.execute(own, (record["seq"],)) if "tags" in fields]
+        tags = distinct_tags([*our_tags, *their_tags])[:MAX_TAGS]
+        columns: dict[str, Any] = {}
+        if "pinned" in fields and record["pinned"] and not ours["pinned"]:
+            columns["pinned"] = True
+        if "description" in fields and record["description"].strip() not in ours["description"]:
             columns["description"] = f"{ours['description']}\n{record['description']}".strip()
         if tags == our_tags and not columns:
             return False

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from memory import Draft, FolderUnusable
+from memory import Changes, Draft, FolderUnusable
 from memory.errors import DatabaseDamaged
 from tests.support.backups import contents, furnish, packed, spoil_page_holding
 from tests.support.memory import files_holding, found, hits, note
@@ -13,6 +13,8 @@ HARMS = {
     "noise": lambda path: path.write_bytes(random.Random(0).randbytes(path.stat().st_size)),
     "head": lambda path: path.write_bytes(bytes(100) + path.read_bytes()[100:]),
     "half": lambda path: path.write_bytes(path.read_bytes()[: path.stat().st_size // 2]),
+    "a bit in a row": lambda path: path.write_bytes(path.read_bytes().replace(b"{}", b"z}")),
+    "no UTF-8": lambda path: path.write_bytes(path.read_bytes().replace(b"Repot", b"R\xffpot")),
     "emptied": lambda path: path.write_bytes(b""),
 }
 
@@ -67,6 +69,38 @@ def test_one_bad_page_costs_only_the_memories_on_it(make_memory, models_folder, 
     assert {key: after[key] for key in before["records"]} == before["records"]
     assert f"saved from it: {len(after)}." in notices(memory)[0]
     assert "spare key" in hits(memory, "how do I get into the house?", mode="semantic")[0].record.description
+
+
+def zero_table(path, name):
+    with closing(sqlite3.connect(path)) as db:
+        (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (name,)).fetchone()
+    with path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(bytes(4096))
+
+
+@pytest.mark.parametrize("table", ["records_by_time", "trail", "spots", "meta"])
+def test_mending_from_a_backup_undoes_nothing_that_came_after_it(make_memory, furnished, tmp_path, table):
+    memory = furnished("home")
+    key, plan = (found(memory, words, type="note")[0] for words in ("spare key", "repot"))
+    memory.records.update(key, Changes(description="second"))
+    backup = packed(memory)
+    memory.records.update(key, Changes(description="third", tags=[]))
+    memory.reminders.cancel(memory.reminders.standing()[0].id)
+    memory.forget([plan, *found(memory, type="image", source="camera")])
+    memory.switches.set("privacy", None)
+    before = contents(memory)
+    make_memory.close("home")
+    zero_table(tmp_path / "home" / "metadata.db", table)
+
+    memory = make_memory("home")
+    note(stranger := make_memory("stranger"), "unrelated")
+    memory.backups.merge([packed(stranger)])
+    memory.forget(found(stranger))
+    assert ("were saved from it" if table == "records_by_time" else "Bring back the rest") in notices(memory)[0]
+    memory.backups.merge([backup])
+    assert contents(memory) == before
+    assert bool(memory.switches.get("privacy")) == (table == "meta")
 
 
 def test_damage_that_the_start_misses_is_told_refuses_a_backup_and_asks_for_a_restart(

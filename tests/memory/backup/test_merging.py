@@ -134,6 +134,27 @@ def test_where_both_sides_corrected_a_memory_neither_text_is_lost(twins):
     assert one.records.get(key).description == "In the shed\nWith the neighbour"
 
 
+def test_corrections_to_different_fields_both_hold(twins):
+    one, other = twins
+    key = found(one, "spare key", type="note")[0]
+    one.records.update(key, Changes(description="The key is safe"))
+    other.records.update(key, Changes(pinned=False, project="house", timestamp="2020-01-02T03:04Z"))
+    merge(one, other)
+    record = one.records.get(key)
+    assert (record.description, record.pinned, record.project) == ("The key is safe", False, "house")
+    assert record.timestamp.year == 2020
+
+
+def test_a_link_and_a_line_that_were_removed_here_do_not_come_back(twins):
+    one, other = twins
+    key, plan = (found(one, words, type="note")[0] for words in ("spare key", "repot"))
+    one.links.set(plan, "led_to", key, present=False)
+    one.conversations.scratchpads.apply(Jotting(project="shop", replace="Next: deploy"))
+    before = contents(one)
+    merge(one, other)
+    assert contents(one) == before
+
+
 def test_a_day_that_both_lived_through_gets_one_digest_of_both(make_memory):
     laptop, pi = make_memory("laptop", clock=MovedClock()), make_memory("pi", clock=MovedClock())
     for memory, text in ((laptop, "Paid the rent"), (pi, "Fed the cat")):

@@ -12,6 +12,7 @@ from engram.client.errors import Failure
 from memory import BadInput, FolderUnusable
 from memory.backup import archive
 from memory.backup.restoring import restore
+from memory.checks import check_memory
 from memory.errors import Occupied
 from memory.store import folder
 from tests.support.backups import contents, furnish, members, packed, sealed, with_manifest, with_sql
@@ -100,6 +101,21 @@ def test_a_lost_or_altered_file_does_not_cost_the_backup_of_the_rest(make_memory
     assert memory.file_of(altered).read_bytes() == drawing("circle", "green")
 
 
+def test_a_row_that_names_a_missing_one_is_dropped(make_memory, furnished, backup, tmp_path):
+    restore([with_sql(backup, "INSERT INTO links VALUES (1, 'to', 999)", tmp_path)], tmp_path / "copy", overwrite=False)
+    assert contents(copy := make_memory("copy")) == contents(furnished("whole"))
+    assert [check for check in check_memory(copy.settings, copy.clock) if check.level == "fault"] == []
+
+
+def test_a_restore_does_not_lift_privacy_nor_stop_at_a_new_body_s_readings(make_memory, tmp_path):
+    note(original := make_memory("original"), "from before")
+    (new := make_memory("new")).switches.set("privacy", "touch")
+    new.readings.add(20, 40, simulated=True)
+    new.backups.stage([packed(original)], overwrite=False)
+    new = make_memory("new")
+    assert (len(found(new)), new.switches.get("privacy")) == (1, "touch")
+
+
 def plain_tar():
     with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as opened:
         opened.addfile(tarfile.TarInfo("holiday.jpg"))
@@ -145,7 +161,7 @@ REFUSED = {
         "outside",
     ),
     "a frame elsewhere": (lambda good, at: with_sql(good, "UPDATE frames SET path = '../../x'", at), "outside"),
-    "loose ends": (lambda good, at: with_sql(good, "INSERT INTO links VALUES (1, 'to', 999)", at), "contradicts"),
+    "a senseless row": (lambda good, at: with_sql(good, "UPDATE records SET details = 'z}'", at), "check"),
 }
 
 

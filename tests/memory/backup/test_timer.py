@@ -1,5 +1,5 @@
 from memory.backup.restoring import restore
-from tests.support.memory import MovedClock, found, note
+from tests.support.memory import MovedClock, capture, drawing, files_holding, found, note
 
 DAY = 86_400
 
@@ -25,6 +25,22 @@ def test_it_backs_up_daily_keeps_the_last_few_and_deletes_no_other_file(make_mem
     assert "same disk" in problems(memory)
     restore([kept[-1].read_bytes()], tmp_path / "copy", overwrite=False)
     assert found(make_memory("copy"))[0] == latest.id
+
+
+def test_the_last_backup_to_hold_a_lost_file_is_kept_and_the_loss_is_told_after_a_restart(make_memory, tmp_path):
+    (stick := tmp_path / "stick").mkdir()
+    options = {"clock": MovedClock(), "backup": {"folder": stick, "keep": 1}}
+    memory = make_memory("home", **options)
+    lost = memory.file_of(capture(memory, drawing()))
+    for _ in range(4):
+        memory.backups.step()
+        lost.unlink(missing_ok=True)
+        memory.clock.advance(DAY)
+    assert (len(list(stick.iterdir())), len(files_holding(stick, drawing()))) == (2, 1)
+    memory = make_memory("home", **options)
+    assert "missing or altered: 1" in problems(memory)
+    memory.backups.merge([min(stick.iterdir()).read_bytes()])
+    assert "missing" not in problems(memory)
 
 
 def test_a_missing_device_is_reported_and_tried_again(make_memory, tmp_path):
