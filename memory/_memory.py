@@ -38,7 +38,7 @@ from memory.search.scope import Scope
 from memory.search.searcher import Searcher
 from memory.search.timeline import Chronicler, Timeline, TimelineQuery
 from memory.settings import MemorySettings
-from memory.store import folder, ids, jobs, trail
+from memory.store import folder, ids, jobs, spare, trail
 from memory.store.assets import Assets, Upload
 from memory.store.deliveries import Deliveries
 from memory.store.eraser import Eraser
@@ -68,6 +68,7 @@ class Memory:
         self._home = home
         self._lock = folder.take(home)
         try:
+            spare.release_if_full(home)
             folder.settle(home)
             self._database = salvage.open_database(home)
         except BaseException:

@@ -6,6 +6,7 @@ from typing import Any
 from memory.days import Days
 from memory.errors import StorageFull
 from memory.settings import MEGABYTE, StorageSettings
+from memory.store import spare
 from memory.store.assets import Assets
 from memory.store.database import Database
 from memory.store.eraser import Eraser
@@ -29,6 +30,7 @@ class Upkeep:
         days: Days,
         on_change: Callable[[], None],
     ) -> None:
+        self._home = database.path.parent
         self._assets = assets
         self._time = time
         self._eraser = eraser
@@ -41,6 +43,7 @@ class Upkeep:
         if self._tidy():
             return PAUSE_SECONDS
         self._assets.require_room()
+        spare.hold(self._home)
         if self._days.step():
             self._on_change()
             return 0

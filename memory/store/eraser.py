@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
 from memory.clock import Clock
-from memory.store import ids, sources, trail
+from memory.store import ids, sources, spare, trail
 from memory.store.assets import Assets
 from memory.store.database import EACH, Database, each, get_meta, set_meta
 
@@ -31,6 +31,7 @@ class Eraser:
 
     def erase(self, choose: Callable[[sqlite3.Connection], Sequence[int]]) -> list[str]:
         """Erases the rows that `choose` picks, all or none, and returns their ids."""
+        spare.release_if_full(self._database.path.parent)
         with self._database.write() as db:
             chosen = each(choose(db))
             erased = db.execute(f"SELECT seq, id, ref, asset FROM records WHERE seq IN {EACH}", (chosen,)).fetchall()

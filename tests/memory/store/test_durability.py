@@ -75,14 +75,41 @@ assert memory.file_of(capture(memory, drawing())).exists() and len(found(memory)
 """
 
 
-def test_a_full_disk_refuses_writes_keeps_reads_and_recovers(tmp_path):
-    in_a_small_disk = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=4m none "$0" && exec "$@"', tmp_path]
-    if not shutil.which("unshare") or subprocess.run([*in_a_small_disk, "true"], capture_output=True).returncode:
+def on_a_small_disk(folder, megabytes, program):
+    mounted = ["unshare", "-rm", "sh", "-c", f'mount -t tmpfs -o size={megabytes}m none "$0" && exec "$@"', folder]
+    if not shutil.which("unshare") or subprocess.run([*mounted, "true"], capture_output=True).returncode:
         pytest.skip("cannot mount a small disk here")
-    program = [sys.executable, "-c", OPEN + FILL_THE_DISK, tmp_path / "home"]
-    done = subprocess.run([*in_a_small_disk, *program], capture_output=True, text=True)
+    done = subprocess.run([*mounted, sys.executable, "-c", program, folder / "home"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("The disk is full") == 2
+    return done.stdout
+
+
+def test_a_full_disk_refuses_writes_keeps_reads_and_recovers(tmp_path):
+    assert on_a_small_disk(tmp_path, 4, OPEN + FILL_THE_DISK).count("The disk is full") == 2
+
+
+START_WHEN_FULL = """
+import sys
+from pathlib import Path
+from tests.support.daemon import Daemon
+from tests.support.waiting import until
+home = Path(sys.argv[1])
+daemon = Daemon(home, "none", "--body", "none", ENGRAM_MODELS__FETCH="false", ENGRAM_STORAGE__MIN_FREE_MB="1")
+try:
+    (key,) = daemon.start().post("/api/memories", {"description": "the spare key"})["ids"]
+    until((home / "spare-room").exists)
+    daemon.stop()
+    with open(home / "ballast", "wb", buffering=0) as ballast:
+        ballast.write(bytes(40_000_000))
+    print(len(daemon.start().search("key")), daemon.http.get("/api/backup").status_code)
+    print(daemon.http.delete(f"/api/memories/{key}").status_code)
+finally:
+    daemon.stop()
+"""
+
+
+def test_on_a_disk_that_something_else_filled_it_starts_reads_backs_up_and_forgets(tmp_path):
+    assert on_a_small_disk(tmp_path, 32, START_WHEN_FULL).split() == ["1", "200", "200"]
 
 
 def test_a_write_that_never_ends_stops_the_pulse(open_memory, monkeypatch):
