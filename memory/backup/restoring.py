@@ -13,7 +13,7 @@ from memory.backup.archive import BadArchive, damaged
 from memory.errors import DatabaseDamaged, FolderUnusable, Occupied, StorageFull
 from memory.settings import MEGABYTE
 from memory.store import folder, health
-from memory.store.database import Database
+from memory.store.database import EACH, Database, each
 from memory.store.folder import DATABASE
 from memory.store.schema import MIGRATIONS
 
@@ -21,6 +21,7 @@ OCCUPIED = (
     "{} already holds memories, so nothing was restored. Add --merge to join the two, or --overwrite to set these "
     "aside and have the backup's in their place."
 )
+OF_ITS_MACHINE = ("clock_span", "backups", "free_space", "reindexing")
 Switches = Sequence[tuple[str, str]]
 
 
@@ -131,7 +132,7 @@ def _prepare(staged: Path, harmed: set[str]) -> None:
             _drop_loose_ends(path)
         with closing(Database(path)) as database, database.write() as db:
             _check_rows(db, staged, harmed)
-            db.execute("DELETE FROM meta WHERE key GLOB 'chroma_*' OR key IN ('clock_span', 'backups', 'free_space')")
+            db.execute(f"DELETE FROM meta WHERE key GLOB 'chroma_*' OR key IN {EACH}", (each(OF_ITS_MACHINE),))
             db.execute("DELETE FROM discarded_vectors")
             db.execute("DELETE FROM discarded_files")
     except (sqlite3.DatabaseError, DatabaseDamaged, FolderUnusable, UnicodeError):
