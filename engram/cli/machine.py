@@ -1,5 +1,6 @@
 """Commands that act on this machine, and start no daemon behind the owner's back."""
 
+import gc
 import os
 from contextlib import closing
 from pathlib import Path
@@ -31,6 +32,7 @@ def serve(
     """Run the daemon."""
     # Before numpy loads. Its threads would spin on every core after each small product of a search.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()  # Until the daemon has been imported, which is a tenth quicker so.
     from engram import daemon
     from engram.settings import Settings
 

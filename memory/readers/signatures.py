@@ -40,6 +40,7 @@ LOCKED_STREAM = re.compile(b"|".join(name.encode("utf-16-le") for name in ("Encr
 MATROSKA_PICTURES = re.compile(rb"\x86.V_[A-Z]", re.DOTALL)
 # What may come before a document's first element.
 PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
+CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 SVG = re.compile(PROLOGUE + r"(?:<!doctype\s+svg|<(?:\w+:)?svg[\s/>])", re.DOTALL | re.IGNORECASE)
 HTML = re.compile(PROLOGUE + r"<(?:!doctype\s+html|html|head|body|meta|title)[\s>]", re.DOTALL | re.IGNORECASE)
 TAG = re.compile(r"<(?:p|div|br|table|h[1-6]|a|span|ul|b|i|html|body)[\s/>]", re.IGNORECASE)
@@ -62,7 +63,10 @@ def extension_of(file: BinaryIO, named: str) -> str:
         return named if named in ("pptx", "xlsx") else "docx"  # Which of them it is, is encrypted too.
     if extension := _by_signature(head):
         return extension
-    text = plain.decode(head) if head else None
+    if not head:
+        return "bin"
+    # Only ASCII marks matter here, and telling the encoding would load 24 MB of tables into the daemon for good.
+    text = plain.decode(head) if CONTROL.search(head) else head.decode(errors="replace")
     return "bin" if text is None else _of_text(text.lstrip("\ufeff"), named)
 
 

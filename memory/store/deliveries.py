@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 
 from memory.record import Record
-from memory.store import ids, rows
+from memory.store import companions, ids, rows
 from memory.store.database import EACH, Database, each
 
 
@@ -22,8 +22,7 @@ class Deliveries:
 
     def add(self, event_id: str, ways: Iterable[str]) -> None:
         with self._database.write() as db:
-            seq = ids.find(db, event_id)
-            db.executemany("INSERT OR IGNORE INTO deliveries (way, record) VALUES (?, ?)", [(way, seq) for way in ways])
+            companions.delivery(ways)(db, ids.find(db, event_id))
 
     def waiting(self, ways: Iterable[str], most: int) -> list[Delivery]:
         """The oldest first."""

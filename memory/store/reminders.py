@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from memory.errors import NotFound
-from memory.store import ids
+from memory.store import companions, ids
 from memory.store.database import Database
 from memory.store.timekeeper import Timekeeper
 
@@ -34,10 +34,7 @@ class Reminders:
     def add(self, record_id: str, kind: Kind, rule: str, due: float | None, *, is_a_delay: bool = False) -> None:
         """A delay, such as "in 20 minutes", keeps its length if the clock jumps."""
         with self._database.write() as db:
-            db.execute(
-                "INSERT INTO reminders (record, kind, rule, due, is_a_delay) VALUES (?, ?, ?, ?, ?)",
-                (ids.find(db, record_id), kind, rule, due, is_a_delay),
-            )
+            companions.reminder(kind, rule, due, is_a_delay=is_a_delay)(db, ids.find(db, record_id))
 
     def standing(self, kind: Kind | None = None, *, due_by: float | None = None) -> list[Reminder]:
         if due_by is not None:
@@ -64,9 +61,7 @@ class Reminders:
         """Moves the reminder on and queues its event in one step, so that a crash can neither lose nor repeat it."""
         with self._database.write() as db:
             seq, event = ids.find(db, reminder.id), ids.find(db, event_id)
-            db.executemany(
-                "INSERT OR IGNORE INTO deliveries (way, record) VALUES (?, ?)", [(way, event) for way in ways]
-            )
+            companions.delivery(ways)(db, event)
             if reminder.kind in ("at", "when_touched"):
                 db.execute("DELETE FROM reminders WHERE record = ?", (seq,))
             else:
