@@ -8,7 +8,7 @@ from contextlib import closing
 
 from bench.writers import MARK, record
 
-KEPT_AT_THE_TOP = {"metadata.db", "metadata.db-wal", "metadata.db-shm", "lock", "token", "address.json"}
+KEPT_AT_THE_TOP = {"metadata.db", "metadata.db-wal", "metadata.db-shm", "lock", "token", "address.json", "spare-room"}
 MARKS_A_QUERY = 40
 
 
