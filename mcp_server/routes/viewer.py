@@ -1,15 +1,17 @@
 """The viewer's own files, and signing a browser in and out."""
 
 import hashlib
+import hmac
 from collections.abc import Callable
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from mcp_server import cookie
+from mcp_server.guard import refusal
 
 FOLDER = Path(__file__).parents[1] / "viewer"
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -37,9 +39,18 @@ def viewer_routes(token: Callable[[], str]) -> list[Route]:
             return Response(status_code=304, headers=headers)
         return Response(content, headers=headers, media_type=MEDIA_TYPES[path.suffix])
 
+    def page(request: Request) -> Response:
+        if (given := request.query_params.get("token")) is None:
+            return static(request)
+        if not hmac.compare_digest(given.strip().encode(), token().encode()):
+            return refusal(401, "The token in this link is wrong. `engram viewer` shows the present link.")
+        return with_cookie(RedirectResponse("/", 303, {"Cache-Control": "no-store"}), request, signing_in=True)
+
     def session(request: Request) -> Response:
         signing_in = request.method == "POST"
-        response = JSONResponse({"signed_in": signing_in})
+        return with_cookie(JSONResponse({"signed_in": signing_in}), request, signing_in=signing_in)
+
+    def with_cookie(response: Response, request: Request, *, signing_in: bool) -> Response:
         response.set_cookie(
             cookie.name(request.headers),
             cookie.value(token()) if signing_in else "",
@@ -52,7 +63,7 @@ def viewer_routes(token: Callable[[], str]) -> list[Route]:
         return response
 
     return [
-        Route("/", static),
+        Route("/", page),
         Route("/viewer/{name}", static),
         Route("/api/session", session, methods=["POST", "DELETE"]),
     ]

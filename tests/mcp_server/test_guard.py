@@ -67,6 +67,15 @@ def test_the_cookie_counts_only_from_the_viewer(make_app, method, path, headers,
     assert browser.request(method, path, headers=headers).status_code == status
 
 
+def test_a_token_in_the_address_is_traded_for_the_cookie_and_opens_nothing_else(make_app):
+    browser = caller(make_app(), "192.0.2.7")
+    for path in ("/?token=wrong", "/?token=", "/?token=%C3%A9", "/api/status?token=right", "/api/status"):
+        assert browser.get(path).status_code == 401, path
+    page = browser.get("/?token=right")
+    assert (page.status_code, page.url) == (200, "http://localhost/")
+    assert browser.get("/api/status").status_code == 200
+
+
 def test_every_route_but_the_uploads_refuses_a_huge_body_unread(make_app):
     app = make_app(max_requests_per_second=1000)
     headers = TOKEN | {"Content-Length": str(33 * 1024 * 1024)}

@@ -271,9 +271,12 @@ def test_the_token_is_hidden_and_a_new_one_ends_the_cookie(browser, daemon, link
     stranger.get_by_label("Or paste").fill(link)
     press(stranger, "Open")
     expect(stranger.get_by_role("heading", name="Stream")).to_be_visible()
-    stranger.goto("about:blank")
-    stranger.goto(link)
-    expect(stranger.get_by_role("heading", name="Stream")).to_be_visible()
+    for address in (link, link.replace("#", "?")):
+        stranger.goto("about:blank")
+        stranger.context.clear_cookies()
+        stranger.goto(address)
+        expect(stranger.get_by_role("heading", name="Stream")).to_be_visible()
+        assert daemon.token not in stranger.url
     (cookie,) = stranger.context.cookies()
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Strict")
     assert f"{daemon.url}/#token=TOKEN" in daemon.log.read_text()
