@@ -24,7 +24,3 @@ class ServerSettings(BaseModel):
         if self.private_key and not self.certificate:
             raise ValueError("private_key needs certificate")
         return self
-
-    @property
-    def encrypted(self) -> bool:
-        return self.tls or self.certificate is not None

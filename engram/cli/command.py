@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from engram.client.errors import Failure
+from engram.client.errors import Failure, in_words
 
 # Stored text must not be able to drive the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -49,7 +49,7 @@ def command(name: str | None = None) -> Callable[[Callable[..., Output | None]],
             try:
                 output = run(**arguments)
             except (Failure, OSError) as error:
-                output = Output({"error": _reason(error)}, "", _reason(error))
+                output = Output({"error": in_words(error)}, "", in_words(error))
             if output and (as_json or output.text):
                 click.echo(json.dumps(output.data, indent=2) if as_json else printable(output.text))
             if output and output.failure:
@@ -69,9 +69,3 @@ def wants_json() -> bool:
 
 def printable(text: str) -> str:
     return _CONTROL.sub("", text).encode(errors="replace").decode()
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
-    return str(error)

@@ -113,11 +113,3 @@ def models() -> Output:
         except ModelUnavailable as error:
             raise Failure(str(error)) from None
     return Output({"models": folders}, "\n".join(f"The {title} is ready in {path}." for title, path in folders.items()))
-
-
-@command()
-def mcp() -> None:
-    """Speak MCP on standard input and output, bridged to the daemon."""
-    from engram.client import bridge
-
-    bridge.main([])

@@ -17,6 +17,10 @@ def _passed_on(name: str, summary: str) -> click.Command:
 
 
 backup = _passed_on("backup", "Save the whole memory as one verified archive.")
+capture = _passed_on("capture", "Pause or resume the capture of Claude Code, or exclude a project.")
+hook = _passed_on("hook", "Take one Claude Code hook payload on standard input.")
+import_transcripts = _passed_on("import", "Read Claude Code's existing transcripts into the memory.")
+mcp = _passed_on("mcp", "Speak MCP on standard input and output, bridged to the daemon.")
 restore = _passed_on("restore", "Bring back a backup, or merge it into the memory.")
 connect = _passed_on("connect", "Connect Claude Code and Claude Desktop to a daemon.")
 disconnect = _passed_on("disconnect", "Undo `engram connect`. Memories stay.")

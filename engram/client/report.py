@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from engram.client.errors import Failure
+from engram.client.errors import Failure, in_words
 
 
 @dataclass
@@ -21,10 +21,8 @@ class Report:
     def step(self) -> Iterator[None]:
         try:
             yield
-        except Failure as error:
-            self.failures.append(str(error))
-        except OSError as error:
-            self.failures.append(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        except (Failure, OSError) as error:
+            self.failures.append(in_words(error))
 
     def show(self, *, as_json: bool) -> int:
         """Returns the exit status."""
@@ -33,13 +31,13 @@ class Report:
             print(json.dumps(self.facts | {"notes": self.notes} | error, indent=2))
         else:
             for line in self.done + self.notes:
-                print(_printable(line), flush=True)
+                print(printable(line), flush=True)
         for failure in self.failures:
-            print(f"engram: {_printable(failure)}", file=sys.stderr)
+            print(f"engram: {printable(failure)}", file=sys.stderr)
         return 1 if self.failures else 0
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Some of it comes from the network, and must not drive the terminal or upset a narrow encoding."""
     encoding = sys.stdout.encoding or "utf-8"
     kept = "".join(character for character in text if character.isprintable() or character == "\n")

@@ -1,6 +1,5 @@
 """Events into rows, each once however often and by whichever way it arrives."""
 
-import hashlib
 import json
 import sqlite3
 
@@ -48,7 +47,7 @@ class Capture:
 
     def _turn(self, event: Event, conversation: int) -> sqlite3.Row:
         db, at = self._db, event.at.timestamp()
-        key = _digest(event.prompt_id or f"{event.session} {at}")
+        key = turns.digest(event.prompt_id or f"{event.session} {at}")
         # By session, so that a turn stays whole when Claude moves to another repository in the middle of it.
         named = "SELECT turns.* FROM turns JOIN conversations ON conversations.id = conversation"
         row: sqlite3.Row | None = db.execute(f"{named} WHERE key = ? AND session = ?", (key, event.session)).fetchone()
@@ -61,7 +60,7 @@ class Capture:
     def _message(self, event: Event, project: str, conversation: int) -> bool:
         db, turn = self._db, self._turn(event, conversation)
         role = "subagent" if event.agent else "final" if event.kind == "reply" and event.final else event.kind
-        ref = f"turn:{_digest(event.prompt_id or turn['key'], event.agent, event.kind, event.text.strip())}"
+        ref = f"turn:{turns.digest(event.prompt_id or turn['key'], event.agent, event.kind, event.text.strip())}"
         if trail.is_forgotten(db, ref):
             turns.mark_erased(db, turn["id"])
             return False
@@ -96,7 +95,7 @@ class Capture:
             """INSERT OR IGNORE INTO tool_calls (key, turn, at, tool, files, input, output, failed)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
             (
-                _digest(event.tool_use_id),
+                turns.digest(event.tool_use_id),
                 turn["id"],
                 event.at.timestamp(),
                 event.tool[:LONGEST_INPUT],
@@ -115,7 +114,7 @@ class Capture:
         db, at = self._db, event.at.timestamp()
         windows.move(db, event.session, at)
         text = event.text.partition("<summary>")[2].rpartition("</summary>")[0].strip() or event.text.strip()
-        ref = f"compaction:{_digest(event.session, text)}"
+        ref = f"compaction:{turns.digest(event.session, text)}"
         before = """FROM conversations JOIN turns ON conversation = conversations.id
                     LEFT JOIN turn_records ON turn = turns.id WHERE session = ? AND at <= ?"""
         if (
@@ -133,7 +132,3 @@ class Capture:
 def _draft(event: Event, project: str, kind: str, text: str, ref: str, speaker: str) -> Draft:
     where = {"source": "session", "project": project, "session": event.session, "timestamp": event.at.isoformat()}
     return Draft.parse({"type": kind, "description": text, "ref": ref, "speaker": speaker} | where)
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()

@@ -3,7 +3,6 @@
 Everything here works inside the caller's transaction.
 """
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Collection, Sequence
@@ -88,7 +87,7 @@ class Journal:
         known = {row["ref"]: row["seq"] for row in old}
         kept = set()
         for observation in observations:
-            ref = f"observation:{_digest(place['session'], place['key'], observation.title)}"
+            ref = f"observation:{turns.digest(place['session'], place['key'], observation.title)}"
             if place["muted"] and ref not in known:
                 continue
             details = {"kind": observation.kind, "files": turn.edited[:MOST_FILES_NAMED], "writer": writer}
@@ -181,7 +180,3 @@ def _ground(db: sqlite3.Connection, seq: int, made_from: Sequence[int], files: S
     sources.set_for(db, seq, made_from)
     db.execute("DELETE FROM touched_files WHERE record = ?", (seq,))
     db.execute(f"INSERT INTO touched_files SELECT ?, value FROM {EACH}", (seq, each(files[:MOST_FILES_KEPT])))
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()

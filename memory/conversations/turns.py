@@ -1,5 +1,6 @@
 """A turn as the distiller reads it, and the marks that say what is to be done with it."""
 
+import hashlib
 import json
 import sqlite3
 from dataclasses import dataclass, field
@@ -92,3 +93,7 @@ def prune_calls(db: sqlite3.Connection, kept: int) -> None:
     )
     for (turn_id,) in old.fetchall():
         seal(db, turn_id)
+
+
+def digest(*parts: str) -> str:
+    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()

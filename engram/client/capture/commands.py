@@ -6,7 +6,8 @@ import sys
 from collections.abc import Callable
 
 from engram.client.capture.state import Json
-from engram.client.errors import Failure
+from engram.client.errors import Failure, in_words
+from engram.client.report import printable
 
 
 def parser(name: str, description: str) -> argparse.ArgumentParser:
@@ -21,19 +22,15 @@ def report(run: Callable[[], tuple[Json, str]], as_json: bool) -> int:
         data, text = run()
     except (Failure, OSError) as error:
         if as_json:
-            print(json.dumps({"error": str(error)}, indent=2))
-        warn(str(error))
+            print(json.dumps({"error": in_words(error)}, indent=2))
+        warn(in_words(error))
         return 1
     except KeyboardInterrupt:
         warn("Interrupted. Running it again goes on from here.")
         return 130
-    print(json.dumps(data, indent=2) if as_json else _printable(text))
+    print(json.dumps(data, indent=2) if as_json else printable(text))
     return 0
 
 
 def warn(text: str) -> None:
-    print(f"engram: {_printable(text)}", file=sys.stderr)
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)
+    print(f"engram: {printable(text)}", file=sys.stderr)
