@@ -66,7 +66,7 @@ def how_to_connect(endpoint: Endpoint, token: str) -> list[str]:
             f'  claude mcp add --transport http --scope user engram {url}/mcp --header "Authorization: Bearer {token}"',
         ]
     if endpoint.is_private:
-        lines.append("Only this machine can connect. To let a laptop in, add --host 0.0.0.0.")
+        lines.append("Only this machine can connect. To let a laptop in, start `engram serve` with --host 0.0.0.0.")
     elif not endpoint.fingerprint:
         lines.append(NOT_ENCRYPTED)
     return lines

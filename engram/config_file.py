@@ -28,7 +28,10 @@ def set_values(home: Path, values: Mapping[str, Any]) -> None:
             _put(document, key, value)
     except TOMLKitError as error:
         raise Failure(f"{home / CONFIG} cannot be changed: {error}. Mend it with `engram config edit`.") from None
-    replace(home, tomlkit.dumps(document))
+    try:
+        replace(home, tomlkit.dumps(document))
+    except Failure as failure:
+        raise Failure(f"Nothing was saved. {failure}") from None
 
 
 def replace(home: Path, text: str) -> None:

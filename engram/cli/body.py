@@ -28,7 +28,7 @@ def look(out: Path | None, note: str | None) -> Output:
 @click.argument("style", required=False)
 @click.option("--seconds", type=float, help="For how long; by default the gesture's own length.")
 def wag(style: str | None, seconds: float | None) -> Output:
-    """Wag the tail."""
+    """Wag the tail, in a STYLE such as happy, excited, gentle or droop."""
     result = locate.find().post("/api/wag", {"style": style, "seconds": seconds})
     return Output(result, render.wag(result))
 
@@ -36,7 +36,7 @@ def wag(style: str | None, seconds: float | None) -> Output:
 @command()
 @click.argument("name", required=False)
 @click.option("--color", help="Instead of a mood: a CSS name or #rrggbb.")
-@click.option("--pattern", help="How the colour moves.")
+@click.option("--pattern", help="How the colour moves, such as breathe, pulse or spin.")
 def mood(name: str | None, color: str | None, pattern: str | None) -> Output:
     """Show a mood on the ring, such as happy, calm or off."""
     if not name and not color:
@@ -64,7 +64,7 @@ def sense() -> Output:
 @command()
 @click.argument("switch", type=click.Choice(["on", "off"], case_sensitive=False), required=False)
 def privacy(switch: str | None) -> Output:
-    """Switch the camera off for everyone, or on again; with no argument, tell which it is."""
+    """Turn privacy on, which keeps the camera off for everyone, or off; with no argument, tell which it is."""
     daemon = locate.find()
     state = daemon.post("/api/privacy", {"on": switch == "on"}) if switch else daemon.get("/api/privacy")
     by_touch = " It was set by touch, so only a long hold lifts it." if state["by"] == "touch" else ""
@@ -82,6 +82,9 @@ def privacy(switch: str | None) -> Output:
 @click.option("--cancel", metavar="ID", help="Cancel this one.")
 def remind(text: tuple[str, ...], **options: Any) -> Output:
     """Set or cancel a reminder or a watch; with no argument, list them."""
+    triggers = [name for name, value in options.items() if value and name not in ("project", "cancel")]
+    if text and not triggers and not options["cancel"]:
+        raise click.UsageError("Say when, with --at, --every, --when-seen, --when-touched or --when-climate.")
     answer = locate.find().post("/api/reminders", {"text": " ".join(text) or None, **options})
     return Output(answer, render.reminders(answer))
 

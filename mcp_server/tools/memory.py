@@ -107,9 +107,9 @@ def memory_tools(creature: Creature) -> list[Tool]:
         Tool(
             "search",
             "Search memory",
-            "Search everything remembered: notes, files, pictures (by what they show), touches, speech and the room's "
-            "climate. Ask in plain words; time words count. Gives one line a hit; `timeline` shows what was around "
-            "one, and `get` has the whole record and the picture.",
+            "Search everything remembered: conversations, notes, files, pictures (by what they show), touches, speech "
+            "and the climate. Ask in plain words; time words count. Gives one line a hit; `timeline` shows what was "
+            "around one, and `get` has the whole record and the picture.",
             Query,
             search,
             READS,

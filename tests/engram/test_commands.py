@@ -36,6 +36,7 @@ def test_a_note_is_stored_found_and_shown_without_its_control_codes(daemon):
         (["search", "--from", "soonish"], 1, "soonish"),
         (["search", "--colour"], 2, "--colour"),
         (["remember"], 2, "TEXT"),
+        (["remind", "Tea"], 2, "--every"),
     ],
 )
 def test_the_exit_status_tells_failure_from_wrong_usage(daemon, arguments, status, hint):
