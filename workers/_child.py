@@ -58,7 +58,7 @@ if __name__ == "__main__":
     for descriptor in map(int, sys.argv[1:3]):
         os.set_inheritable(descriptor, False)
     die_with_parent(int(sys.argv[2]))
-    with contextlib.suppress(EOFError, ConnectionError):
+    with contextlib.suppress(EOFError, OSError):  # The parent has gone, perhaps in the middle of a message.
         serve(Connection(int(sys.argv[1])))
     # Exit hooks of hardware libraries can hang or crash, and close() has already run.
     sys.stdout.flush()

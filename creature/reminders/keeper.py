@@ -1,5 +1,6 @@
 """Sets reminders, and fires each exactly once for each time that it is due."""
 
+import re
 import threading
 from contextlib import suppress
 from datetime import datetime
@@ -23,6 +24,7 @@ from memory.store.reminders import Kind, Reminder
 LATE_SECONDS = 120
 MOST_STANDING = 1000
 NEEDS_PART = {"when_touched": "touch", "when_climate": "climate", "when_seen": "camera"}
+_DAYS_PLURAL = re.compile(r"(?:(?<=\wday)|(?<=weekend))s\b")
 
 
 class Remind(Checked):
@@ -152,7 +154,7 @@ class Keeper:
         due = None if reminder.due is None else datetime.fromtimestamp(reminder.due, self._memory.settings.zone)
         when = {
             "at": "once",
-            "every": f"every {reminder.rule.removeprefix('every ')}",
+            "every": f"every {_DAYS_PLURAL.sub('', reminder.rule.removeprefix('every '))}",
             "when_touched": "at the next touch",
             "when_climate": f"when {reminder.rule}",
             "when_seen": f"when the camera sees {reminder.rule}",

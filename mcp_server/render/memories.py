@@ -40,7 +40,8 @@ def search_remarks(answer: Json) -> list[str]:
     if not answer["results"]:
         remarks.append("No memory matches.")
     elif all(hit["match"] == "weak" for hit in answer["results"]):
-        remarks.append("No strong match: probably never seen or stored. The nearest, all weak, follow.")
+        unless = ", unless it is among those not yet indexed" if answer["unindexed"] else ""
+        remarks.append(f"No strong match: probably never seen or stored{unless}. The nearest, all weak, follow.")
     if answer["unindexed"]:
         remarks.append(f"Not yet indexed, so found by keyword only: {counted(answer['unindexed'], 'record')}.")
     return [*remarks, *answer["notes"]]
