@@ -41,19 +41,31 @@ class Soak:
         await asyncio.gather(
             *(self._over_http(number) for number in range(HTTP_CLIENTS)),
             *(self._over_mcp(*way) for way in MCP_CLIENTS),
+            self._back_up(),
             self._sample(),
         )
 
     async def _repeat(self, chance, step):
         """`step` gives the name of a call, and the call."""
-        while (began := time.monotonic()) < self._end:
-            name, pending = step()
-            try:
-                await pending
-            except Exception as error:  # noqa: BLE001 - counted, and the soak goes on
-                self.errors[f"{name}: {error!r:.200}"] += 1
-            self.times[name].append(time.monotonic() - began)
+        while time.monotonic() < self._end:
+            await self._time(*step())
             await asyncio.sleep(chance.expovariate(1 / MEAN_PAUSE_SECONDS))
+
+    async def _time(self, name, pending):
+        began = time.monotonic()
+        try:
+            await pending
+        except Exception as error:  # noqa: BLE001 - counted, and the soak goes on
+            self.errors[f"{name}: {error!r:.200}"] += 1
+        self.times[name].append(time.monotonic() - began)
+
+    async def _back_up(self):
+        def download():
+            with self.daemon.http.stream("GET", "/api/backup") as response:
+                assert sum(map(len, response.raise_for_status().iter_raw()))
+
+        await asyncio.sleep((self._end - time.monotonic()) * 0.45)
+        await self._time("a backup", asyncio.to_thread(download))
 
     async def _over_http(self, number):
         writer = Writer(number)
