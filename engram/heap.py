@@ -12,7 +12,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 # By default glibc gives threads heaps of their own, each of which stays as large as its largest search was. The
 # thresholds are just above what the picture model allocates and frees in each layer, so that it is not slowed.
 MALLOC_OPTIONS = {M_ARENA_MAX: 1, M_MMAP_THRESHOLD: 3 << 20, M_TRIM_THRESHOLD: 12 << 20}
-TRIM_SECONDS = 2.0
+TRIM_SECONDS = 1.0
 
 
 @contextmanager
