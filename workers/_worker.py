@@ -121,7 +121,7 @@ class Worker:
                     raise WorkerTimeout(f"the {self.name} worker gave no answer within {deadline:g} s")
                 if watch:
                     watch()
-            return child.pipe.recv()
+            return child.answer()
         except (EOFError, ConnectionError):
             self._discard(orderly=False)
             if child.interrupted:
@@ -202,6 +202,12 @@ class _Child:
             os.close(their_lifeline)
         self.pipe.send(sys.path)
         self.pipe.send(recipe)
+
+    def answer(self) -> Any:
+        try:
+            return self.pipe.recv()
+        except OSError:  # It died in the middle of its answer.
+            raise EOFError from None
 
     def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 print("noise at import")
@@ -20,6 +21,10 @@ class Subject:
         raise ValueError("no such thing")
 
     def crash(self):
+        os.abort()
+
+    def crash_while_answering(self):
+        os.write(int(sys.argv[1]), (1000).to_bytes(4) + b"the start of 1,000 bytes")
         os.abort()
 
     def spawn(self):

@@ -41,6 +41,12 @@ def test_a_hung_child_is_killed_and_the_next_call_starts_afresh(worker):
     assert worker.call("pid", deadline=30) != first
 
 
+def test_half_an_answer_is_a_death_like_any_other(worker):
+    with pytest.raises(WorkerDied, match="SIGABRT"):
+        worker.call("crash_while_answering", deadline=30)
+    assert worker.call("pid", deadline=30) == worker.pid
+
+
 def test_repeated_crashes_back_off():
     now = [0.0]
     with closing(Worker("test", SUBJECT, monotonic=lambda: now[0])) as worker:
