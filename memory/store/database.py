@@ -26,7 +26,8 @@ DAMAGED = (
     "The database is damaged. Restart Engram, which sets it aside and saves what can be read; then bring back the "
     "rest with `engram restore --merge FILE`. Suspect the SD card."
 )
-FREEZE_SECONDS = 60
+BUSY_SECONDS = 30
+SPELLS, SPELL_MILLISECONDS = 30, 1000
 
 
 class Database:
@@ -93,11 +94,11 @@ class Database:
         Writes go on into the log, since SQLite moves nothing from there past a reader. So a backup needs no room.
         """
         with self.read() as db:
-            deadline = time.monotonic() + FREEZE_SECONDS
-            while not self._freeze(db):
-                if time.monotonic() > deadline:
+            with self._log_emptied() as is_empty:
+                if not is_empty:
                     raise Busy("A long read holds the database, so no backup can begin. Try again shortly.")
-                time.sleep(0.5)
+                db.execute("SELECT count(*) FROM meta").fetchone()  # A transaction begins at its first read.
+                self._frozen += 1
             try:
                 yield db
             finally:
@@ -124,11 +125,12 @@ class Database:
         with self.write() as db:
             # Before SQLite 3.42, the full-text index keeps deleted terms until its segments are merged.
             db.execute("INSERT INTO passage_terms (passage_terms) VALUES ('optimize')")
-        with self.write_lock:
-            busy = self._frozen or self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-        if not busy:
-            with self.write(synced=False) as db:
-                db.execute("DELETE FROM meta WHERE key = 'needs_scrub'")
+            set_meta(db, "needs_scrub", "of the log")  # An erasure from here on asks afresh, and is not ticked off.
+        with self._log_emptied() as is_empty:
+            if is_empty:
+                with self.write(synced=False) as db:
+                    if get_meta(db, "needs_scrub") == "of the log":
+                        db.execute("DELETE FROM meta WHERE key = 'needs_scrub'")
 
     def close(self) -> None:
         with self.write_lock:
@@ -137,16 +139,23 @@ class Database:
             self._writer.close()
             self._file.close()
 
-    def _freeze(self, db: sqlite3.Connection) -> bool:
-        with self.write_lock:
-            for _ in range(20):  # Ordinary reads end within this, and no write waits long for another kind.
-                busy, logged, moved = self._writer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
-                if not busy and moved == logged:
-                    db.execute("SELECT count(*) FROM meta").fetchone()  # A transaction begins at its first read.
-                    self._frozen += 1
-                    return True
-                time.sleep(0.025)
-        return False
+    @contextmanager
+    def _log_emptied(self) -> Iterator[bool]:
+        """Holds off writes, and says whether all of the log has been moved into the file.
+
+        That waits for readers. It does so in short spells, so that a long read does not hold up every write.
+        """
+        for spell in range(1, SPELLS + 1):
+            with self.write_lock:
+                self._writer.execute(f"PRAGMA busy_timeout = {SPELL_MILLISECONDS}")
+                try:
+                    busy = self._frozen or self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+                finally:
+                    self._writer.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+                if not busy or self._frozen or spell == SPELLS:
+                    yield not busy
+                    return
+            time.sleep(0.1)
 
     @contextmanager
     def _noticing_damage(self) -> Iterator[None]:
@@ -159,7 +168,7 @@ class Database:
             raise DatabaseDamaged(DAMAGED) from error
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, timeout=30)
+        connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, timeout=BUSY_SECONDS)
         connection.row_factory = sqlite3.Row
         connection.create_function("distance_km", 4, distance_km, deterministic=True)
         connection.create_function("fold", 1, fold, deterministic=True)

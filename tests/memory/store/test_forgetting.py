@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from memory import BadInput, Changes, Draft, NotFound
@@ -5,6 +7,7 @@ from memory.errors import Forgotten
 from memory.search.query import Filters
 from memory.store.eraser import Eraser
 from tests.support.memory import drawing, files_holding, found, note, upload
+from tests.support.waiting import until
 
 
 def test_what_is_forgotten_is_in_no_file_and_the_trail_holds_no_content(open_memory, models_folder):
@@ -57,3 +60,17 @@ def test_nothing_is_erased_on_a_wrong_id_a_stale_count_or_no_filter(open_memory)
     with pytest.raises(BadInput, match="filter"):
         memory.forget_matching(Filters(project=""), 2)
     assert len(found(memory)) == 2
+
+
+def test_a_long_read_holds_up_the_erasure_and_not_other_writes(open_memory, monkeypatch):
+    monkeypatch.setattr("memory.store.database.SPELL_MILLISECONDS", 10)
+    memory = open_memory()
+    forgetting = threading.Thread(target=memory.forget, args=([note(memory, "zebra").id],))
+    with memory._database.read() as db:
+        db.execute("SELECT * FROM records").fetchall()
+        forgetting.start()
+        until(lambda: not found(memory))
+        note(memory, "meanwhile")
+        assert forgetting.is_alive()
+    forgetting.join()
+    assert files_holding(memory.settings.home, b"zebra") == []
