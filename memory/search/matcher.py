@@ -74,7 +74,7 @@ class Matcher:
         cosines = nearest(scope, self._chroma, model, self._picture_vector, self._most)
         found = pictures.gather(scope, cosines, rivals, limit + 1, limit * 2)
         if len(cosines) >= self._most and self._needs_all_pictures(found):
-            cosines = scan_all(scope, model, self._picture_vector, MANY_PICTURES)
+            cosines = scan_all(scope, self._chroma, model, self._picture_vector, MANY_PICTURES)
             found = pictures.gather(scope, cosines, rivals, limit + 1, limit * 2)
         return found
 

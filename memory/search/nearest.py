@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from memory.index import vectors
 from memory.index.chroma import ChromaIndex
-from memory.index.recent import RecentVectors
 from memory.index.vectors import Vector
 from memory.search.scope import Scope
 from memory.store.database import EACH, each
@@ -18,18 +17,18 @@ OVERFETCH = (1.25, 6)
 def nearest(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float]:
     """The nearest passages in scope, with their cosines."""
     if scope.few_passages:
-        return _best(*chroma.recent.scan(scope.db, model, scope.few_passage_ids, query), most)
+        return scan_all(scope, chroma, model, query, most)
     is_large = scope.db.execute("SELECT 1 FROM vectors WHERE model = ? LIMIT 1 OFFSET ?", (model, FEW_VECTORS))
     if is_large.fetchone():
         for overfetch in (1,) if scope.is_everything else OVERFETCH:
             if found := _from_chroma(scope, chroma, model, query, most, round(most * overfetch)):
                 return found
-    return scan_all(scope, model, query, most)
+    return scan_all(scope, chroma, model, query, most)
 
 
-def scan_all(scope: Scope, model: str, query: Vector, most: int) -> dict[int, float]:
+def scan_all(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float]:
     if scope.few_passages:
-        return _best(*RecentVectors().scan(scope.db, model, scope.few_passage_ids, query), most)
+        return _best(*chroma.recent.scan(scope.db, model, scope.few_passage_ids, query), most)
     if scope.is_everything:
         return _scan(scope, model, query, most, "1")
     return _scan(scope, model, query, most, f"+passage IN {scope.all_passages}", *scope.parameters)
