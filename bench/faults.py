@@ -9,7 +9,6 @@ A SIGKILL leaves the kernel's cache alone, so this shows atomicity and recovery,
 import ctypes
 import random
 import signal
-import subprocess
 import sys
 import tempfile
 import threading
@@ -124,20 +123,11 @@ class Run:
         return len(ids)
 
     def _begin(self, moment):
-        process = self._launch()
+        process = self.daemon.launch()
         if moment == "recovering":
             while process.poll() is None and not _has_open(process, "metadata.db"):
                 time.sleep(0.003)
         time.sleep(self.chance.uniform(0, RECOVERY_SECONDS if moment == "recovering" else self._start_seconds))
-
-    def _launch(self):
-        daemon = self.daemon
-        with daemon.log.open("a") as log:
-            command = [*daemon.command, "serve", "--port", "0", *daemon.arguments]
-            daemon.process = subprocess.Popen(
-                command, env=daemon.environment, cwd=self.home.parent, stdout=log, stderr=log
-            )
-        return daemon.process
 
     def _serve(self):
         began = time.monotonic()

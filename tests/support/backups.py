@@ -6,32 +6,11 @@ import sqlite3
 import tarfile
 from contextlib import closing
 
-import pytest
-
-from memory import Memory, MemorySettings
 from memory.backup import archive
 from memory.conversations.scratchpads import Jotting
 from memory.store import health
 from tests.support.conversations import tool, turn
 from tests.support.memory import capture, drawing, note, upload
-
-
-@pytest.fixture
-def make_memory(tmp_path):
-    """Any number of memories side by side, by name. Asking for a name again reopens it."""
-    opened = {}
-
-    def make_memory(name, models_folder=tmp_path / "no-models", clock=None, **settings):
-        if name in opened:
-            opened.pop(name).close()
-        given = MemorySettings(home=tmp_path / name, models_folder=models_folder, models={"fetch": False}, **settings)
-        opened[name] = Memory(given, clock=clock)
-        return opened[name]
-
-    make_memory.close = lambda name: opened.pop(name).close()
-    yield make_memory
-    for memory in opened.values():
-        memory.close()
 
 
 def furnish(memory):
@@ -65,6 +44,10 @@ def contents(memory):
         "projects": memory.conversations.projects.all(),
         "scratchpad": memory.conversations.scratchpads.apply(Jotting(project="shop")),
     }
+
+
+def snapshot(home):
+    return {path: path.is_file() and path.read_bytes() for path in home.rglob("*")}
 
 
 def packed(memory):

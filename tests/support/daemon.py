@@ -24,7 +24,8 @@ class Daemon:
         self.log = home.with_name(home.name + ".log")
         self.process = self.http = None
 
-    def start(self, seconds=60):
+    def launch(self):
+        """Without waiting for it to be ready."""
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [*self.command, "serve", "--port", "0", *self.arguments],
@@ -33,6 +34,10 @@ class Daemon:
                 stdout=log,
                 stderr=log,
             )
+        return self.process
+
+    def start(self, seconds=60):
+        self.launch()
         self.url = until(self._address, seconds, what="the daemon to start")
         self.token = (self.home / "token").read_text().strip()
         self.headers = {"Authorization": f"Bearer {self.token}"}

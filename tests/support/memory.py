@@ -52,6 +52,24 @@ def open_memory(tmp_path):
         opened.pop().close()
 
 
+@pytest.fixture
+def make_memory(tmp_path):
+    """Any number of memories side by side, by name. Asking for a name again reopens it."""
+    opened = {}
+
+    def make_memory(name, models_folder=tmp_path / "no-models", clock=None, **settings):
+        if name in opened:
+            opened.pop(name).close()
+        given = MemorySettings(home=tmp_path / name, models_folder=models_folder, models={"fetch": False}, **settings)
+        opened[name] = Memory(given, clock=clock)
+        return opened[name]
+
+    make_memory.close = lambda name: opened.pop(name).close()
+    yield make_memory
+    for memory in opened.values():
+        memory.close()
+
+
 def note(memory, description, **fields):
     return memory.records.add([Draft.parse({"description": description, **fields})])[0]
 

@@ -2,9 +2,7 @@ import pytest
 
 from memory import Memory, MemorySettings
 from memory.backup.restoring import restore
-from tests.support.backups import furnish, make_memory, packed
-
-__all__ = ["make_memory"]
+from tests.support.backups import furnish, packed
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import pytest
 
 from memory import Changes, Draft, FolderUnusable
 from memory.errors import DatabaseDamaged
-from tests.support.backups import contents, furnish, packed, spoil_page_holding
+from tests.support.backups import contents, furnish, packed, snapshot, spoil_page_holding
 from tests.support.memory import files_holding, found, hits, note
 
 HARMS = {
@@ -132,7 +132,7 @@ def test_data_from_a_newer_release_is_refused_and_not_taken_for_damage(make_memo
     make_memory.close("home")
     with closing(sqlite3.connect(tmp_path / "home" / "metadata.db")) as db:
         db.execute("PRAGMA user_version = 99")
-    before = {path: path.is_file() and path.read_bytes() for path in (tmp_path / "home").rglob("*")}
+    before = snapshot(tmp_path / "home")
     with pytest.raises(FolderUnusable, match="newer Engram"):
         make_memory("home")
-    assert {path: path.is_file() and path.read_bytes() for path in (tmp_path / "home").rglob("*")} == before
+    assert snapshot(tmp_path / "home") == before

@@ -15,12 +15,8 @@ from memory.backup.restoring import restore
 from memory.checks import check_memory
 from memory.errors import Occupied
 from memory.store import folder
-from tests.support.backups import contents, furnish, members, packed, sealed, with_manifest, with_sql
+from tests.support.backups import contents, furnish, members, packed, sealed, snapshot, with_manifest, with_sql
 from tests.support.memory import capture, drawing, files_holding, found, hits, note
-
-
-def snapshot(home):
-    return {path: path.is_file() and path.read_bytes() for path in home.rglob("*")}
 
 
 def test_a_restored_memory_is_the_same_and_needs_no_model_to_run(make_memory, models_folder, tmp_path):

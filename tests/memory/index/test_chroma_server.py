@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 import pytest
 from pydantic import ValidationError
 
-from memory import Draft, Memory, MemorySettings
+from memory import Draft
 from memory.index import chroma_http
 from memory.search import nearest
 from memory.settings import IndexSettings
@@ -48,23 +48,11 @@ def server(make_server):
 
 
 @pytest.fixture
-def opened(tmp_path, models_folder):
-    """Opens a data folder by name, closing it first if it is open. Several can be open at once."""
-    memories = {}
-
+def opened(make_memory, models_folder):
     def opened(url, name="home", **index):
-        if name in memories:
-            memories.pop(name).close()
-        index = {"url": url, "timeout_seconds": 30} | index
-        settings = MemorySettings(
-            home=tmp_path / name, models_folder=models_folder, models={"fetch": False}, index=index
-        )
-        memories[name] = Memory(settings, clock=MovedClock())
-        return memories[name]
+        return make_memory(name, models_folder, MovedClock(), index={"url": url, "timeout_seconds": 30} | index)
 
-    yield opened
-    for memory in memories.values():
-        memory.close()
+    return opened
 
 
 def fill(memory, word="canary", count=COUNT):
