@@ -100,7 +100,7 @@ class Server(uvicorn.Server):
         settings: ServerSettings,
         tls: ssl.SSLContext | None,
         on_ready: Callable[[], None],
-        ending: threading.Event | None = None,
+        ending: threading.Event,
     ) -> None:
         config = uvicorn.Config(
             app,
@@ -113,7 +113,7 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         self._listener, self._settings, self._tls, self._on_ready = listener, settings, tls, on_ready
-        self._ending = ending or threading.Event()
+        self._ending = ending
         self._open: set[Connection] = set()
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

@@ -29,6 +29,10 @@ def refusal(status: int, message: str, headers: dict[str, str] | None = None) ->
     return JSONResponse({"error": message}, status, headers)
 
 
+def is_the_token(given: str, token: str) -> bool:
+    return hmac.compare_digest(given.strip().encode(), token.encode())
+
+
 class Guard:
     """Host and Origin keep out web pages, which can reach a private address from the owner's own browser."""
 
@@ -77,7 +81,7 @@ class Guard:
 
     def _has_token(self, headers: Headers) -> bool:
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), self._token().encode())
+        return scheme.lower() == "bearer" and is_the_token(given, self._token())
 
     def _is_this_machine(self, host: str) -> bool:
         if host in self._names:

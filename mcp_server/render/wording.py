@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 Json = Mapping[str, Any]
-_OUR_TAG = re.compile(r"<(?=\s*/?\s*recalled)", re.IGNORECASE)
+_OUR_TAG = re.compile(r"<(?=\s*+/?\s*+recalled)", re.IGNORECASE)
 
 
 def recalled(text: str) -> str:

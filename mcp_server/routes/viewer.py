@@ -1,7 +1,6 @@
 """The viewer's own files, and signing a browser in and out."""
 
 import hashlib
-import hmac
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from mcp_server import cookie
-from mcp_server.guard import refusal
+from mcp_server.guard import is_the_token, refusal
 
 FOLDER = Path(__file__).parents[1] / "viewer"
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -42,7 +41,7 @@ def viewer_routes(token: Callable[[], str]) -> list[Route]:
     def page(request: Request) -> Response:
         if (given := request.query_params.get("token")) is None:
             return static(request)
-        if not hmac.compare_digest(given.strip().encode(), token().encode()):
+        if not is_the_token(given, token()):
             return refusal(401, "The token in this link is wrong. `engram viewer` shows the present link.")
         return with_cookie(RedirectResponse("/", 303, {"Cache-Control": "no-store"}), request, signing_in=True)
 

@@ -20,7 +20,7 @@ from memory.store.folder import DATABASE, SAVED_SETTINGS
 FORMAT = 1
 MANIFEST, HARMED, SEAL = "engram-backup.json", "harmed.json", "seal.sha256"
 ASSET = re.compile(r"assets/[0-9]{4}/[0-9]{2}/([0-9a-f]{64})\.[a-z0-9]{1,10}")
-DERIVED = re.compile(r"derived/[0-9]{1,16}/([0-9]{1,18})/(?:thumbnail|[0-9]{1,9})\.jpg")
+DERIVED = re.compile(r"derived/[0-9]{1,16}/[0-9]{1,18}/(?:thumbnail|[0-9]{1,9})\.jpg")
 BLOCK = tarfile.BLOCKSIZE
 CHUNK_BYTES = MEGABYTE
 LARGEST_JSON = 64 * MEGABYTE

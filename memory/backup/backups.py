@@ -11,7 +11,7 @@ from memory.backup import restoring, salvage
 from memory.backup.ledger import Ledger
 from memory.backup.merging.merge import Merge, Ours
 from memory.backup.packing import Packing, is_intact
-from memory.backup.timer import LOOK_SECONDS, Timer
+from memory.backup.timer import Timer
 from memory.clock import Clock
 from memory.errors import Busy, Occupied, StorageFull
 from memory.settings import MEGABYTE, MemorySettings
@@ -74,7 +74,7 @@ class Backups:
             self._next_check = self._clock.uptime() + CHECK_SECONDS
             with self._ours.database.read() as db:
                 self._ours.database.check(db)
-        return self._timer.step() or LOOK_SECONDS
+        return self._timer.step()
 
     def status(self) -> dict[str, Any] | None:
         if (last := self._ledger.last()) is None:

@@ -16,6 +16,7 @@ from memory.store import folder, health
 from memory.store.database import EACH, Database, each
 from memory.store.folder import DATABASE
 from memory.store.schema import MIGRATIONS
+from memory.store.switches import PREFIX
 
 OCCUPIED = (
     "{} already holds memories, so nothing was restored. Add --merge to join the two, or --overwrite to set these "
@@ -65,7 +66,7 @@ def stage(chunks: Iterable[bytes], home: Path, switches: Switches) -> dict[str, 
 
 
 @contextmanager
-def unpacked(chunks: Iterable[bytes], home: Path, reserve: int = MEGABYTE) -> Iterator[Path]:
+def unpacked(chunks: Iterable[bytes], home: Path, reserve: int = 0) -> Iterator[Path]:
     """A data folder of this release, within `home`, for as long as the block lasts.
 
     Raises:
@@ -99,8 +100,10 @@ def holds_nothing(db: sqlite3.Connection) -> bool:
 
 
 def switches_on(db: sqlite3.Connection) -> Switches:
-    found = _has_rows(db, "meta") and db.execute("SELECT * FROM meta WHERE key GLOB 'switch:*' AND value != 'null'")
-    return [(key, value) for key, value in found or ()]
+    if not _has_rows(db, "meta"):
+        return []
+    found = db.execute("SELECT key, value FROM meta WHERE key GLOB ? AND value != 'null'", (f"{PREFIX}*",))
+    return [(key, value) for key, value in found]
 
 
 def _has_rows(db: sqlite3.Connection, table: str) -> bool:
@@ -131,7 +134,7 @@ def _prepare(staged: Path, harmed: set[str]) -> None:
         if has_loose_ends:
             _drop_loose_ends(path)
         with closing(Database(path)) as database, database.write() as db:
-            _check_rows(db, staged, harmed)
+            _check_paths(db, staged, harmed)
             db.execute(f"DELETE FROM meta WHERE key GLOB 'chroma_*' OR key IN {EACH}", (each(OF_ITS_MACHINE),))
             db.execute("DELETE FROM discarded_vectors")
             db.execute("DELETE FROM discarded_files")
@@ -151,9 +154,8 @@ def _check_schema(db: sqlite3.Connection) -> None:
         programs = "SELECT sql FROM sqlite_master WHERE type IN ('trigger', 'view')"
         columns = """SELECT tables.name, columns.name FROM sqlite_master AS tables, pragma_table_info(tables.name)
                      AS columns WHERE tables.type = 'table'"""
-        if set(db.execute(programs)) != set(model.execute(programs)) or set(model.execute(columns)) - set(
-            db.execute(columns)
-        ):
+        missing_columns = set(model.execute(columns)) - set(db.execute(columns))
+        if missing_columns or set(db.execute(programs)) != set(model.execute(programs)):
             raise BadArchive("Its database is not Engram's.")
 
 
@@ -168,7 +170,7 @@ def _drop_loose_ends(path: Path) -> None:
                     db.execute(f"DELETE FROM {table} WHERE {column} NOT IN (SELECT rowid FROM {parent})")
 
 
-def _check_rows(db: sqlite3.Connection, staged: Path, harmed: set[str]) -> None:
+def _check_paths(db: sqlite3.Connection, staged: Path, harmed: set[str]) -> None:
     # These are later opened and deleted, so each must be one of the archive's own files.
     for (name,) in db.execute(
         "SELECT path FROM assets UNION SELECT path FROM frames UNION SELECT text FROM passages WHERE kind = 'picture'"

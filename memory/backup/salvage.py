@@ -14,6 +14,7 @@ from memory.store import folder, health
 from memory.store.database import Database
 from memory.store.folder import DAMAGED, DATABASE
 from memory.store.schema import MIGRATIONS
+from memory.store.switches import PREFIX
 
 REPORT, READABLE = "salvage.json", "readable.db"
 # A larger one is examined after the start, which it would otherwise hold up.
@@ -27,7 +28,7 @@ TABLES = {
     "links": "origin",
     **dict.fromkeys(("projects", "forgotten", "meta"), ""),
 }
-PRIVATE = ("switch:privacy", json.dumps("command"))
+PRIVATE = (f"{PREFIX}privacy", json.dumps("command"))
 MOST_BAD_KEYS = 200_000
 log = logging.getLogger(__name__)
 
@@ -45,8 +46,10 @@ def open_database(home: Path) -> Database:
         # At once, since privacy must not be off for a moment. Where that cannot be told, it is on.
         harmed: set[str] = set()
         with _damaged(aside) as db, database.write() as new:
-            switches = [row for row in _rows(db, "meta", "", harmed) if str(row[0]).startswith("switch:")]
-            new.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", [*switches, *[PRIVATE] * len(harmed)])
+            switches = [row for row in _rows(db, "meta", "", harmed) if str(row[0]).startswith(PREFIX)]
+            if harmed:
+                switches.append(PRIVATE)
+            new.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", switches)
     return database
 
 

@@ -1,7 +1,6 @@
 """Backups to a folder, at intervals. Only archives that this memory wrote itself are ever deleted."""
 
 import hashlib
-import itertools
 import logging
 import os
 import shutil
@@ -36,9 +35,9 @@ class Timer:
         self._error: str | None = None
         self._not_before = 0.0
 
-    def step(self) -> float | None:
+    def step(self) -> float:
         if not (target := self._settings.backup.folder):
-            return None
+            return LOOK_SECONDS
         last = self._ledger.last_timed()
         is_due = last is None or abs(self._clock.now() - last) >= self._settings.backup.every_hours * 3600
         if is_due and self._clock.uptime() >= self._not_before:
@@ -57,9 +56,12 @@ class Timer:
         if self._error:
             return [f"The backup to {target} failed: {self._error}. It is tried again every half hour."]
         with suppress(OSError):
-            if target.stat().st_dev == self._settings.home.stat().st_dev:
+            if self._shares_the_disk(target):
                 return [f"backup.folder, {target}, is on the same disk as the memory, so both would be lost together."]
         return []
+
+    def _shares_the_disk(self, target: Path) -> bool:
+        return target.stat().st_dev == self._settings.home.stat().st_dev
 
     def _back_up(self, target: Path) -> None:
         if not target.is_dir():
@@ -72,8 +74,7 @@ class Timer:
             if not archive.is_sealed(draft):
                 raise MemoryFault("the archive does not read back as it was written; suspect that device")
             stem = f"engram-{datetime.fromtimestamp(self._clock.now(), self._settings.zone):%Y%m%d-%H%M%S}"
-            names = itertools.chain([f"{stem}.tar"], (f"{stem}-{number}.tar" for number in itertools.count(2)))
-            folder.rename(draft, kept := next(target / name for name in names if not (target / name).exists()))
+            folder.rename(draft, kept := folder.unused_name(target, stem, ".tar"))
         finally:
             draft.unlink(missing_ok=True)
         for old in self._ledger.note_timed(kept, self._settings.backup.keep):
@@ -81,7 +82,7 @@ class Timer:
 
     def _write(self, draft: Path) -> None:
         floor = self._settings.storage.min_free_mb * MEGABYTE
-        shares_the_disk = draft.parent.stat().st_dev == self._settings.home.stat().st_dev
+        shares_the_disk = self._shares_the_disk(draft.parent)
         draft.unlink(missing_ok=True)
         with self._pack() as chunks, open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o640)) as file:
             for chunk in chunks:

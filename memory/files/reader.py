@@ -1,7 +1,6 @@
 """Works through the files that wait to be read, one at a time, in the heavy worker and under its limits."""
 
 import logging
-import os
 import shutil
 import sqlite3
 import threading
@@ -186,8 +185,7 @@ class Reader:
         is_first_pass = job.kind in (PREVIEW, READ)
         pictures = self._name_pictures(job, digest) if is_first_pass else {}
         for made in pictures:
-            with made.open("rb") as file:
-                os.fsync(file.fileno())
+            sync_path(made)
         with self._database.write() as db:
             if not jobs.is_queued(db, job):
                 return

@@ -26,13 +26,18 @@ def sync_path(path: Path) -> None:
         os.close(descriptor)
 
 
+def path_of(db: sqlite3.Connection, sha256: str | None) -> str | None:
+    row = db.execute("SELECT path FROM assets WHERE sha256 = ?", (sha256,)).fetchone()
+    return str(row[0]) if row else None
+
+
 class Assets:
     def __init__(self, home: Path, settings: StorageSettings, database: Database) -> None:
         self._home = home
         self._settings = settings
         self._database = database
         self._incoming = home / "incoming"
-        self._holders: list[object] = []
+        self._is_held = False
         for folder in (home / "assets", self._incoming):
             folder.mkdir(exist_ok=True)
         sync_path(home)
@@ -74,8 +79,8 @@ class Assets:
 
     def place(self, db: sqlite3.Connection, upload: "Upload", extension: str, when: datetime) -> None:
         """Moves a synced upload into `assets/`, within the transaction that stores its record."""
-        known = db.execute("SELECT path FROM assets WHERE sha256 = ?", (upload.sha256,)).fetchone()
-        relative = known[0] if known else f"assets/{when:%Y/%m}/{upload.sha256}.{extension}"
+        known = path_of(db, upload.sha256)
+        relative = known or f"assets/{when:%Y/%m}/{upload.sha256}.{extension}"
         target = self._home / relative
         if known and target.exists():
             return
@@ -91,17 +96,17 @@ class Assets:
         db.execute("DELETE FROM discarded_files WHERE path = ?", (relative,))
 
     def has(self, db: sqlite3.Connection, sha256: str) -> bool:
-        known = db.execute("SELECT path FROM assets WHERE sha256 = ?", (sha256,)).fetchone()
-        return bool(known and (self._home / known[0]).exists())
+        known = path_of(db, sha256)
+        return bool(known and (self._home / known).exists())
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """No file is deleted meanwhile, so that a backup finds all that its database names."""
-        self._holders.append(holder := object())
+        """No file is deleted meanwhile, so that a backup finds all that its database names. One at a time."""
+        self._is_held = True
         try:
             yield
         finally:
-            self._holders.remove(holder)
+            self._is_held = False
 
     def remove_discarded(self) -> None:
         """Deletes the files whose last record is gone, unless they are `held`."""
@@ -109,7 +114,7 @@ class Assets:
             if not db.execute("SELECT 1 FROM discarded_files").fetchone():
                 return
         with self._database.write(synced=False) as db:
-            if self._holders:
+            if self._is_held:
                 return
             for (relative,) in db.execute("DELETE FROM discarded_files RETURNING path").fetchall():
                 with suppress(FileNotFoundError):

@@ -37,7 +37,7 @@ class Database:
         self.write_lock = threading.RLock()
         self._writing_since: float | None = None
         self.damage = health.DamageMark(path)
-        self._frozen = 0
+        self._is_frozen = False
         try:
             self._writer = self._connect()
             self._migrate()
@@ -98,11 +98,11 @@ class Database:
                 if not is_empty:
                     raise Busy("A long read holds the database, so no backup can begin. Try again shortly.")
                 db.execute("SELECT count(*) FROM meta").fetchone()  # A transaction begins at its first read.
-                self._frozen += 1
+                self._is_frozen = True
             try:
                 yield db
             finally:
-                self._frozen -= 1
+                self._is_frozen = False
 
     def chunks(self, size: int) -> Iterator[bytes]:
         for offset in range(0, size, MEGABYTE):
@@ -120,7 +120,7 @@ class Database:
 
     def scrub(self) -> None:
         """Leaves no copy of deleted text in the database's files. During a backup, that is left for later."""
-        if self._frozen:
+        if self._is_frozen:
             return
         with self.write() as db:
             # Before SQLite 3.42, the full-text index keeps deleted terms until its segments are merged.
@@ -149,10 +149,10 @@ class Database:
             with self.write_lock:
                 self._writer.execute(f"PRAGMA busy_timeout = {SPELL_MILLISECONDS}")
                 try:
-                    busy = self._frozen or self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+                    busy = self._is_frozen or self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
                 finally:
                     self._writer.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
-                if not busy or self._frozen or spell == SPELLS:
+                if not busy or self._is_frozen or spell == SPELLS:
                     yield not busy
                     return
             time.sleep(0.1)

@@ -55,15 +55,19 @@ def set_aside(home: Path, label: str) -> Path:
         if (home / part).exists():
             rename(home / part, moving / part)
     shutil.rmtree(home / "chroma", ignore_errors=True)
-    stem = f"{label}-{datetime.now().astimezone():%Y%m%d-%H%M%S}"
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    rename(moving, kept := next(home / name for name in names if not (home / name).exists()))
+    rename(moving, kept := unused_name(home, f"{label}-{datetime.now().astimezone():%Y%m%d-%H%M%S}"))
     return kept
 
 
 def kept_aside(home: Path, label: str) -> list[Path]:
     """The oldest first."""
     return sorted(path for path in home.glob(f"{label}-*") if path.is_dir())
+
+
+def unused_name(parent: Path, stem: str, suffix: str = "") -> Path:
+    """`stem`, and then `stem-2`."""
+    stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(path for each in stems if not (path := parent / f"{each}{suffix}").exists())
 
 
 def rename(source: Path, target: Path) -> None:

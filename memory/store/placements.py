@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from memory import passages, words
-from memory.store import findings, jobs
+from memory.store import findings, jobs, rows
 from memory.store.database import EACH, each
 from memory.store.findings import Describer, Spot
 
@@ -54,12 +54,12 @@ def keywords(text: str) -> str:
 
 
 def without_vectors(db: sqlite3.Connection, seq: int, kind: str, most: int) -> list[tuple[int, str]]:
-    rows = db.execute(
+    found = db.execute(
         """SELECT id, text FROM placements JOIN passages ON id = passage WHERE record = ? AND kind = ?
            AND NOT EXISTS (SELECT 1 FROM vectors WHERE vectors.passage = passages.id) LIMIT ?""",
         (seq, kind, most),
     )
-    return [(passage, text) for passage, text in rows]
+    return [(passage, text) for passage, text in found]
 
 
 def _passages_of(db: sqlite3.Connection, seq: int, prepared: Mapping[str, str] | None) -> list[tuple[str, str]]:
@@ -80,8 +80,7 @@ def _passages_of(db: sqlite3.Connection, seq: int, prepared: Mapping[str, str] |
         figures = _CODE.findall(record["extracted_text"])  # A number plate or a serial number misleads no search.
     elif record["extracted_text"]:
         found.extend((TEXT, passage) for passage in prepared or cut(record["extracted_text"], findings.spots(db, seq)))
-    own_tags = db.execute("SELECT tag FROM tags WHERE record = ? AND NOT guessed ORDER BY position", (seq,))
-    tags = [tag for (tag,) in own_tags]
+    tags = rows.own_tags(db, seq)
     name = record["filename"] and PurePosixPath(record["filename"]).name
     if labels := ", ".join(filter(None, [name, *tags, record["place"], record["source_detail"], *figures])):
         found.extend((LABELS, text) for text in passages.split(labels))

@@ -39,6 +39,12 @@ def set_tags(db: sqlite3.Connection, seq: int, tags: Sequence[str]) -> None:
     )
 
 
+def own_tags(db: sqlite3.Connection, seq: int) -> list[str]:
+    """Those that were given, and not guessed."""
+    found = db.execute("SELECT tag FROM tags WHERE record = ? AND NOT guessed ORDER BY position", (seq,))
+    return [tag for (tag,) in found]
+
+
 def time_columns(moment: datetime) -> dict[str, Any]:
     # Only an offset that was written out is kept; other times follow the owner's zone when that changes.
     offset = moment.utcoffset() if isinstance(moment.tzinfo, timezone) else None

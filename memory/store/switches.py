@@ -4,6 +4,8 @@ from typing import Any
 
 from memory.store.database import Database, get_meta, set_meta
 
+PREFIX = "switch:"
+
 
 class Switches:
     def __init__(self, database: Database) -> None:
@@ -11,8 +13,8 @@ class Switches:
 
     def get(self, name: str, default: Any = None) -> Any:
         with self._database.read() as db:
-            return get_meta(db, f"switch:{name}", default)
+            return get_meta(db, PREFIX + name, default)
 
     def set(self, name: str, value: object) -> None:
         with self._database.write() as db:
-            set_meta(db, f"switch:{name}", value)
+            set_meta(db, PREFIX + name, value)

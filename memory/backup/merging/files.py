@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sqlite3
 from pathlib import Path
 
 from memory.backup.packing import is_intact
@@ -44,8 +43,3 @@ class Files:
     def sync(self) -> None:
         while self._changed:
             sync_path(self._changed.pop())
-
-
-def path_of(db: sqlite3.Connection, sha256: str | None) -> str | None:
-    row = db.execute("SELECT path FROM assets WHERE sha256 = ?", (sha256,)).fetchone()
-    return str(row[0]) if row else None

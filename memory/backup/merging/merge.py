@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from memory.backup.merging.conversations import Conversations
-from memory.backup.merging.files import Files, path_of
+from memory.backup.merging.files import Files
 from memory.backup.merging.history import History, bare_id
 from memory.backup.merging.records import Copier
 from memory.days import Days, day_of
 from memory.models.remote import same_model
 from memory.store import findings, sources, trail
-from memory.store.assets import Assets
+from memory.store.assets import Assets, path_of
 from memory.store.database import EACH, Database, each, get_meta
 from memory.store.links import link_key
 
@@ -173,13 +173,12 @@ class Merge:
         self, db: sqlite3.Connection, record: sqlite3.Row, twin: sqlite3.Row, renamed: dict[str, str | None]
     ) -> bool:
         """Field by field. Where both sides have changed one, words and tags are joined, and else the later wins."""
+        joined: set[str] = set()
         if twin["stored"] != record["stored"] and not self._history.was_merged(record):
-            theirs, ours = self._history.news(record)
             joined = {"tags", "pinned", *(["description"] if record["ingested"] else [])}
         elif "trail" in self._harmed:  # Then there is no telling that ours is not the later.
             return False
-        else:
-            (theirs, ours), joined = self._history.news(record), set()
+        theirs, ours = self._history.news(record)
         joined |= theirs.keys() & ours.keys() & {"description", "tags"}
         if taken := [field for field, at in theirs.items() if field not in joined and at > ours.get(field, 0)]:
             self._copier.correct(db, dict(record) | renamed, twin["seq"], taken)

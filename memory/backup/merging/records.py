@@ -4,10 +4,11 @@ import sqlite3
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from memory.backup.merging.files import Files, path_of
+from memory.backup.merging.files import Files
 from memory.fields import MAX_TAGS, distinct_tags
 from memory.index import vectors
 from memory.store import findings, jobs, placements, rows
+from memory.store.assets import path_of
 from memory.store.jobs import Urgency
 from memory.store.placements import PICTURE, TEXT
 
@@ -19,6 +20,7 @@ COLUMNS = {
     "extracted_text": ("extracted_text", "text_is_stray"),
 }
 TABLES = {"tags": "tags", "extracted_text": "spots"}
+BELONGINGS = ("tags", "spots", "touched_files", "reminders")
 
 
 class Copier:
@@ -33,7 +35,7 @@ class Copier:
         del columns["seq"]
         columns["asset"] = self._asset(db, record["asset"])
         seq = rows.insert(db, columns)
-        for table in ("tags", "spots", "touched_files", "reminders"):
+        for table in BELONGINGS:
             self._copy(db, table, old, seq)
         db.execute("UPDATE reminders SET is_a_delay = 0 WHERE record = ?", (seq,))  # Or our clock would move it.
         paths = {path_of(self._theirs, record["asset"]): path_of(db, columns["asset"])} | self._frames(db, record, seq)
@@ -48,7 +50,7 @@ class Copier:
 
     def complete(self, db: sqlite3.Connection, record: sqlite3.Row, seq: int, harmed: Collection[str]) -> None:
         """A row that was saved from a damaged database may have lost what belongs to it in the `harmed` tables."""
-        for table in ("tags", "spots", "touched_files", "reminders"):
+        for table in BELONGINGS:
             if table in harmed and not db.execute(f"SELECT 1 FROM {table} WHERE record = ?", (seq,)).fetchone():
                 self._copy(db, table, record["seq"], seq)
         if record["asset"]:
@@ -70,9 +72,9 @@ class Copier:
 
     def enrich(self, db: sqlite3.Connection, record: sqlite3.Row, ours: sqlite3.Row, fields: Collection[str]) -> bool:
         """Adds their tags, pin and description, where those are among the fields. Says whether that was anything."""
-        seq, own = ours["seq"], "SELECT tag FROM tags WHERE record = ? AND NOT guessed ORDER BY position"
-        our_tags = [tag for (tag,) in db.execute(own, (seq,))]
-        their_tags = [tag for (tag,) in self._theirs.execute(own, (record["seq"],)) if "tags" in fields]
+        seq = ours["seq"]
+        our_tags = rows.own_tags(db, seq)
+        their_tags = rows.own_tags(self._theirs, record["seq"]) if "tags" in fields else []
         tags = distinct_tags([*our_tags, *their_tags])[:MAX_TAGS]
         columns: dict[str, Any] = {}
         if "pinned" in fields and record["pinned"] and not ours["pinned"]:
