@@ -1,4 +1,4 @@
-"""A daemon with its index on a server, reached through a tunnel, as docs/growing.md describes."""
+"""A daemon with its index on a server, reached through a tunnel, as docs/scaling.md describes."""
 
 import json
 from urllib.parse import urlsplit
