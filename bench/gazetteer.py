@@ -6,13 +6,13 @@ import time
 
 import psutil
 
-from memory import gazetteer
+from memory.geo import towns
 
 
 def main() -> None:
     process = psutil.Process()
     before, started = process.memory_info().rss, time.process_time()
-    gazetteer.nearest_town(0, 0)
+    towns.nearest_town(0, 0)
     print(f"first use: {time.process_time() - started:.2f} s of CPU")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     print(
@@ -20,7 +20,7 @@ def main() -> None:
     )
     chance, started = random.Random(0), time.process_time()
     for _ in range(1000):
-        gazetteer.nearest_town(chance.uniform(40, 52), chance.uniform(0, 20))
+        towns.nearest_town(chance.uniform(40, 52), chance.uniform(0, 20))
     print(f"1,000 positions in Europe: {(time.process_time() - started) * 1000:.0f} ms of CPU")
 
 

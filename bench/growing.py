@@ -19,8 +19,8 @@ from pathlib import Path
 from bench import sets
 from bench.common import cpu_seconds, fresh_daemon, pss_megabytes, report, spread
 from bench.scale import median_ms
-from memory.index.chroma import WORTH_A_WRITE
-from memory.index.holder import progress
+from memory.vectors.chroma.backend import progress
+from memory.vectors.chroma.sync import WORTH_A_WRITE
 from tests.support.chroma import ChromaRun
 from tests.support.waiting import until
 

@@ -12,7 +12,7 @@ from collections import defaultdict
 
 from bench import peer, sets
 from bench.common import fresh_daemon, report, store
-from memory import words
+from memory.text import words
 
 
 def engram_refs(daemon, questions):

@@ -17,7 +17,7 @@ import numpy as np
 
 from bench import large, peer, sets
 from bench.common import fresh_daemon, processes, pss_megabytes, report, wait_for_the_queue
-from memory.index.vectors import matrix
+from memory.vectors.vector_table import matrix
 from tests.support.waiting import until
 
 QUESTIONS, WRITES = 100, 500

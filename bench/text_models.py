@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from bench.common import data_folder, report
-from memory.heavy import heavy_worker
+from memory.base.heavy_worker import heavy_worker
 from memory.models import TEXT_MODELS, Shelf, load_text_encoder
 from tests.support.models import MODELS_FOLDER
 

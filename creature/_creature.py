@@ -8,18 +8,18 @@ from typing import Any
 from body import Body
 from body.voice.part import speakable
 from creature.announcer import Announcer
-from creature.climate import ClimateDiary
+from creature.climate_log import ClimateDiary
 from creature.inbox import VOICE, WAKE, Inbox
 from creature.manners import Manners
-from creature.outreach.courier import Courier
-from creature.presence import Presence
-from creature.reminders.keeper import Keeper
+from creature.outreach.notifier import Courier
+from creature.reminders.scheduler import Keeper
 from creature.settings import CreatureSettings
+from creature.status_light import Presence
 from creature.touch import TouchSense
-from creature.watching.eyes import Eyes
+from creature.watching.camera_log import Eyes
 from creature.watching.sightings import Sightings
 from memory import BadInput, Draft, Memory, Query, Record, StorageFull
-from memory.loop import Loop
+from memory.base.loop import Loop
 from memory.store import companions
 from memory.store.records import Circumstances
 

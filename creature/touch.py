@@ -6,7 +6,7 @@ from body import Body, BodyError, HoldStage, Layer, Mood, Touch
 from creature.announcer import Announcer
 from creature.inbox import Inbox
 from creature.manners import Manners
-from creature.reminders.keeper import Keeper
+from creature.reminders.scheduler import Keeper
 from creature.settings import ReflexSettings
 from memory import Draft
 from memory.store.records import Circumstances

@@ -7,13 +7,13 @@ import sys
 from contextlib import suppress
 
 CLIENT_COMMANDS = {
-    "mcp": "engram.client.bridge",
+    "mcp": "engram.client.mcp.bridge",
     "hook": "engram.client.capture.hook",
     "import": "engram.client.capture.importer",
-    "capture": "engram.client.capture.controls",
-    "connect": "engram.client.connect",
-    "disconnect": "engram.client.disconnect",
-    "backup": "engram.client.backup",
+    "capture": "engram.client.capture.capture_command",
+    "connect": "engram.client.setup.connect",
+    "disconnect": "engram.client.setup.disconnect",
+    "backup": "engram.client.backup.create",
     "restore": "engram.restore",
 }
 

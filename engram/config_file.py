@@ -7,9 +7,9 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from engram import tls
-from engram.client import places
+from engram.client import paths
 from engram.client.errors import Failure
+from engram.daemon import tls
 from engram.settings import CONFIG, Settings, read_config
 from mcp_server.settings import ServerSettings
 
@@ -37,14 +37,14 @@ def set_values(home: Path, values: Mapping[str, Any]) -> None:
 def replace(home: Path, text: str) -> None:
     settings = Settings(home, text=text)
     server, backups = settings.server, settings.memory.backup.folder
-    if backups and places.is_service_home(home) and any(map(backups.is_relative_to, HIDDEN_FROM_SERVICE)):
+    if backups and paths.is_service_home(home) and any(map(backups.is_relative_to, HIDDEN_FROM_SERVICE)):
         raise Failure(f"The service cannot see {backups}. Give backup.folder a place under /mnt or /media.")
     # A key that is already in use may be one that only the service can read.
     if any(file and str(file) not in read_config(home) for file in (server.certificate, server.private_key)):
         _check_certificate(home, server)
     path = home / CONFIG
     # A link is the owner's, to their dotfiles; but one in the service's folder must not steer `sudo engram config`.
-    places.write_private(path if places.is_service_home(home) else path.resolve(), text)
+    paths.write_private(path if paths.is_service_home(home) else path.resolve(), text)
 
 
 def check(home: Path) -> None:
@@ -54,7 +54,7 @@ def check(home: Path) -> None:
 
 def _check_certificate(home: Path, server: ServerSettings) -> None:
     for file in filter(None, (server.certificate, server.private_key)):
-        if places.is_service_home(home) and any(map(file.is_relative_to, HIDDEN_FROM_SERVICE)):
+        if paths.is_service_home(home) and any(map(file.is_relative_to, HIDDEN_FROM_SERVICE)):
             raise Failure(f"The service cannot see {file}. The installer's --certificate and --key copy it in.")
     if server.certificate:
         tls.identity(home, server)

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from engram import service_user
-from engram.client import archives, local, locate, places, service
-from engram.client.daemon import Daemon, with_parameters
+from engram.client import local, locate, paths, service
+from engram.client.backup import archives
 from engram.client.errors import Failure
-from engram.client.report import Report
+from engram.client.http import Daemon, with_parameters
+from engram.client.output import Report
+from engram.service import user
 
 ANSWER_SECONDS = 6 * 3600
 RESTART_SECONDS = 300
@@ -54,7 +55,7 @@ def _replace(chunks: Iterator[bytes], size: int, report: Report, *, overwrite: b
     home, elsewhere = service.machine_home(), locate.named()
     before = set(home.glob("replaced-*"))
     if daemon := local.running(home):
-        address = places.read_object(home / places.ADDRESS)
+        address = paths.read_object(home / paths.ADDRESS)
         facts = _upload(daemon, with_parameters("/api/restore", {"overwrite": overwrite}), chunks, size)
         _await_restart(home, address)
     else:
@@ -73,11 +74,11 @@ def _replace(chunks: Iterator[bytes], size: int, report: Report, *, overwrite: b
 def _restore_here(chunks: Iterator[bytes], home: Path, *, overwrite: bool) -> dict[str, Any]:
     try:
         from memory import MemoryFault
-        from memory.backup.restoring import restore
+        from memory.backup.restore import restore
     except ModuleNotFoundError:
         raise Failure("This install cannot hold a memory. To send the backup to your daemon, add --merge.") from None
     if installed := service.installed():
-        service_user.become(installed, "The service is stopped. Start it first, or run this with sudo.")
+        user.become(installed, "The service is stopped. Start it first, or run this with sudo.")
     try:
         return restore(chunks, home, overwrite=overwrite)
     except MemoryFault as error:
@@ -92,7 +93,7 @@ def _upload(daemon: Daemon, path: str, chunks: Iterator[bytes], size: int) -> di
 
 def _await_restart(home: Path, address: dict[str, Any]) -> None:
     deadline = time.monotonic() + RESTART_SECONDS
-    while places.read_object(home / places.ADDRESS) == address or not local.running(home):
+    while paths.read_object(home / paths.ADDRESS) == address or not local.running(home):
         if time.monotonic() > deadline:
             raise Failure("The backup is checked and waiting, but the daemon has not come back. Start it to finish.")
         time.sleep(local.POLL_SECONDS)

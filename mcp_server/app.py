@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from creature import Creature
-from mcp_server import faults
+from mcp_server import http_errors
 from mcp_server.arguments import Nothing
 from mcp_server.guard import Guard, refusal
 from mcp_server.routes.backup import backup_routes
@@ -78,16 +78,16 @@ def create_app(
             *viewer_routes(token),
         ],
         middleware=[Middleware(Guard, token, settings)],
-        exception_handlers=dict.fromkeys([*faults.EXPECTED, HTTPException, ClientDisconnect, Exception], _explain),
+        exception_handlers=dict.fromkeys([*http_errors.EXPECTED, HTTPException, ClientDisconnect, Exception], _explain),
         lifespan=lifespan,
     )
 
 
 async def _explain(request: Request, error: Exception) -> Response:
-    if isinstance(error, faults.EXPECTED):
-        return refusal(faults.status_of(error), str(error))
+    if isinstance(error, http_errors.EXPECTED):
+        return refusal(http_errors.status_of(error), str(error))
     if isinstance(error, HTTPException):
         return refusal(error.status_code, f"{request.method} {request.url.path[:100]}: {error.detail}")
     if isinstance(error, ClientDisconnect):
         return refusal(400, "the request was cut off")
-    return refusal(500, faults.UNEXPECTED)
+    return refusal(500, http_errors.UNEXPECTED)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from memory.fields import Checked, Label, Tags, Text
+from memory.inputs import Checked, Label, Tags, Text
 
 
 class Nothing(Checked):

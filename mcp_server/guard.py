@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mcp_server import cookie
-from mcp_server.limits import Rate, is_loopback
+from mcp_server.rate_limit import Rate, is_loopback
 from mcp_server.routes.parsing import MAX_BODY_BYTES
 from mcp_server.settings import ServerSettings
 from memory.settings import MEGABYTE

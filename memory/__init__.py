@@ -2,7 +2,7 @@
 
 from memory._memory import Memory
 from memory.errors import BadInput, FolderUnusable, MemoryFault, NotFound, StorageFull
-from memory.fields import Changes, Draft
+from memory.inputs import Changes, Draft
 from memory.record import Record
 from memory.search.query import Query
 from memory.settings import MemorySettings

@@ -9,45 +9,45 @@ from typing import Any, Self
 
 from PIL import Image
 
-from memory import upkeep
 from memory.backup import salvage
-from memory.backup.backups import Backups
-from memory.backup.merging.merge import Ours
-from memory.climate_history import ClimateHistory, ClimateQuery
-from memory.clock import Clock
-from memory.conversations.conversations import Conversations
-from memory.conversations.recall import Recaller
-from memory.days import Days
+from memory.backup.merge.merge import Ours
+from memory.backup.service import Backups
+from memory.base.clock import Clock
+from memory.base.heavy_worker import heavy_worker
+from memory.base.loop import Loop
+from memory.conversations.context.recall import Recaller
+from memory.conversations.service import Conversations
 from memory.errors import BadInput, NotFound
-from memory.files.describer import PictureDescriber
-from memory.files.gallery import Gallery
-from memory.files.reader import Reader
-from memory.files.vision import Vision
-from memory.heavy import heavy_worker
-from memory.index.chroma import ChromaIndex
-from memory.index.encoders import Encoders
-from memory.index.indexer import Indexer
-from memory.index.reindexer import Reindexer
-from memory.index.vectors import Vector
-from memory.loop import Loop
+from memory.maintenance import housekeeping
+from memory.maintenance.daily_digest import Days
+from memory.maintenance.reindex import Reindexer
 from memory.models import Shelf
+from memory.models.loaded import Encoders
+from memory.pipeline.describe import PictureDescriber
+from memory.pipeline.embed import Indexer
+from memory.pipeline.read_files import Reader
+from memory.pipeline.vision_endpoint import Vision
 from memory.record import Record
-from memory.search.pictures import contrasts
+from memory.search.filters import Scope
+from memory.search.picture_scores import contrasts
 from memory.search.query import Answer, Filters, Query
-from memory.search.scope import Scope
 from memory.search.searcher import Searcher
-from memory.search.timeline import Chronicler, Timeline, TimelineQuery
 from memory.settings import MemorySettings
-from memory.store import folder, ids, jobs, spare, trail
+from memory.store import audit, data_folder, disk_reserve, ids, jobs
 from memory.store.assets import Assets, Upload
-from memory.store.deliveries import Deliveries
-from memory.store.eraser import Eraser
+from memory.store.climate_readings import Readings
+from memory.store.clock_repair import Timekeeper
+from memory.store.erasure import Eraser
+from memory.store.event_queue import Deliveries
+from memory.store.key_values import Switches
 from memory.store.links import Links
-from memory.store.readings import Readings
 from memory.store.records import Records
 from memory.store.reminders import Reminders
-from memory.store.switches import Switches
-from memory.store.timekeeper import Timekeeper
+from memory.vectors.chroma.sync import ChromaIndex
+from memory.vectors.vector_table import Vector
+from memory.views.climate import ClimateHistory, ClimateQuery
+from memory.views.gallery import Gallery
+from memory.views.timeline import Chronicler, Timeline, TimelineQuery
 
 FRESH_WAIT_SECONDS = 5.0
 STUCK_WRITE_SECONDS = 600
@@ -66,10 +66,10 @@ class Memory:
         self.clock = clock or Clock()
         home = settings.home.absolute()
         self._home = home
-        self._lock = folder.take(home)
+        self._lock = data_folder.take(home)
         try:
-            spare.release_if_full(home)
-            folder.settle(home)
+            disk_reserve.release_if_full(home)
+            data_folder.settle(home)
             self._database = salvage.open_database(home)
         except BaseException:
             self._lock.release()
@@ -111,7 +111,7 @@ class Memory:
         )
         self.days = Days(self._database, self.records, self.clock, settings.zone)
         self._eraser.derivers += [self.conversations.journal, self.days]
-        self._upkeep = upkeep.Upkeep(
+        self._upkeep = housekeeping.Upkeep(
             settings.storage, self._database, self._assets, self._time, self._eraser, self.days, self._indexing.wake
         )
         ours = Ours(home, self._database, self._assets, self.days, models, self._wake_all)
@@ -213,7 +213,7 @@ class Memory:
     def trail(self, memory_id: str | None, most: int) -> list[dict[str, Any]]:
         """What was stored, changed and forgotten, the latest first."""
         with self._database.read() as db:
-            return trail.latest(db, memory_id and ids.without_stem(memory_id), most, self.settings.zone)
+            return audit.latest(db, memory_id and ids.without_stem(memory_id), most, self.settings.zone)
 
     def file_of(self, record: Record) -> Path:
         if not record.asset_path:
@@ -284,4 +284,4 @@ class Memory:
 
     def _chroma_step(self) -> float:
         self._assets.require_room()
-        return 0 if self._chroma.step() else upkeep.SECONDS
+        return 0 if self._chroma.step() else housekeeping.SECONDS

@@ -56,7 +56,7 @@ class SimulatedLens:
 
     @cached_property
     def _desk(self) -> Capture:
-        from body.camera.desk import draw_desk
+        from body.camera.default_scene import draw_desk
 
         return develop(draw_desk(), self._settings, simulated=True)
 

@@ -5,7 +5,7 @@ import re
 
 from PIL import Image
 
-from creature.reminders.keeper import Keeper
+from creature.reminders.scheduler import Keeper
 from creature.settings import CreatureSettings
 from creature.watching.change import Change
 from memory import Memory, Record

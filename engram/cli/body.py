@@ -7,7 +7,7 @@ import click
 
 from engram.cli.command import Output, command
 from engram.client import locate
-from engram.client.daemon import memory_path, with_parameters
+from engram.client.http import memory_path, with_parameters
 from mcp_server import render
 
 

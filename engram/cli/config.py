@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from engram.cli.command import Output, command
-from engram.client import local, places, service
+from engram.client import local, paths, service
 from engram.client.errors import Failure
 
 USAGE = {"show": "", "get": "KEY", "set": "KEY VALUE...", "unset": "KEY...", "edit": "", "check": "", "path": ""}
@@ -72,7 +72,7 @@ config.ignore_unknown_options = True  # So that a value may be negative.
 def _values(home: Path) -> dict[str, Any]:
     from engram.settings import Settings
 
-    settings = Settings(home, lan=places.is_service_home(home))
+    settings = Settings(home, lan=paths.is_service_home(home))
     sections = settings.config.model_dump(mode="json") | {"server": settings.server.model_dump(mode="json")}
     return dict(_flatten(sections | {"timezone": settings.memory.timezone}))
 
@@ -149,6 +149,6 @@ def _edit(home: Path) -> bool:
 
 
 def _how_to_apply(home: Path) -> str:
-    if places.is_service_home(home):
+    if paths.is_service_home(home):
         return " It applies after `sudo systemctl restart engram`."
     return " It applies when the daemon next starts." if local.running(home) else ""

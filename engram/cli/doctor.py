@@ -19,9 +19,9 @@ PARTS = ("camera", "tail", "ring", "touch", "climate", "voice")
 def doctor(guided: bool, parts: tuple[str, ...], deep: bool) -> Output:
     """Check the parts, the machine, the memory and the connection, and say what to do about each fault."""
     from engram.client.errors import Failure
-    from engram.doctor.examination import Examination
     from engram.doctor.findings import Finding, as_report, as_text, count, failure
     from engram.doctor.guided import guide
+    from engram.doctor.run import Examination
 
     found: list[Finding] = []
 

@@ -7,8 +7,8 @@ import click
 from engram.cli.command import Output, command
 from engram.cli.filters import filter_options
 from engram.client import locate
-from engram.client.daemon import memory_path
 from engram.client.errors import Failure
+from engram.client.http import memory_path
 from mcp_server import render
 
 

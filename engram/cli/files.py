@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 from engram.cli.command import Output, command, printable
-from engram.client import export as exporting
 from engram.client import locate
-from engram.client.batch import Batch
 from engram.client.errors import Failure
+from engram.client.files import export as exporting
+from engram.client.files.batch import Batch
 
 MOST_NAMED = 20
 ANY_PATH = click.Path(path_type=Path, readable=False)

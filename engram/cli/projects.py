@@ -9,8 +9,8 @@ import click
 
 from engram.cli.command import Output, command
 from engram.client import locate
-from engram.client.daemon import Daemon
 from engram.client.errors import Failure
+from engram.client.http import Daemon
 from engram.client.project import identify
 
 

@@ -2,17 +2,17 @@
 
 import click
 
-from engram.announce import viewer_link
 from engram.cli.command import Output, command
-from engram.cli.machine import _endpoint
+from engram.cli.local import _endpoint
 from engram.client import locate, service
+from engram.daemon.startup_message import viewer_link
 
 
 @command()
 @click.option("--open", "launch", is_flag=True, help="Open it in this machine's browser as well.")
 def viewer(launch: bool) -> Output:
     """Show the link that opens the creature and its memory in a browser. It holds the token."""
-    from engram.tokens import current_token
+    from engram.daemon.tokens import current_token
 
     if daemon := locate.named():
         link = viewer_link(daemon.url, daemon.token)

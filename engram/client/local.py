@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from engram.client import places
-from engram.client.daemon import Daemon
+from engram.client import paths
 from engram.client.errors import Failure
+from engram.client.http import Daemon
 
 START_SECONDS = 120.0
 STOP_SECONDS = 30.0
@@ -30,7 +30,7 @@ def at(address: dict[str, Any], token: str, remedy: str = "Try again.") -> Daemo
 
 
 def running(home: Path) -> Daemon | None:
-    address = places.read_object(home / places.ADDRESS)
+    address = paths.read_object(home / paths.ADDRESS)
     if not address:
         return None
     try:
@@ -40,7 +40,7 @@ def running(home: Path) -> Daemon | None:
         return None
     if not isinstance(health, dict) or health.get("instance") != address["instance"]:
         return None
-    return at(address, places.read_text(home / places.TOKEN))
+    return at(address, paths.read_text(home / paths.TOKEN))
 
 
 def start(home: Path) -> Daemon:
@@ -52,7 +52,7 @@ def start(home: Path) -> Daemon:
     while not (daemon := running(home)):
         child = child or _spawn_unless_claimed(home)
         if child and child.poll() is not None:
-            last_words = (places.read_text(home / LOG).splitlines() or ["it gave no reason"])[-1]
+            last_words = (paths.read_text(home / LOG).splitlines() or ["it gave no reason"])[-1]
             if FOLDER_TAKEN not in last_words:
                 raise Failure(f"The daemon could not start: {last_words.removeprefix('engram: ')}")
         if time.monotonic() > deadline:
@@ -72,12 +72,12 @@ def stop(home: Path) -> bool:
     """
     if not running(home):
         return False
-    address = places.read_object(home / places.ADDRESS)
+    address = paths.read_object(home / paths.ADDRESS)
     if not address.get("background"):
         raise Failure(f"This daemon was started by `engram serve`. Press Ctrl-C there, or run `kill {address['pid']}`.")
     os.kill(address["pid"], signal.SIGTERM)
     deadline = time.monotonic() + STOP_SECONDS
-    while places.read_object(home / places.ADDRESS) == address:
+    while paths.read_object(home / paths.ADDRESS) == address:
         if time.monotonic() > deadline:
             raise Failure(f"The daemon is still running. `kill -9 {address['pid']}` ends it, and loses nothing.")
         time.sleep(POLL_SECONDS)

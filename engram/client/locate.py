@@ -3,8 +3,8 @@
 import os
 from urllib.parse import urlsplit
 
-from engram.client import local, places, service
-from engram.client.daemon import Daemon
+from engram.client import local, paths, service
+from engram.client.http import Daemon
 
 NAMED_REMEDY = "Check that it runs, and that ENGRAM_URL is right."
 
@@ -23,20 +23,20 @@ def find() -> Daemon:
         return daemon
     if installed := service.installed():
         return installed.running()
-    home = places.data_home()
+    home = paths.data_home()
     return local.running(home) or local.start(home)
 
 
 def named() -> Daemon | None:
     """The daemon that the environment names, or else the saved connection."""
     url, token, fingerprint = (os.environ.get(f"ENGRAM_{name}", "").strip() for name in ("URL", "TOKEN", "FINGERPRINT"))
-    saved = places.read_object(places.data_home() / places.CONNECTION)
+    saved = paths.read_object(paths.data_home() / paths.CONNECTION)
     if url:
         daemon = Daemon(url, token, fingerprint=fingerprint, remedy=NAMED_REMEDY)
         # A token is sent only to the daemon that it belongs to.
         if daemon.url != saved.get("url"):
             if not token and urlsplit(daemon.url).hostname in ("127.0.0.1", "localhost", "::1"):
-                daemon.token = places.read_text(service.machine_home() / places.TOKEN)
+                daemon.token = paths.read_text(service.machine_home() / paths.TOKEN)
             return daemon
     if not saved.get("url"):
         return None

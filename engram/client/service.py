@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from engram.client import local, places
-from engram.client.daemon import Daemon
+from engram.client import local, paths
 from engram.client.errors import Failure, Unreachable
+from engram.client.http import Daemon
 
 USUAL_URL = "http://127.0.0.1:37780"
 REMEDY = "Start it with `sudo systemctl start engram`; `journalctl -u engram` says why it stopped."
@@ -28,8 +28,8 @@ class Service(NamedTuple):  # Not a dataclass, whose import would slow every hoo
     def daemon(self) -> Daemon:
         """Where it is or should be, whether or not it is up."""
         self.require_access()
-        address = places.read_object(self.home / places.ADDRESS) or {"url": USUAL_URL}
-        return local.at(address, places.read_text(self.home / places.TOKEN), REMEDY)
+        address = paths.read_object(self.home / paths.ADDRESS) or {"url": USUAL_URL}
+        return local.at(address, paths.read_text(self.home / paths.TOKEN), REMEDY)
 
     def running(self) -> Daemon:
         """Raises Unreachable if it is down, so that a stranger on its port is not shown the token."""
@@ -41,13 +41,13 @@ class Service(NamedTuple):  # Not a dataclass, whose import would slow every hoo
 
 def installed() -> Service | None:
     """None also when `ENGRAM_HOME` is set, since that names the data folder to use."""
-    record = {} if os.environ.get("ENGRAM_HOME") else places.read_object(places.SERVICE)
+    record = {} if os.environ.get("ENGRAM_HOME") else paths.read_object(paths.SERVICE)
     if not record:
         return None
     try:
         return Service(Path(record["home"]), Path(record["models"]), record["user"], record["group"])
     except (KeyError, TypeError):
-        raise Failure(f"{places.SERVICE} is damaged. Run the installer again.") from None
+        raise Failure(f"{paths.SERVICE} is damaged. Run the installer again.") from None
 
 
 def machine_home() -> Path:
@@ -55,4 +55,4 @@ def machine_home() -> Path:
     if found := installed():
         found.require_access()
         return found.home
-    return places.data_home()
+    return paths.data_home()

@@ -8,8 +8,8 @@ import click
 
 from engram import config_file
 from engram.client.errors import Failure
+from engram.doctor.body_access import Rig
 from engram.doctor.findings import Finding
-from engram.doctor.rigs import Rig
 
 STEP_DEGREES = 5
 # A limit is approached from near the rest, since the one in force may be what makes the tail hit something.

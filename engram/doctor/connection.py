@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from engram import __version__
-from engram.client.daemon import ANSWER_SECONDS, Daemon
 from engram.client.errors import Failure, Refused
+from engram.client.http import ANSWER_SECONDS, Daemon
 from engram.doctor.findings import Finding, failure
 from engram.doctor.index import SERVER_REMEDY
 

@@ -10,9 +10,9 @@ import click
 from body import BodyError
 from body.health import OK, TITLES
 from engram.client.errors import Failure
+from engram.doctor.body_access import Rig
 from engram.doctor.calibration import calibrate, turn
 from engram.doctor.findings import Finding
-from engram.doctor.rigs import Rig
 
 TOUCH_SECONDS = 15.0
 POLL_SECONDS = 0.25

@@ -3,9 +3,9 @@
 from contextlib import closing
 
 from engram.doctor.findings import Finding
-from memory.index.chroma_http import ChromaHttp
-from memory.index.holder import Outage
 from memory.settings import IndexSettings
+from memory.vectors.chroma.backend import Outage
+from memory.vectors.chroma.server_api import ChromaHttp
 
 SERVER_REMEDY = "Start it, check `engram config get index`, or bring the index home: `engram config unset index.url`."
 

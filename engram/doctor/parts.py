@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 
 from body.health import OK, STARTING, SWITCHED_OFF, TITLES
+from engram.doctor.body_access import Rig
 from engram.doctor.findings import Finding, diagnosis
-from engram.doctor.rigs import Rig
 
 START_SECONDS = 100.0  # A climate sensor whose worker hangs takes four deadlines to be given up.
 POLL_SECONDS = 0.25

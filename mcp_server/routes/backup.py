@@ -15,7 +15,7 @@ from starlette.types import Receive, Scope, Send
 from mcp_server.arguments import Nothing
 from mcp_server.routes.parsing import action_route, parameters
 from memory import Memory
-from memory.fields import Checked
+from memory.inputs import Checked
 
 HEADERS = {"Content-Disposition": 'attachment; filename="engram.tar"', "Cache-Control": "no-store"}
 

@@ -10,14 +10,14 @@ from starlette.routing import Route
 from body import PartUnavailable
 from body.simulation import Simulation
 from creature import Creature
-from creature.presence import Activity
-from creature.reminders.keeper import Remind
+from creature.reminders.scheduler import Remind
+from creature.status_light import Activity
 from mcp_server.arguments import Look, Nothing, SetMood, Speak, Wag, WaitForEvent
 from mcp_server.events import wait_for_events
 from mcp_server.plot import climate_plot
 from mcp_server.routes.parsing import action_route, parameters, query_route, read_body, read_json
-from memory.climate_history import ClimateQuery
-from memory.fields import Checked, Label
+from memory.inputs import Checked, Label
+from memory.views.climate import ClimateQuery
 
 PERIOD = {"from": "since", "to": "until"}
 

@@ -10,12 +10,12 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from creature import Creature
-from creature.arrival import prompt_context, start_context
+from creature.start_context import prompt_context, start_context
 from mcp_server.events import given_back
 from mcp_server.routes.parsing import Arguments, action_route, query_route, read_json
 from memory.conversations.events import Arrival, Cue, Project
-from memory.conversations.scratchpads import Jotting
-from memory.fields import Checked, Label, Text
+from memory.conversations.working_memory import Jotting
+from memory.inputs import Checked, Label, Text
 
 
 class Events(Checked):

@@ -8,8 +8,8 @@ from starlette.routing import Route
 
 from creature import Creature
 from mcp_server.routes.parsing import action_route, query_route
-from memory.checks import check_memory
-from memory.fields import Checked
+from memory.inputs import Checked
+from memory.maintenance.checks import check_memory
 
 
 class Checks(Checked):

@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from mcp_server.routes.parsing import declared_size, parameters, query_route
 from memory import Draft, Memory, NotFound
-from memory.fields import Checked
+from memory.inputs import Checked
 from memory.search.query import MAX_LIMIT
 
 # A stored page or drawing must never run as if it were Engram's own.

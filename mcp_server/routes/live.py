@@ -16,7 +16,7 @@ from creature import Creature
 from mcp_server.arguments import Nothing
 from mcp_server.routes.parsing import parameters, query_route
 from memory import BadInput
-from memory.fields import SOURCES, TYPES
+from memory.inputs import SOURCES, TYPES
 from memory.search.query import Browse, Hit
 
 # A feed ends by itself, well within the server's grace at shutdown. A client that has stopped looking asks no more.

@@ -11,10 +11,10 @@ from starlette.routing import Route
 from mcp_server.arguments import Link, Trace
 from mcp_server.routes.parsing import action_route, query_route, read_json
 from memory import BadInput, Changes, Draft, Memory, Query
-from memory.fields import Checked
+from memory.inputs import Checked
 from memory.search.query import MAX_LIMIT, Filters
-from memory.search.timeline import TimelineQuery
 from memory.store.records import require_batch_size
+from memory.views.timeline import TimelineQuery
 
 
 class Forget(Filters):

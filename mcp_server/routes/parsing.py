@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from memory.errors import BadInput, TooLarge
-from memory.fields import Checked
+from memory.inputs import Checked
 from memory.settings import MEGABYTE
 
 MAX_BODY_BYTES = 32 * MEGABYTE

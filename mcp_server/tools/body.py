@@ -7,15 +7,15 @@ from starlette.requests import Request
 
 from body import PATTERNS
 from creature import Creature
-from creature.reminders.keeper import Remind
+from creature.reminders.scheduler import Remind
 from mcp_server import render
 from mcp_server.arguments import Look, Nothing, SetMood, Speak, Wag, WaitForEvent
 from mcp_server.events import LONGEST_WAIT_SECONDS, wait_for_events
 from mcp_server.plot import climate_plot
 from mcp_server.tools.tool import ADDS, READS, Result, Tool
 from memory import NotFound, Record
-from memory.climate_history import ClimateQuery
 from memory.errors import Unreadable
+from memory.views.climate import ClimateQuery
 
 MOST_PICTURES = 4
 

@@ -11,7 +11,7 @@ from mcp_server.tools.tool import ADDS, Result, Tool
 from memory import BadInput, Memory
 from memory.conversations.events import Project
 from memory.conversations.projects import GLOBAL
-from memory.conversations.scratchpads import Jotting
+from memory.conversations.working_memory import Jotting
 
 PROJECT_HEADER = "Engram-Project"
 

@@ -7,7 +7,7 @@ from mcp_server.arguments import Link, Trace
 from mcp_server.tools.memory import Ids
 from mcp_server.tools.tool import ADDS, ALTERS, READS, Result, Tool
 from memory import BadInput, Changes, Memory
-from memory.fields import Checked, Label, Source, Tags, Text
+from memory.inputs import Checked, Label, Source, Tags, Text
 
 
 class Update(Checked):

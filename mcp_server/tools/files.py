@@ -8,7 +8,7 @@ from pydantic import Field
 from mcp_server import render
 from mcp_server.tools.tool import ADDS, Result, Tool
 from memory import BadInput, Draft, Memory
-from memory.fields import Checked, Label, Tags, Text
+from memory.inputs import Checked, Label, Tags, Text
 
 NO_PATHS = (
     "The daemon cannot open a path on your machine. Send the bytes as data with a filename, connect through "

@@ -14,10 +14,10 @@ from mcp_server.tools.conversations import project_of
 from mcp_server.tools.tool import ADDS, READS, Result, Tool
 from memory import BadInput, Draft, NotFound, Query
 from memory.errors import Unreadable
-from memory.fields import Checked, Label, Tags, Text, split_commas
-from memory.readers.reading import clock_time
-from memory.search import spots
-from memory.search.timeline import TimelineQuery
+from memory.inputs import Checked, Label, Tags, Text, split_commas
+from memory.readers.result import clock_time
+from memory.search import locations
+from memory.views.timeline import TimelineQuery
 
 # Claude Code puts a longer result into a file and shows only its start.
 RESULT_CHARACTERS = 36_000
@@ -69,7 +69,7 @@ def memory_tools(creature: Creature) -> list[Tool]:
         missing: list[str] = []
         for asked in given.ids:
             memory_id, _, time = asked.partition("@")
-            seconds = spots.from_time(time) if time else None
+            seconds = locations.from_time(time) if time else None
             try:
                 record = memory.records.get(memory_id)
                 text = render.whole(record.to_json(), given.offset, RESULT_CHARACTERS // len(given.ids))

@@ -7,7 +7,7 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from creature import Creature
-from mcp_server import faults
+from mcp_server import http_errors
 from mcp_server.tools.body import body_tools
 from mcp_server.tools.conversations import conversation_tools
 from mcp_server.tools.editing import editing_tools
@@ -60,11 +60,11 @@ def create_server(creature: Creature, version: str) -> Server[Any]:
             if call.name not in tools:
                 raise BadInput(f"There is no tool {quoted(call.name)}. The tools are {', '.join(tools)}.")
             return types.CallToolResult(content=await tools[call.name].call(call.arguments or {}, context.request))
-        except faults.EXPECTED as error:
+        except http_errors.EXPECTED as error:
             return _failure(str(error))
         except Exception:
             log.exception("The %s tool failed.", call.name)
-            return _failure(faults.UNEXPECTED)
+            return _failure(http_errors.UNEXPECTED)
 
     return Server(
         "engram",

@@ -13,7 +13,7 @@ from mcp import types
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from memory.fields import Checked
+from memory.inputs import Checked
 
 # Text, and pictures in JPEG or PNG.
 Result = str | Sequence[str | bytes]

@@ -15,7 +15,7 @@ from typing import Any
 from memory.errors import BadInput
 from memory.settings import MEGABYTE
 from memory.store.assets import sync_path
-from memory.store.folder import DATABASE, SAVED_SETTINGS
+from memory.store.data_folder import DATABASE, SAVED_SETTINGS
 
 FORMAT = 1
 MANIFEST, HARMED, SEAL = "engram-backup.json", "harmed.json", "seal.sha256"

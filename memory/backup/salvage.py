@@ -10,11 +10,11 @@ from typing import Any
 
 from memory.backup.archive import ASSET
 from memory.settings import MEGABYTE
-from memory.store import folder, health
+from memory.store import data_folder, integrity
+from memory.store.data_folder import DAMAGED, DATABASE
 from memory.store.database import Database
-from memory.store.folder import DAMAGED, DATABASE
+from memory.store.key_values import PREFIX
 from memory.store.schema import MIGRATIONS
-from memory.store.switches import PREFIX
 
 REPORT, READABLE = "salvage.json", "readable.db"
 # A larger one is examined after the start, which it would otherwise hold up.
@@ -36,10 +36,10 @@ log = logging.getLogger(__name__)
 def open_database(home: Path) -> Database:
     """For the holder of the folder's lock."""
     path = home / DATABASE
-    mark = health.DamageMark(path)
+    mark = integrity.DamageMark(path)
     thorough = mark.is_set or (path.exists() and path.stat().st_size < EXAMINED_AT_START_BYTES)
-    if health.is_damaged(path, thorough=thorough):
-        log.error("%s", _notice(folder.set_aside(home, DAMAGED)))
+    if integrity.is_damaged(path, thorough=thorough):
+        log.error("%s", _notice(data_folder.set_aside(home, DAMAGED)))
     mark.clear()
     database = Database(path)
     for aside in pending(home):
@@ -54,7 +54,7 @@ def open_database(home: Path) -> Database:
 
 
 def pending(home: Path) -> list[Path]:
-    return [aside for aside in folder.kept_aside(home, DAMAGED) if not _report(aside)]
+    return [aside for aside in data_folder.kept_aside(home, DAMAGED) if not _report(aside)]
 
 
 @contextmanager
@@ -75,7 +75,7 @@ def readable(aside: Path, harmed: set[str]) -> Iterator[sqlite3.Connection]:
                     copy.execute(
                         "INSERT OR IGNORE INTO assets VALUES (?, ?, ?)", (asset[1], asset[0], file.stat().st_size)
                     )
-            if copy.execute(f"DELETE FROM records WHERE {health.SENSELESS}").rowcount:
+            if copy.execute(f"DELETE FROM records WHERE {integrity.SENSELESS}").rowcount:
                 harmed.add("records")
             copy.commit()
             yield copy
@@ -88,12 +88,12 @@ def note(aside: Path, **facts: Any) -> None:
 
 
 def note_restore(home: Path) -> None:
-    for aside in folder.kept_aside(home, DAMAGED):
+    for aside in data_folder.kept_aside(home, DAMAGED):
         note(aside, restored=True)
 
 
 def unmended(home: Path) -> list[Path]:
-    return [aside for aside in folder.kept_aside(home, DAMAGED) if not _report(aside).get("restored")]
+    return [aside for aside in data_folder.kept_aside(home, DAMAGED) if not _report(aside).get("restored")]
 
 
 def harmed_tables(home: Path) -> set[str]:
@@ -131,7 +131,7 @@ def _report(aside: Path) -> dict[str, Any]:
 
 @contextmanager
 def _damaged(aside: Path) -> Iterator[sqlite3.Connection]:
-    with closing(health.read_only(aside / DATABASE) if (aside / DATABASE).exists() else sqlite3.connect("")) as db:
+    with closing(integrity.read_only(aside / DATABASE) if (aside / DATABASE).exists() else sqlite3.connect("")) as db:
         with suppress(sqlite3.DatabaseError):
             db.execute("PRAGMA writable_schema = ON")  # Which lets SQLite read a file that is cut short.
             db.execute("PRAGMA cell_size_check = ON")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from memory.fields import MAX_TEXT_CHARACTERS, Checked
+from memory.inputs import MAX_TEXT_CHARACTERS, Checked
 
 YEARS = range(1971, 3000)
 

@@ -5,11 +5,11 @@ in the heavy worker.
 """
 
 from memory.models.catalogue import PICTURE_MODEL, TEXT_MODELS, Model, SourceFile
-from memory.models.endpoint import Endpoint
 from memory.models.errors import EndpointFailed, ModelDamaged, ModelUnavailable
+from memory.models.model_cache import Shelf
 from memory.models.picture import PictureEncoder, match_logit
-from memory.models.remote import RemoteEncoder
-from memory.models.shelf import Shelf
+from memory.models.remote.embeddings import Endpoint
+from memory.models.remote.encoder import RemoteEncoder
 from memory.models.text import TextEncoder, load_text_encoder
 
 __all__ = [

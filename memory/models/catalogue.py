@@ -81,7 +81,7 @@ E5_SMALL = Model(
             sha256="45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
         ),
     ),
-    converter="memory.models.bert:convert",
+    converter="memory.models.install.bert:convert",
     converted_bytes=50 * MEGABYTE,
     most_tokens=512,
     query_prefix="query: ",
@@ -107,7 +107,7 @@ MULTILINGUAL_MINILM = Model(
             sha256="eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
         ),
     ),
-    converter="memory.models.bert:convert",
+    converter="memory.models.install.bert:convert",
     converted_bytes=225 * MEGABYTE,
     most_tokens=512,  # it was trained on 128, but a passage has to be read to its end
 )
@@ -133,7 +133,7 @@ PICTURE_MODEL = Model(
             sha256="2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
         ),
     ),
-    converter="memory.models.siglip:convert",
+    converter="memory.models.install.siglip:convert",
     converted_bytes=240 * MEGABYTE,
 )
 
@@ -168,7 +168,7 @@ SPEECH_MODEL = Model(
             sha256="07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
         ),
     ),
-    converter="memory.models.whisper:convert",
+    converter="memory.models.install.whisper:convert",
     converted_bytes=85 * MEGABYTE,
 )
 

@@ -4,10 +4,10 @@ Everything exported here is light enough for the daemon. `memory.readers.read:re
 """
 
 from memory.models.catalogue import SPEECH_MODEL
-from memory.readers.effort import deadline_seconds, needs_speech
-from memory.readers.kinds import Kind, identify
-from memory.readers.lettering import seems_to_hold_text
-from memory.readers.reading import Frame, Reading, Section
+from memory.readers.deadlines import deadline_seconds, needs_speech
+from memory.readers.file_info import Kind, identify
+from memory.readers.images.has_text import seems_to_hold_text
+from memory.readers.result import Frame, Reading, Section
 
 __all__ = [
     "SPEECH_MODEL",

@@ -11,20 +11,20 @@ from PIL import Image
 from memory.errors import Unreadable
 from memory.models.errors import ModelDamaged
 from memory.readers import formats, limits, signatures
-from memory.readers.reading import Draft, Full, Reading
+from memory.readers.result import Draft, Full, Reading
 
 READERS = {
-    **dict.fromkeys(formats.PICTURES - {"svg"}, "pictures"),
-    **dict.fromkeys(formats.PLAIN, "plain"),
-    **dict.fromkeys(formats.AUDIO | formats.VIDEO, "recordings"),
-    **dict.fromkeys(("docx", "pptx"), "office"),
-    **dict.fromkeys(("odt", "odp", "ods"), "opendocument"),
-    "xlsx": "excel",
-    "epub": "epub",
-    "html": "web",
-    "eml": "mail",
-    "pdf": "pdf",
-    "svg": "svg",
+    **dict.fromkeys(formats.PICTURES - {"svg"}, "images.photo"),
+    **dict.fromkeys(formats.PLAIN, "documents.plain"),
+    **dict.fromkeys(formats.AUDIO | formats.VIDEO, "recordings.container"),
+    **dict.fromkeys(("docx", "pptx"), "documents.office"),
+    **dict.fromkeys(("odt", "odp", "ods"), "documents.opendocument"),
+    "xlsx": "documents.excel",
+    "epub": "documents.epub",
+    "html": "documents.html",
+    "eml": "documents.mail",
+    "pdf": "documents.pdf",
+    "svg": "images.svg",
 }
 # These are the machine's faults and not the file's, so another attempt may succeed.
 PASSING = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENOMEM, errno.EROFS)

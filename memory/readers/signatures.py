@@ -3,7 +3,9 @@
 import re
 from typing import BinaryIO
 
-from memory.readers import boxes, formats, plain
+from memory.readers import formats
+from memory.readers.documents import plain
+from memory.readers.recordings import mp4_headers
 
 HEAD_BYTES = 65_536
 SIGNATURES = [
@@ -93,7 +95,7 @@ def _of_boxes(file: BinaryIO, head: bytes) -> str:
         return "heic"
     if b"crx " in brands:
         return "bin"  # a Canon raw photo, which has video tracks
-    if listed[:4] in (b"M4A ", b"M4B ") or boxes.has_pictures(file) is False:
+    if listed[:4] in (b"M4A ", b"M4B ") or mp4_headers.has_pictures(file) is False:
         return "m4a"
     return "mov" if listed[:4] == b"qt  " else "mp4"
 

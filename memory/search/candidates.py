@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from memory.search.scope import Scope
+from memory.search.filters import Scope
 from memory.store.database import EACH, each
 
 # Evidence, from words or from pixels, is put on one scale on which this is where a match becomes strong.

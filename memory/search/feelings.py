@@ -6,7 +6,7 @@ So each feeling lists the words that name it, and the kinds of event that cause 
 from dataclasses import dataclass
 from functools import cache
 
-from memory import words
+from memory.text import words
 
 # Words that only frame such a question.
 FRAME = "feel felt feeling like made make makes moment moments day days thing things time times really something"

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from memory import words
-from memory.search.scope import Scope
+from memory.search.filters import Scope
 from memory.store.database import EACH
+from memory.text.words import query_terms
 
 # Rarity is judged as if this many more passages existed, so that it means something in a nearly empty memory.
 IMAGINED_PASSAGES = 50
@@ -61,7 +61,7 @@ class Overlaps:
 def holding(scope: Scope, literal: str, most: int) -> dict[int, bool]:
     """The passages in scope that hold this string, other than within a longer word; true where the case is right."""
     conditions, parameters = ["kind != 'picture'"], []
-    if terms := words.query_terms(literal):
+    if terms := query_terms(literal):
         conditions.append("id IN (SELECT rowid FROM passage_terms WHERE passage_terms MATCH ?)")
         parameters.append(_expression(terms, "AND"))
     if scope.few_passages:

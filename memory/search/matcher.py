@@ -6,19 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from memory.errors import BadInput
-from memory.index import vectors
-from memory.index.chroma import ChromaIndex
-from memory.index.encoders import Encoders
-from memory.index.vectors import Vector
-from memory.index.warm import Allowed
 from memory.models import ModelUnavailable
+from memory.models.loaded import Encoders
 from memory.models.runtime import unit
-from memory.search import pictures, texts
+from memory.models.within_deadline import Allowed
+from memory.search import picture_scores, text_scores
 from memory.search.candidates import Candidate
+from memory.search.filters import Scope
 from memory.search.nearest import nearest, scan_all
+from memory.search.parse_query import Question
 from memory.search.query import Query
-from memory.search.question import Question
-from memory.search.scope import Scope
+from memory.vectors import vector_table
+from memory.vectors.chroma.sync import ChromaIndex
+from memory.vectors.vector_table import Vector
 
 CANDIDATES = 200
 # For when the nearest are all one scene, or the latest strong hit is wanted and not the best.
@@ -42,7 +42,7 @@ class Matcher:
     def use_example(self, scope: Scope, seq: int) -> None:
         """Asks with this record's picture, or else its text, in place of words."""
         picture, text = (
-            vectors.of_record(scope.db, seq, model.name)
+            vector_table.of_record(scope.db, seq, model.name)
             for model in (self._encoders.picture_model, self._encoders.text_model)
         )
         if picture is None and text is None:
@@ -58,10 +58,10 @@ class Matcher:
         def cosines_of(passages: list[int]) -> dict[int, float]:
             if self._text_vector is None:
                 return {}
-            found, matrix = vectors.of_passages(scope.db, self._encoders.text_model.name, passages)
+            found, matrix = vector_table.of_passages(scope.db, self._encoders.text_model.name, passages)
             return self._comparable(dict(zip(found, matrix @ self._text_vector, strict=True))) if found else {}
 
-        return texts.gather(scope, also, question, self._nearest_texts, cosines_of, most, self._query.limit + 1)
+        return text_scores.gather(scope, also, question, self._nearest_texts, cosines_of, most, self._query.limit + 1)
 
     def pictures(self, scope: Scope) -> dict[int, Candidate]:
         if self._query.mode == "metadata" or not scope.has_pictures() or self._picture_vector is None:
@@ -72,10 +72,10 @@ class Matcher:
             with self._encoders.picture() as encoder:
                 rivals = encoder.vocabulary.vectors
         cosines = nearest(scope, self._chroma, model, self._picture_vector, self._most)
-        found = pictures.gather(scope, cosines, rivals, limit + 1, limit * 2)
+        found = picture_scores.gather(scope, cosines, rivals, limit + 1, limit * 2)
         if len(cosines) >= self._most and self._needs_all_pictures(found):
             cosines = scan_all(scope, self._chroma, model, self._picture_vector, MANY_PICTURES)
-            found = pictures.gather(scope, cosines, rivals, limit + 1, limit * 2)
+            found = picture_scores.gather(scope, cosines, rivals, limit + 1, limit * 2)
         return found
 
     def _needs_all_pictures(self, found: dict[int, Candidate]) -> bool:

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.index import vectors
-from memory.index.chroma import ChromaIndex
-from memory.index.vectors import Vector
-from memory.search.scope import Scope
+from memory.search.filters import Scope
 from memory.store.database import EACH, each
+from memory.vectors import vector_table
+from memory.vectors.chroma.sync import ChromaIndex
+from memory.vectors.vector_table import Vector
 
 FEW_VECTORS = 2000
 # With a filter, Chroma is asked for a little more than is needed, and then for much more.
@@ -48,7 +48,7 @@ def _from_chroma(
 
 def _scan(scope: Scope, model: str, query: Vector, most: int, condition: str, *parameters: object) -> dict[int, float]:
     rows = scope.db.execute(f"SELECT passage, data FROM vectors WHERE model = ? AND {condition}", (model, *parameters))
-    return _best(*vectors.scan(rows, query), most)
+    return _best(*vector_table.scan(rows, query), most)
 
 
 def _best(passages: NDArray[np.int64], cosines: Vector, most: int) -> dict[int, float]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from memory.fields import Checked, Label, Source, Tags, Type, split_commas
+from memory.inputs import Checked, Label, Source, Tags, Type, split_commas
 from memory.record import LOCAL_TIME, Record
 
 MAX_LIMIT = 1000

@@ -6,20 +6,20 @@ from dataclasses import replace
 from datetime import datetime
 
 from memory.errors import BadInput
-from memory.index.chroma import ChromaIndex
-from memory.index.encoders import Encoders
-from memory.index.warm import Allowed
-from memory.search import context, keywords, speakers
+from memory.models.loaded import Encoders
+from memory.models.within_deadline import Allowed
+from memory.search import context_scores, keywords, speakers
 from memory.search.candidates import STRONG, Candidate
-from memory.search.lineup import Lineup
+from memory.search.filters import Scope
+from memory.search.hits import Lineup
 from memory.search.matcher import Matcher
+from memory.search.parse_query import Question, read
 from memory.search.query import Answer, Hit, Query
-from memory.search.question import Question, read
-from memory.search.scope import Scope
 from memory.search.snippets import opening
 from memory.settings import MemorySettings
 from memory.store import ids, jobs, rows
 from memory.store.database import Database
+from memory.vectors.chroma.sync import ChromaIndex
 
 # Added to a strong picture's score when the question is about seeing, or names the time when it was taken.
 ASKED_TO_SEE, PICTURE_OF_THE_DATE = 1.0, 0.2
@@ -85,7 +85,7 @@ class Searcher:
         texts.pop(example or 0, None)
         pictures.pop(example or 0, None)
         if not example:
-            context.rescore(confined or scope, question, texts)
+            context_scores.rescore(confined or scope, question, texts)
 
         ranked, shown = _merge(texts, pictures, question), confined or scope
         if only:
@@ -121,7 +121,7 @@ def _merge(texts: dict[int, Candidate], pictures: dict[int, Candidate], question
     for seq, picture in pictures.items():
         if picture.strong:
             picture.score += ASKED_TO_SEE * question.asks_to_see
-            picture.score += PICTURE_OF_THE_DATE * context.timeliness(question, picture)
+            picture.score += PICTURE_OF_THE_DATE * context_scores.timeliness(question, picture)
         text = merged.get(seq)
         merged[seq] = picture if not text or picture.score > text.score else text
         merged[seq].evidence = max(picture.evidence, text.evidence if text else picture.evidence)

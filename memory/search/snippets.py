@@ -2,8 +2,8 @@
 
 import re
 
-from memory import words
-from memory.search.question import Question
+from memory.search.parse_query import Question
+from memory.text import words
 
 SNIPPET_CHARACTERS = 200
 LEAD_CHARACTERS = 60

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from memory.search.question import Question
-from memory.search.scope import Scope
-from memory.words import fold, telling_terms
+from memory.search.filters import Scope
+from memory.search.parse_query import Question
+from memory.text.words import fold, telling_terms
 
 OWNER = "user"
 # "User" in a question is an ordinary word; "I" is how the owner is named.

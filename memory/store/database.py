@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from memory.errors import Busy, DatabaseDamaged, FolderUnusable, StorageFull
-from memory.gazetteer import distance_km
+from memory.geo.towns import distance_km
 from memory.settings import MEGABYTE
-from memory.store import health
+from memory.store import integrity
 from memory.store.schema import MIGRATIONS
-from memory.words import fold
+from memory.text.words import fold
 
 IDLE_READERS = 4
 WAL_BYTES_KEPT = 8 * MEGABYTE
@@ -36,7 +36,7 @@ class Database:
         self._readers: queue.LifoQueue[sqlite3.Connection] = queue.LifoQueue()
         self.write_lock = threading.RLock()
         self._writing_since: float | None = None
-        self.damage = health.DamageMark(path)
+        self.damage = integrity.DamageMark(path)
         self._is_frozen = False
         try:
             self._writer = self._connect()
@@ -110,7 +110,7 @@ class Database:
 
     def check(self, db: sqlite3.Connection) -> None:
         """Reads every page. Raises DatabaseDamaged if one is."""
-        if not health.is_sound(db):
+        if not integrity.is_sound(db):
             self.damage.set()
             raise DatabaseDamaged(DAMAGED)
 
@@ -162,7 +162,7 @@ class Database:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            if not health.is_damage(error):
+            if not integrity.is_damage(error):
                 raise
             self.damage.set()
             raise DatabaseDamaged(DAMAGED) from error
@@ -177,7 +177,7 @@ class Database:
         return connection
 
     def _migrate(self) -> None:
-        version = health.require_known_release(self._writer, self.path)
+        version = integrity.require_known_release(self._writer, self.path)
         self._writer.execute("PRAGMA journal_mode = WAL")
         self._writer.execute(f"PRAGMA journal_size_limit = {WAL_BYTES_KEPT}")
         self._writer.executescript("BEGIN IMMEDIATE; COMMIT")  # Fails now if it cannot be written.

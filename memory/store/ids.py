@@ -7,7 +7,7 @@ import sqlite3
 from pathlib import PurePosixPath
 
 from memory.errors import BadInput, NotFound, quoted
-from memory.words import fold
+from memory.text.words import fold
 
 DIGITS = 12
 LONGEST_STEM = 24

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from memory.errors import BadInput, NotFound, quoted
 from memory.record import Record
-from memory.store import ids, rows, trail
+from memory.store import audit, ids, rows
 from memory.store.database import Database
 
 SUPERSEDES = "supersedes"
@@ -54,7 +54,7 @@ class Links:
             elif not db.execute("DELETE FROM links WHERE origin = ? AND relation = ? AND target = ?", link).rowcount:
                 raise NotFound(f"There is no such link. `trace` shows those of {from_id}.")
             else:
-                trail.mark_forgotten(db, link_key(db, *link))
+                audit.mark_forgotten(db, link_key(db, *link))
             return self._trace(db, link.origin, [link])
 
     def trace(self, from_id: str, to_id: str | None = None) -> Trace:
@@ -84,7 +84,7 @@ def successors(db: sqlite3.Connection, seq: int) -> list[int]:
 def link_key(db: sqlite3.Connection, origin: int, relation: str, target: int) -> str:
     """The same in every memory that holds both records."""
     ends = (db.execute("SELECT digits FROM records WHERE seq = ?", (seq,)).fetchone() for seq in (origin, target))
-    return trail.key_of("link", relation, *(end[0] if end else "" for end in ends))
+    return audit.key_of("link", relation, *(end[0] if end else "" for end in ends))
 
 
 def _relation(text: str) -> str:

@@ -7,17 +7,18 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
 
-from memory import places, readers
+from memory import readers
 from memory.errors import BadInput, Forgotten, TooLarge
-from memory.fields import MAX_TAGS, MAX_TEXT_CHARACTERS, Changes, Draft, distinct_tags
+from memory.geo import places
+from memory.inputs import MAX_TAGS, MAX_TEXT_CHARACTERS, Changes, Draft, distinct_tags
 from memory.record import Record
 from memory.settings import MemorySettings
-from memory.store import findings, ids, jobs, placements, rows, trail
+from memory.store import audit, extracted, ids, jobs, passage_table, rows
 from memory.store.assets import Assets, Upload
+from memory.store.clock_repair import Timekeeper
 from memory.store.companions import Companion
 from memory.store.database import EACH, Database, each
 from memory.store.jobs import Urgency
-from memory.store.timekeeper import Timekeeper
 from memory.times import parse_period
 
 MAX_BATCH = 1000
@@ -85,7 +86,7 @@ class Records:
                 try:
                     if not draft.description.strip():
                         raise BadInput("description is required, and cannot be blank")
-                    if draft.ref and trail.is_forgotten(db, draft.ref):
+                    if draft.ref and audit.is_forgotten(db, draft.ref):
                         seqs.append(None)
                     elif known := _with_ref(db, draft):
                         seqs.append(known)
@@ -110,7 +111,7 @@ class Records:
             with self._database.write() as db:
                 self._assets.place(db, upload, "jpg", self._now())
                 seq = self._insert(db, draft, circumstances, Urgency.FRESH, asset=upload.sha256)
-                if not placements.without_vectors(db, seq, placements.PICTURE, most=1):
+                if not passage_table.without_vectors(db, seq, passage_table.PICTURE, most=1):
                     jobs.enqueue(db, seq, jobs.DESCRIBE, Urgency.FRESH)
                 (record,) = rows.load(db, [seq], self._zone)
         self._on_change()
@@ -144,7 +145,7 @@ class Records:
     def add_known_file(self, sha256: str, draft: Draft, *, automatic: bool = False) -> Record | None:
         """Like `add_file` for bytes that are here already, and need not be sent again. None if they are not."""
         with self._database.write() as db:
-            if not self._assets.has(db, sha256) and not (automatic and trail.is_forgotten(db, sha256)):
+            if not self._assets.has(db, sha256) and not (automatic and audit.is_forgotten(db, sha256)):
                 return None
             seq = self._known_file(db, sha256, draft, automatic)
             record = rows.load(db, [seq], self._zone)[0] if seq else None
@@ -162,7 +163,7 @@ class Records:
                 links = db.execute(
                     "SELECT relation, id AS to_id FROM links JOIN records ON seq = target WHERE origin = ?", (after,)
                 )
-                spots = [asdict(spot) for spot in findings.spots(db, after)]
+                spots = [asdict(spot) for spot in extracted.spots(db, after)]
                 found.append(record.to_json() | {"links": list(map(dict, links)), "spots": spots})
                 characters += len(record.description) + len(record.extracted_text or "")
                 if characters > MAX_TEXT_CHARACTERS:
@@ -189,12 +190,12 @@ class Records:
             ):
                 columns["place"] = places.name_for(given.get("lat", before.lat), given.get("lon", before.lon))
             rows.change(db, seq, columns)
-            trail.note(db, "changed", seq, self._time.clock.now(), given)
+            audit.note(db, "changed", seq, self._time.clock.now(), given)
             if "extracted_text" in given:
-                findings.mark_text_as_supplied(db, seq)
+                extracted.mark_text_as_supplied(db, seq)
             if "tags" in given:
                 rows.set_tags(db, seq, changes.tags)
-            placements.refresh(db, seq, Urgency.FRESH)
+            passage_table.refresh(db, seq, Urgency.FRESH)
             (record,) = rows.load(db, [seq], self._zone)
             if (record.lat is None) != (record.lon is None):
                 raise BadInput("lat and lon go together; give both or neither")
@@ -231,8 +232,8 @@ class Records:
         columns |= places.whereabouts(draft, self._place if circumstances.at_the_body else None)
         seq = rows.insert(db, columns | (self._time_columns(draft.timestamp) if draft.timestamp else {"happened": now}))
         rows.set_tags(db, seq, draft.tags)
-        trail.note(db, "stored", seq, now)
-        placements.refresh(db, seq, urgency)
+        audit.note(db, "stored", seq, now)
+        passage_table.refresh(db, seq, urgency)
         return seq
 
     def _known_file(self, db: sqlite3.Connection, sha256: str, draft: Draft, automatic: bool) -> int | None:
@@ -240,7 +241,7 @@ class Records:
             self._enrich(db, seq, draft)
             if not automatic:  # Naming a file again is how its owner asks for another try at reading it.
                 db.execute("UPDATE jobs SET failed = 0, attempts = 0, error = NULL WHERE record = ? AND failed", (seq,))
-        elif automatic and trail.is_forgotten(db, sha256):
+        elif automatic and audit.is_forgotten(db, sha256):
             raise Forgotten("this file was forgotten; name it by itself to store it again")
         return seq
 
@@ -254,14 +255,14 @@ class Records:
             rows.change(db, seq, {"description": f"{own_description}\n{draft.description}".strip()})
         if draft.extracted_text and draft.extracted_text != known.extracted_text:
             rows.change(db, seq, {"extracted_text": draft.extracted_text})
-            findings.mark_text_as_supplied(db, seq)
+            extracted.mark_text_as_supplied(db, seq)
         (now,) = rows.load(db, [seq], self._zone)
         changed = [
             name for name in ("tags", "description", "extracted_text") if getattr(now, name) != getattr(known, name)
         ]
         if changed or now.generated != known.generated:
-            trail.note(db, "changed", seq, self._time.clock.now(), changed)
-            placements.refresh(db, seq, Urgency.BULK)
+            audit.note(db, "changed", seq, self._time.clock.now(), changed)
+            passage_table.refresh(db, seq, Urgency.BULK)
 
     def _now(self) -> datetime:
         return datetime.fromtimestamp(self._time.clock.now(), self._zone)

@@ -5,8 +5,8 @@ from typing import Literal
 
 from memory.errors import NotFound
 from memory.store import companions, ids
+from memory.store.clock_repair import Timekeeper
 from memory.store.database import Database
-from memory.store.timekeeper import Timekeeper
 
 Kind = Literal["at", "every", "when_touched", "when_climate", "when_seen"]
 

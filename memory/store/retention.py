@@ -2,12 +2,12 @@
 
 import sqlite3
 
-from memory.clock import Clock
+from memory.base.clock import Clock
 from memory.settings import StorageSettings
-from memory.store import trail
+from memory.store import audit
 from memory.store.assets import Assets
+from memory.store.clock_repair import JUMP_SECONDS, Timekeeper
 from memory.store.database import EACH, Database, each
-from memory.store.timekeeper import JUMP_SECONDS, Timekeeper
 
 DAY = 86_400
 AT_ONCE = 500
@@ -66,7 +66,7 @@ class Retention:
         for seq, memory_id, happened in frames:
             slot = happened // (self._settings.thin_to_minutes * 60)
             if slot == self._slot and memory_id not in spared:
-                trail.note(db, "thinned", seq, self._clock.now())
+                audit.note(db, "thinned", seq, self._clock.now())
                 thinned.append(seq)
             self._slot = slot
         # Not through the eraser: a day's digest quotes no unlinked frame, and should go on saying how many there were.

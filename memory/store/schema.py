@@ -1,6 +1,6 @@
 """The schema, as steps that only move forward. A released step never changes; add another."""
 
-from memory.conversations.schema import CONVERSATIONS
+from memory.store.conversation_schema import CONVERSATIONS
 
 # Search works on passages: a stretch of text or a picture, kept once however many records hold it. Five thousand
 # taps are thus one passage with one vector, and cannot crowd anything out. A placement says where one stands.

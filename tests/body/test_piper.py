@@ -6,7 +6,7 @@ import pytest
 
 from body import PartUnavailable, VoiceSettings
 from body.voice.piper import Piper
-from memory.heavy import heavy_worker
+from memory.base.heavy_worker import heavy_worker
 from memory.models import Shelf
 from memory.models.catalogue import VOICE_MODEL
 

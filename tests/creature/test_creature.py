@@ -4,7 +4,7 @@ import pytest
 
 from body import Body, BodySettings, Reading
 from creature import Creature
-from creature.climate import ClimateDiary
+from creature.climate_log import ClimateDiary
 from memory import StorageFull
 from tests.support.memory import MovedClock, hits
 

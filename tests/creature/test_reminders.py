@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from body import Reading
-from creature.climate import ClimateDiary
+from creature.climate_log import ClimateDiary
 from memory import BadInput, NotFound
 from memory.store.reminders import Reminders
 from tests.support.memory import hits

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from engram.client import reach, upload
-from engram.client.daemon import Daemon
+from engram.client.files import allowed_paths, upload
+from engram.client.http import Daemon
 from tests.support.daemon import call, text_of
 from tests.support.files import film, pdf
 
@@ -89,12 +89,12 @@ def test_only_the_named_folders_are_in_reach_and_no_secret_in_them(tmp_path, mon
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
     monkeypatch.setenv("TMPDIR", str(project))
     monkeypatch.setattr("tempfile.tempdir", None)
-    assert reach.allowed("notes.txt") == project / "notes.txt"
+    assert allowed_paths.allowed("notes.txt") == project / "notes.txt"
     for path in ("link.txt", "../elsewhere/notes.txt"):
         with pytest.raises(upload.BadFile, match="outside"):
-            reach.allowed(path)
+            allowed_paths.allowed(path)
     for path in (".env.local", "innocent.txt", "renamed.txt"):
         with pytest.raises(upload.BadFile, match="never stored"):
-            reach.allowed(path)
+            allowed_paths.allowed(path)
     monkeypatch.setenv("ENGRAM_FOLDERS", str(elsewhere))
-    assert reach.allowed("link.txt") == elsewhere / "notes.txt"
+    assert allowed_paths.allowed("link.txt") == elsewhere / "notes.txt"

@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engram import tls
-from engram.client.daemon import Daemon
 from engram.client.errors import Failure
+from engram.client.http import Daemon
 from engram.client.pinning import WrongCertificate, parse_fingerprint
+from engram.daemon import tls
 from mcp_server.settings import ServerSettings
 from tests.support.daemon import ENGRAM, call
 

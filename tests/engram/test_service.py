@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from engram.cli import engram
-from engram.client import locate, places, service
+from engram.client import locate, paths, service
 from engram.client.errors import Failure, Unreachable
 
 
@@ -16,7 +16,7 @@ def home(tmp_path, monkeypatch):
     (home := tmp_path / "home").mkdir()
     record = {"home": str(home), "models": str(tmp_path / "models"), "user": "engram", "group": "engram"}
     (tmp_path / "service.json").write_text(json.dumps(record))
-    monkeypatch.setattr(places, "SERVICE", tmp_path / "service.json")
+    monkeypatch.setattr(paths, "SERVICE", tmp_path / "service.json")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "login"))
     monkeypatch.delenv("ENGRAM_HOME")
     return home
@@ -36,7 +36,7 @@ def test_the_service_comes_after_a_named_daemon_and_is_never_replaced(home, make
     assert not (tmp_path / "login").exists()
 
     saved = {"url": "https://pi.example.org", "token": "saved", "fingerprint": "ab" * 32}
-    places.write_private(places.data_home() / places.CONNECTION, json.dumps(saved))
+    paths.write_private(paths.data_home() / paths.CONNECTION, json.dumps(saved))
     assert (locate.find().token, locate.find().fingerprint) == ("saved", "sha256:" + "ab" * 32)
     monkeypatch.setenv("ENGRAM_URL", daemon.url)
     assert locate.find().get("/api/status")

@@ -1,7 +1,7 @@
 import platformdirs
 import pytest
 
-from engram.client import places
+from engram.client import paths
 from engram.client.errors import Failure
 from engram.settings import Settings
 
@@ -54,4 +54,4 @@ def test_a_wrong_setting_is_refused_by_name(tmp_path, monkeypatch, text, environ
 
 def test_the_client_finds_the_platforms_data_folder(monkeypatch):
     monkeypatch.delenv("ENGRAM_HOME")
-    assert places.data_home() == platformdirs.user_data_path("engram", appauthor=False)
+    assert paths.data_home() == platformdirs.user_data_path("engram", appauthor=False)

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from engram.logs import JournalFormatter
+from engram.daemon.logs import JournalFormatter
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
 
@@ -51,7 +51,9 @@ def test_the_watchdog_is_fed_only_while_the_database_answers(make_daemon, system
     assert "zebra-canary" not in log
 
 
-@pytest.mark.parametrize(("logger", "message"), [("memory.loop", "It failed."), ("mcp.server", "Bad: zebra-canary")])
+@pytest.mark.parametrize(
+    ("logger", "message"), [("memory.base.loop", "It failed."), ("mcp.server", "Bad: zebra-canary")]
+)
 def test_the_journal_is_told_where_it_failed_and_not_with_what_text(logger, message):
     try:
         int("zebra-canary")

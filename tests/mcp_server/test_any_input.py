@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcp_server.faults import UNEXPECTED
+from mcp_server.http_errors import UNEXPECTED
 from tests.support.conversations import SHOP, event, turn
 from tests.support.fuzzing import DATES, ODD, TIMES, json_values, phrases, spoilt
 from tests.support.memory import drawing

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from body.camera.desk import draw_desk
+from body.camera.default_scene import draw_desk
 from tests.support.browser import DESKTOP, PHONE, axe_source, chromium, set_hidden
 from tests.support.waiting import until
 

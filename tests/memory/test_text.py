@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory import passages, words
+from memory.text import passages, words
 
 
 @given(st.lists(st.sampled_from(["word", "Ende.", "\n\n", " ", "用户。", "x" * 900]), max_size=400).map(" ".join))

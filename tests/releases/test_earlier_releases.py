@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from memory import Draft, Memory, MemorySettings
-from memory.conversations.scratchpads import Jotting
+from memory.conversations.working_memory import Jotting
 from tests.releases.keep import seen
 from tests.support.memory import hits
 

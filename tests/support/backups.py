@@ -7,8 +7,8 @@ import tarfile
 from contextlib import closing
 
 from memory.backup import archive
-from memory.conversations.scratchpads import Jotting
-from memory.store import health
+from memory.conversations.working_memory import Jotting
+from memory.store import integrity
 from tests.support.conversations import tool, turn
 from tests.support.memory import capture, drawing, note, upload
 
@@ -84,7 +84,7 @@ def with_manifest(content, **changes):
 
 def spoil_page_holding(path, needle):
     """Overwrites the page of `records` that holds these bytes, as a failing card might."""
-    with closing(health.read_only(path)) as db:
+    with closing(integrity.read_only(path)) as db:
         (size,) = db.execute("PRAGMA page_size").fetchone()
     content = bytearray(path.read_bytes())
     start = content.index(needle) // size * size

@@ -7,7 +7,7 @@ import pytest
 
 from body import Body, BodySettings
 from creature import Creature
-from creature.reminders.keeper import Remind
+from creature.reminders.scheduler import Remind
 from creature.settings import CreatureSettings
 from tests.support.manual_clock import ManualClock
 from tests.support.memory import MovedClock

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from memory import Draft, Memory, MemorySettings, Query
-from memory.clock import Clock
+from memory.base.clock import Clock
 from memory.store.records import Circumstances
 
 

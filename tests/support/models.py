@@ -7,7 +7,7 @@ from pathlib import Path
 import platformdirs
 import pytest
 
-from memory.heavy import heavy_worker
+from memory.base.heavy_worker import heavy_worker
 from memory.models import PICTURE_MODEL, TEXT_MODELS, Shelf
 
 # Read on import, before any fixture moves the home folder.

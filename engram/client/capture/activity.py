@@ -45,7 +45,7 @@ def send_for_herald() -> None:
     with herald_lock() as free:
         if not free:
             return
-    processes.start("herald")
+    processes.start("activity_reporter")
 
 
 def herald_lock() -> AbstractContextManager[bool]:

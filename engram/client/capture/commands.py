@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from engram.client.capture.state import Json
 from engram.client.errors import Failure, in_words
-from engram.client.report import printable
+from engram.client.output import printable
 
 
 def parser(name: str, description: str) -> argparse.ArgumentParser:

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from engram.client import project
-from engram.client.capture import activity, events, media, notices, outage, processes, spool, state
+from engram.client.capture import activity, daemon_down, events, media, processes, spool, state, user_messages
 from engram.client.capture.events import Turn, object_at, text_at
 from engram.client.capture.privacy import Discretion, Rules
 from engram.client.capture.state import Json
@@ -22,7 +22,7 @@ from engram.client.errors import Failure, Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram.client.daemon import Daemon
+    from engram.client.http import Daemon
 
 WAIT_SECONDS, RECALL_SECONDS = 1.5, 0.8
 # A new conversation asks a daemon that was away, unless it failed this recently.
@@ -92,16 +92,16 @@ def session_start(hook: Hook) -> str | None:
     source = hook.text("source") if hook.text("source") in SOURCES else "startup"
     hook.keep([hook.turn.event("start", source=source)])
     if hook.rules.paused and source != "compact":
-        notices.leave("Engram's capture is paused; `engram capture resume` starts it again.", hook.session)
-    if not outage.would_wait(within=RETRY_AT_START_SECONDS):
-        from engram.client.capture import courier
+        user_messages.leave("Engram's capture is paused; `engram capture resume` starts it again.", hook.session)
+    if not daemon_down.would_wait(within=RETRY_AT_START_SECONDS):
+        from engram.client.capture import spool_sender
 
         def catch_up_and_ask(daemon: "Daemon") -> str:
             with suppress(Refused):  # A daemon whose disk is full can still tell what it knows.
-                courier.catch_up(daemon)
-            return courier.fetch_context(daemon, hook.turn.fields, source, preview=hook.rules.paused)
+                spool_sender.catch_up(daemon)
+            return spool_sender.fetch_context(daemon, hook.turn.fields, source, preview=hook.rules.paused)
 
-        if (context := courier.ask(catch_up_and_ask, WAIT_SECONDS)) is not None:
+        if (context := spool_sender.ask(catch_up_and_ask, WAIT_SECONDS)) is not None:
             return context
     kept = state.read("contexts", state.file_name(hook.turn.fields["project"]["key"]))
     if not kept.get("context"):
@@ -122,13 +122,13 @@ def prompt_submitted(hook: Hook) -> str | None:
         said = hook.turn.said("prompt", prompt)
         text = said[0]["text"] if said else ""
         hook.keep(said, files=hook.files(media.attached(hook.payload, text, hook.cwd), "user"))
-    if hook.excluded or not by_owner or outage.would_wait():
+    if hook.excluded or not by_owner or daemon_down.would_wait():
         return None
-    from engram.client.capture import courier
+    from engram.client.capture import spool_sender
 
     question = {name: hook.turn.fields[name] for name in ("session", "project")}
     question |= {"prompt": text[:LONGEST_QUESTION], "seconds": RECALL_SECONDS}
-    return courier.ask(lambda daemon: text_at(daemon.post(courier.RECALL, question), "context"), WAIT_SECONDS)
+    return spool_sender.ask(lambda daemon: text_at(daemon.post(spool_sender.RECALL, question), "context"), WAIT_SECONDS)
 
 
 def tool_used(hook: Hook) -> None:
@@ -148,10 +148,10 @@ def compacting(hook: Hook) -> None:
     hook.keep(
         [hook.turn.event("compacting", trigger="manual" if hook.text("trigger") == "manual" else "auto")], asides=True
     )
-    if spool.waiting() and not outage.would_wait():
-        from engram.client.capture import courier
+    if spool.waiting() and not daemon_down.would_wait():
+        from engram.client.capture import spool_sender
 
-        courier.ask(courier.catch_up, WAIT_SECONDS)
+        spool_sender.ask(spool_sender.catch_up, WAIT_SECONDS)
 
 
 def compacted(hook: Hook) -> None:
@@ -200,7 +200,7 @@ def handle(payload: Json) -> Json:
     except (Failure, OSError) as error:
         return {"systemMessage": f"Engram cannot capture this conversation: {error}"} if name == "SessionStart" else {}
     answer: Json = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}} if context else {}
-    if name in SHOW_NOTICES and not hook.text("agent_id") and (notice := notices.take(hook.session)):
+    if name in SHOW_NOTICES and not hook.text("agent_id") and (notice := user_messages.take(hook.session)):
         answer["systemMessage"] = notice
     return answer
 
@@ -211,7 +211,7 @@ def wait(payload: Json) -> int:
         return 0
     if (hook := Hook(payload)).excluded:
         return 0
-    from engram.client.capture.waiter import Waiter
+    from engram.client.capture.wake_listener import Waiter
 
     gc.enable()
     # What already waits at a start belongs in the start context, which costs no turn.

@@ -6,13 +6,14 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from engram.client import locate, upload
-from engram.client.capture import commands, courier, state, uploads
+from engram.client import locate
+from engram.client.capture import commands, spool_sender, state, uploads
 from engram.client.capture.privacy import Rules
 from engram.client.capture.state import Json
 from engram.client.capture.transcript import Reader
-from engram.client.daemon import Daemon
 from engram.client.errors import Failure
+from engram.client.files import upload
+from engram.client.http import Daemon
 
 MOST_PROBLEMS_SHOWN, BAR_WIDTH = 20, 30
 
@@ -39,7 +40,7 @@ class Progress:
 class Import:
     def __init__(self, daemon: Daemon, rules: Rules, progress: Progress) -> None:
         self._rules, self._progress = rules, progress
-        self._batch = courier.Batch(daemon)
+        self._batch = spool_sender.Batch(daemon)
         self.counts = dict.fromkeys(("conversations", "unchanged", "pictures", "withheld", "damaged"), 0)
         self.problems: list[str] = []
 
@@ -57,7 +58,7 @@ class Import:
             self._batch.add(event)
         self._batch.send()
         # Apart, so that only what was said and done is counted.
-        endings = courier.Batch(self._batch.daemon)
+        endings = spool_sender.Batch(self._batch.daemon)
         for last in {event["session"]: event for event in found}.values():
             endings.add({"kind": "end"} | {name: last[name] for name in ("session", "project", "at")})
         endings.send()

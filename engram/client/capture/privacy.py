@@ -5,7 +5,7 @@ import re
 import time
 from pathlib import Path
 
-from engram.client import places, project
+from engram.client import paths, project
 from engram.client.capture import redaction, state
 from engram.client.errors import Failure
 
@@ -21,7 +21,7 @@ class Rules:
     """The owner's standing choices. Pauses are kept when they are over, so that an import leaves them out too."""
 
     def __init__(self) -> None:
-        text = places.read_text(state.path(FILE))
+        text = paths.read_text(state.path(FILE))
         try:
             saved = json.loads(text or '{"pauses": [], "excluded": []}')
             self.pauses = [(float(start), end and float(end)) for start, end in saved["pauses"]]
@@ -60,8 +60,8 @@ class Rules:
         self._save()
 
     def _save(self) -> None:
-        places.data_home().mkdir(mode=0o700, parents=True, exist_ok=True)
-        places.write_private(state.path(FILE), json.dumps({"pauses": self.pauses, "excluded": self.excluded}, indent=2))
+        paths.data_home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        paths.write_private(state.path(FILE), json.dumps({"pauses": self.pauses, "excluded": self.excluded}, indent=2))
 
 
 class Discretion:

@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Callable
 
-from engram.client import places
+from engram.client import paths
 
 MARK = "[redacted]"
 # How much more than is kept gets redacted, so that no secret is cut in half before it is recognised.
@@ -231,7 +231,7 @@ _RULES: list[tuple[tuple[str, ...], str, Callable[[re.Match[str], str], bool]]] 
 @functools.cache
 def _own_tokens() -> list[str]:
     """The daemon's token looks like nothing in particular, but its value is known."""
-    home = places.data_home()
-    tokens = [os.environ.get("ENGRAM_TOKEN"), places.read_object(home / places.CONNECTION).get("token")]
-    tokens.append(places.read_text(home / places.TOKEN))
+    home = paths.data_home()
+    tokens = [os.environ.get("ENGRAM_TOKEN"), paths.read_object(home / paths.CONNECTION).get("token")]
+    tokens.append(paths.read_text(home / paths.TOKEN))
     return [token.strip() for token in tokens if isinstance(token, str) and len(token.strip()) >= 16]

@@ -5,7 +5,7 @@ An entry holds `events`, and may name `files` to upload and a `transcript` in wh
 
 from contextlib import AbstractContextManager, suppress
 
-from engram.client.capture import notices, processes, state
+from engram.client.capture import processes, state, user_messages
 from engram.client.capture.state import Json
 
 FOLDER = "spool"
@@ -31,7 +31,7 @@ def trim() -> None:
     excess = sum(sizes.values()) - LARGEST_BYTES
     if excess > 0 and not state.read("overflow.json"):
         state.write({"told": True}, "overflow.json")
-        notices.leave(
+        user_messages.leave(
             f"Engram has {LARGEST_BYTES // 10**6} MB waiting for its daemon and now drops the oldest, tool calls "
             "first. Once the daemon is back, `engram import` recovers them."
         )
@@ -51,4 +51,4 @@ def send_for_courier() -> None:
     with courier_lock() as free:
         if not free:
             return
-    processes.start("courier")
+    processes.start("spool_sender")

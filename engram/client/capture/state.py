@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from engram.client import places
+from engram.client import paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ Json = dict[str, "Any"]
 
 
 def path(*names: str) -> Path:
-    return places.data_home().joinpath("capture", *names)
+    return paths.data_home().joinpath("capture", *names)
 
 
 def file_name(text: str) -> str:
@@ -33,12 +33,12 @@ def file_name(text: str) -> str:
 
 def for_this_daemon(name: str) -> str:
     """So that a new address is not held up by what went wrong with the old one."""
-    url = os.environ.get("ENGRAM_URL") or places.read_object(places.data_home() / places.CONNECTION).get("url")
+    url = os.environ.get("ENGRAM_URL") or paths.read_object(paths.data_home() / paths.CONNECTION).get("url")
     return f"{zlib.crc32(ascii(url).encode()):08x}-{name}"
 
 
 def read(*names: str) -> Json:
-    return places.read_object(path(*names))
+    return paths.read_object(path(*names))
 
 
 def write(content: Json, *names: str) -> None:
@@ -95,5 +95,5 @@ def lock(name: str) -> Iterator[bool]:
 
 def _make_folder(folder: Path) -> None:
     if not folder.is_dir():
-        for each in (places.data_home(), path(), folder):
+        for each in (paths.data_home(), path(), folder):
             each.mkdir(mode=0o700, parents=True, exist_ok=True)

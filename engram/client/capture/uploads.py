@@ -5,13 +5,13 @@ import io
 import mimetypes
 from pathlib import Path
 
-from engram.client import reach, upload
-from engram.client.capture import notices
+from engram.client.capture import user_messages
+from engram.client.capture.daemon_down import HOPELESS
 from engram.client.capture.events import text_at
-from engram.client.capture.outage import HOPELESS
 from engram.client.capture.state import Json
-from engram.client.daemon import Daemon
 from engram.client.errors import Refused
+from engram.client.files import allowed_paths, upload
+from engram.client.http import Daemon
 
 DAEMON_FAILED = 500
 
@@ -21,8 +21,8 @@ def send_named(daemon: Daemon, file: Json) -> None:
     path, turn = Path(file["path"]), file["turn"]
     try:
         if file["source"] == "generated" and not path.is_relative_to(file["root"]):
-            reach.allowed(str(path))
-        elif reach.is_secret(path):
+            allowed_paths.allowed(str(path))
+        elif allowed_paths.is_secret(path):
             raise upload.BadFile("keys, credentials and .env files are never stored unasked")
         fields = _fields(daemon, turn) | {"source": file["source"], "source_detail": file["detail"] or None}
         record = upload.send_file(daemon, path, fields, automatic=True)
@@ -30,10 +30,10 @@ def send_named(daemon: Daemon, file: Json) -> None:
         # A file that trips the daemon up must not hold back the conversations behind it.
         if isinstance(error, Refused) and error.status not in (*HOPELESS, upload.FORGOTTEN, DAEMON_FAILED):
             raise
-        notices.leave(f"Engram did not keep {path.name}: {error}", turn["session"])
+        user_messages.leave(f"Engram did not keep {path.name}: {error}", turn["session"])
     else:
         if not record["duplicate"]:
-            notices.leave(f"Engram kept {path.name} as {record['id']}.", turn["session"])
+            user_messages.leave(f"Engram kept {path.name} as {record['id']}.", turn["session"])
 
 
 def send_pasted(daemon: Daemon, picture: Json) -> bool:

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engram import __version__
-from engram.client.claude import code, desktop
-from engram.client.claude.settings_file import SettingsFile
 from engram.client.errors import Failure
+from engram.client.setup import claude_code, claude_desktop
+from engram.client.setup.settings_file import SettingsFile
 from tests.support.claude_code import CLONE, engram_tool
 from tests.support.waiting import until
 
@@ -161,10 +161,10 @@ def test_a_desktop_server_of_the_same_name_is_not_taken_over(bare_laptop, daemon
 )
 def test_desktop_is_found_on_each_platform(tmp_path, monkeypatch, platform, folder):
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setattr(desktop, "sys", type("sys", (), {"platform": platform}))
-    assert desktop.settings_files() == []
+    monkeypatch.setattr(claude_desktop, "sys", type("sys", (), {"platform": platform}))
+    assert claude_desktop.settings_files() == []
     (tmp_path / folder).mkdir(parents=True)
-    assert [file.path.parent for file in desktop.settings_files()] == [tmp_path / folder]
+    assert [file.path.parent for file in claude_desktop.settings_files()] == [tmp_path / folder]
 
 
 def test_settings_that_are_not_understood_are_left_alone(laptop, daemon):
@@ -210,7 +210,7 @@ def test_a_terminal_is_asked_for_the_token_and_offered_the_harmless_tools(laptop
         terminal.enter("")
         assert terminal.process.wait(60) == 0
         assert daemon.token not in terminal.text
-    assert read(laptop.settings)["permissions"]["allow"] == code.RULES
+    assert read(laptop.settings)["permissions"]["allow"] == claude_code.RULES
     assert laptop.connect(daemon, "--no-allow")["allowed"] == []
     assert read(laptop.settings)["permissions"]["allow"] == [engram_tool("wag")]
 

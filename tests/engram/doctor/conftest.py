@@ -12,7 +12,7 @@ from body import machine
 from body.health import TITLES
 from engram import config_file
 from engram.cli import engram
-from engram.client import places
+from engram.client import paths
 from engram.doctor import pi as pi_checks
 
 BOOT_LINES = (Path(__file__).parents[3] / "hardware/config.txt").read_text(encoding="utf-8")
@@ -42,7 +42,7 @@ class Report:
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("ENGRAM_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("ENGRAM_MODELS", str(tmp_path / "no-models"))
-    monkeypatch.setattr(places, "SERVICE", tmp_path / "service.json")
+    monkeypatch.setattr(paths, "SERVICE", tmp_path / "service.json")
     monkeypatch.setattr(machine, "LOCK_ADDRESS", f"\0engram-test-{uuid.uuid4()}")
     monkeypatch.setattr(machine, "BOARD_MODEL", tmp_path / "root/proc/device-tree/model")
     monkeypatch.setattr(machine, "CPU_INFO", tmp_path / "root/proc/cpuinfo")
@@ -110,7 +110,7 @@ class Pi:
         self._monkeypatch.delenv("ENGRAM_HOME")
         self._monkeypatch.setenv("XDG_DATA_HOME", str(self.root / "login"))
         record = {"home": str(self.home), "models": str(self.root / "models"), "user": "engram", "group": "engram"}
-        places.SERVICE.write_text(json.dumps(record))
+        paths.SERVICE.write_text(json.dumps(record))
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ import pytest
 from click.testing import CliRunner
 
 from body import machine
-from engram.client.daemon import Daemon
+from engram.client.http import Daemon
 from engram.doctor import connection, guided
-from engram.doctor.rigs import DaemonRig
+from engram.doctor.body_access import DaemonRig
 from tests.support.memory import drawing
 from tests.support.waiting import until
 

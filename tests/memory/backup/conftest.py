@@ -1,7 +1,7 @@
 import pytest
 
 from memory import Memory, MemorySettings
-from memory.backup.restoring import restore
+from memory.backup.restore import restore
 from tests.support.backups import furnish, packed
 
 

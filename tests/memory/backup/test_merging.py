@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from memory import Changes
-from memory.checks import check_memory
-from memory.conversations.scratchpads import Jotting
+from memory.conversations.working_memory import Jotting
+from memory.maintenance.checks import check_memory
 from tests.support.backups import contents, furnish, packed
 from tests.support.conversations import tool, turn
 from tests.support.memory import MovedClock, capture, drawing, files_holding, found, hits, note, upload

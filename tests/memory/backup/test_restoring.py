@@ -7,14 +7,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from engram.client import archives
+from engram.client.backup import archives
 from engram.client.errors import Failure
 from memory import BadInput, FolderUnusable
 from memory.backup import archive
-from memory.backup.restoring import restore
-from memory.checks import check_memory
+from memory.backup.restore import restore
 from memory.errors import Occupied
-from memory.store import folder
+from memory.maintenance.checks import check_memory
+from memory.store import data_folder
 from tests.support.backups import contents, furnish, members, packed, sealed, snapshot, with_manifest, with_sql
 from tests.support.memory import capture, drawing, files_holding, found, hits, note
 
@@ -62,13 +62,13 @@ def test_memories_are_replaced_only_when_told_and_then_kept_aside(make_memory, b
 
 
 def test_a_restore_cut_short_at_any_step_leaves_the_old_memory_or_the_new(make_memory, backup, tmp_path, monkeypatch):
-    rename, outcomes = folder.rename, []
+    rename, outcomes = data_folder.rename, []
     while "finished" not in outcomes:
         name, allowed = f"home-{len(outcomes)}", iter(range(len(outcomes)))
         capture(make_memory(name), drawing("circle", "green"), description="mine")
         make_memory.close(name)
         with monkeypatch.context() as patch:
-            patch.setattr(folder, "rename", lambda *paths, left=allowed: (next(left), rename(*paths)))
+            patch.setattr(data_folder, "rename", lambda *paths, left=allowed: (next(left), rename(*paths)))
             try:
                 restore([backup], tmp_path / name, overwrite=True)
                 outcomes.append("finished")

@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory import Changes
-from memory.conversations import conversations, rules
-from memory.conversations.scratchpads import Jotting
+from memory.conversations import service
+from memory.conversations.summaries import by_rules
 from memory.conversations.turns import Call, Turn
+from memory.conversations.working_memory import Jotting
 from tests.support.conversations import context, event, tool, turn
 from tests.support.memory import MovedClock, files_holding, hits, note, upload
 
@@ -114,7 +115,7 @@ def test_a_forgotten_summary_or_observation_is_not_made_again(memory):
 
 
 def test_tool_calls_are_trimmed_bounded_and_not_searched(memory, monkeypatch):
-    monkeypatch.setattr(conversations, "TOOL_CALLS_KEPT", 100)
+    monkeypatch.setattr(service, "TOOL_CALLS_KEPT", 100)
     calls = [tool("Edit", f"src/part{number}.py") for number in range(499)]
     large = turn("Rename the parts", *calls, tool("Bash", "cat log", "x" * 2_000_000), "Renamed every part module.")
     take(memory, *large)
@@ -173,7 +174,7 @@ PROSE = st.lists(st.sampled_from(PHRASES) | st.text(max_size=12), max_size=12).m
 @given(PROSE, PROSE, PROSE)
 def test_the_rules_take_any_text(prompt, reply, earlier):
     now = Turn(prompt=prompt, replies=[reply], calls=[Call("Edit", ["a.py"], "", "", False)])
-    observations = rules.observe(now, Turn(replies=[earlier]))
+    observations = by_rules.observe(now, Turn(replies=[earlier]))
     assert observations
-    assert all(0 < len(entry.title.strip()) <= rules.LONGEST_TITLE for entry in observations)
-    assert len(rules.summarise([prompt], observations, [now]).text().splitlines()) <= 4
+    assert all(0 < len(entry.title.strip()) <= by_rules.LONGEST_TITLE for entry in observations)
+    assert len(by_rules.summarise([prompt], observations, [now]).text().splitlines()) <= 4

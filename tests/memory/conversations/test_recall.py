@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from memory.index import encoders
+from memory.models import loaded
 from memory.search.searcher import Searcher
 from tests.support.conversations import context, recall, turn
 from tests.support.memory import capture, drawing, note
@@ -86,13 +86,13 @@ def test_a_picture_is_recalled_once_its_model_is_loaded(memory):
 
 
 def test_keywords_answer_while_the_model_loads_and_the_writer_is_busy(memory, monkeypatch):
-    key, loaded, load = note(memory, KEY), threading.Event(), encoders.load_text_encoder
-    monkeypatch.setattr(encoders, "load_text_encoder", lambda *given: loaded.wait() and load(*given))
+    key, ready, load = note(memory, KEY), threading.Event(), loaded.load_text_encoder
+    monkeypatch.setattr(loaded, "load_text_encoder", lambda *given: ready.wait() and load(*given))
     try:
         with memory._database.write():
             assert key.id in recall(memory, "spare key shed")
     finally:
-        loaded.set()
+        ready.set()
 
 
 def test_a_late_answer_is_dropped_and_does_not_count_as_shown(memory, monkeypatch):

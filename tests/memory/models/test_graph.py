@@ -1,7 +1,7 @@
 import numpy as np
 
 from memory.models.checksums import record_checksums
-from memory.models.graph import Graph
+from memory.models.install.graph import Graph
 from memory.models.runtime import Network
 
 

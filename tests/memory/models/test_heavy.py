@@ -1,7 +1,7 @@
 import contextlib
 import os
 
-from memory.heavy import heavy_worker
+from memory.base.heavy_worker import heavy_worker
 
 
 def test_a_named_function_runs_in_a_child_with_telemetry_off():

@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 
-from memory.heavy import heavy_worker
+from memory.base.heavy_worker import heavy_worker
 from memory.models import Shelf
 from memory.readers import SPEECH_MODEL, identify
 from memory.readers.read import read

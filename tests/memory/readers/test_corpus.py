@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from memory.base.heavy_worker import heavy_worker
 from memory.errors import Unreadable
-from memory.heavy import heavy_worker
 from memory.readers import deadline_seconds, identify, seems_to_hold_text
 
 

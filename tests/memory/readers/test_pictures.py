@@ -89,6 +89,6 @@ def test_a_drawing_with_multiplying_or_outside_entities_is_not_read(reading_of, 
 
 def test_a_missing_extra_is_named(reading_of, monkeypatch):
     monkeypatch.setitem(sys.modules, "resvg_py", None)
-    monkeypatch.delitem(sys.modules, "memory.readers.svg", raising=False)
+    monkeypatch.delitem(sys.modules, "memory.readers.images.svg", raising=False)
     with pytest.raises(Unreadable, match=r"engram-pi\[media\]"):
         reading_of(b"<svg/>")

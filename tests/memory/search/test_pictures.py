@@ -6,7 +6,7 @@ from PIL import Image, ImageEnhance
 
 from memory import Memory, MemorySettings
 from memory.search import matcher
-from memory.search.timeline import TimelineQuery
+from memory.views.timeline import TimelineQuery
 from tests.support.memory import capture, found, hits, note
 
 ROOM_WORDS = ("kitchen", "living room", "bathroom", "bedroom")

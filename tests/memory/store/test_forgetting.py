@@ -5,7 +5,7 @@ import pytest
 from memory import BadInput, Changes, Draft, NotFound
 from memory.errors import Forgotten
 from memory.search.query import Filters
-from memory.store.eraser import Eraser
+from memory.store.erasure import Eraser
 from tests.support.memory import drawing, files_holding, found, note, upload
 from tests.support.waiting import until
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from engram.client.capture import hook, notices, outage, spool, state
+from engram.client.capture import daemon_down, hook, spool, state, user_messages
 from engram.client.capture.privacy import Discretion, Rules
 from engram.client.capture.transcript import Reader
 from memory.conversations.events import Event
@@ -105,14 +105,14 @@ def test_a_full_spool_drops_old_tool_calls_first_and_says_so_once(monkeypatch):
         spool.add({"events": [{"kind": kind, "number": number}]})
         spool.trim()
     assert [state.read(spool.FOLDER, name)["events"][0]["number"] for name in spool.waiting()] == [0, 3, 4]
-    assert notices.take("any-session").count("drops the oldest") == 1
+    assert user_messages.take("any-session").count("drops the oldest") == 1
 
 
 def test_tries_in_the_background_grow_further_apart_up_to_a_limit():
     pauses = []
     for _ in range(12):
-        outage.note("Away.", 0)
-        pauses.append(outage.pause_left())
-    assert pauses[0] < pauses[3] < pauses[-1] <= outage.LONGEST_PAUSE_SECONDS
-    outage.end()
-    assert (outage.pause_left(), notices.take("any-session")) == (0, "")
+        daemon_down.note("Away.", 0)
+        pauses.append(daemon_down.pause_left())
+    assert pauses[0] < pauses[3] < pauses[-1] <= daemon_down.LONGEST_PAUSE_SECONDS
+    daemon_down.end()
+    assert (daemon_down.pause_left(), user_messages.take("any-session")) == (0, "")

@@ -9,8 +9,8 @@ import time
 import psutil
 import pytest
 
-from engram.client.capture import activity, herald, state, waiter
-from engram.client.daemon import Daemon
+from engram.client.capture import activity, activity_reporter, state, wake_listener
+from engram.client.http import Daemon
 from tests.support.waiting import until
 from tests.support.window import CLIENT, Window, holds
 
@@ -95,9 +95,9 @@ def test_a_waiter_pauses_between_tries_at_a_daemon_that_is_away(daemon, window, 
         closed.bind(("127.0.0.1", 0))
         away = Daemon(f"http://127.0.0.1:{closed.getsockname()[1]}", "")
         tries, pauses = iter([None, *[away] * 6, Daemon(daemon.url, daemon.token)]), []
-        monkeypatch.setattr(waiter.courier, "at_hand", lambda: next(tries))
-        monkeypatch.setattr(waiter.Waiter, "_rest", lambda _, seconds: pauses.append(seconds) or True)
-        assert waiter.Waiter(("waiters", "one"), lambda: True).wait(0) == 2
+        monkeypatch.setattr(wake_listener.courier, "at_hand", lambda: next(tries))
+        monkeypatch.setattr(wake_listener.Waiter, "_rest", lambda _, seconds: pauses.append(seconds) or True)
+        assert wake_listener.Waiter(("waiters", "one"), lambda: True).wait(0) == 2
     assert (pauses, "Reminder: Tea" in capfd.readouterr().err) == ([0, 1, 2, 4, 8, 16, 30, 30], True)
 
 
@@ -148,9 +148,9 @@ def test_a_long_turn_is_told_again_and_a_stale_note_never(tmp_path, monkeypatch)
 
     monkeypatch.setenv("ENGRAM_HOME", str(tmp_path))
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
-    monkeypatch.setattr(herald.courier, "at_hand", Listener)
+    monkeypatch.setattr(activity_reporter.courier, "at_hand", Listener)
     monkeypatch.setattr(time, "time", lambda: now[0])
-    one = herald.Herald()
+    one = activity_reporter.Herald()
     with activity.herald_lock():
         state.write({"damaged": True}, activity.FOLDER, "0")
         assert after(0, hook_event_name="UserPromptSubmit") == ["thinking"]

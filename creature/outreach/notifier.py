@@ -1,0 +1,93 @@
+"""Carries waking events out by one way, under a daily cap. A failure loses nothing: the event stays in the inbox."""
+
+import json
+import logging
+from typing import Any
+
+from creature.inbox import COMMAND, WAKE, WEBHOOK
+from creature.settings import OutreachSettings
+from memory import Memory, Record
+from memory.base.loop import Loop
+from workers import Worker, WorkerError
+
+RETRY_SECONDS = {WEBHOOK: (5, 30, 120, 600, 1800, 3600), COMMAND: (60,)}
+WEBHOOK_DEADLINE_SECONDS = 20
+# The command is the last resort, so a Claude that is already listening gets the first chance.
+HEAD_START_SECONDS = {WEBHOOK: 0, COMMAND: 3}
+LOOK_AGAIN_SECONDS = 60
+log = logging.getLogger(__name__)
+
+
+class Courier:
+    def __init__(self, way: str, memory: Memory, settings: OutreachSettings) -> None:
+        self.loop = Loop(way, self.step)
+        self.problem: str | None = None
+        self._way = way
+        self._memory = memory
+        self._settings = settings
+        self._worker = Worker(way, "creature.outreach.send:Errands", idle_seconds=5)
+        self._not_before = 0.0
+
+    def step(self) -> float | None:
+        if not (waiting := self._memory.deliveries.waiting([self._way], 1)):
+            return None
+        event, attempts = waiting[0].event, waiting[0].attempts
+        head_start = HEAD_START_SECONDS[self._way] - abs(self._memory.clock.now() - event.stored_at.timestamp())
+        if (wait := max(head_start, self._not_before - self._memory.clock.uptime())) > 0:
+            return min(wait, LOOK_AGAIN_SECONDS)
+        # A webhook that failed told nobody, but a command that failed may still have cost something.
+        if (attempts == 0 or self._way == COMMAND) and not self._spend():
+            self.problem = f"The {self._way} has reached outreach.daily_cap for today. Events wait in the inbox."
+            self._memory.deliveries.remove([event.id], [self._way])
+            return 0
+        try:
+            self._send(event)
+        except WorkerError as error:
+            self._failed(event, attempts, str(error))
+        else:
+            self.problem = None
+            self._memory.deliveries.remove([event.id], [COMMAND, WAKE] if self._way == COMMAND else [WEBHOOK])
+        return 0
+
+    def close(self) -> None:
+        self.loop.stop()
+        self._worker.close()
+
+    def _spend(self) -> bool:
+        today = self._memory.now().date().isoformat()
+        spent = self._memory.switches.get(f"{self._way} spent", {}).get(today, 0)
+        if spent < self._settings.daily_cap:
+            self._memory.switches.set(f"{self._way} spent", {today: spent + 1})
+        return bool(spent < self._settings.daily_cap)
+
+    def _send(self, event: Record) -> None:
+        settings, body = self._settings, json.dumps(_payload(event)).encode()
+        if self._way == COMMAND:
+            self._worker.call("run", settings.command, body + b"\n", deadline=settings.command_timeout_seconds)
+            return
+        headers = {"Content-Type": "application/json"}
+        if settings.webhook_format == "text":
+            body, headers = _message(event).encode(), {"Content-Type": "text/plain; charset=utf-8", "Title": "Engram"}
+        if settings.webhook_token:
+            headers["Authorization"] = f"Bearer {settings.webhook_token}"
+        self._worker.call("post", str(settings.webhook_url), body, headers, deadline=WEBHOOK_DEADLINE_SECONDS)
+
+    def _failed(self, event: Record, attempts: int, reason: str) -> None:
+        problem = f"The {self._way} failed: {reason}. Check [outreach] in the settings. Events wait in the inbox."
+        if problem != self.problem:
+            log.warning("%s", problem)
+        self.problem = problem
+        if attempts < len(delays := RETRY_SECONDS[self._way]):
+            self._memory.deliveries.count_attempt(event.id, self._way)
+            self._not_before = self._memory.clock.uptime() + delays[attempts]
+        else:
+            self._memory.deliveries.remove([event.id], [self._way])
+
+
+def _message(event: Record) -> str:
+    return event.description + (" [simulated]" if event.simulated else "")
+
+
+def _payload(event: Record) -> dict[str, Any]:
+    facts = {name: value for name, value in event.to_json().items() if name in ("id", "type", "timestamp", "simulated")}
+    return {"title": "Engram", "message": _message(event), **facts, "details": event.details}

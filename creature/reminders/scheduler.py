@@ -1,0 +1,168 @@
+"""Sets reminders, and fires each exactly once for each time that it is due."""
+
+import re
+import threading
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field
+
+from body import Body, Reading
+from creature.inbox import VOICE, Inbox
+from creature.reminders.moments import future_moment
+from creature.reminders.schedules import parse_schedule
+from creature.reminders.thresholds import parse_threshold
+from creature.settings import CreatureSettings
+from memory import BadInput, Draft, Memory, NotFound, Record
+from memory.inputs import Checked, Label
+from memory.record import LOCAL_TIME
+from memory.store import companions
+from memory.store.records import Circumstances
+from memory.store.reminders import Kind, Reminder
+
+LATE_SECONDS = 120
+MOST_STANDING = 1000
+NEEDS_PART = {"when_touched": "touch", "when_climate": "climate", "when_seen": "camera"}
+_DAYS_PLURAL = re.compile(r"(?:(?<=\wday)|(?<=weekend))s\b")
+
+
+class Remind(Checked):
+    text: str | None = Field(default=None, max_length=1000, description="What to say")
+    at: Label | None = Field(default=None, description='"in 20 minutes", "tomorrow 9:00"')
+    every: Label | None = Field(default=None, description='"weekdays at 9", "2 hours"')
+    when_seen: Label | None = Field(default=None, description='"a cat on the desk"')
+    when_touched: bool = False
+    when_climate: Label | None = Field(default=None, description='"temperature > 28"')
+    project: Label | None = None
+    cancel: Label | None = Field(default=None, description="A reminder's id")
+
+
+class Keeper:
+    def __init__(self, body: Body, memory: Memory, settings: CreatureSettings, inbox: Inbox) -> None:
+        self._body = body
+        self._memory = memory
+        self._settings = settings
+        self._inbox = inbox
+        self._firing = threading.RLock()
+
+    def handle(self, asked: Remind) -> dict[str, Any]:
+        """Sets or cancels one; with nothing asked, only lists. The answer always has those that stand."""
+        kinds: tuple[Kind, ...] = ("at", "every", "when_seen", "when_touched", "when_climate")
+        triggers = [kind for kind in kinds if getattr(asked, kind)]
+        done: dict[str, Any] = {}
+        if asked.cancel and not triggers:
+            with self._firing:
+                self._memory.reminders.cancel(asked.cancel)
+            done = {"cancelled": asked.cancel}
+        elif len(triggers) == 1 and asked.text and asked.text.strip() and not asked.cancel:
+            (kind,) = triggers
+            reminder = self._set(asked.text.strip(), kind, str(getattr(asked, kind)), asked.project)
+            done = {"set": self._to_json(reminder), "warnings": self._warnings(kind)}
+        elif asked.text is not None or triggers:
+            raise BadInput(f"give text and exactly one of {', '.join(kinds)}; or cancel; or nothing, to list")
+        return done | {"reminders": [self._to_json(reminder) for reminder in self._memory.reminders.standing()]}
+
+    def step(self) -> None:
+        now = self._memory.now()
+        with self._firing:
+            for reminder in self._memory.reminders.standing(due_by=now.timestamp()):
+                assert reminder.due is not None
+                was_due = datetime.fromtimestamp(reminder.due, now.tzinfo)
+                late = (
+                    f"late: it was due {was_due:{LOCAL_TIME}}" if now.timestamp() - reminder.due > LATE_SECONDS else ""
+                )
+                schedule = parse_schedule(reminder.rule) if reminder.kind == "every" else None
+                self.fire(reminder, late, next_due=schedule.next_after(now, reminder.due) if schedule else None)
+
+    def touched(self, simulated: bool) -> None:
+        with self._firing:
+            for reminder in self._memory.reminders.standing("when_touched"):
+                self.fire(reminder, "", Circumstances(simulated))
+
+    def measured(self, reading: Reading) -> None:
+        cooldown = self._settings.reminders.climate_cooldown_minutes * 60
+        with self._firing:
+            for reminder in self._memory.reminders.standing("when_climate"):
+                line = parse_threshold(reminder.rule)
+                if line.is_crossed(reading) and self.is_ready(reminder, cooldown):
+                    figures = {"temperature_c": reading.temperature_c, "humidity_pct": reading.humidity_pct}
+                    remark = f"the room is at {reading.temperature_c:.1f} °C and {reading.humidity_pct:.0f}% humidity"
+                    self.fire(reminder, remark, Circumstances(reading.simulated, figures))
+                elif not reminder.armed and line.is_well_clear(reading):
+                    self._memory.reminders.rearm(reminder)
+
+    def is_ready(self, watch: Reminder, cooldown_seconds: float) -> bool:
+        return watch.armed and abs(self._memory.clock.now() - (watch.last_fired or 0)) >= cooldown_seconds
+
+    def snooze(self, event: Record) -> None:
+        minutes = self._settings.reminders.snooze_minutes
+        with suppress(NotFound):
+            text = self._memory.records.get(event.details["reminder"]).description
+            self._set(text, "at", f"in {minutes * 60:.0f} seconds", event.project)
+
+    def fire(
+        self, reminder: Reminder, remark: str, cause: Circumstances | None = None, next_due: float | None = None
+    ) -> None:
+        # After a crash between these two steps, the same `ref` finds the event that was already stored.
+        draft = Draft(
+            type="reminder",
+            source="generated",
+            description=f"Reminder: {reminder.text}" + (f" ({remark})" if remark else ""),
+            project=reminder.project,
+            ref=f"{reminder.id}/{reminder.firings}",
+        )
+        details = {**(cause.details if cause else {}), "reminder": reminder.id}
+        events = self._memory.records.add([draft], Circumstances(bool(cause and cause.simulated), details))
+        ways = [*self._inbox.waking_ways, *[VOICE] * self._body.present] if events else []
+        event_id = events[0].id if events else reminder.id
+        self._memory.reminders.fired(reminder, event_id, ways, self._memory.clock.now(), next_due)
+        self._inbox.ring()
+
+    def _set(self, text: str, kind: Kind, rule: str, project: str | None) -> Reminder:
+        now, due, is_a_delay = self._memory.now(), None, False
+        if kind == "at":
+            moment = future_moment(rule, now)
+            due, is_a_delay = moment.when.timestamp(), moment.is_a_delay
+        elif kind == "every":
+            schedule = parse_schedule(rule)
+            due, is_a_delay = schedule.next_after(now), bool(schedule.seconds_apart)
+        elif not self._body.present:
+            raise BadInput(f"{kind} needs a body, and this daemon has none")
+        elif kind == "when_climate":
+            rule = str(parse_threshold(rule))
+        rule = "" if kind == "when_touched" else " ".join(rule.split())
+        if len(self._memory.reminders.standing()) >= MOST_STANDING:
+            raise BadInput(f"{MOST_STANDING:,} reminders are standing already; cancel some")
+        (record,) = self._memory.records.add(
+            [Draft(type="reminder", description=text, project=project)],
+            companion=companions.reminder(kind, rule, due, is_a_delay=is_a_delay),
+        )
+        return Reminder(record.id, text, project, kind, rule, due, armed=True, firings=0, last_fired=None)
+
+    def _warnings(self, kind: Kind) -> list[str]:
+        warnings = []
+        if kind == "when_seen" and not self._settings.watch.enabled:
+            warnings.append("Watching is off, so only a look can set it off. The owner can set watch.enabled.")
+        if (part := NEEDS_PART.get(kind)) and (state := self._body.state().parts[part]) != "ok":
+            warnings.append(f"It needs the {part} part, whose state is: {state}.")
+        if not self._memory.clock.is_trusted():
+            warnings.append("The clock has not been set from the network yet, so check the time.")
+        return warnings
+
+    def _to_json(self, reminder: Reminder) -> dict[str, Any]:
+        due = None if reminder.due is None else datetime.fromtimestamp(reminder.due, self._memory.settings.zone)
+        when = {
+            "at": "once",
+            "every": f"every {_DAYS_PLURAL.sub('', reminder.rule.removeprefix('every '))}",
+            "when_touched": "at the next touch",
+            "when_climate": f"when {reminder.rule}",
+            "when_seen": f"when the camera sees {reminder.rule}",
+        }[reminder.kind]
+        return {
+            "id": reminder.id,
+            "text": reminder.text,
+            "kind": reminder.kind,
+            "when": when + (f", {'at' if reminder.kind == 'at' else 'next at'} {due:{LOCAL_TIME} %Z}" if due else ""),
+            "due": due.isoformat(timespec="seconds") if due else None,
+        }

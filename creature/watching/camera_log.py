@@ -1,0 +1,64 @@
+"""The camera's pictures as memories: each look, and the glances that show a change."""
+
+from collections import deque
+from typing import Any
+
+from body import Body, Capture, PartUnavailable
+from creature.settings import WatchSettings
+from creature.watching.change import ChangeDetector
+from creature.watching.sightings import Sightings
+from memory import Draft, Memory, Record
+from memory.base.loop import Loop
+from memory.store.records import Circumstances
+
+BROKEN_PAUSE_SECONDS = 5.0
+MOST_UNCHECKED_LOOKS = 4
+
+
+class Eyes:
+    def __init__(self, body: Body, memory: Memory, settings: WatchSettings, sightings: Sightings) -> None:
+        self.loop = Loop("watcher", self.step)
+        self.is_watching = settings.enabled and body.present and body.settings.camera.enabled
+        self._body = body
+        self._memory = memory
+        self._settings = settings
+        self._sightings = sightings
+        self._detector = ChangeDetector()
+        self._looks: deque[tuple[Record, bytes]] = deque(maxlen=MOST_UNCHECKED_LOOKS)
+        self._next_glance = 0.0
+        body.set_watching(self.is_watching)
+
+    def look(self, draft: Draft) -> Record:
+        capture = self._body.capture()
+        record = self._keep(capture, draft)
+        self._looks.append((record, capture.jpeg))
+        self.loop.wake()
+        return record
+
+    def step(self) -> float | None:
+        while self._looks:
+            self._sightings.check(*self._looks.popleft(), change=None)
+        if not self.is_watching:
+            return None
+        if (uptime := self._memory.clock.uptime()) >= self._next_glance:
+            self._next_glance = uptime + self._settings.interval_seconds
+            self._glance()
+        return max(0.0, self._next_glance - self._memory.clock.uptime())
+
+    def _glance(self) -> None:
+        try:
+            capture = self._body.capture(glance=True)
+        except PartUnavailable:  # Privacy is on, or the camera is broken, which `status` tells.
+            self._next_glance += 0 if self._body.state().private else BROKEN_PAUSE_SECONDS
+            return
+        change = self._detector.see(capture.jpeg)
+        if change or self._settings.keep == "all":
+            record = self._keep(capture, Draft(type="image", source="camera"), glance=True)
+            if change:
+                self._sightings.check(record, capture.jpeg, change)
+
+    def _keep(self, capture: Capture, draft: Draft, **more: Any) -> Record:
+        moment = {"width": capture.width, "height": capture.height, "mood": self._body.state().mood, **more}
+        if reading := self._body.climate():
+            moment |= {"temperature_c": reading.temperature_c, "humidity_pct": reading.humidity_pct}
+        return self._memory.records.add_capture(capture.jpeg, draft, Circumstances(capture.simulated, moment))

@@ -1,0 +1,115 @@
+"""Commands that act on this machine, and start no daemon behind the owner's back."""
+
+import gc
+import os
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from engram.cli.command import Output, command, wants_json
+from engram.client import local, locate, paths, service
+from engram.client.errors import Failure
+from engram.daemon.startup_message import Endpoint, how_to_connect
+from engram.service import user
+
+
+@command()
+@click.option("--host", help="The address to listen on: 127.0.0.1 by default, 0.0.0.0 for the whole network.")
+@click.option("--lan", is_flag=True, help="Listen on the whole network, unless server.host says otherwise.")
+@click.option("--port", type=click.IntRange(0, 65535), help="37780 by default; 0 takes a free one.")
+@click.option("--body", type=click.Choice(["auto", "pi", "sim", "none"]), help="auto simulates only off a Pi.")
+@click.option(
+    "--camera-source",
+    type=click.Path(exists=True, resolve_path=True, path_type=Path),
+    metavar="FOLDER|VIDEO",
+    help="What the simulated camera sees.",
+)
+@click.option("--background", is_flag=True, hidden=True)
+def serve(
+    host: str | None, lan: bool, port: int | None, body: str | None, camera_source: Path | None, background: bool
+) -> None:
+    """Run the daemon."""
+    # Before numpy loads. Its threads would spin on every core after each small product of a search.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()  # Until the daemon has been imported, which is a tenth quicker so.
+    from engram.daemon.serve import run_daemon
+    from engram.settings import Settings
+
+    settings = Settings(
+        paths.data_home(),
+        lan=lan,
+        server={"host": host, "port": port},
+        body={"mode": body, "camera_source": camera_source},
+    )
+    run_daemon(settings, background=background, as_json=wants_json())
+
+
+@command()
+def stop() -> Output:
+    """End the daemon that a client started in the background."""
+    if local.stop(paths.data_home()):
+        return Output({"stopped": True}, "Stopped.")
+    if daemon := locate.configured():
+        raise Failure(
+            f"The daemon at {daemon.url} is not a client's to stop. On its machine: `sudo systemctl stop engram`."
+        )
+    return Output({"stopped": False}, "No daemon is running.")
+
+
+@command()
+@click.option("--rotate", is_flag=True, help="Replace it. The old one stops working at once, with no restart.")
+@click.option("--connect", is_flag=True, help="Show the whole line that connects Claude Code on another machine.")
+def token(rotate: bool, connect: bool) -> Output:
+    """Show or replace the token that clients need."""
+    from engram.daemon.tokens import current_token, rotate_token
+
+    home = service.machine_home()
+    endpoint = _endpoint(home) if connect else None
+    current = rotate_token(home) if rotate else current_token(home)
+    if rotate:
+        click.echo("The old token no longer works. Give this one to the clients on other machines.", err=True)
+    if endpoint is None:
+        return Output({"token": current}, current)
+    facts = {"token": current, "url": endpoint.public_url, "fingerprint": endpoint.fingerprint}
+    return Output(facts, "\n".join(["Connect Claude Code:", *how_to_connect(endpoint, current)]))
+
+
+def _endpoint(home: Path) -> Endpoint:
+    """Where the daemon listens, or else where it will."""
+    from engram.daemon import tls
+    from engram.settings import Settings
+
+    address = paths.read_object(home / paths.ADDRESS)
+    if "host" in address and local.running(home):
+        return Endpoint(address["host"], address["port"], address["fingerprint"], address["name"])
+    server = Settings(home, lan=paths.is_service_home(home)).server
+    return tls.endpoint(server.host, server.port, tls.identity(home, server))
+
+
+@command()
+def models() -> Output:
+    """Fetch and prepare the models now, instead of in the background."""
+    from engram.daemon.download_progress import showing_downloads
+    from engram.settings import Settings
+    from memory.base.heavy_worker import heavy_worker
+    from memory.models import ModelUnavailable, Shelf
+    from memory.models.catalogue import VOICE_MODEL
+    from memory.models.loaded import can_transcribe, downloads, models_in_use
+    from memory.readers import SPEECH_MODEL
+
+    if installed := service.installed():
+        refusal = "The service keeps its own models, and fetches them itself. To do it now: `sudo engram models`."
+        user.become(installed, refusal)
+    everything = Settings(service.machine_home())
+    settings, voice = everything.memory, everything.config.voice
+    wanted = [*models_in_use(settings), *([SPEECH_MODEL] if can_transcribe() else [])]
+    wanted += [VOICE_MODEL] if voice.driver == "piper" and not voice.piper_model else []
+    with closing(heavy_worker()) as heavy:
+        shelf = Shelf(settings.models_folder, heavy)
+        try:
+            with showing_downloads(lambda: downloads(shelf, wanted)):
+                folders = {model.title: str(shelf.fetch(model)) for model in wanted}
+        except ModelUnavailable as error:
+            raise Failure(str(error)) from None
+    return Output({"models": folders}, "\n".join(f"The {title} is ready in {path}." for title, path in folders.items()))

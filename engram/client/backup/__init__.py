@@ -1,0 +1,1 @@
+"""Making and checking a backup from a client."""

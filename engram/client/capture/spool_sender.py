@@ -1,0 +1,186 @@
+"""Carrying the spool to the daemon, and asking the daemon on a hook's behalf.
+
+An entry is removed only once the daemon has answered for it. The daemon knows an event that it has seen, so one that
+is sent twice, after a lost answer or by two processes, is stored once.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from engram.client import local, locate, paths, service
+from engram.client.capture import daemon_down, spool, state, user_messages
+from engram.client.capture.state import Json
+from engram.client.errors import Failure, Refused
+from engram.client.http import Daemon
+
+EVENTS, CONTEXT, RECALL = (f"/api/conversations/{name}" for name in ("events", "context", "recall"))
+BATCH_EVENTS, BATCH_CHARACTERS = 200, 500_000
+DELIVERY_SECONDS = 30.0
+MOST_IN_A_HOOK = 50
+Answer = TypeVar("Answer")
+
+
+def run() -> None:
+    """The background process. Whatever is spooled gets one more try, after the pause that an outage calls for."""
+    tried: set[str] = set()
+    # Looked at again once the lock is free, because a hook that found it taken started nobody.
+    while set(spool.waiting()) - tried:
+        with spool.courier_lock() as mine:
+            if not mine:
+                return
+            while daemon_down.pause_left() and spool.waiting():
+                time.sleep(0.1)
+            tried = set(spool.waiting())
+            if tried:
+                _try_to_deliver()
+
+
+def _try_to_deliver() -> None:
+    began = time.monotonic()
+    try:
+        deliver(at_hand() or _start_one())
+    except (Failure, OSError) as error:
+        daemon_down.note(str(error), time.monotonic() - began, refused=isinstance(error, Refused))
+        spool.trim()
+    else:
+        daemon_down.end()
+
+
+def _start_one() -> Daemon:
+    daemon = local.start(home := paths.data_home())
+    user_messages.leave(f"Engram started a daemon with no body on {home}; `engram stop` ends it.")
+    return daemon
+
+
+def ask(question: Callable[[Daemon], Answer], seconds: float) -> Answer | None:
+    """None if no daemon answers in time. This starts none, and not even a slow name look-up holds it longer."""
+    outcome: list[Answer | None] = []
+    failure = [f"It gave no answer within {seconds:g} s."]
+
+    def work() -> None:
+        try:
+            outcome.append(question(daemon) if (daemon := at_hand()) else None)
+        except Refused as error:
+            failure[0] = str(error)
+            if error.status in daemon_down.HOPELESS:
+                outcome.append(None)
+        except (Failure, OSError) as error:
+            failure[0] = str(error)
+
+    began = time.monotonic()
+    worker = threading.Thread(target=work, daemon=True)
+    worker.start()
+    worker.join(seconds)
+    if not outcome:
+        daemon_down.note(failure[0], time.monotonic() - began)
+        return None
+    if outcome[0] is not None:
+        daemon_down.answered()
+    return outcome[0]
+
+
+def at_hand() -> Daemon | None:
+    if daemon := locate.named():
+        return daemon
+    installed = service.installed()
+    return installed.running() if installed else local.running(paths.data_home())
+
+
+def catch_up(daemon: Daemon) -> None:
+    """Delivers what a hook has time for. A long backlog is left to the background."""
+    if len(spool.waiting()) <= MOST_IN_A_HOOK:
+        deliver(daemon, only_events=True)
+
+
+def deliver(daemon: Daemon, *, only_events: bool = False) -> None:
+    """With `only_events` it is quick: entries that have files stay for the background."""
+    batch = Batch(daemon)
+    taken: list[tuple[str, Json]] = []
+    for name in spool.waiting():
+        taken.append((name, entry := state.read(spool.FOLDER, name)))
+        for event in [*_asides(entry), *entry.get("events", ())]:
+            batch.add(event)
+        if len(taken) >= BATCH_EVENTS:
+            _finish(batch, taken, only_events)
+    _finish(batch, taken, only_events)
+
+
+def _finish(batch: "Batch", taken: list[tuple[str, Json]], only_events: bool) -> None:
+    batch.send()
+    for name, entry in taken:
+        if only_events and entry.get("files"):
+            continue
+        for file in entry.get("files", ()):
+            from engram.client.capture import uploads
+
+            uploads.send_named(batch.daemon, file)
+        state.remove(spool.FOLDER, name)
+    ended = {
+        event["project"]["key"]: event for _, e in taken for event in e.get("events", ()) if event["kind"] == "end"
+    }
+    for event in () if only_events else ended.values():
+        with suppress(Failure):
+            fetch_context(batch.daemon, event, "startup", preview=True)
+    taken.clear()
+
+
+def _asides(entry: Json) -> list[Json]:
+    if not (turn := entry.get("turn")):
+        return []
+    from engram.client.capture import transcript
+
+    found = transcript.asides(entry["transcript"], turn["prompt_id"])
+    return [event | {"session": turn["session"], "project": turn["project"]} for event in found]
+
+
+def fetch_context(daemon: Daemon, turn: Json, source: str, *, preview: bool) -> str:
+    """A conversation's first context is also kept, to be served while the daemon is away."""
+    question = {"session": turn["session"], "project": turn["project"], "source": source, "preview": preview}
+    answer = daemon.post(CONTEXT, question, seconds=DELIVERY_SECONDS)
+    context = str(answer["context"])
+    if source in ("startup", "clear") and not answer.get("events"):  # An event is told only once.
+        state.write({"context": context, "at": time.time()}, "contexts", state.file_name(turn["project"]["key"]))
+    return context
+
+
+class Batch:
+    """Events on their way, sent in requests of a size that a Pi answers quickly."""
+
+    def __init__(self, daemon: Daemon) -> None:
+        self.daemon = daemon
+        self.stored = self.known = 0
+        self.refusals: list[str] = []
+        self._events: list[Json] = []
+        self._characters = 0
+
+    def add(self, event: Json) -> None:
+        self._events.append(event)
+        self._characters += len(event.get("text") or event.get("output") or "")
+        if len(self._events) >= BATCH_EVENTS or self._characters >= BATCH_CHARACTERS:
+            self.send()
+
+    def send(self) -> None:
+        events, self._events, self._characters = self._events, [], 0
+        if events:
+            self._post(events)
+
+    def _post(self, events: list[Json]) -> None:
+        try:
+            answer = self.daemon.post(EVENTS, {"events": events}, seconds=DELIVERY_SECONDS)
+        except Refused as error:
+            if error.status not in daemon_down.HOPELESS:
+                raise
+            if len(events) == 1:
+                self.refusals.append(str(error))
+            else:
+                self._post(events[: len(events) // 2])
+                self._post(events[len(events) // 2 :])
+            return
+        if not isinstance(answer, dict) or "stored" not in answer:
+            raise Failure(f"What answers at {self.daemon.url} is not Engram. Check the address and the port.")
+        self.stored += answer["stored"]
+        self.known += answer["known"]
+        self.refusals += [refusal["error"] for refusal in answer["refused"]]

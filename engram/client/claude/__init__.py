@@ -1,1 +1,0 @@
-"""Setting up Claude Code and Claude Desktop, and undoing it."""

@@ -1,0 +1,84 @@
+"""Which of this machine's files Claude may put into the memory. Recalled text can mislead it, so not just any."""
+
+import fnmatch
+import os
+import re
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from engram.client import paths
+from engram.client.files.upload import BadFile
+
+SECRET_NAMES = (
+    ".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd",
+    ".git-credentials", "credentials", "credentials.json", ".credentials.json", "secrets.json", "secrets.toml",
+    "secrets.y*ml", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p8", "*.p12", "*.pfx",
+    "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.tfstate", "*.tfvars",
+)  # fmt: skip
+SECRET_FOLDERS = frozenset({".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".git", "gcloud"})
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|PuTTY-User-Key-File-")
+SNIFFED_BYTES = 64 << 10
+
+
+def allowed(given: str) -> Path:
+    """The real path, with links followed. A relative one starts at the project.
+
+    Raises:
+        BadFile: if it is out of reach or looks like a secret.
+    """
+    try:
+        named = _project() / Path(given).expanduser()
+        real = named.resolve()
+    except (OSError, RuntimeError, ValueError):
+        raise BadFile("it is not a path that can be followed") from None
+    if not any(real.is_relative_to(folder) for folder in folders()):
+        raise BadFile(
+            "it is outside the project, the temporary folder and the folders in ENGRAM_FOLDERS or files.folders; "
+            "the user can run `engram ingest` on it"
+        )
+    if _has_a_secret_name(named) or is_secret(real):
+        raise BadFile("keys, credentials and .env files are never stored by this tool")
+    return real
+
+
+def folders() -> list[Path]:
+    project = _project().resolve()
+    # A program that is not started in a project is started in the home or the root folder, which hold everything.
+    found = [] if Path.home().resolve().is_relative_to(project) else [project]
+    named = [tempfile.gettempdir(), *os.environ.get("ENGRAM_FOLDERS", "").split(os.pathsep), *_configured()]
+    if sys.platform == "darwin":  # where the temporary folder is a private one, and programs use both
+        named.append("/tmp")
+    return [*found, *(Path(folder).expanduser().resolve() for folder in named if folder.strip())]
+
+
+def is_secret(path: Path) -> bool:
+    is_ours = path.parent == paths.data_home().resolve()
+    if is_ours or _has_a_secret_name(path):
+        return True
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return _PRIVATE_KEY.search(file.read(SNIFFED_BYTES)) is not None
+    return False
+
+
+def _has_a_secret_name(path: Path) -> bool:
+    return any(fnmatch.fnmatchcase(path.name.lower(), name) for name in SECRET_NAMES) or any(
+        part.lower() in SECRET_FOLDERS for part in path.parts
+    )
+
+
+def _project() -> Path:
+    return Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
+
+
+def _configured() -> list[str]:
+    with suppress(ImportError, OSError, ValueError, AttributeError):
+        import tomllib
+
+        listed = tomllib.loads(paths.read_text(paths.data_home() / "config.toml")).get("files", {}).get("folders")
+        if isinstance(listed, list):
+            return list(map(str, listed))
+    return []

@@ -1,0 +1,100 @@
+"""Files and whole folders, sent one by one. A file that fails is named, and the rest go on."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from engram.client.errors import Failure, Refused
+from engram.client.files import allowed_paths, upload
+from engram.client.http import Daemon
+
+# Any other refusal would meet the next file too.
+ABOUT_THE_FILE = (400, 413, 422)
+
+
+@dataclass(frozen=True)
+class Item:
+    path: Path
+    from_folder: bool
+
+
+@dataclass
+class Batch:
+    """`stopped` is why it ended early, if it did."""
+
+    items: list[Item] = field(default_factory=list)
+    results: list[upload.Record] = field(default_factory=list)
+    failures: list[dict[str, str]] = field(default_factory=list)
+    skips: list[dict[str, str]] = field(default_factory=list)
+    stopped: Failure | None = None
+
+    def gather(self, paths: Iterable[Path], most: int | None = None) -> None:
+        def unreadable(error: OSError) -> None:
+            self.failures.append({"path": str(error.filename), "error": str(error.strerror).lower()})
+
+        for path in paths:
+            if not _is_folder(path):
+                self.items.append(Item(path, from_folder=False))
+                continue
+            for found in upload.walk(path, unreadable):
+                if allowed_paths.is_secret(found.absolute()):
+                    self.skips.append({"path": str(found), "reason": "it looks like a key or a credential"})
+                else:
+                    self.items.append(Item(found, from_folder=True))
+                if most and len(self.items) > most:
+                    raise upload.BadFile(f"it holds more than {most} files; the user can run `engram ingest` on it")
+
+    def send(
+        self, daemon: Daemon, fields: Mapping[str, Any], on_progress: Callable[[int, int], None] = lambda *_: None
+    ) -> None:
+        """`on_progress` is given the number of the item in hand, and how many of its bytes are sent."""
+        for number, item in enumerate(self.items):
+            on_progress(number, 0)
+            try:
+                record = upload.send_file(
+                    daemon,
+                    item.path,
+                    fields,
+                    automatic=item.from_folder,
+                    on_progress=lambda sent: on_progress(number, sent),  # noqa: B023 - used before the next turn
+                )
+                self.results.append(record)
+            except Failure as error:
+                status = error.status if isinstance(error, Refused) else None
+                if status == upload.FORGOTTEN:
+                    self.skips.append({"path": str(item.path), "reason": str(error)})
+                elif status in ABOUT_THE_FILE or isinstance(error, upload.BadFile):
+                    self.failures.append({"path": str(item.path), "error": str(error)})
+                else:
+                    self.stopped = error
+                    return
+
+    def counts(self) -> dict[str, int]:
+        duplicate = sum(record["duplicate"] for record in self.results)
+        stored = len(self.results) - duplicate
+        return {"stored": stored, "duplicate": duplicate, "failed": len(self.failures), "skipped": len(self.skips)}
+
+    def report(self, most_named: int) -> str:
+        named = [
+            f"{'Already stored' if record['duplicate'] else 'Stored'} as {record['id']}, dated {record['local_time']}."
+            for record in self.results[:most_named]
+        ]
+        if len(self.results) > most_named:
+            named.append(f"… and {len(self.results) - most_named:,} more.")
+        tally = ", ".join(f"{count:,} {name}" for name, count in self.counts().items() if count or name != "skipped")
+        return "\n".join(
+            [
+                *named,
+                *(f"Skipped {skip['path']}: {skip['reason']}." for skip in self.skips),
+                *(f"Failed {failure['path']}: {failure['error'].rstrip('.')}." for failure in self.failures),
+                f"{tally}." + (" Reading goes on in the background." if self.counts()["stored"] else ""),
+            ]
+        )
+
+
+def _is_folder(path: Path) -> bool:
+    try:
+        return path.is_dir()
+    except OSError:  # Sending it gives the reason.
+        return False

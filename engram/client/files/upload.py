@@ -1,0 +1,129 @@
+"""Sending files to the daemon, and finding them in folders."""
+
+import hashlib
+import os
+import stat
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from engram.client.errors import Failure, Refused
+from engram.client.http import ANSWER_SECONDS, Daemon, memory_path, with_parameters
+
+Record = dict[str, Any]
+CHUNK_BYTES = 1 << 20
+# Between these sizes the daemon is first asked whether it has the bytes, so that an import resumes without resending.
+ASKED_FOR_BYTES = range(128 << 10, (1 << 30) + 1)
+# Longer text does not fit into an address, and follows the file.
+PARAMETER_CHARACTERS = 1500
+LONG_FIELDS = ("description", "extracted_text", "source_detail")
+FORGOTTEN, TOO_FAST = 410, 429
+PAUSES_SECONDS = (0.5, 1, 2, 4)
+SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "@eaDir"})
+SKIPPED_FILES = frozenset({"thumbs.db", "desktop.ini"})
+
+
+class BadFile(Failure):
+    """This file cannot be sent. Others may be."""
+
+
+def send_file(
+    daemon: Daemon,
+    path: Path,
+    fields: Mapping[str, Any],
+    *,
+    automatic: bool = False,
+    on_progress: Callable[[int], None] = lambda sent: None,
+    seconds: float = ANSWER_SECONDS,
+) -> Record:
+    """The record, with `duplicate`. `fields` are a record's; `automatic` is for a file that nobody named by itself.
+
+    Raises:
+        BadFile: if it is missing, empty or not a plain file.
+        Refused: with the status FORGOTTEN if it is `automatic` and was forgotten.
+    """
+    named = {"filename": path.name, "original_path": str(path.absolute()), **fields}
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise BadFile("it is not a plain file")
+        file = path.open("rb")
+    except OSError as error:
+        raise BadFile(str(error.strerror).lower()) from None
+    except ValueError:
+        raise BadFile("it is not a possible file name") from None
+    with file:
+        return send(daemon, file, named, automatic=automatic, on_progress=on_progress, seconds=seconds)
+
+
+def send(
+    daemon: Daemon,
+    file: BinaryIO,
+    fields: Mapping[str, Any],
+    *,
+    automatic: bool = False,
+    on_progress: Callable[[int], None] = lambda sent: None,
+    seconds: float = ANSWER_SECONDS,
+) -> Record:
+    """Like `send_file`, for any stream that can seek."""
+    if not (size := file.seek(0, os.SEEK_END)):
+        raise BadFile("the file is empty")
+    late = {name: fields[name] for name in LONG_FIELDS if len(str(fields.get(name))) > PARAMETER_CHARACTERS}
+    parameters = {name: value for name, value in fields.items() if name not in late} | {"automatic": automatic}
+
+    def attempt() -> Record:
+        if size in ASKED_FOR_BYTES:
+            digest = hashlib.sha256()
+            for chunk in _chunks(file, size, lambda sent: None):
+                digest.update(chunk)
+            known = with_parameters("/api/files/known", parameters | {"sha256": digest.hexdigest()})
+            if record := daemon.post(known, None, seconds=seconds)["record"]:
+                return dict(record, duplicate=True)
+        headers = {"Content-Length": str(size), "Content-Type": "application/octet-stream"}
+        target = with_parameters("/api/files", parameters)
+        with daemon.exchange("POST", target, _chunks(file, size, on_progress), headers, seconds=seconds) as answer:
+            return dict(daemon.decode(answer.read()))
+
+    record = patiently(attempt)
+    if "description" in late and record["description"] and "description" not in record["generated"]:
+        known, new = record["description"], late["description"]
+        late["description"] = known if new in known else f"{known}\n{new}"
+    if late:
+        record |= patiently(lambda: daemon.call("PATCH", memory_path(record["id"]), late, seconds=seconds))
+    return record
+
+
+def patiently(ask: Callable[[], Record]) -> Record:
+    """Waits and asks again when the daemon says that requests come too fast."""
+    for pause in PAUSES_SECONDS:
+        try:
+            return ask()
+        except Refused as refusal:
+            if refusal.status != TOO_FAST:
+                raise
+        time.sleep(pause)
+    return ask()
+
+
+def walk(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+    """The files within, in name order, but for hidden ones and links."""
+    for parent, folders, names in os.walk(folder, onerror=on_error):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in SKIPPED_FOLDERS)
+        for name in sorted(names):
+            path = Path(parent, name)
+            if not (name.startswith(".") or name.lower() in SKIPPED_FILES or path.is_symlink()):
+                yield path
+
+
+def _chunks(file: BinaryIO, size: int, on_progress: Callable[[int], None]) -> Iterator[bytes]:
+    sent = 0
+    file.seek(0)
+    while sent < size:
+        try:
+            chunk = file.read(min(CHUNK_BYTES, size - sent))
+        except OSError as error:
+            raise BadFile(str(error.strerror).lower()) from None
+        if not chunk:
+            raise BadFile("the file shrank while it was being sent")
+        yield chunk
+        on_progress(sent := sent + len(chunk))

@@ -1,0 +1,1 @@
+"""`engram mcp`: the bridge from standard input and output to the daemon."""

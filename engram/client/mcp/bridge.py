@@ -1,0 +1,205 @@
+"""`engram mcp`: MCP over standard input and output, passed on to the daemon's `/mcp`.
+
+Each request goes on its own thread and connection, so a long wait blocks nothing. Nothing but protocol messages is
+ever written to standard output.
+"""
+
+import argparse
+import json
+import os
+import socket
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, BinaryIO
+from urllib.parse import quote
+
+from engram.client import locate, project
+from engram.client.capture.privacy import Rules
+from engram.client.errors import Failure, Refused, Unreachable
+from engram.client.http import ANSWER_SECONDS, Daemon
+from engram.client.mcp import handshake, ingest_tool
+from engram.client.pinning import WrongCertificate
+
+Message = dict[str, Any]
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
+
+
+class Call:
+    """A request on its way. Hanging up is how the daemon learns that it was cancelled."""
+
+    def __init__(self, message: Message) -> None:
+        self.message = message
+        self.params: Message = message["params"] if isinstance(message.get("params"), dict) else {}
+        self.socket: socket.socket | None = None
+        self.cancelled = False
+        self.done = threading.Event()
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        if self.socket:
+            with suppress(OSError):
+                self.socket.shutdown(socket.SHUT_RDWR)
+
+
+class Bridge:
+    def __init__(self, output: BinaryIO) -> None:
+        self._output = output
+        self._writing = threading.Lock()
+        self._finding = threading.Lock()
+        self._daemon: Daemon | None = None
+        self._agreed_version: str | None = None
+        self._calls: dict[str, Call] = {}
+
+    def take(self, line: bytes) -> None:
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            return self._write(_error(None, PARSE_ERROR, "The line is not JSON."))
+        if not isinstance(message, dict) or not isinstance(message.get("method", ""), str):
+            return self._write(_error(None, INVALID_REQUEST, "Send one JSON-RPC request a line."))
+        call = Call(message)
+        if "id" in message and "method" in message:
+            self._calls[repr(message["id"])] = call
+            threading.Thread(target=self._answer, args=(call,), daemon=True).start()
+            if message["method"] == "initialize":
+                call.done.wait()
+        # The daemon keeps no sessions, so no other notification means anything to it.
+        elif message.get("method") == "notifications/cancelled" and (
+            cancelled := self._calls.get(repr(call.params.get("requestId")))
+        ):
+            cancelled.cancel()
+        return None
+
+    def finish(self) -> None:
+        """Answers what was asked before the input ended, but waits for no event on behalf of nobody."""
+        for call in list(self._calls.values()):
+            if call.params.get("name") == "wait_for_event":
+                call.cancel()
+            else:
+                call.done.wait()
+
+    def _answer(self, call: Call) -> None:
+        try:
+            answer = self._ask(call)
+        except (Failure, OSError) as error:
+            answer = _failure(call.message, str(error))
+        try:
+            if not call.cancelled:
+                self._write(answer)
+        finally:
+            self._calls.pop(repr(call.message["id"]), None)
+            call.done.set()
+
+    def _ask(self, call: Call) -> Message:
+        method = call.message["method"]
+        version = call.params.get("protocolVersion") if method == "initialize" else self._version(call)
+        kept = handshake.kept(method, version)
+        try:
+            answer = self._ask_daemon(call, handshake.WAIT_SECONDS if kept else ANSWER_SECONDS)
+        except (Failure, OSError):
+            if not kept:
+                raise
+            answer = {"jsonrpc": "2.0", "result": kept}
+        if "result" in answer:
+            handshake.keep(method, version, answer["result"])
+            if method == "initialize":
+                self._agreed_version = answer["result"].get("protocolVersion")
+        return answer | {"id": call.message["id"]}
+
+    def _ask_daemon(self, call: Call, seconds: float) -> Message:
+        try:
+            return self._post(self._find(), call, seconds)
+        except (Unreachable, Refused, WrongCertificate) as error:
+            if isinstance(error, Refused) and error.status != 401:
+                raise
+            self._daemon = None  # Nothing was done, and it may have a new port, token or certificate.
+            return self._post(self._find(), call, seconds)
+
+    def _find(self) -> Daemon:
+        with self._finding:
+            daemon = self._daemon = self._daemon or locate.find()
+        return daemon
+
+    def _post(self, daemon: Daemon, call: Call, seconds: float) -> Message:
+        arguments = call.params.get("arguments")
+        is_ingest = (call.message["method"], call.params.get("name")) == ("tools/call", "ingest")
+        if is_ingest and isinstance(arguments, dict) and arguments.get("path"):
+            return _result(call.message, ingest_tool.ingest(daemon, arguments), failed=False)
+        with daemon.connect(seconds) as connection:
+            call.socket = connection.sock
+            if call.cancelled:
+                return {}
+            response = daemon.send(connection, "POST", "/mcp", json.dumps(call.message).encode(), self._headers(call))
+            body = response.read()
+        with suppress(ValueError):
+            if isinstance(answer := json.loads(body), dict) and "jsonrpc" in answer:
+                return answer
+        self._daemon = None  # The token may have changed.
+        raise daemon.refusal(response.status, body)
+
+    def _version(self, call: Call) -> object:
+        meta = call.params.get("_meta")
+        return (isinstance(meta, dict) and meta.get(VERSION_KEY)) or self._agreed_version
+
+    def _headers(self, call: Call) -> dict[str, str]:
+        # From 2026-07-28 each request names its version, and repeats its method and target as headers.
+        routing = {
+            "MCP-Protocol-Version": self._version(call),
+            "Mcp-Method": call.message["method"],
+            "Mcp-Name": call.params.get("name") or call.params.get("uri"),
+        }
+        safe = {name: text for name, text in routing.items() if isinstance(text, str) and _fits_a_header(text)}
+        if call.message["method"] == "tools/call":
+            safe |= _project_header()
+        return {"Content-Type": "application/json", "Accept": "application/json, text/event-stream", **safe}
+
+    def _write(self, message: Message) -> None:
+        with self._writing, suppress(BrokenPipeError):
+            self._output.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
+            self._output.flush()
+
+
+def _project_header() -> dict[str, str]:
+    """Names the project that tools default to. A program with no project, such as Claude Desktop, starts in `/`."""
+    with suppress(Failure, OSError):
+        folder = project.real(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+        if folder != folder.parent and not Rules().excludes(folder):
+            return {"Engram-Project": quote(json.dumps(project.identify(folder)))}
+    return {}
+
+
+def _fits_a_header(text: str) -> bool:
+    return text.isascii() and text.isprintable() and len(text) < 1000
+
+
+def _failure(request: Message, reason: str) -> Message:
+    if request["method"] != "tools/call":
+        return _error(request["id"], INTERNAL_ERROR, reason)
+    # As a tool's result the reason reaches Claude, who can pass it on.
+    return _result(request, reason, failed=True)
+
+
+def _result(request: Message, text: str, *, failed: bool) -> Message:
+    readable = text.encode(errors="replace").decode()
+    result = {"content": [{"type": "text", "text": readable}], "isError": failed, "resultType": "complete"}
+    return {"jsonrpc": "2.0", "id": request["id"], "result": result}
+
+
+def _error(request_id: object, code: int, reason: str) -> Message:
+    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": reason}}
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="engram mcp", description="Speak MCP on standard input and output.")
+    parser.add_argument("--json", action="store_true", help="changes nothing: the output is always JSON")
+    parser.parse_args(arguments)
+    bridge = Bridge(sys.stdout.buffer)
+    with suppress(KeyboardInterrupt):
+        for line in sys.stdin.buffer:
+            if line.strip():
+                bridge.take(line)
+        bridge.finish()
+    return 0

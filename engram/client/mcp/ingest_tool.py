@@ -1,0 +1,49 @@
+"""The `ingest` tool when it is given a `path`, which only this side of the connection can open."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from engram.client.errors import Failure
+from engram.client.files import allowed_paths
+from engram.client.files.batch import Batch
+from engram.client.files.upload import BadFile
+from engram.client.http import Daemon
+
+MOST_FILES, MOST_NAMED = 500, 20
+FIELDS = {name: name for name in ("filename", "description", "tags", "type", "source", "source_detail", "project")}
+FIELDS["text"] = "extracted_text"
+
+
+def ingest(daemon: Daemon, arguments: Mapping[str, Any]) -> str:
+    """Raises Failure if nothing was stored."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    path = given.pop("path")
+    if "data" in given:
+        raise Failure("give path or data, not both")
+    if unknown := [name for name in given if name not in FIELDS]:
+        raise Failure(f"{unknown[0][:60]} is unknown; the arguments are path, data, {', '.join(FIELDS)}")
+    if "tags" in given:
+        given["tags"] = _tags(given["tags"])
+    if wrong := [name for name, value in {"path": path, **given}.items() if not isinstance(value, str)]:
+        raise Failure(f"{wrong[0]}: should be {'a list of strings' if wrong[0] == 'tags' else 'a string'}")
+    batch = Batch()
+    try:
+        batch.gather([allowed_paths.allowed(path)], MOST_FILES)
+    except BadFile as error:
+        raise Failure(f"{path[:300]} was not stored: {error}.") from None
+    batch.send(daemon, {FIELDS[name]: value for name, value in given.items()})
+    if batch.stopped and not batch.results:
+        raise batch.stopped
+    report = batch.report(MOST_NAMED)
+    if batch.stopped or not batch.results:
+        raise Failure(f"{report} {batch.stopped or ''}".strip())
+    return report
+
+
+def _tags(given: Any) -> Any:
+    if isinstance(given, str) and given.startswith("["):  # Claude Desktop sends a list as a string of JSON.
+        with suppress(ValueError, RecursionError):
+            given = json.loads(given)
+    return ",".join(given) if isinstance(given, list) and all(isinstance(tag, str) for tag in given) else given

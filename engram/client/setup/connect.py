@@ -1,0 +1,194 @@
+"""`engram connect`: check a daemon, save the way to it, and set up Claude Code and Claude Desktop."""
+
+import argparse
+import getpass
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from engram import __version__
+from engram.client import local, locate, paths, service
+from engram.client.errors import Failure, Refused
+from engram.client.http import Daemon
+from engram.client.output import Report
+from engram.client.pinning import WrongCertificate
+from engram.client.setup import claude_code, claude_desktop, cleanup, plugin
+from engram.client.setup.install_record import Receipt
+
+USUAL_PORT = 37780
+CHECK_SECONDS = 20.0
+WHOLE_LINE = "`engram token --connect` on the daemon's machine shows the whole line to run."
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = _parse(arguments)
+    report = Report({"url": None, "claude_code": False, "claude_desktop": False, "allowed": []})
+    try:
+        with report.step():
+            _connect(options, report)
+    except (KeyboardInterrupt, EOFError):
+        report.failures.append("Interrupted. Run it again to finish.")
+    return report.show(as_json=options.json)
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="engram connect", description="Connect Claude Code and Claude Desktop to a daemon. Safe to run again."
+    )
+    parser.add_argument("url", nargs="?", metavar="URL", help="by default, the daemon that any command would use")
+    parser.add_argument("--token", help="what `engram token` shows on the daemon's machine; asked for if left out")
+    parser.add_argument("--fingerprint", help="of the daemon's certificate, if it uses TLS")
+    parser.add_argument(
+        "--allow",
+        action=argparse.BooleanOptionalAction,
+        help="let Claude use the harmless tools without asking; asked if left out",
+    )
+    parser.add_argument("--claude", metavar="PATH", help="Claude Code's program, if it is not on the PATH")
+    parser.add_argument("--json", action="store_true", help="print JSON, and ask nothing")
+    words = list(arguments)
+    if "--token" in words[:-1]:  # A token may begin with a hyphen.
+        at = words.index("--token")
+        words[at : at + 2] = [f"--token={words[at + 1]}"]
+    options = parser.parse_args(words)
+    options.may_ask = not options.json and sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+    return options
+
+
+def _connect(options: argparse.Namespace, report: Report) -> None:
+    receipt = Receipt.load()
+    program = claude_code.find_program(options.claude, receipt)
+    _reach_daemon(options, report)
+    cleanup.resume()
+    plugin.write()
+    report.facts["plugin"] = str(plugin.folder() / "plugin")
+    with report.step():
+        _set_up_code(program, options, receipt, report)
+    for file in claude_desktop.settings_files():
+        with report.step():
+            if claude_desktop.add(file, receipt):
+                report.facts["claude_desktop"] = True
+                report.done.append("Claude Desktop has the tools from its next start.")
+            else:
+                report.notes.append(
+                    f"Claude Desktop already has a server named {plugin.NAME}, which was left as it is. To replace "
+                    f"it, remove it from {file.path} and run this again."
+                )
+
+
+def _reach_daemon(options: argparse.Namespace, report: Report) -> None:
+    named = _named(options)
+    daemon = named or _on_this_machine()
+    version = _check(daemon, options)
+    # This machine's own daemon is found afresh each time, since its port and its token may change.
+    if named:
+        saved = {"url": daemon.url, "token": daemon.token, "fingerprint": daemon.fingerprint or None}
+        paths.write_private(paths.data_home() / paths.CONNECTION, json.dumps(saved, indent=2) + "\n")
+    report.facts |= {"url": daemon.url, "version": __version__, "daemon_version": version}
+    report.done.append(f"Connected to Engram {version} at {daemon.url}.")
+    if version != __version__:
+        report.notes.append(
+            f"This client is version {__version__} and the daemon is {version}, so some things may not work. "
+            "Upgrade the older one, and run this again."
+        )
+    if (in_force := locate.named()) and (in_force.url, in_force.token) != (daemon.url, daemon.token):
+        report.notes.append("ENGRAM_URL or ENGRAM_TOKEN is set to something else, and wins until you unset it.")
+
+
+def _named(options: argparse.Namespace) -> Daemon | None:
+    known = None if options.url and options.token else locate.named()
+    if not (url := options.url or (known and known.url)):
+        if options.token or options.fingerprint:
+            raise Failure(f"Give the daemon's address as well. {WHOLE_LINE}")
+        return None
+    if re.fullmatch(r"[\w.-]+|\[[\w:]+\]", url):
+        url = f"{url}:{USUAL_PORT}"
+    token, fingerprint = (options.token or "").strip(), options.fingerprint or ""
+    address = Daemon(url, token, fingerprint=fingerprint).url
+    if "@" in address or "?" in address:
+        raise Failure("The address must hold no login and no query. Give the token with --token.")
+    # What is saved is used only for the daemon that it belongs to.
+    if known and known.url == address:
+        return Daemon(address, token or known.token, fingerprint=fingerprint or known.fingerprint)
+    if not token and not os.environ.get("ENGRAM_URL"):
+        token = os.environ.get("ENGRAM_TOKEN", "").strip()
+    return Daemon(address, token, fingerprint=fingerprint)
+
+
+def _on_this_machine() -> Daemon:
+    try:
+        return locate.find()
+    except Failure as error:
+        if "cannot run one" not in str(error):
+            raise
+        raise Failure(f"Give the daemon's address, since this install cannot run one. {WHOLE_LINE}") from None
+
+
+def _check(daemon: Daemon, options: argparse.Namespace) -> str:
+    """Returns the daemon's version. The token is shown only to something that answers as Engram does."""
+    try:
+        health = Daemon(daemon.url, "", fingerprint=daemon.fingerprint).get("/health", seconds=CHECK_SECONDS)
+    except WrongCertificate:
+        if daemon.fingerprint:
+            raise
+        raise Failure(f"The certificate of {daemon.url} is not trusted without --fingerprint. {WHOLE_LINE}") from None
+    if not isinstance(health, dict) or not {"version", "instance"} <= health.keys():
+        raise Failure(f"What answers at {daemon.url} is not Engram. Check the address and the port.")
+    if not options.token and (own := local.running(_machine_home())) and own.url == daemon.url:
+        daemon.token = own.token
+    if not daemon.token and options.may_ask:
+        daemon.token = Daemon(daemon.url, getpass.getpass("Token (`engram token` shows it there): ").strip()).token
+    try:
+        daemon.get("/api/status", seconds=CHECK_SECONDS)
+    except Refused as error:
+        if error.status != 401:
+            raise
+        problem = "refuses that token" if daemon.token else "needs --token"
+        raise Failure(f"The daemon at {daemon.url} {problem}. {WHOLE_LINE}") from None
+    return str(health["version"])
+
+
+def _machine_home() -> Path:
+    try:
+        return service.machine_home()
+    except Failure:  # A login outside the service's group may still connect to another machine.
+        return paths.data_home()
+
+
+def _set_up_code(program: str | None, options: argparse.Namespace, receipt: Receipt, report: Report) -> None:
+    receipt.before_changing(claude_code.settings_file())
+    if program:
+        receipt.program = program
+        receipt.save()
+        claude_code.install(program)
+        report.facts["claude_code"] = True
+        report.done.append("Claude Code has the plugin from its next start. Conversations are then remembered.")
+    else:
+        report.notes.append(
+            "Claude Code is not set up, because `claude` is not on the PATH. Install it and run this again, or add "
+            "--claude PATH. Or type these in a Claude Code window:\n"
+            f"  /plugin marketplace add {plugin.folder()}\n"
+            f"  /plugin install {plugin.ID}"
+        )
+    if options.allow is False:
+        claude_code.disallow(receipt)
+        receipt.save()
+    elif options.allow or (program and options.may_ask and claude_code.missing_rules() and _agrees()):
+        claude_code.allow(receipt)
+    if not claude_code.missing_rules():
+        report.facts["allowed"] = list(claude_code.HARMLESS_TOOLS)
+        report.done.append("Claude may use the harmless tools without asking.")
+    elif program and options.allow is None:
+        report.notes.append("Claude asks before it uses a tool. `engram connect --allow` spares the harmless ones.")
+    if claude_code.has_separate_server():
+        report.notes.append(
+            f"Claude Code also has an MCP server named {plugin.NAME}. If that is this one, each tool is listed twice: "
+            f"`claude mcp remove --scope user {plugin.NAME}`."
+        )
+
+
+def _agrees() -> bool:
+    print(f"These tools are harmless: {', '.join(claude_code.HARMLESS_TOOLS)}.")
+    return input("Let Claude use them without asking each time? [Y/n] ").strip().lower() in ("", "y", "yes")

@@ -1,0 +1,55 @@
+"""`engram disconnect`: undo `engram connect`. It needs no daemon, and erases no memory."""
+
+import argparse
+import shutil
+from collections.abc import Sequence
+
+from engram.client import paths
+from engram.client.output import Report
+from engram.client.setup import claude_code, claude_desktop, cleanup, plugin
+from engram.client.setup.install_record import Receipt
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="engram disconnect", description="Undo `engram connect`. Memories stay.")
+    parser.add_argument("--claude", metavar="PATH", help="Claude Code's program, if it is not on the PATH")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    options = parser.parse_args(arguments)
+    report = Report({"claude_code": False, "claude_desktop": False, "connection": False, "undelivered": 0})
+    with report.step():
+        _disconnect(options.claude, report)
+    return report.show(as_json=options.json)
+
+
+def _disconnect(named_program: str | None, report: Report) -> None:
+    receipt = Receipt.load()
+    program = claude_code.find_program(named_program, receipt)
+    with report.step():
+        if claude_code.is_installed():
+            claude_code.uninstall(program)
+            report.facts["claude_code"] = True
+            report.done.append("The plugin is removed from Claude Code. Restart the windows that are open.")
+        claude_code.disallow(receipt)
+        receipt.tidy(claude_code.settings_file())
+    for file in claude_desktop.settings_files():
+        with report.step():
+            if claude_desktop.remove(file, receipt):
+                report.facts["claude_desktop"] = True
+                report.done.append("Engram is removed from Claude Desktop, from its next start.")
+    # What is still installed would start a second memory on this machine if it lost the way to the first.
+    if report.failures:
+        return
+    if plugin.folder().exists():
+        shutil.rmtree(plugin.folder())
+    if undelivered := cleanup.settle():
+        report.facts["undelivered"] = undelivered
+        report.notes.append(
+            f"The daemon did not take the last {undelivered} captured event(s). The next `engram connect` sends them."
+        )
+    connection = paths.data_home() / paths.CONNECTION
+    if connection.exists():
+        connection.unlink()
+        report.facts["connection"] = True
+        report.done.append("The daemon's address and token are forgotten. The memories stay where they are.")
+    if not report.done:
+        report.done.append("Nothing was connected.")

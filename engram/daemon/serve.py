@@ -1,0 +1,102 @@
+"""Wiring: one body, one memory and one server, from start to an orderly end."""
+
+import errno
+import json
+import os
+import secrets
+import signal
+import socket
+import sys
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from functools import partial
+
+from body import Body
+from creature import Creature
+from engram import __version__
+from engram.client import paths
+from engram.client.errors import Failure
+from engram.client.http import Daemon
+from engram.daemon import malloc_tuning, startup_message, tls
+from engram.daemon.download_progress import showing_downloads
+from engram.daemon.logs import set_up_logging
+from engram.daemon.restart import Restart
+from engram.daemon.tokens import current_token
+from engram.daemon.watchdog import Watchdog
+from engram.settings import Settings
+from mcp_server.app import create_app
+from mcp_server.http_server import Server
+from memory import FolderUnusable, Memory
+
+
+def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
+    """Runs until a signal ends it. `background` marks a daemon that a client started, and so may stop."""
+    set_up_logging()
+    # A touch crosses several threads, and at each would wait this long behind a busy one.
+    sys.setswitchinterval(0.001)
+    watchdog = Watchdog()
+    restart = Restart(settings.home, by_systemd=watchdog.is_supervised)
+    for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(ending, lambda *_: sys.exit(0))
+    home, instance = settings.home, secrets.token_hex(8)
+    with ExitStack() as stack:
+        stack.enter_context(malloc_tuning.kept_small())
+        ending_last = stack.enter_context(ExitStack())
+        memory = stack.enter_context(closing(_open_memory(settings)))
+        ending_last.callback(_withdraw_address, settings, instance)
+        for draft in home.glob(f".{paths.ADDRESS}.*"):  # of a daemon that was killed while it wrote its address
+            draft.unlink()
+        identity = tls.identity(home, settings.server)
+        listener = stack.enter_context(_listen(settings.server.host, settings.server.port))
+        body = stack.enter_context(closing(Body(settings.body)))
+        creature = stack.enter_context(closing(Creature(body, memory, settings.creature)))
+        memory.start()
+        body.start()
+        creature.start()
+        host, port = listener.getsockname()[:2]
+        endpoint = tls.endpoint(host, port, identity)
+
+        def itself() -> Daemon:
+            return Daemon(endpoint.local_url, current_token(home), fingerprint=endpoint.fingerprint or "", remedy="")
+
+        def on_ready() -> None:
+            token = current_token(home)
+            address = {"url": endpoint.local_url, "pid": os.getpid(), "instance": instance, "background": background}
+            paths.write_private(home / paths.ADDRESS, json.dumps(address | asdict(endpoint)))
+            startup_message.ready(endpoint, token, home, creature.status()["body"], as_json=as_json)
+            stack.enter_context(showing_downloads(memory.downloads))
+            stack.enter_context(watchdog.watching(itself, f"Listening at {endpoint.public_url}"))
+
+        names = (*settings.server.allowed_hosts, *(identity.names if identity else ()))
+        server = settings.server.model_copy(update={"allowed_hosts": names})
+        token = partial(current_token, home)
+        app = create_app(creature, server, token=token, version=__version__, instance=instance, restart=restart.ask)
+        Server(app, listener, server, identity.context if identity else None, on_ready, restart.wanted).run()
+    restart.carry_out(port)
+
+
+def _open_memory(settings: Settings) -> Memory:
+    try:
+        return Memory(settings.memory)
+    except FolderUnusable as error:
+        by_a_client = paths.read_object(settings.home / paths.ADDRESS).get("background")
+        raise Failure(
+            f"{error} A client started it, so `engram stop` ends it." if by_a_client else str(error)
+        ) from None
+
+
+def _withdraw_address(settings: Settings, instance: str) -> None:
+    """Last of all, since `engram stop` takes it to mean that the folder is free."""
+    path = settings.home / paths.ADDRESS
+    if paths.read_object(path).get("instance") == instance:
+        path.unlink(missing_ok=True)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::", backlog=512)
+    except OSError as error:
+        remedy = "Choose another with --port." if error.errno == errno.EADDRINUSE else "Check --host and --port."
+        reason = str(error.strerror).partition(" (")[0]
+        raise Failure(f"Cannot listen on {host} port {port}: {reason}. {remedy}") from None

@@ -1,0 +1,55 @@
+"""Relaxes the tail and darkens the ring. The unit runs it after the daemon, which after a crash could do neither."""
+
+import sys
+from contextlib import closing
+
+from body import BodySettings, machine
+from body.clock import Clock
+from body.drivers import pi_drivers
+from body.errors import DriverError
+from body.ring.colors import BLACK
+from engram.client import paths
+from engram.client.errors import Failure
+from engram.settings import Settings
+
+
+def rest(settings: BodySettings) -> list[str]:
+    """What could not be done. One part's failure does not keep the other awake."""
+    if settings.mode != "pi" and not (settings.mode == "auto" and machine.is_raspberry_pi()):
+        return []
+    drivers = pi_drivers(settings, Clock())
+
+    def relax() -> None:
+        with closing(drivers.open_servo()) as servo:
+            servo.relax()
+
+    def darken() -> None:
+        with closing(drivers.open_strip()) as strip:
+            strip.show((BLACK,) * settings.ring.pixels)
+
+    try:
+        lock = machine.lock_devices()
+    except DriverError as error:
+        return [f"The body is left as it is: {error}."]
+    problems = []
+    with lock:
+        for part, put_to_rest in {"tail": relax, "ring": darken}.items():
+            try:
+                if getattr(settings, part).enabled:
+                    put_to_rest()
+            except Exception as error:  # noqa: BLE001 - whatever a hardware library raises
+                problems.append(f"The {part} could not be put to rest: {error}.")
+    return problems
+
+
+def main() -> None:
+    try:
+        settings = Settings(paths.data_home()).body
+    except Failure:
+        settings = BodySettings()  # The file may have been spoilt since the daemon read it.
+    for problem in rest(settings):
+        print(problem, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,254 @@
+"""The order of a merge, and what becomes of each of their records."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from memory.backup.merge.audit import History, bare_id
+from memory.backup.merge.conversations import Conversations
+from memory.backup.merge.files import Files
+from memory.backup.merge.records import Copier
+from memory.maintenance.daily_digest import Days, day_of
+from memory.models.remote.encoder import same_model
+from memory.store import audit, extracted, provenance
+from memory.store.assets import Assets, path_of
+from memory.store.database import EACH, Database, each, get_meta
+from memory.store.links import link_key
+
+RECORDS_AT_ONCE, CONVERSATIONS_AT_ONCE, ROWS_AT_ONCE = 200, 20, 5000
+# Locks are not fair: without a pause the next batch would go before every waiting write.
+PAUSE_SECONDS = 0.002
+_DISCARD_UNLESS_OURS = f"""INSERT OR IGNORE INTO discarded_files SELECT value FROM {EACH}
+    WHERE value NOT IN (SELECT path FROM assets) RETURNING path"""
+
+
+@dataclass
+class Tally:
+    added: int = 0
+    known: int = 0
+    updated: int = 0  # of the known
+    forgotten: int = 0
+    files_mended: int = 0
+    readings: int = 0
+
+
+@dataclass(frozen=True)
+class Ours:
+    home: Path
+    database: Database
+    assets: Assets
+    days: Days
+    models: Collection[str]
+    on_change: Callable[[], None]
+
+
+class Merge:
+    def __init__(
+        self, ours: Ours, theirs: sqlite3.Connection, their_folder: Path, harmed: Collection[str] = ()
+    ) -> None:
+        """If ours was saved from a damaged database, what its `harmed` tables lack was lost and not removed."""
+        self.has_our_past = False
+        theirs.row_factory = sqlite3.Row
+        self._ours = ours
+        self._theirs = theirs
+        self._harmed = harmed
+        self._tally = Tally()
+        self._seqs: dict[int, int] = {}
+        self._days: set[date] = set()
+        self._files = Files(their_folder, ours.home)
+        with ours.database.read() as db:
+            self._history = History(theirs, db)
+            self._copier = Copier(theirs, self._files, _shared_models(ours.models, db, theirs))
+            erased = [
+                record["seq"]
+                for record in theirs.execute("SELECT seq, type, digits, ref, asset, ingested FROM records")
+                if self._history.was_erased(db, record, record["ref"]) and not _twin(db, record, record["ref"])
+            ]
+        # What was made from something forgotten here may quote it.
+        self._unwanted = {*erased, *provenance.derived_from(theirs, erased)}
+        self._conversations = Conversations(theirs, self._unwanted)
+
+    def run(self) -> Tally:
+        with self._writing() as db:
+            self._conversations.join_projects(db)
+        for talks in self._batches("SELECT * FROM conversations ORDER BY id", CONVERSATIONS_AT_ONCE):
+            with self._writing() as db:
+                for talk in talks:
+                    self._conversations.join(db, talk)
+        for records in self._batches("SELECT * FROM records ORDER BY seq", RECORDS_AT_ONCE):
+            self._join_records(records)
+            self._ours.on_change()
+        self._join_readings()
+        self._join_trails()
+        for day in sorted(self._days):
+            with self._writing() as db:
+                self._ours.days.rewrite(db, day)
+        with self._writing() as db:
+            self._conversations.finish(db)
+        self._ours.on_change()
+        return self._tally
+
+    def _batches(self, query: str, size: int) -> Iterator[list[sqlite3.Row]]:
+        found = self._theirs.execute(query)
+        while batch := found.fetchmany(size):
+            yield batch
+            time.sleep(PAUSE_SECONDS)
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        self._ours.assets.require_room()
+        with self._ours.database.write() as db:
+            yield db
+            # Or a jump of our clock would be taken to hold for their times too.
+            db.execute("DELETE FROM meta WHERE key = 'clock_span'")
+
+    @contextmanager
+    def _bringing(self, paths: list[str], most_records: int) -> Iterator[sqlite3.Connection]:
+        """A transaction that places files. They are first listed as discarded, so they go if it never commits."""
+        with self._ours.database.write_lock:
+            if paths:
+                with self._writing() as db:
+                    counter = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'records'"
+                    (last,) = db.execute(counter).fetchone()
+                    paths = paths + [extracted.derived_folder(last + 1 + number) for number in range(most_records)]
+                    paths = [path for (path,) in db.execute(_DISCARD_UNLESS_OURS, (each(paths),)).fetchall()]
+            try:
+                with self._writing() as db:
+                    yield db
+                    db.execute(f"DELETE FROM discarded_files WHERE path IN {EACH}", (each(paths),))
+            finally:
+                self._ours.assets.remove_discarded()
+
+    def _join_records(self, records: list[sqlite3.Row]) -> None:
+        assets = {record["asset"]: path_of(self._theirs, record["asset"]) for record in records if record["asset"]}
+        with self._ours.database.read() as db:
+            here = {sha256: path for sha256 in assets if (path := path_of(db, sha256))}
+        harmed = [key for key, path in here.items() if self._files.mends(assets[key] or "", path)]
+        with self._bringing(list(filter(None, assets.values())), len(records)) as db:
+            self._history.catch_up(db)
+            for record in records:
+                self._join_record(db, record)
+            for sha256 in harmed:
+                if path := path_of(db, sha256):
+                    self._files.bring(assets[sha256] or "", path)
+                    self._tally.files_mended += 1
+            self._files.sync()
+
+    def _join_record(self, db: sqlite3.Connection, record: sqlite3.Row) -> None:
+        old, ref = record["seq"], record["ref"] and self._conversations.ref(record["ref"])
+        renamed = {"ref": ref, "project": record["project"] and self._conversations.project(record["project"])}
+        twin = _twin(db, record, ref)
+        if (day := day_of(record)) and (twin["stored"] != record["stored"] if twin else old in self._unwanted):
+            self._days.add(day)
+        if twin:
+            self._seqs[old] = twin["seq"]
+            self._tally.known += 1
+            if self._harmed and twin["stored"] == record["stored"]:
+                self.has_our_past = True
+                self._copier.complete(db, record, twin["seq"], self._harmed)
+                self._conversations.attach(db, old, twin["seq"])
+            self._tally.updated += old not in self._unwanted and self._update(db, record, twin, renamed)
+            if record["ingested"] and twin["asset"] == record["asset"] and extracted.frames(db, twin["seq"]):
+                self._files.bring_derived(old, twin["seq"])
+        elif old in self._unwanted or self._history.was_erased(db, record, ref):
+            self._unwanted |= {old, *provenance.derived_from(self._theirs, [old])}
+            self._tally.forgotten += 1
+            return
+        elif self._conversations.wants(old):
+            self._seqs[old] = self._copier.add(db, record, renamed)
+            self._conversations.attach(db, old, self._seqs[old])
+            self._tally.added += 1
+        else:
+            self._tally.known += 1
+            return
+        self._relate(db, old)
+
+    def _update(
+        self, db: sqlite3.Connection, record: sqlite3.Row, twin: sqlite3.Row, renamed: dict[str, str | None]
+    ) -> bool:
+        """Field by field. Where both sides have changed one, words and tags are joined, and else the later wins."""
+        joined: set[str] = set()
+        if twin["stored"] != record["stored"] and not self._history.was_merged(record):
+            joined = {"tags", "pinned", *(["description"] if record["ingested"] else [])}
+        elif "trail" in self._harmed:  # Then there is no telling that ours is not the later.
+            return False
+        theirs, ours = self._history.news(record)
+        joined |= theirs.keys() & ours.keys() & {"description", "tags"}
+        if taken := [field for field, at in theirs.items() if field not in joined and at > ours.get(field, 0)]:
+            self._copier.correct(db, dict(record) | renamed, twin["seq"], taken)
+        return (bool(joined) and self._copier.enrich(db, record, twin, joined)) or bool(taken)
+
+    def _relate(self, db: sqlite3.Connection, old: int) -> None:
+        """As soon as both ends are here, so that forgetting one reaches what was made from it."""
+        both_exist = "FROM records AS one, records AS other WHERE one.seq = ?1 AND other.seq = ?2 AND ?1 != ?2"
+        for origin, relation, target in self._theirs.execute(
+            "SELECT origin, relation, target FROM links WHERE origin = ?1 OR target = ?1", (old,)
+        ):
+            one, other = self._seqs.get(origin), self._seqs.get(target)
+            if one and other and not audit.is_forgotten(db, link_key(db, one, relation, other)):
+                db.execute(f"INSERT OR IGNORE INTO links SELECT ?1, ?3, ?2 {both_exist}", (one, other, relation))
+        made = self._theirs.execute("SELECT record, source FROM sources WHERE record = ?1 OR source = ?1", (old,))
+        db.executemany(
+            f"INSERT OR IGNORE INTO sources SELECT ?1, ?2 {both_exist}",
+            [(self._seqs[one], self._seqs[other]) for one, other in made if one in self._seqs and other in self._seqs],
+        )
+
+    def _join_readings(self) -> None:
+        columns = "happened, temperature_c, humidity_pct, simulated"
+        for readings in self._batches(f"SELECT {columns} FROM readings ORDER BY happened", ROWS_AT_ONCE):
+            with self._writing() as db:
+                self._tally.readings += db.executemany(
+                    f"""INSERT INTO readings ({columns}) SELECT ?1, ?2, ?3, ?4 WHERE NOT EXISTS
+                        (SELECT 1 FROM readings WHERE happened = ?1 AND temperature_c = ?2 AND humidity_pct = ?3)""",
+                    map(tuple, readings),
+                ).rowcount
+
+    def _join_trails(self) -> None:
+        """What they forgot stays away from later imports, unless it is here: a merge erases nothing."""
+        with self._ours.database.read() as db:
+            known = {hash(tuple(entry)) for entry in db.execute("SELECT at, action, memory FROM trail")}
+            ids: set[str] = set()
+            keys: set[bytes] = set()
+            for record in db.execute("SELECT type, digits, ref, asset FROM records"):
+                ids.add(bare_id(record))
+                own = (record["ref"], record["asset"], audit.key_of("id", bare_id(record)))
+                keys.update(map(audit.digest, filter(None, own)))
+        for entries in self._batches("SELECT at, action, memory, fields FROM trail ORDER BY id", ROWS_AT_ONCE):
+            new = [
+                tuple(entry)
+                for entry in entries
+                if hash(tuple(entry)[:3]) not in known
+                and (entry["action"] in ("stored", "changed") or entry[2] not in ids)
+            ]
+            with self._writing() as db:
+                db.executemany("INSERT INTO trail (at, action, memory, fields) VALUES (?, ?, ?, ?)", new)
+        for marks in self._batches("SELECT digest FROM forgotten", ROWS_AT_ONCE):
+            with self._writing() as db:
+                db.executemany(
+                    "INSERT OR IGNORE INTO forgotten VALUES (?)", [(key,) for (key,) in marks if key not in keys]
+                )
+
+
+def _twin(db: sqlite3.Connection, record: sqlite3.Row, ref: str | None) -> sqlite3.Row | None:
+    """Our row of the same memory: the digits of an ingested file come from its bytes, so they serve for it too."""
+    found = db.execute(
+        "SELECT * FROM records WHERE ref = ?1 OR digits = ?2 ORDER BY ref IS NOT ?1", (ref, record["digits"])
+    )
+    row: sqlite3.Row | None = found.fetchone()
+    return row
+
+
+def _shared_models(models: Collection[str], ours: sqlite3.Connection, theirs: sqlite3.Connection) -> set[str]:
+    """An endpoint's vectors are taken only if the same model answered there as here."""
+    here, there = (get_meta(db, "endpoint_witness", {}) for db in (ours, theirs))
+    return {
+        model
+        for model in models
+        if model not in there or (model in here and same_model(np.array(here[model]), np.array(there[model])))
+    }

@@ -1,0 +1,95 @@
+"""Backups to a folder, at intervals. Only archives that this memory wrote itself are ever deleted."""
+
+import hashlib
+import logging
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from memory.backup import archive
+from memory.backup.history import Ledger
+from memory.base.clock import Clock
+from memory.errors import MemoryFault, StorageFull
+from memory.settings import MEGABYTE, MemorySettings
+from memory.store import data_folder
+
+LOOK_SECONDS, RETRY_SECONDS = 300, 1800
+log = logging.getLogger(__name__)
+
+
+class Timer:
+    def __init__(
+        self,
+        settings: MemorySettings,
+        ledger: Ledger,
+        clock: Clock,
+        pack: Callable[[], AbstractContextManager[Iterable[bytes]]],
+    ) -> None:
+        self._settings = settings
+        self._ledger = ledger
+        self._clock = clock
+        self._pack = pack
+        self._error: str | None = None
+        self._not_before = 0.0
+
+    def step(self) -> float:
+        if not (target := self._settings.backup.folder):
+            return LOOK_SECONDS
+        last = self._ledger.last_timed()
+        is_due = last is None or abs(self._clock.now() - last) >= self._settings.backup.every_hours * 3600
+        if is_due and self._clock.uptime() >= self._not_before:
+            try:
+                self._back_up(target)
+                self._error = None
+            except (OSError, MemoryFault) as error:
+                self._error = str(getattr(error, "strerror", None) or error).rstrip(".")
+                self._not_before = self._clock.uptime() + RETRY_SECONDS
+                log.warning("The backup to %s failed: %s.", target, self._error)
+        return min(LOOK_SECONDS, self._settings.backup.every_hours * 3600 / 4)
+
+    def problems(self) -> list[str]:
+        if not (target := self._settings.backup.folder):
+            return []
+        if self._error:
+            return [f"The backup to {target} failed: {self._error}. It is tried again every half hour."]
+        with suppress(OSError):
+            if self._shares_the_disk(target):
+                return [f"backup.folder, {target}, is on the same disk as the memory, so both would be lost together."]
+        return []
+
+    def _shares_the_disk(self, target: Path) -> bool:
+        return target.stat().st_dev == self._settings.home.stat().st_dev
+
+    def _back_up(self, target: Path) -> None:
+        if not target.is_dir():
+            raise MemoryFault("there is no such folder; is its device mounted?")
+        # A name that stays the same, so that what a power cut leaves is written over.
+        own = hashlib.sha256(f"{os.uname().nodename}{self._settings.home}".encode()).hexdigest()[:8]
+        draft = target / f".engram-{own}.part"
+        try:
+            self._write(draft)
+            if not archive.is_sealed(draft):
+                raise MemoryFault("the archive does not read back as it was written; suspect that device")
+            stem = f"engram-{datetime.fromtimestamp(self._clock.now(), self._settings.zone):%Y%m%d-%H%M%S}"
+            data_folder.rename(draft, kept := data_folder.unused_name(target, stem, ".tar"))
+        finally:
+            draft.unlink(missing_ok=True)
+        for old in self._ledger.note_timed(kept, self._settings.backup.keep):
+            old.unlink(missing_ok=True)
+
+    def _write(self, draft: Path) -> None:
+        floor = self._settings.storage.min_free_mb * MEGABYTE
+        shares_the_disk = self._shares_the_disk(draft.parent)
+        draft.unlink(missing_ok=True)
+        with self._pack() as chunks, open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o640)) as file:
+            for chunk in chunks:
+                if shares_the_disk and shutil.disk_usage(draft).free < floor + len(chunk):
+                    raise StorageFull("it would take the room that new memories need")
+                file.write(chunk)
+            file.flush()
+            os.fsync(file.fileno())
+            if hasattr(os, "posix_fadvise"):  # So that it is read back from the device, and not from memory.
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of records: the clock, HTTP, pictures and the heavy worker."""

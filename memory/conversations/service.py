@@ -1,0 +1,161 @@
+"""Conversations as one object: events go in; start contexts and recollections come out."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from memory.base.clock import Clock
+from memory.base.loop import Loop
+from memory.conversations import projects, turns
+from memory.conversations.context import already_shown, briefing
+from memory.conversations.context.recall import Recaller
+from memory.conversations.event_store import Capture
+from memory.conversations.events import Arrival, Cue, Event
+from memory.conversations.summaries.by_model import Scribe
+from memory.conversations.summaries.updater import Journal
+from memory.conversations.working_memory import Scratchpads
+from memory.errors import BadInput, StorageFull, TooLarge
+from memory.settings import MemorySettings
+from memory.store.assets import Assets
+from memory.store.database import Database
+from memory.store.jobs import Urgency
+from memory.store.records import FRESH_BATCH, MAX_BATCH, Records
+
+# A conversation is distilled when a turn is answered, or else after this long without an event.
+QUIET_SECONDS = 30
+TURNS_AT_ONCE = 20
+TOOL_CALLS_KEPT = 20_000
+
+# Lines for the head of a start context, given when Claude was last at work.
+News = Callable[[datetime | None], Sequence[str]]
+
+
+class Conversations:
+    def __init__(
+        self,
+        settings: MemorySettings,
+        database: Database,
+        assets: Assets,
+        records: Records,
+        recaller: Recaller,
+        clock: Clock,
+        on_change: Callable[[], None],
+    ) -> None:
+        self._zone = settings.zone
+        self._database = database
+        self._assets = assets
+        self._records = records
+        self._clock = clock
+        self._on_change = on_change
+        self.projects = projects.Projects(database, settings.zone)
+        self.scratchpads = Scratchpads(database, clock)
+        self.journal = Journal(records, settings.home)
+        self.recaller = recaller
+        self._scribe = Scribe(settings, database, self.journal, clock, on_change)
+        self._distilling = Loop("distiller", self._distil_step)
+        self._writing = Loop("scribe", self._scribe.step)
+
+    def start(self) -> None:
+        self._distilling.start()
+        self._writing.start()
+
+    def close(self) -> None:
+        self._distilling.stop()
+        self._writing.stop()
+        self._distilling.join()
+        self._writing.join(1)  # A model may take minutes, and what the rules wrote stands.
+
+    def wake(self) -> None:
+        self._distilling.wake()
+
+    def catch_up(self) -> None:
+        """Does the background work that is due, here and now."""
+        for step in (self._distil_step, self._scribe.step):
+            while step() == 0:
+                pass
+
+    def problems(self) -> list[str]:
+        return self._scribe.problems()
+
+    def take(self, events: Sequence[object]) -> dict[str, Any]:
+        """Stores the events in order, and has synced them when it returns. A bad one is refused alone."""
+        if len(events) > MAX_BATCH:
+            raise TooLarge(f"{len(events):,} events are too many for one call; send at most {MAX_BATCH:,}")
+        self._assets.require_room()
+        new, refused = [], []
+        with self._database.write() as db:
+            urgency = Urgency.FRESH if len(events) <= FRESH_BATCH else Urgency.BULK
+            capture = Capture(db, self._records, self._clock.now(), urgency)
+            for index, given in enumerate(events):
+                db.execute("SAVEPOINT event")
+                try:
+                    new.append(capture.take(Event.parse(given)))
+                except BadInput as error:
+                    db.execute("ROLLBACK TO event")
+                    refused.append({"index": index, "error": str(error).encode(errors="replace").decode()})
+                db.execute("RELEASE event")
+        self._on_change()
+        self._distilling.wake()
+        return {"stored": sum(new), "known": len(new) - sum(new), "refused": refused}
+
+    def context(self, arrival: Arrival, news: News = lambda _: ()) -> dict[str, str]:
+        with self._database.read() as db:
+            project = projects.name_of(db, arrival.project)
+            behind = db.execute(
+                "SELECT id FROM conversations WHERE project = ? AND summarised < revision ORDER BY last_active DESC",
+                (project,),
+            ).fetchall()
+            lines = news(briefing.last_heard(db, arrival.session, self._zone))
+        with suppress(StorageFull):
+            for (conversation,) in behind[: briefing.MOST_SUMMARIES]:
+                self._distil(conversation)
+        with self._database.read() as db:
+            text, shown = briefing.Briefing(db, project, arrival.session, self._zone).write(
+                compacted=arrival.source == "compact", news=lines
+            )
+        if not arrival.preview:
+            with suppress(StorageFull):
+                self._note_arrival(arrival, shown)
+            self.recaller.models.text.warm_soon()
+        return {"context": text, "project": project}
+
+    def recall(self, cue: Cue) -> str:
+        if text := self.recaller.recall(cue):
+            self._distilling.wake()
+        return text
+
+    def _note_arrival(self, arrival: Arrival, shown: Sequence[int]) -> None:
+        self.recaller.save()
+        with self._database.write(synced=False) as db:
+            projects.register(db, arrival.project)
+            if arrival.source in ("compact", "clear"):
+                already_shown.empty(db, arrival.session)
+            already_shown.show(db, arrival.session, shown, self._clock.now())
+            already_shown.prune(db, self._clock.now())
+
+    def _distil_step(self) -> float | None:
+        self.recaller.save()
+        with self._database.read() as db:
+            behind = db.execute(
+                """SELECT id, ended OR abs(? - heard) >= ? OR EXISTS (
+                       SELECT 1 FROM turns JOIN turn_records ON turn = turns.id
+                       WHERE conversation = conversations.id AND stale AND role = 'final'
+                   ) AS due FROM conversations WHERE summarised < revision ORDER BY last_active DESC""",
+                (self._clock.now(), QUIET_SECONDS),
+            )
+            waiting = False
+            while (row := behind.fetchone()) and not row["due"]:
+                waiting = True
+            behind.close()
+        if not row:
+            self._writing.wake()
+            return QUIET_SECONDS if waiting else None
+        self._distil(row["id"])
+        return 0
+
+    def _distil(self, conversation: int) -> None:
+        with self._database.write(synced=False) as db:
+            self.journal.catch_up(db, conversation, TURNS_AT_ONCE)
+            turns.prune_calls(db, TOOL_CALLS_KEPT)
+        self._on_change()

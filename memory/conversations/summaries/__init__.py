@@ -1,0 +1,1 @@
+"""Observations and summaries, made from conversations."""

@@ -1,0 +1,1 @@
+"""Towns and distances. No database and no network."""

@@ -1,0 +1,1 @@
+"""Housekeeping, checks, status and rebuilding the indexes."""

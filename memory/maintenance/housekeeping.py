@@ -1,0 +1,75 @@
+"""Housekeeping between calls: the clock, the last traces of erasures, room on the disk, and the day's digest."""
+
+from collections.abc import Callable
+from typing import Any
+
+from memory.errors import StorageFull
+from memory.maintenance.daily_digest import Days
+from memory.maintenance.disk_forecast import Forecast
+from memory.settings import MEGABYTE, StorageSettings
+from memory.store import disk_reserve
+from memory.store.assets import Assets
+from memory.store.clock_repair import Timekeeper
+from memory.store.database import Database
+from memory.store.erasure import Eraser
+from memory.store.retention import Retention
+
+SECONDS = 3.0
+# Between two batches of thinning, so that a waiting write gets its turn.
+PAUSE_SECONDS = 0.05
+
+
+class Upkeep:
+    def __init__(
+        self,
+        settings: StorageSettings,
+        database: Database,
+        assets: Assets,
+        time: Timekeeper,
+        eraser: Eraser,
+        days: Days,
+        on_change: Callable[[], None],
+    ) -> None:
+        self._home = database.path.parent
+        self._assets = assets
+        self._time = time
+        self._eraser = eraser
+        self._days = days
+        self._on_change = on_change
+        self._retention = Retention(settings, database, assets, time)
+        self._forecast = Forecast(settings, database, assets, time.clock)
+
+    def step(self) -> float:
+        if self._tidy():
+            return PAUSE_SECONDS
+        self._assets.require_room()
+        disk_reserve.hold(self._home)
+        if self._days.step():
+            self._on_change()
+            return 0
+        return SECONDS
+
+    def catch_up(self) -> None:
+        while self._tidy():
+            pass
+
+    def status(self) -> dict[str, Any]:
+        return {"free_mb": self._assets.free_bytes() // MEGABYTE, **self._forecast.status()}
+
+    def problems(self) -> list[str]:
+        try:
+            self._assets.require_room()
+            found = self._forecast.problems()
+        except StorageFull as full:
+            found = [str(full)]
+        if not self._time.clock.is_trusted():
+            found.append("The clock has not been set from the network yet. Times are corrected once it is.")
+        return found
+
+    def _tidy(self) -> bool:
+        """What goes on below the free-space floor too. Says whether there may be more."""
+        self._time.check()
+        self._eraser.finish()
+        more = self._retention.step()
+        self._forecast.step()
+        return more

@@ -1,0 +1,122 @@
+"""`engram reindex`: every repair in turn, and then Chroma, while all else goes on."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from memory.errors import BadInput, Unreadable
+from memory.maintenance import repairs
+from memory.models.loaded import Encoders
+from memory.store import jobs
+from memory.store.assets import Assets
+from memory.store.database import Database, get_meta, set_meta
+from memory.vectors.chroma.sync import ChromaIndex
+
+# Python's locks are not fair: without a pause, a waiting write might never get its turn.
+PAUSE_SECONDS = 0.001
+STOPPING = "Engram is stopping, so the reindex was cut short. Nothing was lost; run it again."
+
+
+class Reindexer:
+    def __init__(
+        self, database: Database, assets: Assets, encoders: Encoders, chroma: ChromaIndex, on_jobs: Callable[[], None]
+    ) -> None:
+        self._database = database
+        self._assets = assets
+        self._encoders = encoders
+        self._chroma = chroma
+        self._on_jobs = on_jobs
+        self._running = threading.Lock()
+        self._closing = threading.Event()
+
+    def run(self, *, embed: bool) -> dict[str, Any]:
+        if not self._running.acquire(blocking=False):
+            raise BadInput("A reindex is already under way; `engram status` says so until it ends.")
+        try:
+            self._assets.require_room()
+            if embed:
+                self._require_models()
+            return self._rebuild(embed)
+        except sqlite3.DatabaseError as error:
+            if not repairs.is_damage(error):
+                raise
+            raise Unreadable(
+                "The database is damaged beyond what a reindex can mend. `engram doctor` says how to restore it."
+            ) from error
+        finally:
+            self._running.release()
+            self._on_jobs()
+
+    def problems(self) -> list[str]:
+        if self._running.locked():
+            return ["A reindex is under way, and search may be slower until it ends."]
+        with self._database.read() as db:
+            if get_meta(db, "reindexing"):
+                return ["A reindex was cut short. Nothing was lost; run `engram reindex` again."]
+            if not repairs.finds_by_keyword(db):
+                return ["The full-text index is damaged, so search by keyword fails. `engram reindex` rebuilds it."]
+        return []
+
+    def close(self) -> None:
+        self._closing.set()
+        with self._running:
+            pass
+
+    def _rebuild(self, embed: bool) -> dict[str, Any]:
+        with self._database.write() as db:
+            set_meta(db, "reindexing", True)
+        repaired = {"indexes": self._do(repairs.table_indexes)}
+        self._do(repairs.word_index)
+        repaired["memories"] = self._do(repairs.passages)
+        repaired["keywords"] = self._do(repairs.keywords)
+        repaired["vectors"] = self._do(repairs.vectors)
+        dropped = self._do(repairs.all_vectors_again) if embed else 0
+        with self._database.write(synced=False) as db:
+            retried = jobs.retry_failed(db)
+            jobs.forget_delays(db)
+        self._chroma.rebuild()
+        self._on_jobs()
+        # Once the vectors of now are in, those that keep arriving are left to the usual upkeep.
+        goal = self._count("vectors")
+        while self._chroma.step(flush=True) and self._chroma.held() < goal:
+            self._pause()
+        self._pause()
+        with self._database.write() as db:
+            db.execute("DELETE FROM meta WHERE key = 'reindexing'")
+            pending = jobs.count(db, failed=False)
+        return {
+            "memories": self._count("records"),
+            "passages": self._count("passages"),
+            "vectors": self._chroma.held(),
+            "repaired": repaired,
+            "retried": retried,
+            "embedding_again": dropped,
+            "pending": pending,
+            "problems": [*self._encoders.problems(), *self._chroma.problems()],
+        }
+
+    def _do(self, repair: Callable[[Database], Iterator[int]]) -> int:
+        total = 0
+        for count in repair(self._database):
+            total += count
+            self._pause()
+        return total
+
+    def _pause(self) -> None:
+        if self._closing.wait(PAUSE_SECONDS):
+            raise BadInput(STOPPING)
+
+    def _count(self, table: str) -> int:
+        with self._database.read() as db:
+            return int(db.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
+
+    def _require_models(self) -> None:
+        """Vectors that cannot be made again are not thrown away."""
+        encoders = self._encoders
+        with self._database.read() as db:
+            for model in (encoders.text_model, encoders.picture_model):
+                is_used = db.execute("SELECT 1 FROM vectors WHERE model = ?", (model.name,)).fetchone()
+                is_failing = model is encoders.text_model and encoders.connection and encoders.connection.is_failing
+                if is_used and (is_failing or not encoders.has(model)):
+                    raise BadInput(f"The {model.title} is not available to embed anything again; see `engram status`.")

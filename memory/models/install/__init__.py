@@ -1,0 +1,1 @@
+"""Downloading and converting models. For the heavy worker alone."""

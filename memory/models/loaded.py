@@ -1,0 +1,176 @@
+"""The two models: fetched in the background, loaded at first use, and simply absent until then."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+from memory.base.clock import Clock
+from memory.models import (
+    PICTURE_MODEL,
+    TEXT_MODELS,
+    Endpoint,
+    Model,
+    ModelDamaged,
+    ModelUnavailable,
+    PictureEncoder,
+    Shelf,
+    TextEncoder,
+    load_text_encoder,
+)
+from memory.models.remote.health import Connection
+from memory.readers import SPEECH_MODEL
+from memory.settings import MemorySettings
+
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 10, 600
+LOOK_AGAIN_SECONDS = 3
+log = logging.getLogger(__name__)
+
+
+class Encoders:
+    def __init__(self, settings: MemorySettings, shelf: Shelf, clock: Clock, on_arrival: Callable[[], None]) -> None:
+        self.text_model = text_model(settings)
+        self.connection = (
+            Connection(self.text_model, clock, on_arrival) if isinstance(self.text_model, Endpoint) else None
+        )
+        self.picture_model = PICTURE_MODEL
+        self.wants_pictures = settings.expects_pictures
+        self.wants_speech = False
+        self._may_fetch = settings.models.fetch
+        self._shelf = shelf
+        self._clock = clock
+        self._on_arrival = on_arrival
+        self._loading = threading.Lock()
+        self._text: TextEncoder | None = None
+        self._picture: PictureEncoder | None = None
+        self._errors: dict[str, str] = {}
+        self._retry_seconds = FIRST_RETRY_SECONDS
+        self._not_before = 0.0
+
+    def has(self, model: Model | Endpoint) -> bool:
+        """Whether it is worth trying now."""
+        if isinstance(model, Endpoint):
+            return bool(self.connection and not self.connection.seconds_until_retry())
+        return self._shelf.path(model) is not None
+
+    def discard(self, model: Model) -> None:
+        self._shelf.discard(model)
+
+    def folder_of(self, model: Model) -> Path | None:
+        return self._shelf.path(model)
+
+    @contextmanager
+    def text(self) -> Iterator[TextEncoder]:
+        """Raises ModelUnavailable while the model is missing or the endpoint fails. So may the encoder's methods."""
+        if isinstance(self.text_model, Endpoint):
+            assert self.connection
+            with self.connection.for_search() as encoder:
+                yield encoder
+            return
+        with self._minding(self.text_model):
+            with self._loading:
+                if self._text is None and (path := self._shelf.path(self.text_model)):
+                    self._text = load_text_encoder(self.text_model, path)
+            if self._text is None:
+                raise ModelUnavailable("the text model is not here yet")
+            yield self._text
+
+    @contextmanager
+    def picture(self) -> Iterator[PictureEncoder]:
+        """Raises ModelUnavailable while the model is missing."""
+        with self._minding(self.picture_model):
+            with self._loading:
+                if self._picture is None and (path := self._shelf.path(self.picture_model)):
+                    self._picture = PictureEncoder(path)
+            if self._picture is None:
+                raise ModelUnavailable("the picture model is not here yet")
+            yield self._picture
+
+    def missing(self) -> list[Model]:
+        wanted = [self.text_model, *([self.picture_model] if self.wants_pictures else [])]
+        wanted += [SPEECH_MODEL] if self.wants_speech else []
+        return [model for model in wanted if isinstance(model, Model) and not self.has(model)]
+
+    def fetch_step(self) -> float | None:
+        """Fetches what is missing. Also notices models that another process has prepared."""
+        if self._may_fetch and self._clock.uptime() >= self._not_before:
+            for model in self.missing():
+                self._fetch(model)
+        self._on_arrival()
+        return LOOK_AGAIN_SECONDS if self.missing() else None
+
+    def downloads(self) -> dict[str, float]:
+        return downloads(
+            self._shelf,
+            (model for model in (self.text_model, self.picture_model, SPEECH_MODEL) if isinstance(model, Model)),
+        )
+
+    def problems(self) -> list[str]:
+        missing = [f"The {model.title} is missing. {self._why_missing(model)}" for model in self.missing()]
+        return [*(self.connection.problems() if self.connection else []), *missing]
+
+    def _why_missing(self, model: Model) -> str:
+        lost = {self.picture_model: "by what a picture shows", SPEECH_MODEL: "by what is said"}.get(model, "by meaning")
+        if (share := self._shelf.progress(model)) is not None:
+            reason = f"It is being fetched ({share:.0%})."
+        elif not self._may_fetch:
+            reason = "Fetching is switched off; run `engram models`."
+        else:
+            reason = self._errors.get(model.name, "It is about to be fetched.")
+        return f"{reason} Search {lost} waits for it; keywords work."
+
+    def _fetch(self, model: Model) -> None:
+        try:
+            self._shelf.fetch(model)
+        except ModelUnavailable as error:
+            if self._errors.get(model.name) != str(error):
+                log.warning("%s", error)
+            self._errors[model.name] = str(error)
+            self._not_before = self._clock.uptime() + self._retry_seconds
+            self._retry_seconds = min(self._retry_seconds * 2, LONGEST_RETRY_SECONDS)
+        else:
+            log.info("The %s is ready.", model.title)
+            self._errors.pop(model.name, None)
+            self._on_arrival()
+
+    @contextmanager
+    def _minding(self, model: Model) -> Iterator[None]:
+        """Throws out a model that turns out damaged, so that it is fetched again."""
+        try:
+            yield
+        except ModelDamaged as error:
+            log.warning("%s", error)
+            self._shelf.discard(model)
+            if model is self.picture_model:
+                self._picture = None
+            else:
+                self._text = None
+            raise
+
+
+def text_model(settings: MemorySettings) -> Model | Endpoint:
+    chosen = settings.models
+    if chosen.text != "endpoint":
+        return TEXT_MODELS[chosen.text]
+    assert chosen.endpoint_url
+    assert chosen.endpoint_model
+    key = chosen.endpoint_key.get_secret_value() if chosen.endpoint_key else None
+    return Endpoint(chosen.endpoint_url, chosen.endpoint_model, key)
+
+
+def models_in_use(settings: MemorySettings) -> list[Model]:
+    """Those that run on this machine."""
+    return [model for model in (text_model(settings), PICTURE_MODEL) if isinstance(model, Model)]
+
+
+def can_transcribe() -> bool:
+    """Whether the media extra is installed."""
+    return find_spec("faster_whisper") is not None
+
+
+def downloads(shelf: Shelf, models: Iterable[Model]) -> dict[str, float]:
+    """The share done of each fetch under way, by the model's title."""
+    shares = {model.title: shelf.progress(model) for model in models}
+    return {title: round(share, 3) for title, share in shares.items() if share is not None}

@@ -1,0 +1,98 @@
+"""Makes a dependable text encoder of an endpoint, whose model is unknown and can be swapped at any moment."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from memory.models.calibration import ANSWERS, QUESTIONS, Scale, calibrate
+from memory.models.errors import EndpointFailed, EndpointSlow, TextRefused
+from memory.models.remote import embeddings
+from memory.models.remote.embeddings import Endpoint
+from memory.models.runtime import Vector, readable
+
+QUERY_SECONDS = 5.0
+BATCH = 16
+QUERY_CHARACTERS = 700
+# Goes with every request. As long as its vector stays the same, so does the model.
+WITNESS = "A red kite over the harbour."
+SAME_MODEL_COSINE = 0.97
+
+
+def same_model(witness: Vector, other: Vector) -> bool:
+    return witness.shape == other.shape and float(np.dot(witness, other)) >= SAME_MODEL_COSINE
+
+
+class RemoteEncoder:
+    """Of use once `calibrate` has succeeded, and until `is_stale`. Whatever needs the server raises EndpointFailed."""
+
+    def __init__(self, server: Endpoint) -> None:
+        self._server = server
+        self._query_prefix, self._passage_prefix = server.prefixes
+        self._batch = BATCH
+        self._samples: list[Vector] = []
+        self._scale = Scale()
+        self.witness: Vector = np.empty(0, np.float32)
+        self.is_stale = False
+
+    @property
+    def width(self) -> int:
+        return len(self.witness)
+
+    def calibrate(self) -> None:
+        """After a failure it carries on where it was, so that it also gets through under a tight rate limit."""
+        texts = [self._query_prefix + text for text in QUESTIONS] + [self._passage_prefix + text for text in ANSWERS]
+        while rest := texts[len(self._samples) :]:
+            try:
+                self._samples += self._patiently(rest[: self._batch])
+            except TextRefused:
+                if self._batch == 1:
+                    self._batch = BATCH
+                    raise
+                self._batch //= 2  # some servers take only so many texts at once
+        try:
+            self._scale = calibrate(self._samples[: len(QUESTIONS)], self._samples[len(QUESTIONS) :])
+        except ValueError as error:
+            self.is_stale = True
+            raise EndpointFailed(f"{error}; check that models.endpoint_model is an embedding model") from None
+
+    def query(self, text: str) -> Vector:
+        text = readable(text, QUERY_CHARACTERS)
+        try:
+            return self._ask([self._query_prefix + text], QUERY_SECONDS)[0]
+        except TextRefused:
+            return self._ask([self._query_prefix + text[: QUERY_CHARACTERS // 4]], QUERY_SECONDS)[0]
+
+    def passage(self, text: str) -> Vector:
+        """Raises ValueError if the server works, but will not take even the start of this text."""
+        text = readable(text, None)
+        for share in (1, 2, 4):
+            with suppress(TextRefused):
+                return self._patiently([self._passage_prefix + text[: max(len(text) // share, 100)]])[0]
+        self._patiently([self._passage_prefix + ANSWERS[0]])
+        raise ValueError("the embeddings endpoint refuses its text")
+
+    def passages(self, texts: list[str]) -> list[Vector]:
+        """The vectors of as many of the first texts as one request gives: none, if one of them is refused."""
+        try:
+            return self._patiently([self._passage_prefix + readable(text, None) for text in texts[: self._batch]])
+        except TextRefused:
+            return []
+
+    def comparable(self, cosines: Vector) -> Vector:
+        return self._scale(cosines)
+
+    def _patiently(self, texts: list[str]) -> list[Vector]:
+        try:
+            return self._ask(texts, embeddings.PATIENCE_SECONDS)
+        except EndpointSlow:
+            self._batch = max(1, self._batch // 2)
+            raise
+
+    def _ask(self, texts: list[str], seconds: float) -> list[Vector]:
+        witness, *vectors = self._server.embed([WITNESS, *(text or "." for text in texts)], seconds)
+        if not self.width:
+            self.witness = witness
+        elif not same_model(witness, self.witness):
+            self.is_stale = True
+            raise EndpointFailed("it gives another vector than before for the same text")
+        return vectors

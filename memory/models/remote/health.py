@@ -1,0 +1,116 @@
+"""Whether the embeddings endpoint works, and when to try it again. While it does not, no search waits for it."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from memory.base.clock import Clock
+from memory.errors import StorageFull
+from memory.models import Endpoint, EndpointFailed, ModelUnavailable, RemoteEncoder
+from memory.models.remote.encoder import QUERY_SECONDS, WITNESS
+from memory.models.runtime import Vector
+
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 2, 60
+SETTLING_SECONDS = 10
+log = logging.getLogger(__name__)
+
+
+class Connection:
+    """`adopt` is shown each newly met model's witness before that model is used, and says if vectors had to go."""
+
+    def __init__(self, endpoint: Endpoint, clock: Clock, on_change: Callable[[], None]) -> None:
+        self.adopt: Callable[[Vector], bool] = lambda witness: False
+        self._endpoint = endpoint
+        self._clock = clock
+        self._on_change = on_change
+        self._connecting = threading.Lock()
+        self._encoder = RemoteEncoder(endpoint)
+        self._adopted: RemoteEncoder | None = None
+        self._error: str | None = None
+        self._retry_seconds = FIRST_RETRY_SECONDS
+        self._not_before = 0.0
+        self._searchable_from = 0.0
+
+    @property
+    def is_failing(self) -> bool:
+        return self._error is not None
+
+    def seconds_until_retry(self) -> float:
+        return max(0.0, self._not_before - self._clock.uptime()) if self._error else 0.0
+
+    def for_indexing(self) -> RemoteEncoder:
+        """To be used within `minding`. It may take minutes to meet the model."""
+        with self._noting_failure(), self._connecting:
+            if self._encoder.is_stale:
+                self._encoder = RemoteEncoder(self._endpoint)
+            if self._adopted is not self._encoder:
+                self._encoder.calibrate()
+                if self.adopt(self._encoder.witness):
+                    self._searchable_from = self._clock.uptime() + SETTLING_SECONDS
+                self._adopted = self._encoder
+            return self._encoder
+
+    @contextmanager
+    def for_search(self) -> Iterator[RemoteEncoder]:
+        if self._error:
+            raise ModelUnavailable(self._error)
+        with self.minding():
+            if not self._ready():
+                self._connect_briefly()
+            # A search that began before the old model's vectors went still sees them.
+            if not (encoder := self._ready()) or self._clock.uptime() < self._searchable_from:
+                raise ModelUnavailable("the embeddings endpoint is not ready")
+            yield encoder
+
+    def check(self) -> None:
+        """For when there is nothing to index: meets the model at start, and notices that a failure is over."""
+        if (self._error or not self._ready()) and not self.seconds_until_retry():
+            encoder = self.for_indexing()
+            with self.minding():
+                encoder.query(WITNESS)
+
+    @contextmanager
+    def minding(self) -> Iterator[None]:
+        """Takes what happens within as news of the endpoint's health."""
+        with self._noting_failure():
+            yield
+        if self._error:
+            log.info("The %s works again.", self._endpoint.title)
+            self._error = None
+            self._on_change()
+        self._retry_seconds = FIRST_RETRY_SECONDS
+
+    def problems(self) -> list[str]:
+        error = self._error
+        return [f"{error} It is tried again by itself. Search by meaning waits for it; keywords work."] if error else []
+
+    def _ready(self) -> RemoteEncoder | None:
+        encoder = self._adopted
+        return encoder if encoder and not encoder.is_stale else None
+
+    def _connect_briefly(self) -> None:
+        def connect() -> None:
+            with suppress(ModelUnavailable, StorageFull):
+                self.for_indexing()
+                self._on_change()
+
+        thread = threading.Thread(target=connect, name="endpoint", daemon=True)
+        thread.start()
+        thread.join(QUERY_SECONDS)
+        if thread.is_alive():
+            raise EndpointFailed(f"it did not answer within {QUERY_SECONDS:g} seconds")
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except EndpointFailed as failure:
+            error = f"The {self._endpoint.title} is not working: {failure}."
+            if error != self._error:
+                log.warning("%s", error)
+            self._not_before = self._clock.uptime() + max(self._retry_seconds, failure.retry_after)
+            self._retry_seconds = min(self._retry_seconds * 2, LONGEST_RETRY_SECONDS)
+            self._error = error
+            self._on_change()
+            raise

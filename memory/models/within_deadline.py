@@ -1,0 +1,100 @@
+"""The models for a caller with a deadline: those that are loaded and quick enough, and never a wait for the others."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from memory.models import Endpoint, Model, ModelUnavailable, PictureEncoder, TextEncoder
+from memory.models.loaded import Encoders
+
+# A model is used if this many of its queries would fit in the time.
+MARGIN = 3
+TIME_AGAIN_SECONDS = 60
+SAMPLE = "a mug on a desk"
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """Stands in for `Encoders` in one search."""
+
+    encoders: Encoders
+    with_text: bool
+    allows_pictures: Callable[[], bool]
+
+    @cached_property
+    def with_pictures(self) -> bool:
+        """Asked late, so that the model is not loaded for a memory with no picture."""
+        return self.allows_pictures()
+
+    @property
+    def text_model(self) -> Model | Endpoint:
+        return self.encoders.text_model
+
+    @property
+    def picture_model(self) -> Model:
+        return self.encoders.picture_model
+
+    @contextmanager
+    def text(self) -> Iterator[TextEncoder]:
+        if not self.with_text:
+            raise ModelUnavailable("there is no time for the text model")
+        with self.encoders.text() as encoder:
+            yield encoder
+
+    @contextmanager
+    def picture(self) -> Iterator[PictureEncoder]:
+        if not self.with_pictures:
+            raise ModelUnavailable("there is no time for the picture model")
+        with self.encoders.picture() as encoder:
+            yield encoder
+
+
+class WarmEncoders:
+    def __init__(self, encoders: Encoders) -> None:
+        self._encoders = encoders
+        self.text = _Warmth(self._ask_text)
+        self.pictures = _Warmth(self._ask_pictures)
+
+    def within(self, seconds: float, *, pictures: bool) -> Allowed:
+        """What is cold is left out, and loaded in the background for the next time."""
+        return Allowed(self._encoders, self.text.fits(seconds), lambda: pictures and self.pictures.fits(seconds))
+
+    def _ask_text(self) -> None:
+        with self._encoders.text() as encoder:
+            encoder.query(SAMPLE)
+
+    def _ask_pictures(self) -> None:
+        with self._encoders.picture() as encoder:
+            _ = encoder.vocabulary
+            encoder.query(SAMPLE)
+
+
+class _Warmth:
+    """How long one query takes once the model is loaded."""
+
+    def __init__(self, ask: Callable[[], None]) -> None:
+        self._ask = ask
+        self._seconds = float("inf")
+        self._timed_at = -float("inf")
+        self._busy = threading.Lock()
+
+    def fits(self, seconds: float) -> bool:
+        if self._seconds * MARGIN <= seconds:
+            return True
+        self.warm_soon()
+        return False
+
+    def warm_soon(self) -> None:
+        if not self._busy.locked() and time.monotonic() - self._timed_at > TIME_AGAIN_SECONDS:
+            threading.Thread(target=self.warm, name="warming", daemon=True).start()
+
+    def warm(self) -> None:
+        with self._busy, suppress(ModelUnavailable):
+            self._ask()
+            started = time.monotonic()
+            self._ask()
+            self._timed_at = time.monotonic()
+            self._seconds = self._timed_at - started

@@ -1,0 +1,1 @@
+"""The background jobs on stored records: reading files, describing pictures and embedding."""

@@ -1,0 +1,92 @@
+"""Gives each picture and video a description and tags, once its pixels have their vectors."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from memory import readers
+from memory.base import images
+from memory.base.clock import Clock
+from memory.errors import Unreadable
+from memory.models import ModelUnavailable
+from memory.models.loaded import Encoders
+from memory.pipeline.picture_tags import Guess, guess
+from memory.settings import MemorySettings
+from memory.store import extracted, jobs, passage_table
+from memory.store.database import Database
+from memory.store.extracted import Describer
+from memory.store.jobs import Job, Urgency
+from memory.text import key_phrases
+from memory.vectors import vector_table
+
+QUOTED_CHARACTERS = 80
+GLANCE_SIDE = 896
+
+
+class PictureDescriber:
+    def __init__(
+        self,
+        settings: MemorySettings,
+        database: Database,
+        encoders: Encoders,
+        clock: Clock,
+        on_more: Callable[[], None],
+    ) -> None:
+        self._home: Path = settings.home.absolute()
+        self._vision = settings.vision
+        self._database = database
+        self._encoders = encoders
+        self._clock = clock
+        self._on_more = on_more
+
+    def step(self) -> bool:
+        """Describes one record, and says whether there was one."""
+        with self._database.read() as db:
+            if not (due := jobs.next_jobs(db, [jobs.DESCRIBE], self._clock.uptime(), 1)):
+                return False
+            job = due[0]
+            frames = vector_table.of_record(db, job.record, self._encoders.picture_model.name)
+            record = db.execute(
+                "SELECT ingested, describer, path FROM records JOIN assets ON sha256 = asset WHERE seq = ?",
+                (job.record,),
+            ).fetchone()
+        guessed = None
+        if frames is not None:  # Otherwise the indexer asks again when it has them.
+            try:
+                with self._encoders.picture() as encoder:
+                    guessed = guess(frames, encoder.tag_words)
+            except ModelUnavailable:
+                return False
+        is_new = guessed is not None and record["describer"] not in (Describer.PIXELS, Describer.VISION)
+        needs_ocr = is_new and not record["ingested"] and self._holds_text(record["path"])
+        with self._database.write(synced=False) as db:
+            if guessed and jobs.is_queued(db, job):
+                _describe(db, job, guessed)
+                if needs_ocr:
+                    jobs.enqueue(db, job.record, jobs.OCR, Urgency.FRESH)
+                if is_new and self._vision.url and (record["ingested"] or self._vision.captures):
+                    jobs.enqueue(db, job.record, jobs.VISION, Urgency(job.urgency))
+            jobs.finish(db, job)
+        self._on_more()
+        return True
+
+    def _holds_text(self, capture: str) -> bool:
+        with suppress(Unreadable):
+            return readers.seems_to_hold_text(images.upright(self._home / capture, GLANCE_SIDE))
+        return False
+
+
+def _describe(db: sqlite3.Connection, job: Job, guessed: Guess) -> None:
+    kind, text, stray = db.execute(
+        "SELECT type, substr(extracted_text, 1, 20000), text_is_stray FROM records WHERE seq = ?", (job.record,)
+    ).fetchone()
+    if stray and guessed.bears_text:
+        db.execute("UPDATE records SET text_is_stray = 0 WHERE seq = ?", (job.record,))
+        passage_table.refresh(db, job.record, Urgency(job.urgency))
+    line = f"A video of {guessed.scene}" if kind == "video" else guessed.scene[0].upper() + guessed.scene[1:]
+    tags = guessed.tags
+    if text and key_phrases.opening(text) and (guessed.bears_text or not stray):
+        line += f": “{key_phrases.opening(text, QUOTED_CHARACTERS)}”"
+        tags = key_phrases.filled([*tags[:4], *key_phrases.key_phrases(text)])
+    extracted.set_description(db, job.record, line, tags, Describer.PIXELS)

@@ -1,0 +1,250 @@
+"""Works through the files that wait to be read, one at a time, in the heavy worker and under its limits."""
+
+import logging
+import shutil
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from memory import readers
+from memory.base.clock import Clock
+from memory.errors import Unreadable
+from memory.models import ModelDamaged
+from memory.models.loaded import Encoders, can_transcribe
+from memory.pipeline.read_in_worker import Digest
+from memory.settings import MEGABYTE, MemorySettings
+from memory.store import extracted, jobs, passage_table, rows
+from memory.store.assets import sync_path
+from memory.store.database import Database
+from memory.store.extracted import THUMBNAIL, Describer
+from memory.store.jobs import LISTEN, OCR, PREVIEW, READ, Job, Urgency
+from memory.text import key_phrases
+from workers import Worker, WorkerError, WorkerFailed
+
+# The worker may be preparing a model, and that wait is not the file's fault.
+TURN_SECONDS = 24 * 3600.0
+PAUSE_SECONDS = 2.0
+TELLING_TITLE_WORDS = 4
+log = logging.getLogger(__name__)
+
+
+class _Unwanted(Exception):
+    """The record was forgotten while it was being read."""
+
+
+class _Swollen(Exception):
+    """The worker passed its limit on memory."""
+
+
+class Reader:
+    def __init__(
+        self,
+        settings: MemorySettings,
+        database: Database,
+        heavy: Worker,
+        encoders: Encoders,
+        clock: Clock,
+        *,
+        on_read: Callable[[], None],
+        on_missing_model: Callable[[], None],
+    ) -> None:
+        self._settings = settings
+        self._home = settings.home.absolute()
+        self._scratch = self._home / "derived" / "scratch"
+        self._database = database
+        self._heavy = heavy
+        self._encoders = encoders
+        self._clock = clock
+        self._on_read = on_read
+        self._on_missing_model = on_missing_model
+        self._progress = threading.Condition()
+        self._last_was_speech = False
+        self._closing = False
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def step(self) -> float | None:
+        """Reads one file. Returns the seconds until there is more, or None if that depends on others."""
+        with self._database.read() as db:
+            waits_for_model = self._lacks_speech_model(db)
+            kinds = [PREVIEW, READ, OCR, *([] if waits_for_model else [LISTEN])]
+            if not (due := jobs.next_jobs(db, kinds, self._clock.uptime(), 1)):
+                return PAUSE_SECONDS if waits_for_model else jobs.seconds_until_due(db, kinds, self._clock.uptime())
+            record = db.execute(
+                "SELECT path, ingested FROM records JOIN assets ON sha256 = asset WHERE seq = ?", (due[0].record,)
+            ).fetchone()
+        try:
+            self._ready_the_worker(due[0])
+        except WorkerError:
+            return PAUSE_SECONDS
+        try:
+            self._work(due[0], self._home / record["path"], is_capture=not record["ingested"])
+        finally:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            with self._progress:
+                self._progress.notify_all()
+        self._on_read()
+        return 0
+
+    def hurry(self, seq: int, wake: Callable[[], None], seconds: float) -> None:
+        """Puts a picture that somebody wants to see before the rest of an import, and waits a little for it."""
+        waiting = "record = ? AND kind = ? AND attempts = 0"
+
+        def is_done() -> bool:
+            with self._database.read() as db:
+                return not db.execute(f"SELECT 1 FROM jobs WHERE {waiting}", (seq, PREVIEW)).fetchone()
+
+        if not is_done():
+            with self._database.write(synced=False) as db:
+                db.execute(f"UPDATE jobs SET urgency = ? WHERE {waiting}", (Urgency.FRESH, seq, PREVIEW))
+            wake()
+            with self._progress:
+                self._progress.wait_for(is_done, seconds)
+
+    def close(self) -> None:
+        """Call before the worker is closed, so that the file in hand is not blamed."""
+        self._closing = True
+
+    def _lacks_speech_model(self, db: sqlite3.Connection) -> bool:
+        wanted = db.execute("SELECT 1 FROM jobs WHERE failed = 0 AND kind = ?", (LISTEN,)).fetchone()
+        lacks = bool(wanted) and can_transcribe() and not self._encoders.has(readers.SPEECH_MODEL)
+        if lacks != self._encoders.wants_speech:
+            self._encoders.wants_speech = lacks
+            self._on_missing_model()
+        return lacks
+
+    def _ready_the_worker(self, job: Job) -> None:
+        self._heavy.call("run", "os:getpid", deadline=TURN_SECONDS)
+        # The speech and the OCR models do not fit into the limit together.
+        if (job.kind == LISTEN) != self._last_was_speech and not self._encoders.downloads():
+            self._heavy.stop()
+        self._last_was_speech = job.kind == LISTEN
+
+    def _work(self, job: Job, path: Path, *, is_capture: bool) -> None:
+        try:
+            digest = self._digest(job, path)
+            self._keep(job, digest, path.suffix[1:], is_capture=is_capture)
+        except _Unwanted:
+            return
+        except (Unreadable, _Swollen, WorkerError, FileNotFoundError) as error:
+            if self._closing:
+                return
+            log.warning("Reading record %d failed with %s.", job.record, getattr(error, "kind", type(error).__name__))
+            # A crash or a swelling may be the doing of the file before, so a fresh worker has one more try.
+            final = isinstance(error, Unreadable) or job.attempts > 0
+            with self._database.write(synced=False) as db:
+                jobs.fail(db, job, str(error)[:300].rstrip("."), self._clock.uptime(), final=final)
+
+    def _digest(self, job: Job, path: Path) -> Digest:
+        if not path.exists():
+            raise Unreadable("its file is missing from the data folder")
+        self._scratch.mkdir(parents=True, exist_ok=True)
+        extension = path.suffix[1:]
+        speech_model = self._encoders.folder_of(readers.SPEECH_MODEL) if job.kind == LISTEN else None
+        arguments = (path, extension, self._scratch, speech_model, job.kind in (READ, OCR))
+        seconds = self._settings.files.most_seconds or readers.deadline_seconds(path, extension)
+        try:
+            digest: Digest = self._heavy.call(
+                "run",
+                "memory.pipeline.read_in_worker:digest",
+                *arguments,
+                deadline=seconds + TURN_SECONDS,
+                watch=self._watch(job, seconds),
+            )
+        except WorkerFailed as error:
+            if error.kind == Unreadable.__name__:
+                raise Unreadable(str(error)) from None
+            if error.kind == ModelDamaged.__name__:
+                self._encoders.discard(readers.SPEECH_MODEL)
+            raise
+        return digest
+
+    def _watch(self, job: Job, seconds: float) -> Callable[[], None]:
+        most_mb = self._settings.files.worker_mb
+        began: float | None = None
+
+        def watch() -> None:
+            nonlocal began
+            began = began or time.monotonic()
+            if time.monotonic() - began > seconds:
+                raise Unreadable(f"reading it did not end within {seconds:.0f} seconds")
+            with suppress(psutil.Error):
+                if (pid := self._heavy.pid) and psutil.Process(pid).memory_info().rss > most_mb * MEGABYTE:
+                    raise _Swollen(f"reading it takes more than {most_mb} MB of memory, the limit in files.worker_mb")
+            with self._database.read() as db:
+                if not jobs.is_queued(db, job):
+                    raise _Unwanted
+
+        return watch
+
+    def _keep(self, job: Job, digest: Digest, extension: str, *, is_capture: bool) -> None:
+        is_first_pass = job.kind in (PREVIEW, READ)
+        pictures = self._name_pictures(job, digest) if is_first_pass else {}
+        for made in pictures:
+            sync_path(made)
+        with self._database.write() as db:
+            if not jobs.is_queued(db, job):
+                return
+            if pictures:
+                self._place(pictures)
+                extracted.set_frames(db, job.record, [(pictures[path], seconds) for path, seconds in digest.frames])
+            if digest.taken_at and not is_capture:
+                self._date(db, job.record, digest)
+            stray = job.kind == OCR and not key_phrases.is_substantial(digest.text)
+            taken = bool(digest.text) and extracted.set_text(db, job.record, digest.text, digest.spots, stray=stray)
+            has_frames = bool(extracted.frames(db, job.record))
+            if not has_frames and job.kind != PREVIEW:
+                _describe_by_text(db, job, digest, extension)
+            urgency = Urgency.FRESH if is_capture else Urgency.BULK
+            passage_table.refresh(db, job.record, urgency, digest.passages if taken else None)
+            if has_frames and taken:
+                jobs.enqueue(db, job.record, jobs.DESCRIBE, urgency)
+            if job.kind == PREVIEW:
+                jobs.finish(db, job)
+                if not extracted.has_supplied_text(db, job.record):
+                    jobs.enqueue(db, job.record, LISTEN if readers.needs_speech(extension) else OCR, Urgency.BULK)
+            elif digest.problem:
+                jobs.fail(db, job, digest.problem.rstrip("."), self._clock.uptime(), final=True)
+            else:
+                jobs.finish(db, job)
+
+    def _name_pictures(self, job: Job, digest: Digest) -> dict[Path, str]:
+        folder = extracted.derived_folder(job.record)
+        names = {digest.thumbnail: f"{folder}/{THUMBNAIL}"} if digest.thumbnail else {}
+        return names | {path: f"{folder}/{number}.jpg" for number, (path, _) in enumerate(digest.frames)}
+
+    def _place(self, pictures: dict[Path, str]) -> None:
+        folder = (self._home / next(iter(pictures.values()))).parent
+        folder.mkdir(parents=True, exist_ok=True)
+        for made, relative in pictures.items():
+            made.replace(self._home / relative)
+        for changed in (folder, *folder.parents[:2]):
+            sync_path(changed)
+
+    def _date(self, db: sqlite3.Connection, seq: int, digest: Digest) -> None:
+        """Two equal times mean that the record was stamped by the clock, and not by its caller."""
+        if digest.taken_at and db.execute("SELECT happened = stored FROM records WHERE seq = ?", (seq,)).fetchone()[0]:
+            moment = digest.taken_at.replace(tzinfo=digest.taken_at.tzinfo or self._settings.zone)
+            rows.change(db, seq, rows.time_columns(moment) | {"time_uncertain": False})
+
+
+def _describe_by_text(db: sqlite3.Connection, job: Job, digest: Digest, extension: str) -> None:
+    noun = "recording" if job.kind == LISTEN else "document"
+    content = "speech" if job.kind == LISTEN else "text"
+    tags = key_phrases.filled(digest.key_phrases, noun, extension, content if digest.text else f"no {content}")
+    opening = key_phrases.opening(digest.text)
+    if digest.title:
+        rest = key_phrases.opening(
+            opening.removeprefix(digest.title), key_phrases.LINE_CHARACTERS - len(digest.title) // 2
+        )
+        line = f"{digest.title}: {rest}" if rest and len(digest.title.split()) < TELLING_TITLE_WORDS else digest.title
+        extracted.set_description(db, job.record, line, tags, Describer.TITLE)
+    elif opening:
+        line = f"A recording: “{opening}”" if job.kind == LISTEN else opening
+        extracted.set_description(db, job.record, line, tags, Describer.TEXT)
+    elif not digest.problem:
+        extracted.set_description(db, job.record, f"A {noun} with no {content}", tags, Describer.TEXT)

@@ -1,0 +1,55 @@
+"""A file's reading, made ready to store. This runs in the heavy worker, so a long book costs the daemon little."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from memory.inputs import MAX_TEXT_CHARACTERS
+from memory.store import passage_table
+from memory.store.extracted import Spot
+from memory.text.key_phrases import key_phrases, opening
+
+
+@dataclass(frozen=True)
+class Digest:
+    """`passages` are those of `text`, each with its keywords."""
+
+    text: str
+    spots: list[Spot]
+    passages: dict[str, str]
+    key_phrases: list[str]
+    title: str | None
+    frames: list[tuple[Path, float | None]]
+    thumbnail: Path | None
+    taken_at: datetime | None
+    problem: str | None
+
+
+def digest(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: bool) -> Digest:
+    from memory.readers.read import read  # The daemon imports this module too, for `Digest`.
+
+    reading = read(path, extension, out, speech_model, ocr)
+    problem = reading.problem
+    pieces: list[str] = []
+    spots: list[Spot] = []
+    length = 0
+    for section in reading.sections:
+        if not (piece := section.text.strip()):
+            continue
+        spots.append(Spot(length, section.where, section.seconds))
+        pieces.append(piece + ("\n\n" if section.seconds is None else " "))
+        if (length := length + len(pieces[-1])) > MAX_TEXT_CHARACTERS:
+            problem = problem or f"only its first {MAX_TEXT_CHARACTERS:,} characters are kept as text"
+            break
+    text = "".join(pieces)[:MAX_TEXT_CHARACTERS].rstrip()
+    return Digest(
+        text=text,
+        spots=spots,
+        passages={passage: passage_table.keywords(passage) for passage in passage_table.cut(text, spots)},
+        key_phrases=key_phrases(text),
+        title=opening(reading.title or "") or None,
+        frames=[(frame.path, frame.seconds) for frame in reading.frames],
+        thumbnail=reading.thumbnail,
+        taken_at=reading.taken_at,
+        problem=problem,
+    )

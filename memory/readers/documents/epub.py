@@ -1,0 +1,28 @@
+"""E-books: the title and authors, then the chapters in reading order."""
+
+from pathlib import Path
+
+from memory.errors import Unreadable
+from memory.readers import limits
+from memory.readers.documents import html, plain, zip_xml
+from memory.readers.result import Draft
+
+
+def read(path: Path, extension: str, draft: Draft) -> None:
+    with zip_xml.open_package(path) as archive:
+        root = next(zip_xml.named(zip_xml.index(archive, "META-INF/container.xml"), "rootfile")).attrib["full-path"]
+        book = zip_xml.index(archive, root)
+        items = {item.get("id"): zip_xml.resolve(root, item.get("href", "")) for item in zip_xml.named(book, "item")}
+        chapters = list(dict.fromkeys(items.get(entry.get("idref"), "") for entry in zip_xml.named(book, "itemref")))
+        locks = zip_xml.named(zip_xml.index(archive, "META-INF/encryption.xml"), "CipherReference")
+        if {zip_xml.resolve("", lock.get("URI", "")) for lock in locks}.intersection(chapters):
+            raise Unreadable("the book is locked by DRM")
+        draft.set_title(zip_xml.title(book))
+        credits = (entry.text or "" for name in ("title", "creator") for entry in zip_xml.named(book, name))
+        draft.add_text("\n".join(credits))
+        for number, name in enumerate(chapters, 1):
+            if name not in archive.NameToInfo or archive.getinfo(name).file_size > limits.WHOLE_BYTES:
+                draft.report(f"part {number} is missing or too large")
+                continue
+            with archive.open(name) as chapter:
+                html.Page(draft, f"part {number}").add(plain.decode(chapter.read(limits.WHOLE_BYTES)) or "")

@@ -1,0 +1,89 @@
+"""Word and PowerPoint files, streamed: text boxes, grouped shapes, tables, charts, notes and comments."""
+
+import posixpath
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from memory.readers.documents import zip_xml
+from memory.readers.documents.markup import Dialect, Flow
+from memory.readers.result import Draft
+
+OFFICE = Dialect(
+    paragraphs={"p", "pt", "si", "comment", "cm"},
+    cells={"tc"},
+    rows={"tr"},
+    # A fallback repeats a text box for older programs; the last two hold tab stops.
+    hidden={"Fallback", "del", "moveFrom", "tabs", "tabLst"},
+    text={"t", "v", "text"},
+    characters={"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"},
+    described_by={"docPr": "descr", "cNvPr": "descr"},
+)
+BESIDE_WORD = ("header", "footer", "footnotes", "endnotes", "comments", "chart", "diagramData")
+BESIDE_SLIDE = ("chart", "diagramData", "notesSlide", "comments")
+
+
+def read(path: Path, extension: str, draft: Draft) -> None:
+    with zip_xml.open_package(path) as archive:
+        draft.set_title(zip_xml.title(zip_xml.index(archive, "docProps/core.xml")))
+        main = next((part for kind, part in _links(archive, "").values() if kind == "officeDocument"), None)
+        if extension == "docx":
+            _read_word(archive, main or "word/document.xml", draft)
+        else:
+            _read_slides(archive, main or "ppt/presentation.xml", draft)
+
+
+class _Pages(Flow):
+    """Counts pages by the breaks that Word recorded when it last laid them out."""
+
+    page = 1
+    _row_has_broken = False
+
+    def start(self, tag: str, attributes: Mapping[str, str | None]) -> None:
+        name = zip_xml.local(tag)
+        if name == "tr" or not self.cells:
+            self._row_has_broken = False
+        breaks = name == "lastRenderedPageBreak" or (name == "br" and "page" in attributes.values())
+        # One break is often recorded twice: as typed and as rendered, or in each cell of a row.
+        if breaks and not self._row_has_broken:
+            self._row_has_broken = True
+            self.where = f"page {self.page}"
+            self.page += self.flush()
+            self.where = f"page {self.page}"
+        super().start(tag, attributes)
+
+
+def _read_word(archive: zipfile.ZipFile, main: str, draft: Draft) -> None:
+    pages = _Pages(OFFICE, draft)
+    pages.feed_part(archive, main)
+    pages.flush()
+    for kind, part in _links(archive, main).values():
+        if kind in BESIDE_WORD:
+            flow = Flow(OFFICE, draft, kind.removesuffix("Data"))
+            flow.feed_part(archive, part)
+            flow.flush()
+
+
+def _read_slides(archive: zipfile.ZipFile, main: str, draft: Draft) -> None:
+    links = _links(archive, main)
+    listed = zip_xml.named(zip_xml.index(archive, main), "sldId")
+    slides = [links.get(link) for slide in listed for key, link in slide.items() if key.endswith("}id")]
+    for number, slide in enumerate(slides, 1):
+        if slide is None:
+            draft.report(f"slide {number} is missing")
+            continue
+        flow = Flow(OFFICE, draft, f"slide {number}")
+        for part in (slide[1], *(part for kind, part in _links(archive, slide[1]).values() if kind in BESIDE_SLIDE)):
+            flow.feed_part(archive, part)
+        flow.flush()
+
+
+def _links(archive: zipfile.ZipFile, source: str) -> dict[str, tuple[str, str]]:
+    """The kind and the name of each part that `source` refers to, by the link's id."""
+    folder, name = posixpath.split(source)
+    links = zip_xml.named(zip_xml.index(archive, posixpath.join(folder, "_rels", f"{name}.rels")), "Relationship")
+    return {
+        link.get("Id", ""): (posixpath.basename(link.get("Type", "")), part)
+        for link in links
+        if (part := zip_xml.resolve(source, link.get("Target", ""))) in archive.NameToInfo
+    }

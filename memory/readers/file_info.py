@@ -1,0 +1,83 @@
+"""What a file is, from its headers alone."""
+
+import contextlib
+import io
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO
+
+from PIL import Image
+
+from memory.readers import formats, limits, signatures
+from memory.readers.documents import zip_xml
+from memory.readers.images import exif
+from memory.readers.recordings import mp4_headers
+
+PDF_END_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`taken_at` is naive unless the file records an offset. `refusal` names the limit that the file is past."""
+
+    type: str
+    extension: str
+    taken_at: datetime | None = None
+    lat: float | None = None
+    lon: float | None = None
+    refusal: str | None = None
+
+
+def identify(path: Path, filename: str) -> Kind:
+    """The name only chooses among text formats. Damaged content never raises; the reader says what is wrong.
+
+    Raises:
+        OSError: if the file cannot be opened.
+    """
+    kind = Kind("file", "bin")
+    # Parsers raise nearly anything at damaged headers, and what was learnt before that still holds.
+    with path.open("rb") as file, contextlib.suppress(Exception):
+        kind = _kind(signatures.extension_of(file, filename.rpartition(".")[2].lower()))
+        if kind.extension == "zip":
+            kind = _kind(*zip_xml.examine(file))
+        elif kind.extension == "pdf":
+            kind = _kind("pdf", _page_refusal(file))
+        elif kind.extension in ("mp4", "mov", "m4a"):
+            kind = _placed(kind, mp4_headers.position(file))
+        elif kind.extension in exif.PLUGINS:
+            if kind.extension in exif.OPENED_WHOLE and path.stat().st_size > limits.WHOLE_BYTES:
+                return kind
+            try:
+                image = exif.open_picture(file, kind.extension)
+            except Image.DecompressionBombError:
+                return replace(kind, refusal=f"it is past the limit of {limits.PIXELS // 1_000_000} megapixels")
+            kind = replace(kind, refusal=exif.refusal(image.size, kind.extension))
+            tags = exif.exif_of(image)
+            kind = replace(kind, taken_at=exif.taken_at(tags))
+            kind = _placed(kind, exif.position(tags))
+    return kind
+
+
+def _kind(extension: str, refusal: str | None = None) -> Kind:
+    return Kind(formats.TYPES.get(extension, "file"), extension, refusal=refusal)
+
+
+def _placed(kind: Kind, position: tuple[float, float] | None) -> Kind:
+    # A phone without a fix writes zeros.
+    if position and any(position) and abs(position[0]) <= 90 and abs(position[1]) <= 180:
+        return replace(kind, lat=round(position[0], 6), lon=round(position[1], 6))
+    return kind
+
+
+def _page_refusal(file: BinaryIO) -> str | None:
+    """Finds the page count where it is written uncompressed near either end. The reader applies the limit anyway."""
+    size = file.seek(0, io.SEEK_END)
+    for start in {0, max(0, size - PDF_END_BYTES)}:
+        file.seek(start)
+        for entry in file.read(PDF_END_BYTES).split(b"endobj"):
+            count = re.search(rb"/Type\s*/Pages\b", entry) and re.search(rb"/Count\s+(\d{1,12})", entry)
+            if count and int(count[1]) > limits.PAGES:
+                return f"it has {int(count[1]):,} pages, and the limit is {limits.PAGES:,}"
+    return None

@@ -1,0 +1,84 @@
+"""Drawings: rendered by resvg, and their text taken from the markup. Nothing outside the file is opened."""
+
+import io
+import re
+from pathlib import Path
+from xml.etree.ElementTree import Element, tostring
+
+import resvg_py
+from defusedxml.ElementTree import XMLParser
+from PIL import Image
+
+from memory.errors import Unreadable
+from memory.readers import limits
+from memory.readers.documents import plain, zip_xml
+from memory.readers.images import ocr
+from memory.readers.images.photo import on_white
+from memory.readers.result import Draft
+
+NAMESPACE = "http://www.w3.org/2000/svg"
+WORDED = ("text", "title", "desc", "foreignObject", "flowRoot")
+LINES = ("div", "p", "br", "flowPara")
+FONT = "DejaVu Sans"
+
+
+def read(path: Path, extension: str, draft: Draft) -> None:
+    if path.stat().st_size > limits.WHOLE_BYTES:
+        raise Unreadable(f"the drawing is larger than {limits.WHOLE_BYTES // 1_000_000} MB")
+    root = _parse(plain.text_of(path, limits.WHOLE_BYTES).lstrip())
+    draft.set_title(zip_xml.title(list(root)))
+    worded = [element for element in root.iter() if zip_xml.local(element.tag) in WORDED]
+    lines = [" ".join(_words(element).split()) for element in worded]
+    try:
+        image = _render(root)
+    except ValueError as error:
+        if not any(lines):
+            raise
+        draft.report(f"the drawing could not be rendered ({error})")
+    else:
+        draft.add_frame(image)
+        if draft.ocr and all(zip_xml.local(element.tag) in ("title", "desc") for element in worded):
+            lines.append(ocr.text_in(image))  # its letters may be outlines
+    draft.add_text("\n".join(dict.fromkeys(filter(None, lines))))
+
+
+def _parse(text: str) -> Element:
+    references = text.count("&")
+
+    def declare(name: str, is_parameter: bool, value: str | None, *source: object) -> None:
+        # Illustrator names its namespaces and styles by entities, so those that cannot multiply are let through.
+        if is_parameter or value is None or "&" in value or len(value) * references > limits.WHOLE_BYTES:
+            raise Unreadable("it declares XML entities that could expand without limit or name other files")
+
+    parser = XMLParser()
+    parser.parser.EntityDeclHandler = declare
+    parser.feed(text)
+    root: Element = parser.close()
+    return root
+
+
+def _words(element: Element) -> str:
+    apart = zip_xml.local(element.tag) in LINES or {"x", "y", "dy"} & element.attrib.keys()
+    inner = "".join(_words(child) + (child.tail or "") for child in element if zip_xml.local(child.tag) != "style")
+    return (" " if apart else "") + (element.text or "") + inner
+
+
+def _render(root: Element) -> Image.Image:
+    for element in root.iter():
+        # resvg would open any file that a picture names.
+        inside = "data:image/[\\w+.-]+[;,]" if zip_xml.local(element.tag) == "image" else "#[\\w.:-]+$"
+        for key, value in list(element.items()):
+            if zip_xml.local(key) == "href" and not re.match(inside, value):
+                del element.attrib[key]
+    if root.tag == "svg":
+        root.set("xmlns", NAMESPACE)
+    png = resvg_py.svg_to_bytes(
+        svg_string=tostring(root, encoding="unicode"),
+        width=limits.FRAME_SIDE,
+        height=limits.FRAME_SIDE,
+        dpi=96,
+        font_family=FONT,
+        serif_family=FONT,
+        sans_serif_family=FONT,
+    )
+    return on_white(Image.open(io.BytesIO(png), formats=["PNG"]))

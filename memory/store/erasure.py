@@ -1,0 +1,64 @@
+"""Forgetting: afterwards the text and the picture are in no file of the data folder."""
+
+import sqlite3
+from collections.abc import Callable, Collection, Sequence
+from typing import Protocol
+
+from memory.base.clock import Clock
+from memory.store import audit, disk_reserve, ids, provenance
+from memory.store.assets import Assets
+from memory.store.database import EACH, Database, each, get_meta, set_meta
+
+
+class Deriver(Protocol):
+    """Makes records from others, and names those in `sources`. It is called within the erasure's transaction."""
+
+    def before_erasure(self, db: sqlite3.Connection, erased: Sequence[int]) -> None:
+        """Drops whatever it keeps of these outside the records."""
+
+    def remake(self, db: sqlite3.Connection, tainted: Collection[int]) -> set[int]:
+        """Makes its own among these again from what is left, and returns them. The rest are deleted."""
+
+
+class Eraser:
+    def __init__(self, database: Database, assets: Assets, clock: Clock, on_change: Callable[[], None]) -> None:
+        self._database = database
+        self._assets = assets
+        self._clock = clock
+        self._on_change = on_change
+        # One that builds on the records of another comes after it.
+        self.derivers: list[Deriver] = []
+
+    def erase(self, choose: Callable[[sqlite3.Connection], Sequence[int]]) -> list[str]:
+        """Erases the rows that `choose` picks, all or none, and returns their ids."""
+        disk_reserve.release_if_full(self._database.path.parent)
+        with self._database.write() as db:
+            chosen = each(choose(db))
+            erased = db.execute(f"SELECT seq, id, ref, asset FROM records WHERE seq IN {EACH}", (chosen,)).fetchall()
+            for seq, memory_id, ref, asset in erased:
+                audit.note(db, "forgotten", seq, self._clock.now())
+                for key in filter(None, (ref, asset, audit.key_of("id", ids.without_stem(memory_id)))):
+                    audit.mark_forgotten(db, key)
+            self._delete(db, [row["seq"] for row in erased])
+            set_meta(db, "needs_scrub", bool(erased) or get_meta(db, "needs_scrub"))
+        self.finish()
+        self._on_change()
+        return [row["id"] for row in erased]
+
+    def _delete(self, db: sqlite3.Connection, seqs: Sequence[int]) -> None:
+        """With all that was derived from them, except what is made again without them."""
+        tainted = provenance.derived_from(db, seqs)
+        for deriver in self.derivers:
+            deriver.before_erasure(db, seqs)
+        db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(seqs),))
+        for deriver in self.derivers:
+            tainted -= deriver.remake(db, tainted)
+        db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(tainted),))
+
+    def finish(self) -> None:
+        """Removes the last traces, also those of an erasure that a crash cut short."""
+        self._assets.remove_discarded()
+        with self._database.read() as db:
+            needed = get_meta(db, "needs_scrub")
+        if needed:
+            self._database.scrub()

@@ -1,0 +1,1 @@
+"""Text as keyword terms, passages, key phrases and excerpts. No database."""

@@ -1,0 +1,1 @@
+"""Nearest neighbours: the vectors in SQLite, and their index in Chroma."""

@@ -1,0 +1,1 @@
+"""The Chroma index, in a local worker or on a server."""

@@ -1,0 +1,73 @@
+"""Chroma in a worker on this machine, with its files in the data folder."""
+
+import shutil
+import sqlite3
+from collections.abc import Collection
+from pathlib import Path
+
+from memory.store.database import Database, get_meta, set_meta
+from memory.vectors.chroma.backend import Declined, Neighbours, Untrusted
+from memory.vectors.vector_table import Vector
+from workers import Worker
+
+WORK_DEADLINE, QUERY_DEADLINE = 300, 10
+
+
+class ChromaFolder:
+    batch = 1000
+
+    def __init__(self, folder: Path, database: Database) -> None:
+        self._folder = folder
+        self._database = database
+        self._worker = Worker(
+            "index",
+            "memory.vectors.chroma.worker:Chroma",
+            str(folder),
+            environment={"ANONYMIZED_TELEMETRY": "False", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"},
+        )
+        self._is_filling = False
+
+    def open(self, filled: Collection[str]) -> None:
+        if not filled:
+            self.stop()
+            shutil.rmtree(self._folder, ignore_errors=True)
+        with self._database.read() as db:
+            sizes_then = get_meta(db, "chroma_sizes", {})
+        sizes_now = self._graph_sizes()
+        if any(sizes_now.get(name, -1) < size for name, size in sizes_then.items()):
+            raise Untrusted("a file was cut short")
+
+    def is_open(self, filled: Collection[str]) -> bool:
+        return not filled or self._worker.pid is not None
+
+    def add(self, model: str, ids: list[int], vectors: Vector) -> None:
+        self._is_filling = len(ids) == self.batch
+        try:
+            self._worker.call("add", model, ids, vectors, deadline=WORK_DEADLINE)
+        finally:
+            self._is_filling = False
+
+    def remove(self, model: str, ids: list[int]) -> None:
+        self._worker.call("remove", model, ids, deadline=WORK_DEADLINE)
+
+    def note_write(self, db: sqlite3.Connection, model: str) -> None:
+        set_meta(db, "chroma_sizes", self._graph_sizes())
+
+    def count(self, model: str) -> int:
+        return int(self._worker.call("count", model, deadline=WORK_DEADLINE))
+
+    def nearest(self, model: str, vectors: Vector, most: int, *, patient: bool) -> list[Neighbours]:
+        if self._is_filling:
+            raise Declined("a whole batch takes longer than a scan")
+        deadline = WORK_DEADLINE if patient else QUERY_DEADLINE
+        return list(self._worker.call("nearest", model, vectors, most, deadline=deadline))
+
+    def stop(self) -> None:
+        self._worker.stop()
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _graph_sizes(self) -> dict[str, int]:
+        """These files only ever grow."""
+        return {str(path.relative_to(self._folder)): path.stat().st_size for path in self._folder.glob("*/*.bin")}

@@ -1,0 +1,265 @@
+"""Keeps Chroma in step with the vectors in SQLite, and starts it over when it cannot be trusted.
+
+For each model, SQLite notes the highest vector id that Chroma has taken. Search scans the later ones exactly, and
+everything while Chroma is not ready, so nothing here affects what can be found: only how fast.
+Whatever is noted about Chroma has a `meta` key that begins with `chroma_`, so that a restore can drop it.
+"""
+
+import logging
+import sqlite3
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from memory.base.clock import Clock
+from memory.settings import IndexSettings
+from memory.store.database import EACH, Database, each, get_meta, set_meta
+from memory.vectors import vector_table
+from memory.vectors.chroma import ownership
+from memory.vectors.chroma.backend import Declined, Holder, Moved, Neighbours, Outage, Untrusted, progress
+from memory.vectors.chroma.local import ChromaFolder
+from memory.vectors.chroma.server import ChromaServer
+from memory.vectors.scan_cache import RecentVectors
+from memory.vectors.vector_table import Vector
+from workers import WorkerError
+
+# Chroma writes about 160 KB for a lone vector, so a trickle is saved up to spare the SD card.
+WORTH_A_WRITE = 250
+LONGEST_WAIT_SECONDS = 600
+LONGEST_OUTAGE_WAIT_SECONDS = 60
+# Chroma never reuses a deleted vector's room.
+DEAD_SHARE, DEAD_FLOOR = 0.25, 1000
+NOTICE_SECONDS = 3600
+PROBES = 5
+NEVER = -float("inf")
+log = logging.getLogger(__name__)
+
+
+class ChromaIndex:
+    def __init__(
+        self, folder: Path, database: Database, models: Sequence[str], clock: Clock, settings: IndexSettings
+    ) -> None:
+        self._database = database
+        self._models = list(models)
+        self._clock = clock
+        self._server = ChromaServer(settings, folder, database, clock) if settings.url else None
+        self._holder: Holder = self._server or ChromaFolder(folder, database)
+        self.recent = RecentVectors()
+        self._stepping = threading.Lock()
+        self._ready = False
+        self._closed = False
+        self._generation = 0
+        self._wipe_wanted = False
+        self._failures = 0
+        self._outages = 0
+        self._not_before = NEVER
+        self._last_write = NEVER
+        self._damaged_at = NEVER
+        self._error: str | None = None
+        self._outage: str | None = None
+
+    def nearest(self, model: str, query: Vector, most: int) -> tuple[Neighbours, int] | None:
+        """Vector ids with their cosines, and the highest id that the answer covers. None if Chroma is not ready."""
+        generation = self._generation
+        if not self._ready:
+            return None
+        with self._database.read() as db:
+            covered = progress(db).get(model, 0)
+        if not covered:
+            return None
+        try:
+            (found,) = self._holder.nearest(model, query[None], most, patient=False)
+        except Declined:
+            return None
+        except (WorkerError, Outage) as error:
+            if generation == self._generation and self._ready:
+                self._ready = False
+                if isinstance(error, Outage):
+                    self._went_away(error)
+            return None
+        self._outages = 0
+        # A higher id is from a write that is under way, or from a database that this one is an older copy of.
+        found = [(key, cosine) for key, cosine in found if key <= covered]
+        return (found, covered) if generation == self._generation else None
+
+    def step(self, *, flush: bool = False) -> bool:
+        """Does one piece of upkeep, and says whether there may be more. `flush` sends even a trickle."""
+        with self._stepping:
+            if self._closed or self._clock.uptime() < self._not_before:
+                return False
+            try:
+                if self._wipe_wanted or self._is_bloated_or_foreign():
+                    self._wipe()
+                with self._database.read() as db:
+                    filled = progress(db)
+                if not (self._ready and self._holder.is_open(filled)):
+                    self._open(filled)
+                worked = self._send(flush)
+            except Outage as outage:
+                self._went_away(outage)
+                return False
+            except Moved as reason:
+                log.info("The vector index starts over, since %s.", reason)
+                self._ready, self._wipe_wanted = False, True
+                return True
+            except (WorkerError, Untrusted) as error:
+                self._failed(error)
+                return self._failures == 1
+            if worked:
+                self._failures, self._outages, self._error = 0, 0, None
+            return worked
+
+    def rebuild(self) -> None:
+        """Starts over, and the next steps fill it. What a server holds goes as soon as it can be reached."""
+        with self._stepping:
+            self._wipe()
+            self._failures, self._outages, self._not_before, self._damaged_at = 0, 0, NEVER, NEVER
+
+    def held(self) -> int:
+        """How many of the vectors it has taken."""
+        with self._database.read() as db:
+            return sum(self._taken(db, model, covered) for model, covered in progress(db).items())
+
+    def problems(self) -> list[str]:
+        title = self._server.title if self._server else "vector index"
+        if self._outage:
+            return [
+                f"The {title} cannot be used ({self._outage}). Nothing is lost: search scans all vectors instead, "
+                "more slowly, and the server is brought up to date when it is back."
+            ]
+        if self._error and self._failures > 1:
+            return [f"The {title} is not working ({self._error}). Search scans all vectors instead, more slowly."]
+        if self._clock.uptime() - self._damaged_at < NOTICE_SECONDS:
+            with self._database.read() as db:
+                behind = self._wipe_wanted or any(self._unsent(db, model, 1) for model in self._models)
+            state = "is being rebuilt" if behind else "has been rebuilt"
+            what = f"index on the {title} was gone or out of date," if self._server else f"{title} (Chroma) was damaged"
+            return [f"The {what} and {state} from the database. Nothing was lost."]
+        return []
+
+    def close(self) -> None:
+        self._closed = True
+        self._holder.close()
+
+    def _open(self, filled: dict[str, int]) -> None:
+        self._ready = False
+        self._holder.open(filled)
+        for model, covered in filled.items():
+            self._verify(model, covered)
+        if self._server and self._outage:
+            log.info("The %s answers again.", self._server.title)
+        self._ready, self._error, self._outage = True, None, None
+
+    def _verify(self, model: str, covered: int) -> None:
+        """Damaged files can open without complaint, so count the vectors and ask for a few known ones."""
+        with self._database.read() as db:
+            expected = self._taken(db, model, covered)
+            probes = [
+                db.execute(
+                    "SELECT data FROM vectors WHERE model = ? AND id <= ? ORDER BY id LIMIT 1 OFFSET ?",
+                    (model, covered, offset),
+                ).fetchone()[0]
+                for offset in range(expected - 1, -1, -max(1, expected // PROBES))
+            ]
+        if self._holder.count(model) < expected:
+            raise Untrusted("vectors are missing")
+        if probes:
+            answers = self._holder.nearest(model, vector_table.matrix(probes), 10, patient=True)
+            if sum(bool(found) and found[0][1] > 0.99 for found in answers) * 2 < len(probes):
+                raise Untrusted("known vectors are not found")
+
+    def _went_away(self, outage: Outage) -> None:
+        self._ready = False
+        if self._closed or not self._server:
+            return
+        if not self._outage:
+            log.warning("The %s cannot be used (%s).", self._server.title, outage)
+        self._outage = str(outage)
+        self._outages += 1
+        self._not_before = self._clock.uptime() + min(2 ** min(self._outages, 10), LONGEST_OUTAGE_WAIT_SECONDS)
+        self._holder.stop()
+
+    def _failed(self, error: WorkerError | Untrusted) -> None:
+        if self._closed:
+            return
+        self._failures += 1
+        self._error, self._outage = str(error), None
+        # A worker that dies once at its work is only started again.
+        if isinstance(error, Untrusted) or not self._ready or self._failures > 1:
+            log.warning("The vector index is damaged (%s); rebuilding it from the database.", error)
+            self._wipe_wanted, self._damaged_at = True, self._clock.uptime()
+        if self._failures > 1:
+            self._not_before = self._clock.uptime() + min(5 * 2 ** min(self._failures - 2, 10), LONGEST_WAIT_SECONDS)
+        self._ready = False
+        self._holder.stop()
+
+    def _is_bloated_or_foreign(self) -> bool:
+        with self._database.read() as db:
+            if set(progress(db)) - set(self._models) or get_meta(db, "chroma_on_server", False) != bool(self._server):
+                return True
+            dead = get_meta(db, "chroma_dead", 0) + db.execute("SELECT count(*) FROM discarded_vectors").fetchone()[0]
+            if dead < DEAD_FLOOR:
+                return False
+            return bool(dead > DEAD_SHARE * db.execute("SELECT count(*) FROM vectors").fetchone()[0])
+
+    def _wipe(self) -> None:
+        """Only forgets what was sent. The holder deletes it when it is next opened, be that after a crash."""
+        self._ready = False
+        self._generation += 1
+        self._holder.stop()
+        with self._database.write() as db:
+            db.execute("DELETE FROM meta WHERE key IN ('chroma_progress', 'chroma_dead', 'chroma_sizes')")
+            db.execute("DELETE FROM discarded_vectors")
+            set_meta(db, "chroma_on_server", bool(self._server))
+            ownership.outdate(db)
+        self._wipe_wanted, self._last_write = False, NEVER
+
+    def _send(self, flush: bool) -> bool:
+        due = flush or self._clock.uptime() - self._last_write > LONGEST_WAIT_SECONDS
+        worked = False
+        for model in self._models:
+            # What is forgotten should not stay on another machine for longer than it must.
+            worked |= self._send_new(model, due) | self._send_removals(model, due or bool(self._server))
+        if worked:
+            self._last_write = self._clock.uptime()
+        return worked
+
+    def _send_new(self, model: str, due: bool) -> bool:
+        with self._database.read() as db:
+            ids = self._unsent(db, model, self._holder.batch)
+            if len(ids) < (1 if due or model not in progress(db) else WORTH_A_WRITE):
+                return False
+            blobs = db.execute(f"SELECT data FROM vectors WHERE id IN {EACH} ORDER BY id", (each(ids),))
+            batch = vector_table.matrix(data for (data,) in blobs)
+        self._holder.add(model, ids, batch)
+        with self._database.write(synced=False) as db:
+            set_meta(db, "chroma_progress", progress(db) | {model: ids[-1]})
+            self._holder.note_write(db, model)
+        return True
+
+    def _send_removals(self, model: str, due: bool) -> bool:
+        with self._database.read() as db:
+            found = db.execute("SELECT id FROM discarded_vectors WHERE model = ? LIMIT ?", (model, self._holder.batch))
+            ids = [key for (key,) in found]
+        if len(ids) < (1 if due else WORTH_A_WRITE):
+            return False
+        self._holder.remove(model, ids)
+        with self._database.write(synced=False) as db:
+            db.execute(f"DELETE FROM discarded_vectors WHERE id IN {EACH}", (each(ids),))
+            set_meta(db, "chroma_dead", get_meta(db, "chroma_dead", 0) + len(ids))
+            self._holder.note_write(db, model)
+        return True
+
+    @staticmethod
+    def _unsent(db: sqlite3.Connection, model: str, most: int) -> list[int]:
+        found = db.execute(
+            "SELECT id FROM vectors WHERE model = ? AND id > ? ORDER BY id LIMIT ?",
+            (model, progress(db).get(model, 0), most),
+        )
+        return [key for (key,) in found]
+
+    @staticmethod
+    def _taken(db: sqlite3.Connection, model: str, covered: int) -> int:
+        return int(
+            db.execute("SELECT count(*) FROM vectors WHERE model = ? AND id <= ?", (model, covered)).fetchone()[0]
+        )

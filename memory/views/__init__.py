@@ -1,0 +1,1 @@
+"""Read-only answers that are not searches."""
