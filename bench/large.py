@@ -20,7 +20,7 @@ from bench import sets
 from bench.common import data_folder, fresh_daemon
 from memory import Draft, Memory, MemorySettings
 from memory.models import PictureEncoder
-from memory.store.records import Circumstances
+from memory.store.records import SensorContext
 from tests.support.models import MODELS_FOLDER
 
 TEXTS, PICTURES, PROJECTS, TURNS_A_SESSION = 90_000, 10_000, 10, 30
@@ -69,7 +69,7 @@ def grow(home, share):
         for number in range(counts.get("image", 0), int(PICTURES * share)):
             draft = Draft(type="image", source="camera", timestamp=(START + timedelta(minutes=45 * number)).isoformat())
             memory.records.add_capture(
-                photos[number % len(photos)].read_bytes() + b"%d" % number, draft, Circumstances()
+                photos[number % len(photos)].read_bytes() + b"%d" % number, draft, SensorContext()
             )
         memory.catch_up()
     finally:

@@ -14,7 +14,7 @@ import psutil
 
 from bench.common import data_folder, report
 from memory.base.heavy_worker import heavy_worker
-from memory.models import TEXT_MODELS, Shelf, load_text_encoder
+from memory.models import TEXT_MODELS, ModelCache, load_text_encoder
 from tests.support.models import MODELS_FOLDER
 
 CONVERSATIONS = 2
@@ -23,7 +23,7 @@ CONVERSATIONS = 2
 def measure(name):
     samples = json.loads((data_folder("locomo") / "locomo10.json").read_bytes())[:CONVERSATIONS]
     with closing(heavy_worker()) as heavy:
-        folder = Shelf(MODELS_FOLDER, heavy).fetch(TEXT_MODELS[name])
+        folder = ModelCache(MODELS_FOLDER, heavy).fetch(TEXT_MODELS[name])
     before, started = psutil.Process().memory_info().rss, time.process_time()
     encoder = load_text_encoder(TEXT_MODELS[name], folder)
     report(f"{name}: loading, CPU", f"{time.process_time() - started:.1f} s")

@@ -1,8 +1,8 @@
 """Six parts (camera, tail, ring, touch, climate, voice), each with a Pi driver and a simulated twin."""
 
 from body.body import Body, BodyState
-from body.camera.picture import Capture
-from body.climate.part import Reading
+from body.camera.picture import Photo
+from body.climate.part import ClimateReading
 from body.clock import Clock
 from body.errors import BadCommand, BodyError, PartUnavailable
 from body.ring.moods import Mood
@@ -22,6 +22,10 @@ from body.tail.part import Wag
 from body.touch.recognizer import HoldStage, Touch
 from body.voice.part import Utterance
 
+# The names that 0.1.0 exported.
+Capture = Photo
+Reading = ClimateReading
+
 __all__ = [
     "PATTERNS",
     "BadCommand",
@@ -31,6 +35,7 @@ __all__ = [
     "BodyState",
     "CameraSettings",
     "Capture",
+    "ClimateReading",
     "ClimateSettings",
     "Clock",
     "Gesture",
@@ -38,6 +43,7 @@ __all__ = [
     "Layer",
     "Mood",
     "PartUnavailable",
+    "Photo",
     "Reading",
     "RingSettings",
     "TailSettings",

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from body import machine
 from body.camera.part import Camera
-from body.camera.picture import Capture
-from body.climate.part import Climate, Reading
+from body.camera.picture import Photo
+from body.climate.part import Climate, ClimateReading
 from body.clock import Clock
 from body.device import RETRY_SECONDS
-from body.drivers import Twins, pi_drivers
+from body.drivers import SimulatedDrivers, pi_drivers
 from body.errors import BadCommand, DriverError, PartUnavailable, check_seconds, choose
 from body.health import TITLES, Health
 from body.loop import Loop
@@ -23,14 +23,14 @@ from body.ring.part import Layer, Ring
 from body.ring.patterns import PATTERNS
 from body.settings import BodySettings
 from body.simulation import Simulation
-from body.tail.gestures import GESTURES, LONGEST_WAG_SECONDS
+from body.tail.gestures import GESTURES, MAX_WAG_SECONDS
 from body.tail.part import Pose, Tail, Wag
 from body.touch.part import TouchSensor
 from body.touch.recognizer import HoldStage, Touch
 from body.voice.part import Utterance, Voice
 
 CLOSE_SECONDS = 5.0
-LONGEST_GLOW_SECONDS = 3600.0
+MAX_GLOW_SECONDS = 3600.0
 # For this long a mood that was set covers what Claude is doing.
 NEW_MOOD_SECONDS = 600.0
 WATCHING_MARK, PRIVACY_MARK = "#00c8ff", "#ff3c00"
@@ -63,7 +63,7 @@ class Body:
         self.gestures = GESTURES | settings.gestures
 
         self._clock = clock = clock or Clock()
-        self._twins = twins = Twins(settings, clock) if self.simulated else None
+        self._twins = twins = SimulatedDrivers(settings, clock) if self.simulated else None
         self._drivers = drivers = twins.drivers if twins else pi_drivers(settings, clock)
         self._health = health = {
             part: Health(part, enabled=getattr(settings, part).enabled, tried=self.simulated) for part in TITLES
@@ -97,7 +97,7 @@ class Body:
         """Called with each gesture once it is over. It may block."""
         self._touch.gestures.listeners.append(listener)
 
-    def on_reading(self, listener: Callable[[Reading], object]) -> None:
+    def on_reading(self, listener: Callable[[ClimateReading], object]) -> None:
         """Called with each good climate reading. It may block."""
         self._climate.readings.listeners.append(listener)
 
@@ -133,7 +133,7 @@ class Body:
         if self._device_lock:
             self._device_lock.close()
 
-    def capture(self, *, glance: bool = False) -> Capture:
+    def capture(self, *, glance: bool = False) -> Photo:
         """Blocks until there is a picture, under a deadline. A glance while watching adds no flash to the mark."""
         self._require_body()
         capture = None if self._private else self._camera.capture(flash=not (glance and self._watching))
@@ -167,7 +167,7 @@ class Body:
         self._require_body()
         style, gesture = choose("wag style", style, self.gestures)
         seconds = gesture.seconds if seconds is None else seconds
-        check_seconds(seconds, LONGEST_WAG_SECONDS)
+        check_seconds(seconds, MAX_WAG_SECONDS)
         self._require_leave("the tail stays still")
         self._tail.play(gesture, seconds)
         return Wag(style, seconds)
@@ -206,7 +206,7 @@ class Body:
         """Shows a mood's light for a while, without its gesture. Then the mood that was set returns."""
         self._require_body()
         _, mood = choose("mood", mood_name, self.moods)
-        check_seconds(seconds, LONGEST_GLOW_SECONDS)
+        check_seconds(seconds, MAX_GLOW_SECONDS)
         self._health["ring"].require_working()
         self._ring.show(Layer.GLOW, mood, seconds)
 
@@ -220,7 +220,7 @@ class Body:
         self._require_body()
         self._voice.hush()
 
-    def climate(self) -> Reading | None:
+    def climate(self) -> ClimateReading | None:
         """The current reading, or None if there is no fresh and plausible one."""
         return self._climate.current()
 

@@ -11,7 +11,7 @@ from body.loop import Loop
 
 log = logging.getLogger(__name__)
 
-LONGEST_BACKLOG = 1000
+MAX_BACKLOG = 1000
 
 News = TypeVar("News")
 
@@ -24,13 +24,13 @@ def call_each(listeners: Iterable[Callable[..., object]], *arguments: object) ->
             log.exception("A listener to the body failed")
 
 
-class Relay(Generic[News]):
+class ListenerQueue(Generic[News]):
     """Tells listeners in order, on a thread of its own, so that they may block."""
 
     def __init__(self, name: str, clock: Clock) -> None:
         self.listeners: list[Callable[[News], object]] = []
         self.loop = Loop(f"{name}-relay", clock, self._deliver, finish=self._deliver)
-        self._backlog: deque[tuple[News, threading.Event]] = deque(maxlen=LONGEST_BACKLOG)
+        self._backlog: deque[tuple[News, threading.Event]] = deque(maxlen=MAX_BACKLOG)
 
     def send(self, news: News) -> threading.Event:
         """Returns an event that is set once every listener has been told."""

@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 
 from body.climate.part import Climate, is_plausible
-from body.drivers import Twins
+from body.drivers import SimulatedDrivers
 from body.errors import BadCommand, check_seconds
 from body.health import Health
 
-LONGEST_TOUCH_SECONDS = 3600.0
+MAX_TOUCH_SECONDS = 3600.0
 DELIVERY_WAIT_SECONDS = 30.0
 
 
 class Simulation:
-    def __init__(self, twins: Twins, climate: Climate, health: Mapping[str, Health]) -> None:
+    def __init__(self, twins: SimulatedDrivers, climate: Climate, health: Mapping[str, Health]) -> None:
         self._twins = twins
         self._climate = climate
         self._health = health
@@ -20,7 +20,7 @@ class Simulation:
     def touch(self, seconds: float) -> None:
         """Presses the pad now and lets go after `seconds`. Returns at once."""
         self._health["touch"].require_enabled()
-        check_seconds(seconds, LONGEST_TOUCH_SECONDS)
+        check_seconds(seconds, MAX_TOUCH_SECONDS)
         self._twins.pad.press(seconds)
 
     def set_climate(self, temperature_c: float, humidity_pct: float) -> None:

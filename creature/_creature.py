@@ -8,26 +8,26 @@ from typing import Any
 from body import Body
 from body.voice.part import speakable
 from creature.announcer import Announcer
-from creature.climate_log import ClimateDiary
+from creature.climate_log import ClimateLog
 from creature.inbox import VOICE, WAKE, Inbox
 from creature.manners import Manners
-from creature.outreach.notifier import Courier
-from creature.reminders.scheduler import Keeper
+from creature.outreach.notifier import Notifier
+from creature.reminders.scheduler import ReminderScheduler
 from creature.settings import CreatureSettings
-from creature.status_light import Presence
-from creature.touch import TouchSense
-from creature.watching.camera_log import Eyes
+from creature.status_light import StatusLight
+from creature.touch import TouchHandler
+from creature.watching.camera_log import CameraLog
 from creature.watching.sightings import Sightings
 from memory import BadInput, Draft, Memory, Query, Record, StorageFull
 from memory.base.loop import Loop
 from memory.store import companions
-from memory.store.records import Circumstances
+from memory.store.records import SensorContext
 
 SPEECH_START_SECONDS = 20.0
 RECENT_TOUCHES = 3
 TICK_SECONDS = 0.5
 CLOSE_SECONDS = 2.0
-MOST_HELD = 16
+MAX_HELD = 16
 
 
 class Creature:
@@ -39,13 +39,13 @@ class Creature:
         self.memory = memory
         self.inbox = Inbox(memory, settings.outreach)
         self.manners = Manners(body, memory, settings)
-        self.presence = Presence(body, memory, settings.presence)
-        self.reminders = Keeper(body, memory, settings, self.inbox)
-        self.eyes = Eyes(body, memory, settings.watch, Sightings(memory, settings, self.reminders))
-        self.couriers = [Courier(way, memory, settings.outreach) for way in self.inbox.waking_ways if way != WAKE]
+        self.presence = StatusLight(body, memory, settings.presence)
+        self.reminders = ReminderScheduler(body, memory, settings, self.inbox)
+        self.eyes = CameraLog(body, memory, settings.watch, Sightings(memory, settings, self.reminders))
+        self.couriers = [Notifier(way, memory, settings.outreach) for way in self.inbox.waking_ways if way != WAKE]
         self._announcer = Announcer(body, memory, self.manners)
-        self.touch = TouchSense(body, settings.reflexes, self.inbox, self.manners, self._announcer, self.reminders)
-        body.on_reading(ClimateDiary(memory).add)
+        self.touch = TouchHandler(body, settings.reflexes, self.inbox, self.manners, self._announcer, self.reminders)
+        body.on_reading(ClimateLog(memory).add)
         body.on_reading(self.reminders.measured)
         self._loops = [Loop("life", self.tick), self.eyes.loop, *(courier.loop for courier in self.couriers)]
         self._running = ExitStack()
@@ -128,8 +128,8 @@ class Creature:
         return {"on": bool(self.manners.private_by), "by": self.manners.private_by}
 
     def _hold_speech(self, text: str) -> dict[str, Any]:
-        if len(self.memory.deliveries.waiting([VOICE], MOST_HELD)) >= MOST_HELD:
-            raise BadInput(f"{self.manners.quiet_notice}, and {MOST_HELD} things are already waiting to be said")
+        if len(self.memory.deliveries.waiting([VOICE], MAX_HELD)) >= MAX_HELD:
+            raise BadInput(f"{self.manners.quiet_notice}, and {MAX_HELD} things are already waiting to be said")
         held = self._remember_act("speech", speakable(text), {"held": True}, companions.delivery([VOICE]))
         if held["id"]:
             held["warnings"].append(f"{self.manners.quiet_notice}, so it will be said then.")
@@ -144,7 +144,7 @@ class Creature:
         if kind == "mood" and self.manners.is_quiet:
             warnings.append(f"{self.manners.quiet_notice}, so it will show then.")
         try:
-            (record,) = self.memory.records.add([draft], Circumstances(self.body.simulated, details), companion)
+            (record,) = self.memory.records.add([draft], SensorContext(self.body.simulated, details), companion)
         except StorageFull as full:
             return {"id": None, "simulated": self.body.simulated, "warnings": [*warnings, str(full)]}
         return {"id": record.id, "simulated": self.body.simulated, "warnings": warnings}

@@ -11,7 +11,7 @@ SOUNDING_SECONDS = 60
 # Long enough to answer one reminder with a touch before the next begins.
 GAP_SECONDS = 5
 HELD_SECONDS = 120
-LONGEST_SPOKEN = 1000
+MAX_SPOKEN = 1000
 CALLING = Mood(color="#ffb400", pattern="heartbeat")
 
 
@@ -33,9 +33,7 @@ class Announcer:
         was_held = (self._memory.now() - event.stored_at).total_seconds() > HELD_SECONDS
         # A broken part stops nothing: the others act, and the event reaches Claude all the same.
         with suppress(BodyError):
-            self._body.speak(
-                (f"From {event.stored_at:%H:%M}. " if was_held else "") + event.description[:LONGEST_SPOKEN]
-            )
+            self._body.speak((f"From {event.stored_at:%H:%M}. " if was_held else "") + event.description[:MAX_SPOKEN])
         if event.type == "reminder":
             self._sounding = event
             self._body.show(Layer.CALLING, CALLING, SOUNDING_SECONDS)

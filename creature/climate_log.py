@@ -3,21 +3,21 @@
 import threading
 from contextlib import suppress
 
-from body import Reading
+from body import ClimateReading
 from memory import Draft, Memory, Query, StorageFull
-from memory.store.records import Circumstances
+from memory.store.records import SensorContext
 
 NOTABLE_DEGREES = 1.5
 NOTABLE_HUMIDITY = 8.0
 
 
-class ClimateDiary:
+class ClimateLog:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._lock = threading.Lock()
         self._last_noted: tuple[float, float] | None = None
 
-    def add(self, reading: Reading) -> None:
+    def add(self, reading: ClimateReading) -> None:
         # `status` reports a full disk; a line in the log each minute would only fill it further.
         with self._lock, suppress(StorageFull):
             self._memory.readings.add(reading.temperature_c, reading.humidity_pct, simulated=reading.simulated)
@@ -26,7 +26,7 @@ class ClimateDiary:
             if description := describe_change(self._last_noted, now):
                 draft = Draft(type="climate", source="sensor", description=description)
                 details = {"temperature_c": reading.temperature_c, "humidity_pct": reading.humidity_pct}
-                self._memory.records.add([draft], Circumstances(reading.simulated, details))
+                self._memory.records.add([draft], SensorContext(reading.simulated, details))
                 self._last_noted = now
 
     def _noted_before(self, simulated: bool) -> tuple[float, float] | None:

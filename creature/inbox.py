@@ -7,12 +7,12 @@ from contextlib import contextmanager, suppress
 from creature.settings import OutreachSettings
 from memory import Draft, Memory, NotFound, Record
 from memory.store import companions
-from memory.store.records import Circumstances
+from memory.store.records import SensorContext
 
 # An event that is only NEWS waits for Claude to ask; one that should WAKE also starts a turn in an idle window.
 NEWS, WAKE, VOICE, WEBHOOK, COMMAND = "news", "wake", "voice", "webhook", "command"
-MOST_AT_ONCE = 50
-MOST_RETURNABLE = 500
+MAX_AT_ONCE = 50
+MAX_RETURNABLE = 500
 
 
 class Inbox:
@@ -24,11 +24,11 @@ class Inbox:
         self._handed_out: dict[str, list[str]] = {}  # The ways for which each of the latest events was waiting.
         self._listeners: list[Callable[[], object]] = []
 
-    def post(self, event: Draft, circumstances: Circumstances, *, wakes: bool) -> None:
+    def post(self, event: Draft, circumstances: SensorContext, *, wakes: bool) -> None:
         """Stores the event and sends it on its way, in one step."""
         self._records.add([event], circumstances, companions.delivery(self.waking_ways if wakes else [NEWS]))
         # Old pats make way for new ones, and stay in the memory as records.
-        self._deliveries.keep_latest(NEWS, MOST_AT_ONCE)
+        self._deliveries.keep_latest(NEWS, MAX_AT_ONCE)
         self.ring()
 
     def ring(self) -> None:
@@ -37,7 +37,7 @@ class Inbox:
             listener()
 
     def take(
-        self, *, waking_only: bool = False, most: int = MOST_AT_ONCE, fits: Callable[[list[Record]], bool] = bool
+        self, *, waking_only: bool = False, most: int = MAX_AT_ONCE, fits: Callable[[list[Record]], bool] = bool
     ) -> list[Record]:
         """The oldest events, as many of them as `fits` accepts."""
         with self._taking:
@@ -66,7 +66,7 @@ class Inbox:
         waiting = {way: {due.event.id for due in self._deliveries.waiting([way], len(event_ids))} for way in ways}
         self._deliveries.remove(event_ids, ways)
         self._handed_out |= {one: [way for way in ways if one in waiting[way]] for one in event_ids}
-        self._handed_out = dict(list(self._handed_out.items())[-MOST_RETURNABLE:])
+        self._handed_out = dict(list(self._handed_out.items())[-MAX_RETURNABLE:])
 
     @contextmanager
     def listening(self, listener: Callable[[], object]) -> Iterator[None]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, HttpUrl, model_validator
 
-from memory.settings import Section
+from memory.settings import SettingsSection
 
 # "7:00" is how people write it, and pydantic wants "07:00".
 TimeOfDay = Annotated[time, BeforeValidator(lambda given: given.zfill(5) if isinstance(given, str) else given)]
@@ -18,19 +18,19 @@ def is_between(moment: time, start: time | None, end: time | None) -> bool:
     return start <= moment < end if start <= end else moment >= start or moment < end
 
 
-class WatchSettings(Section):
+class WatchSettings(SettingsSection):
     enabled: bool = False
     interval_seconds: float = Field(default=30, ge=0.01, le=86_400)
     keep: Literal["changes", "all"] = "changes"
 
 
-class ReminderSettings(Section):
+class ReminderSettings(SettingsSection):
     snooze_minutes: float = Field(default=10, gt=0, le=1440)
     climate_cooldown_minutes: float = Field(default=10, ge=0)
     sighting_cooldown_glances: int = Field(default=6, ge=0)
 
 
-class QuietSettings(Section):
+class QuietSettings(SettingsSection):
     start: TimeOfDay | None = None
     end: TimeOfDay | None = None
 
@@ -41,21 +41,21 @@ class QuietSettings(Section):
         return self
 
 
-class ReflexSettings(Section):
+class ReflexSettings(SettingsSection):
     wag: bool = True
     glow: bool = True
     privacy: bool = Field(default=True, description="A long hold switches privacy")
     wake_on: tuple[Literal["tap", "double_tap", "petting", "hold"], ...] = ("hold",)
 
 
-class PresenceSettings(Section):
+class PresenceSettings(SettingsSection):
     activity: bool = True
     breathe: bool = True
     sleeps_at: TimeOfDay = time(23)
     wakes_at: TimeOfDay = time(7)
 
 
-class OutreachSettings(Section):
+class OutreachSettings(SettingsSection):
     command: tuple[str, ...] = Field(default=(), description="A program and its arguments; no shell is involved")
     command_timeout_seconds: float = Field(default=300, gt=0, le=3600)
     webhook_url: HttpUrl | None = Field(default=None, repr=False)
@@ -64,7 +64,7 @@ class OutreachSettings(Section):
     daily_cap: int = Field(default=20, ge=0)
 
 
-class CreatureSettings(Section):
+class CreatureSettings(SettingsSection):
     watch: WatchSettings = WatchSettings()
     reminders: ReminderSettings = ReminderSettings()
     quiet: QuietSettings = QuietSettings()

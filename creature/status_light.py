@@ -19,7 +19,7 @@ LIGHTS: dict[Activity, tuple[Mood, float]] = {
 BREATH = Mood(color="#3c505a", pattern="breathe", period_seconds=8)
 
 
-class Presence:
+class StatusLight:
     def __init__(self, body: Body, memory: Memory, settings: PresenceSettings) -> None:
         self._body = body
         self._memory = memory

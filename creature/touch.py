@@ -6,10 +6,10 @@ from body import Body, BodyError, HoldStage, Layer, Mood, Touch
 from creature.announcer import Announcer
 from creature.inbox import Inbox
 from creature.manners import Manners
-from creature.reminders.scheduler import Keeper
+from creature.reminders.scheduler import ReminderScheduler
 from creature.settings import ReflexSettings
 from memory import Draft
-from memory.store.records import Circumstances
+from memory.store.records import SensorContext
 
 REFLEX_GESTURE, REFLEX_MOOD, REFLEX_SECONDS = "happy", "loving", 1.5
 # The same words each time, so that like touches fold into one line; the figures go in the details.
@@ -23,7 +23,7 @@ DESCRIPTIONS = {
 COUNTDOWN = {"counting": Mood(color="#ff3c00", pattern="fill", period_seconds=4), "long": Mood(color="#ff3c00")}
 
 
-class TouchSense:
+class TouchHandler:
     def __init__(
         self,
         body: Body,
@@ -31,7 +31,7 @@ class TouchSense:
         inbox: Inbox,
         manners: Manners,
         announcer: Announcer,
-        reminders: Keeper,
+        reminders: ReminderScheduler,
     ) -> None:
         self._body = body
         self._settings = settings
@@ -48,7 +48,7 @@ class TouchSense:
         draft = Draft(type="touch", source="sensor", description=", ".join([DESCRIPTIONS[touch.gesture], *meaning]))
         details = {"gesture": touch.gesture, "seconds": round(touch.seconds, 2), "strokes": touch.strokes}
         wakes = not meaning and touch.gesture in self._settings.wake_on
-        self._inbox.post(draft, Circumstances(touch.simulated, details), wakes=wakes)
+        self._inbox.post(draft, SensorContext(touch.simulated, details), wakes=wakes)
         if not meaning:
             self._reminders.touched(touch.simulated)
 

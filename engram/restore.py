@@ -9,7 +9,7 @@ from typing import Any
 from engram.client import local, locate, paths, service
 from engram.client.backup import archives
 from engram.client.errors import Failure
-from engram.client.http import Daemon, with_parameters
+from engram.client.http import DaemonClient, with_parameters
 from engram.client.output import Report
 from engram.service import user
 
@@ -85,7 +85,7 @@ def _restore_here(chunks: Iterator[bytes], home: Path, *, overwrite: bool) -> di
         raise Failure(str(error)) from None
 
 
-def _upload(daemon: Daemon, path: str, chunks: Iterator[bytes], size: int) -> dict[str, Any]:
+def _upload(daemon: DaemonClient, path: str, chunks: Iterator[bytes], size: int) -> dict[str, Any]:
     headers = {"Content-Length": str(size), "Content-Type": "application/x-tar"}
     with daemon.exchange("POST", path, chunks, headers, seconds=ANSWER_SECONDS) as answer:
         return dict(daemon.decode(answer.read()))

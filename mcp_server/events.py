@@ -9,7 +9,7 @@ from creature.inbox import Inbox
 from memory import Record
 
 # Claude Code gives up on a call that has sent nothing for a minute.
-LONGEST_WAIT_SECONDS = 55.0
+MAX_WAIT_SECONDS = 55.0
 
 
 async def wait_for_events(
@@ -18,7 +18,7 @@ async def wait_for_events(
     """Hands nothing to a caller who has hung up, so that the event goes to the next one."""
     loop = asyncio.get_running_loop()
     arrived = asyncio.Event()
-    deadline = loop.time() + min(seconds, LONGEST_WAIT_SECONDS)
+    deadline = loop.time() + min(seconds, MAX_WAIT_SECONDS)
     with inbox.listening(lambda: loop.call_soon_threadsafe(arrived.set)):
         while not (events := await run_in_threadpool(inbox.take, waking_only=waking_only)):
             try:

@@ -28,8 +28,8 @@ GRACE_SECONDS = 2
 log = logging.getLogger(__name__)
 
 
-class Connection(HttpToolsProtocol):
-    def __init__(self, peer: str, on_lost: Callable[["Connection"], None], *arguments: Any) -> None:
+class HttpConnection(HttpToolsProtocol):
+    def __init__(self, peer: str, on_lost: Callable[["HttpConnection"], None], *arguments: Any) -> None:
         super().__init__(*arguments)
         self.peer = peer
         self.opening: asyncio.Task[None] | None = None
@@ -114,7 +114,7 @@ class Server(uvicorn.Server):
         super().__init__(config)
         self._listener, self._settings, self._tls, self._on_ready = listener, settings, tls, on_ready
         self._ending = ending
-        self._open: set[Connection] = set()
+        self._open: set[HttpConnection] = set()
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup([])
@@ -154,7 +154,7 @@ class Server(uvicorn.Server):
             return
         client.setblocking(False)
         if self._make_room(peer):
-            connection = Connection(peer, self._open.discard, self.config, self.server_state, self.lifespan.state)
+            connection = HttpConnection(peer, self._open.discard, self.config, self.server_state, self.lifespan.state)
             self._open.add(connection)
             connection.opening = loop.create_task(self._begin(connection, client))
         else:
@@ -163,7 +163,7 @@ class Server(uvicorn.Server):
                     client.send(_refusal(429, "Too many requests are open at once. Try again in a moment."))
                     client.recv(MAX_HEAD_BYTES)  # Closing on unread bytes would reset, and lose the answer.
 
-    async def _begin(self, connection: Connection, client: socket.socket) -> None:
+    async def _begin(self, connection: HttpConnection, client: socket.socket) -> None:
         try:
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             await asyncio.get_running_loop().connect_accepted_socket(lambda: connection, client, ssl=self._tls)

@@ -13,7 +13,7 @@ SCALE = 2  # Drawn larger and then shrunk, which smooths the lines.
 INK, GRID = "#333333", "#e4e4e4"
 PANELS = (("Temperature (Celsius)", "#d9480f"), ("Relative humidity (%)", "#1971c2"))
 TICK_MINUTES = (1, 5, 15, 60, 180, 360, 720, 1440, 2880, 10_080, 20_160, 43_200, 131_040, 525_600)
-MOST_TICKS = 9
+MAX_TICKS = 9
 
 
 def climate_plot(history: ClimateHistory) -> bytes:
@@ -69,7 +69,7 @@ class _Panel:
 
 
 def _ticks(start: datetime, end: datetime) -> list[tuple[float, str]]:
-    least = (end - start) / MOST_TICKS
+    least = (end - start) / MAX_TICKS
     step = next((step for minutes in TICK_MINUTES if (step := timedelta(minutes=minutes)) >= least), least)
     midnight = start.replace(hour=0, minute=0, second=0, microsecond=0)
     first, last = math.ceil((start - midnight) / step), math.floor((end - midnight) / step)

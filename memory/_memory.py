@@ -10,7 +10,7 @@ from typing import Any, Self
 from PIL import Image
 
 from memory.backup import salvage
-from memory.backup.merge.merge import Ours
+from memory.backup.merge.merge import MergeTarget
 from memory.backup.service import Backups
 from memory.base.clock import Clock
 from memory.base.heavy_worker import heavy_worker
@@ -19,27 +19,27 @@ from memory.conversations.context.recall import Recaller
 from memory.conversations.service import Conversations
 from memory.errors import BadInput, NotFound
 from memory.maintenance import housekeeping
-from memory.maintenance.daily_digest import Days
+from memory.maintenance.daily_digest import DailyDigest
 from memory.maintenance.reindex import Reindexer
-from memory.models import Shelf
-from memory.models.loaded import Encoders
+from memory.models import ModelCache
+from memory.models.loaded import LoadedModels
 from memory.pipeline.describe import PictureDescriber
-from memory.pipeline.embed import Indexer
-from memory.pipeline.read_files import Reader
-from memory.pipeline.vision_endpoint import Vision
+from memory.pipeline.embed import EmbedJobRunner
+from memory.pipeline.read_files import FileJobRunner
+from memory.pipeline.vision_endpoint import VisionJobRunner
 from memory.record import Record
-from memory.search.filters import Scope
+from memory.search.filters import FilteredRecords
 from memory.search.picture_scores import contrasts
 from memory.search.query import Answer, Filters, Query
 from memory.search.searcher import Searcher
 from memory.settings import MemorySettings
 from memory.store import audit, data_folder, disk_reserve, ids, jobs
 from memory.store.assets import Assets, Upload
-from memory.store.climate_readings import Readings
-from memory.store.clock_repair import Timekeeper
+from memory.store.climate_readings import ClimateReadings
+from memory.store.clock_repair import ClockRepair
 from memory.store.erasure import Eraser
-from memory.store.event_queue import Deliveries
-from memory.store.key_values import Switches
+from memory.store.event_queue import EventQueue
+from memory.store.key_values import KeyValues
 from memory.store.links import Links
 from memory.store.records import Records
 from memory.store.reminders import Reminders
@@ -47,7 +47,7 @@ from memory.vectors.chroma.sync import ChromaIndex
 from memory.vectors.vector_table import Vector
 from memory.views.climate import ClimateHistory, ClimateQuery
 from memory.views.gallery import Gallery
-from memory.views.timeline import Chronicler, Timeline, TimelineQuery
+from memory.views.timeline import Timeline, TimelineBuilder, TimelineQuery
 
 FRESH_WAIT_SECONDS = 5.0
 STUCK_WRITE_SECONDS = 600
@@ -82,24 +82,26 @@ class Memory:
         self._started = False
 
         self._assets = Assets(home, settings.storage, self._database)
-        self._time = Timekeeper(self._database, self.clock)
+        self._time = ClockRepair(self._database, self.clock)
         self.records = Records(self._database, self._assets, self._time, settings, self._wake)
         self.links = Links(self._database, settings.zone)
         self._eraser = Eraser(self._database, self._assets, self.clock, self._indexing.wake)
         self.reminders = Reminders(self._database, self._time)
-        self.deliveries = Deliveries(self._database, settings.zone)
-        self.switches = Switches(self._database)
-        self.readings = Readings(self._database, self._time)
+        self.deliveries = EventQueue(self._database, settings.zone)
+        self.switches = KeyValues(self._database)
+        self.readings = ClimateReadings(self._database, self._time)
 
         self._heavy = heavy_worker()
-        self._encoders = Encoders(settings, Shelf(settings.models_folder, self._heavy), self.clock, self._indexing.wake)
-        self._indexer = Indexer(home, self._database, self._encoders, self.clock, self._fetching.wake)
-        self._reader = Reader(
+        self._encoders = LoadedModels(
+            settings, ModelCache(settings.models_folder, self._heavy), self.clock, self._indexing.wake
+        )
+        self._indexer = EmbedJobRunner(home, self._database, self._encoders, self.clock, self._fetching.wake)
+        self._reader = FileJobRunner(
             settings, self._database, self._heavy, self._encoders, self.clock,
             on_read=self._indexing.wake, on_missing_model=self._fetching.wake,
         )  # fmt: skip
         self._describer = PictureDescriber(settings, self._database, self._encoders, self.clock, self._wake)
-        self._vision = Vision(settings, self._database, self.clock)
+        self._vision = VisionJobRunner(settings, self._database, self.clock)
         self.gallery = Gallery(home, self._database, self.records, self._hurry)
         models = [self._encoders.text_model.name, self._encoders.picture_model.name]
         self._chroma = ChromaIndex(home / "chroma", self._database, models, self.clock, settings.index)
@@ -109,12 +111,12 @@ class Memory:
         self.conversations = Conversations(
             settings, self._database, self._assets, self.records, recaller, self.clock, self._indexing.wake
         )
-        self.days = Days(self._database, self.records, self.clock, settings.zone)
+        self.days = DailyDigest(self._database, self.records, self.clock, settings.zone)
         self._eraser.derivers += [self.conversations.journal, self.days]
-        self._upkeep = housekeeping.Upkeep(
+        self._upkeep = housekeeping.Housekeeping(
             settings.storage, self._database, self._assets, self._time, self._eraser, self.days, self._indexing.wake
         )
-        ours = Ours(home, self._database, self._assets, self.days, models, self._wake_all)
+        ours = MergeTarget(home, self._database, self._assets, self.days, models, self._wake_all)
         self.backups = Backups(settings, ours, self.clock)
         self._loops += [Loop("upkeep", self._upkeep.step), Loop("backups", self.backups.step)]
 
@@ -173,7 +175,7 @@ class Memory:
 
     def timeline(self, query: TimelineQuery) -> Timeline:
         with self._database.read() as db:
-            return Chronicler(db, self.settings, self._encoders.picture_model.name).timeline(query, self.now())
+            return TimelineBuilder(db, self.settings, self._encoders.picture_model.name).timeline(query, self.now())
 
     def climate(self, query: ClimateQuery) -> ClimateHistory:
         with self._database.read() as db:
@@ -255,7 +257,7 @@ class Memory:
             }
 
     def _matching(self, db: sqlite3.Connection, filters: Filters) -> list[int]:
-        scope = Scope(db, filters, self.now(), self.settings.place)
+        scope = FilteredRecords(db, filters, self.now(), self.settings.place)
         if scope.is_everything:
             raise BadInput("name ids, or a filter such as a project or a period")
         return scope.newest(-1)

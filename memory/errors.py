@@ -42,7 +42,7 @@ class Busy(MemoryFault):
     """Not now, but perhaps in a moment."""
 
 
-class Occupied(MemoryFault):
+class FolderNotEmpty(MemoryFault):
     """A restore would replace memories, and was not told to."""
 
 

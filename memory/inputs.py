@@ -73,7 +73,7 @@ Tags = Annotated[
 ]
 
 
-class Checked(BaseModel):
+class StrictInput(BaseModel):
     """Input from outside: an unknown name is refused, never ignored."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -93,7 +93,7 @@ class Checked(BaseModel):
         return value is not None or name not in cls.model_fields
 
 
-class _Editable(Checked):
+class _Editable(StrictInput):
     description: Text = ""
     extracted_text: Text | None = None
     source: Source = "user"

@@ -12,18 +12,18 @@ MEGABYTE = 1024 * 1024
 _VISIBLE_ASCII = re.compile(r"[!-~]+")
 
 
-class Section(BaseModel):
+class SettingsSection(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
 
-class StorageSettings(Section):
+class StorageSettings(SettingsSection):
     min_free_mb: int = Field(default=100, ge=0, description="Writes are refused when the disk has less than this")
     max_file_mb: int = Field(default=1024, ge=1, description="The largest file that is taken")
     thin_after_days: float | None = Field(default=None, gt=0, description="Thin the watch frames older than this")
     thin_to_minutes: float = Field(default=60, ge=1, description="Of those, one is kept in each such span")
 
 
-class BackupSettings(Section):
+class BackupSettings(SettingsSection):
     folder: Path | None = Field(default=None, description="Back up there on a timer; best on another device")
     every_hours: float = Field(default=24, gt=0, description="The time between two backups")
     keep: int = Field(default=7, ge=1, description="How many are kept")
@@ -38,7 +38,7 @@ class BackupSettings(Section):
         return folder
 
 
-class EndpointSection(Section):
+class EndpointSection(SettingsSection):
     """The checks of a section that can name a server."""
 
     @field_validator("endpoint_url", check_fields=False)
@@ -87,13 +87,13 @@ class ModelSettings(EndpointSection):
         return self
 
 
-class FileSettings(Section):
+class FileSettings(SettingsSection):
     worker_mb: int = Field(default=1000, ge=1, description="Reading a file is given up when it takes more memory")
     most_seconds: float | None = Field(default=None, gt=0, description="The same for time; by default, by its size")
     folders: list[str] = Field(default=[], description="More folders from which the ingest tool may take a path")
 
 
-class VisionSettings(Section):
+class VisionSettings(SettingsSection):
     url: str | None = Field(default=None, description="An OpenAI-compatible server, which is sent every new picture")
     model: str | None = Field(default=None, description="The vision model's name on that server")
     key: SecretStr | None = Field(default=None, description="Its key, if it wants one")
@@ -134,7 +134,7 @@ class DistilSettings(EndpointSection):
         return self
 
 
-class IndexSettings(Section):
+class IndexSettings(SettingsSection):
     url: str | None = Field(default=None, description="A Chroma server, which is sent ids and vectors")
     key: SecretStr | None = Field(default=None, description="Its key, if it wants one")
     tenant: str = Field(default="default_tenant", description="The tenant on that server")
@@ -169,7 +169,7 @@ class IndexSettings(Section):
         return name
 
 
-class PlaceSettings(Section):
+class PlaceSettings(SettingsSection):
     """Where the body is. "Lyon, France" is looked up; a name such as "Study" can be given coordinates."""
 
     name: str | None = None
@@ -183,7 +183,7 @@ class PlaceSettings(Section):
         return self
 
 
-class MemorySettings(Section):
+class MemorySettings(SettingsSection):
     home: Path
     models_folder: Path
     timezone: str = "UTC"

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any
 
-LONGEST_BACKOFF_SECONDS = 60.0
+MAX_BACKOFF_SECONDS = 60.0
 EXIT_WAIT_SECONDS = 2.0
 WATCH_SECONDS = 0.25
 
@@ -149,7 +149,7 @@ class Worker:
     def _back_off(self) -> None:
         self._deaths += 1
         if self._deaths > 1:
-            self._not_before = self._monotonic() + min(2.0 ** min(self._deaths - 2, 10), LONGEST_BACKOFF_SECONDS)
+            self._not_before = self._monotonic() + min(2.0 ** min(self._deaths - 2, 10), MAX_BACKOFF_SECONDS)
 
     def _stop_when_idle(self) -> None:
         if self._idle_seconds is None:

@@ -3,7 +3,7 @@
 import threading
 from typing import Protocol
 
-from body.camera.picture import Capture
+from body.camera.picture import Photo
 from body.clock import Clock
 from body.errors import PartUnavailable
 from body.health import Health
@@ -17,11 +17,11 @@ TURN_WAIT_SECONDS = 20.0
 RECHECK_SECONDS = 300.0
 
 
-class Lens(Protocol):
+class CameraDriver(Protocol):
     def check(self) -> None:
         """Raises if there is no camera, without taking a picture."""
 
-    def capture(self) -> Capture:
+    def capture(self) -> Photo:
         """Returns or raises within a deadline."""
 
     def close(self) -> None:
@@ -29,7 +29,7 @@ class Lens(Protocol):
 
 
 class Camera:
-    def __init__(self, lens: Lens, ring: Ring, health: Health, clock: Clock) -> None:
+    def __init__(self, lens: CameraDriver, ring: Ring, health: Health, clock: Clock) -> None:
         self.loop = Loop("camera", clock, self._check_until_found)
         self._lens = lens
         self._ring = ring
@@ -38,7 +38,7 @@ class Camera:
         self._turn = threading.Lock()
         self._found = False
 
-    def capture(self, *, flash: bool = True) -> Capture:
+    def capture(self, *, flash: bool = True) -> Photo:
         """Tries afresh even if the last capture failed. Without `flash`, the caller shows that the camera is on."""
         self._health.require_enabled()
         if not self._turn.acquire(timeout=TURN_WAIT_SECONDS):

@@ -4,7 +4,7 @@ import contextlib
 import time
 from typing import Any
 
-from body.camera.picture import Capture, develop
+from body.camera.picture import Photo, develop
 from body.errors import DriverError, missing_library
 from body.settings import CameraSettings
 from workers import Worker, WorkerError, WorkerTimeout
@@ -16,7 +16,7 @@ RIBBON = "switch the Pi off, reseat the ribbon cable at both ends, and try `rpic
 NO_FRAME = f"no frame came, which usually means a loose cable; {RIBBON}"
 
 
-class PiLens:
+class PiCameraDriver:
     def __init__(self, settings: CameraSettings) -> None:
         self._deadline = settings.settle_seconds + FOCUS_SECONDS + settings.timeout_seconds + DEVELOP_SECONDS
         self._worker = Worker(
@@ -30,10 +30,10 @@ class PiLens:
     def check(self) -> None:
         self._call("check", START_DEADLINE_SECONDS)
 
-    def capture(self) -> Capture:
+    def capture(self) -> Photo:
         if self._worker.pid is None:
             self.check()  # the slow import gets a deadline of its own
-        capture: Capture = self._call("capture", self._deadline)
+        capture: Photo = self._call("capture", self._deadline)
         return capture
 
     def close(self) -> None:
@@ -69,7 +69,7 @@ class Picamera:
         if not self._library.global_camera_info():
             raise DriverError(f"no camera was found; check that the user is in the video group, or else {RIBBON}")
 
-    def capture(self) -> Capture:
+    def capture(self) -> Photo:
         if self._camera is None:
             self._open()
         camera = self._camera

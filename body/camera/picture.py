@@ -11,18 +11,18 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
-MOST_PIXELS = 70_000_000
+MAX_PIXELS = 70_000_000
 
 
 @dataclass(frozen=True)
-class Capture:
+class Photo:
     jpeg: bytes = field(repr=False)
     width: int
     height: int
     simulated: bool
 
 
-def develop(image: "Image", settings: CameraSettings, *, simulated: bool) -> Capture:
+def develop(image: "Image", settings: CameraSettings, *, simulated: bool) -> Photo:
     """Turns clockwise, then flips, then shrinks to fit. It never enlarges or distorts."""
     from PIL import ImageOps
 
@@ -34,10 +34,10 @@ def develop(image: "Image", settings: CameraSettings, *, simulated: bool) -> Cap
     image.thumbnail((settings.width, settings.height))
     jpeg = io.BytesIO()
     image.save(jpeg, "JPEG", quality=settings.quality)
-    return Capture(jpeg.getvalue(), image.width, image.height, simulated)
+    return Photo(jpeg.getvalue(), image.width, image.height, simulated)
 
 
-def develop_file(content: bytes, settings: CameraSettings) -> Capture:
+def develop_file(content: bytes, settings: CameraSettings) -> Photo:
     """Makes a simulated capture of a picture file. A JPEG that needs no change is passed on byte for byte.
 
     Raises:
@@ -47,18 +47,18 @@ def develop_file(content: bytes, settings: CameraSettings) -> Capture:
 
     try:
         image = Image.open(io.BytesIO(content), formats=FORMATS)
-        if image.width * image.height > MOST_PIXELS:
+        if image.width * image.height > MAX_PIXELS:
             raise ValueError("too many pixels")
         image.load()
         upright = image.getexif().get(ExifTags.Base.Orientation) not in range(2, 9)
         fits = image.width <= settings.width and image.height <= settings.height
         turned = settings.rotation or settings.flip_horizontal or settings.flip_vertical
         if image.format in ("JPEG", "MPO") and upright and fits and not turned:
-            return Capture(content, image.width, image.height, simulated=True)
+            return Photo(content, image.width, image.height, simulated=True)
         return develop(ImageOps.exif_transpose(image), settings, simulated=True)
     except Exception as error:  # Pillow's decoders raise many kinds
         raise BadCommand(
-            f"That is not a whole picture of at most {MOST_PIXELS // 10**6} megapixels; send {', '.join(FORMATS)}."
+            f"That is not a whole picture of at most {MAX_PIXELS // 10**6} megapixels; send {', '.join(FORMATS)}."
         ) from error
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from body.camera.picture import Capture, develop, develop_file
+from body.camera.picture import Photo, develop, develop_file
 from body.errors import BadCommand, DriverError
 from body.settings import CameraSettings
 
@@ -20,11 +20,11 @@ VIDEO_STEP_SECONDS = 1.0
 REMEDY = "point --camera-source at a folder of pictures or a video"
 
 
-class SimulatedLens:
+class SimulatedCamera:
     def __init__(self, settings: CameraSettings, source: Path | None) -> None:
         self._settings = settings
         self._source = source.expanduser().absolute() if source else None
-        self._posted: Capture | None = None
+        self._posted: Photo | None = None
         self._last_name = ""
         self._frames: Iterator[Image] = iter(())
 
@@ -39,7 +39,7 @@ class SimulatedLens:
         if self._source.is_dir() and not _picture_names(self._source):
             raise DriverError(f"{self._source} holds no pictures; {REMEDY}")
 
-    def capture(self) -> Capture:
+    def capture(self) -> Photo:
         if self._posted:
             return self._posted
         if self._source is None:
@@ -55,12 +55,12 @@ class SimulatedLens:
         self._frames = iter(())
 
     @cached_property
-    def _desk(self) -> Capture:
+    def _desk(self) -> Photo:
         from body.camera.default_scene import draw_desk
 
         return develop(draw_desk(), self._settings, simulated=True)
 
-    def _next_picture(self, folder: Path, names: list[str]) -> Capture:
+    def _next_picture(self, folder: Path, names: list[str]) -> Photo:
         # Going by name, not by count, keeps the order while pictures are added and removed.
         for name in sorted(names, key=lambda name: (name <= self._last_name, name)):
             try:
@@ -72,7 +72,7 @@ class SimulatedLens:
             return capture
         raise DriverError(f"{self._source} holds no readable pictures; {REMEDY}")
 
-    def _next_frame(self, video: Path) -> Capture:
+    def _next_frame(self, video: Path) -> Photo:
         frame = next(self._frames, None)
         if frame is None:
             self._frames = _video_frames(video)

@@ -7,7 +7,7 @@ from typing import Protocol
 from body.clock import Clock
 from body.errors import DriverError
 from body.health import Health
-from body.listeners import Relay
+from body.listeners import ListenerQueue
 from body.loop import Loop
 from body.settings import ClimateSettings
 
@@ -16,7 +16,7 @@ ATTEMPTS = 4  # single failures are normal
 GRACE_SECONDS = 30.0
 
 
-class Sensor(Protocol):
+class ClimateDriver(Protocol):
     def read(self) -> tuple[float, float]:
         """Measures afresh: degrees Celsius and percent relative humidity."""
 
@@ -24,7 +24,7 @@ class Sensor(Protocol):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ClimateReading:
     temperature_c: float
     humidity_pct: float
     age_seconds: float
@@ -38,9 +38,9 @@ def is_plausible(temperature_c: float, humidity_pct: float) -> bool:
 
 class Climate:
     def __init__(
-        self, settings: ClimateSettings, sensor: Sensor, health: Health, clock: Clock, *, simulated: bool
+        self, settings: ClimateSettings, sensor: ClimateDriver, health: Health, clock: Clock, *, simulated: bool
     ) -> None:
-        self.readings: Relay[Reading] = Relay("climate", clock)
+        self.readings: ListenerQueue[ClimateReading] = ListenerQueue("climate", clock)
         self.loop = Loop("climate", clock, self._step)
         self._interval = settings.interval_seconds if simulated else max(settings.interval_seconds, RETRY_SECONDS)
         self._sensor = sensor
@@ -48,11 +48,11 @@ class Climate:
         self._clock = clock
         self._simulated = simulated
         self._lock = threading.Lock()
-        self._latest: tuple[Reading, float] | None = None
+        self._latest: tuple[ClimateReading, float] | None = None
         self._failures = 0
         self._due = clock.now()
 
-    def current(self) -> Reading | None:
+    def current(self) -> ClimateReading | None:
         if (latest := self._latest) is None:
             return None
         reading, taken_at = latest
@@ -72,13 +72,13 @@ class Climate:
             self._health.succeed()
             return self.readings.send(reading)
 
-    def _read(self) -> Reading:
+    def _read(self) -> ClimateReading:
         temperature_c, humidity_pct = self._sensor.read()
         if not is_plausible(temperature_c, humidity_pct):
             raise DriverError(
                 "it sends impossible values; check that it is a DHT22 on 3.3 V with a pull-up resistor on its data wire"
             )
-        return Reading(float(temperature_c), float(humidity_pct), 0.0, self._simulated)
+        return ClimateReading(float(temperature_c), float(humidity_pct), 0.0, self._simulated)
 
     def _note_failure(self, error: Exception) -> None:
         self._failures += 1

@@ -17,7 +17,7 @@ from body.ring.patterns import PATTERNS, Pattern
 from body.settings import RingSettings
 
 
-class Strip(Protocol):
+class RingDriver(Protocol):
     def show(self, frame: Frame) -> None: ...
 
     def close(self) -> None: ...
@@ -55,7 +55,9 @@ class _Light:
 
 
 class Ring:
-    def __init__(self, settings: RingSettings, open_strip: Callable[[], Strip], health: Health, clock: Clock) -> None:
+    def __init__(
+        self, settings: RingSettings, open_strip: Callable[[], RingDriver], health: Health, clock: Clock
+    ) -> None:
         self.loop = Loop("ring", clock, self._step, self._go_dark)
         self._pixels = settings.pixels
         self._levels = output_levels(settings.gamma, settings.brightness)

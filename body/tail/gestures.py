@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-LONGEST_WAG_SECONDS = 30.0
+MAX_WAG_SECONDS = 30.0
 
 
 class Gesture(BaseModel):
@@ -15,7 +15,7 @@ class Gesture(BaseModel):
 
     positions: tuple[Annotated[float, Field(ge=-1, le=1)], ...] = Field(min_length=1, max_length=64)
     beat_seconds: float = Field(default=0.25, ge=0.08, le=5)
-    seconds: float = Field(default=2.0, gt=0, le=LONGEST_WAG_SECONDS)
+    seconds: float = Field(default=2.0, gt=0, le=MAX_WAG_SECONDS)
 
     def position(self, elapsed: float, seconds: float) -> float:
         """Where the tail is `elapsed` into a performance of `seconds`, which starts and ends at rest."""

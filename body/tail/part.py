@@ -17,7 +17,7 @@ from body.tail.gestures import Gesture
 
 FRAME_SECONDS = 0.02  # a servo takes one pulse in this time
 SETTLE_SECONDS = 0.25
-MOST_WAITING = 4
+MAX_WAITING = 4
 POSE_DEGREES_PER_SECOND = 60.0
 
 
@@ -68,8 +68,8 @@ class Tail:
         with self._lock:
             if (gesture, seconds) in self._waiting:
                 return
-            if len(self._waiting) >= MOST_WAITING:
-                raise BadCommand(f"The tail has {MOST_WAITING} gestures waiting already; try again in a few seconds.")
+            if len(self._waiting) >= MAX_WAITING:
+                raise BadCommand(f"The tail has {MAX_WAITING} gestures waiting already; try again in a few seconds.")
             self._waiting.append((gesture, seconds))
         self.loop.wake()
 

@@ -9,18 +9,18 @@ from body.clock import Clock
 from body.device import Device
 from body.errors import DriverError
 from body.health import Health
-from body.listeners import Relay, call_each
+from body.listeners import ListenerQueue, call_each
 from body.loop import Loop, earliest
 from body.settings import TouchSettings
-from body.touch.recognizer import LONGEST_HOLD_SECONDS, HoldStage, Recognizer, Touch
+from body.touch.recognizer import MAX_HOLD_SECONDS, HoldStage, Recognizer, Touch
 
 CONTACT_GAP_SECONDS = 0.2
-MOST_QUEUED_EDGES = 4096
+MAX_QUEUED_EDGES = 4096
 
 OnEdge = Callable[[bool, float], None]
 
 
-class Pad(Protocol):
+class TouchDriver(Protocol):
     def listen(self, on_edge: OnEdge) -> bool:
         """Reports each edge from now on (pressed or not, and when), and says whether the pad is down already."""
 
@@ -29,22 +29,28 @@ class Pad(Protocol):
 
 class TouchSensor:
     def __init__(
-        self, settings: TouchSettings, open_pad: Callable[[], Pad], health: Health, clock: Clock, *, simulated: bool
+        self,
+        settings: TouchSettings,
+        open_pad: Callable[[], TouchDriver],
+        health: Health,
+        clock: Clock,
+        *,
+        simulated: bool,
     ) -> None:
         self.contact_listeners: list[Callable[[], object]] = []
         self.hold_listeners: list[Callable[[HoldStage], object]] = []
         self._stage: HoldStage = "none"
-        self.gestures: Relay[Touch] = Relay("touch", clock)
+        self.gestures: ListenerQueue[Touch] = ListenerQueue("touch", clock)
         self._device = Device(open_pad, health, clock)
         self.loop = Loop("touch", clock, self._step, self._device.close)
         self._recognizer = Recognizer(settings.debounce_seconds, simulated=simulated)
         self._pin = settings.pin
         self._health = health
         self._clock = clock
-        self._edges: deque[tuple[bool, float]] = deque(maxlen=MOST_QUEUED_EDGES)
+        self._edges: deque[tuple[bool, float]] = deque(maxlen=MAX_QUEUED_EDGES)
         self._last_contact = -math.inf
 
-    def _listen(self, pad: Pad) -> None:
+    def _listen(self, pad: TouchDriver) -> None:
         if pad.listen(self._on_edge):
             self._recognizer.found_pressed(self._clock.now())
 
@@ -77,7 +83,7 @@ class TouchSensor:
             return
         self._health.fail(
             DriverError(
-                f"it is stuck, reading as touched for over {LONGEST_HOLD_SECONDS:g} s; take away whatever lies on it, "
+                f"it is stuck, reading as touched for over {MAX_HOLD_SECONDS:g} s; take away whatever lies on it, "
                 f"and check its wire to GPIO{self._pin} and touch.active_high"
             )
         )

@@ -5,10 +5,10 @@ from typing import Literal
 
 HOLD_SECONDS = 1.0
 LONG_HOLD_SECONDS = 5.0
-LONGEST_HOLD_SECONDS = 10.0
+MAX_HOLD_SECONDS = 10.0
 STUCK_SECONDS = 10.5
 STROKE_GAP_SECONDS = 0.6
-LONGEST_PETTING_SECONDS = 20.0
+MAX_PETTING_SECONDS = 20.0
 RUBBING_BOUNCES = 12
 
 GestureName = Literal["tap", "double_tap", "petting", "hold", "long_hold"]
@@ -16,7 +16,7 @@ HoldStage = Literal["none", "counting", "long"]
 _STAGES: tuple[tuple[HoldStage, float], ...] = (
     ("none", HOLD_SECONDS),
     ("counting", LONG_HOLD_SECONDS),
-    ("long", LONGEST_HOLD_SECONDS),
+    ("long", MAX_HOLD_SECONDS),
 )
 
 
@@ -97,11 +97,11 @@ class Recognizer:
         seconds = round(lifted - contact.began, 3)
         if contact.counts and seconds < HOLD_SECONDS:
             self._strokes.append((contact.began, lifted))
-            if lifted - self._strokes[0][0] >= LONGEST_PETTING_SECONDS:
+            if lifted - self._strokes[0][0] >= MAX_PETTING_SECONDS:
                 self._name_strokes()
             return
         self._name_strokes()
-        if not contact.counts or seconds > LONGEST_HOLD_SECONDS:
+        if not contact.counts or seconds > MAX_HOLD_SECONDS:
             return
         if contact.bounces >= RUBBING_BOUNCES:
             # Holds have consequences, so a flickering contact must never pass for one.

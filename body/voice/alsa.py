@@ -10,7 +10,7 @@ CONTROL_DEADLINE_SECONDS = 5.0
 
 class AlsaSpeaker:
     def __init__(self, settings: VoiceSettings) -> None:
-        self._worker = Worker("voice", "body.voice.worker:Studio", settings, idle_seconds=settings.idle_seconds)
+        self._worker = Worker("voice", "body.voice.worker:VoiceWorker", settings, idle_seconds=settings.idle_seconds)
 
     def check(self) -> None:
         self._worker.call("check", deadline=SYNTHESIS_DEADLINE_SECONDS)

@@ -13,8 +13,8 @@ from body.loop import Loop
 from body.ring.moods import Mood
 from body.ring.part import Layer, Ring
 
-LONGEST_TEXT = 2000
-MOST_WAITING = 16
+MAX_TEXT = 2000
+MAX_WAITING = 16
 POLL_SECONDS = 0.1
 OVERRUN_SECONDS = 10.0
 SPEAKING = Mood(color="#78c8ff", pattern="pulse")
@@ -22,7 +22,7 @@ SPEAKING = Mood(color="#78c8ff", pattern="pulse")
 UNSPEAKABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-class Speaker(Protocol):
+class VoiceDriver(Protocol):
     def check(self) -> None:
         """Raises if speech would fail, without making a sound."""
 
@@ -63,7 +63,7 @@ class Utterance:
 
 
 class Voice:
-    def __init__(self, speaker: Speaker, ring: Ring, health: Health, clock: Clock) -> None:
+    def __init__(self, speaker: VoiceDriver, ring: Ring, health: Health, clock: Clock) -> None:
         self.last_spoken: str | None = None
         self.loop = Loop("voice", clock, self._step, self._finish)
         self._speaker = speaker
@@ -88,8 +88,8 @@ class Voice:
         with self._lock:
             if interrupt:
                 self.hush()
-            if len(self._waiting) >= MOST_WAITING:
-                raise BadCommand(f"{MOST_WAITING} utterances are waiting already; let them finish, or interrupt them.")
+            if len(self._waiting) >= MAX_WAITING:
+                raise BadCommand(f"{MAX_WAITING} utterances are waiting already; let them finish, or interrupt them.")
             self._waiting.append(utterance)
         self.loop.wake()
         return utterance
@@ -157,6 +157,6 @@ def speakable(text: str) -> str:
     text = UNSPEAKABLE.sub(" ", text).strip()
     if not text:
         raise BadCommand("There is nothing to say: the text is empty.")
-    if len(text) > LONGEST_TEXT:
-        raise BadCommand(f"The text has {len(text)} characters; say at most {LONGEST_TEXT} at a time.")
+    if len(text) > MAX_TEXT:
+        raise BadCommand(f"The text has {len(text)} characters; say at most {MAX_TEXT} at a time.")
     return text

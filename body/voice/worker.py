@@ -14,7 +14,7 @@ EARLY_FAILURE_SECONDS = 0.3
 CHECK_SECONDS = 5.0
 
 
-class Studio:
+class VoiceWorker:
     def __init__(self, settings: VoiceSettings) -> None:
         self._synthesizer = Piper(settings) if settings.driver == "piper" else Espeak(settings)
         self._device = settings.device

@@ -18,14 +18,14 @@ LOOK_AGAIN_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
-class Courier:
+class Notifier:
     def __init__(self, way: str, memory: Memory, settings: OutreachSettings) -> None:
         self.loop = Loop(way, self.step)
         self.problem: str | None = None
         self._way = way
         self._memory = memory
         self._settings = settings
-        self._worker = Worker(way, "creature.outreach.send:Errands", idle_seconds=5)
+        self._worker = Worker(way, "creature.outreach.send:Sender", idle_seconds=5)
         self._not_before = 0.0
 
     def step(self) -> float | None:

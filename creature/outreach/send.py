@@ -13,7 +13,7 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
-class Errands:
+class Sender:
     """Each raises with a reason that holds neither the event nor the address, which is often a secret."""
 
     def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> None:

@@ -8,26 +8,26 @@ from typing import Any
 
 from pydantic import Field
 
-from body import Body, Reading
+from body import Body, ClimateReading
 from creature.inbox import VOICE, Inbox
 from creature.reminders.moments import future_moment
 from creature.reminders.schedules import parse_schedule
 from creature.reminders.thresholds import parse_threshold
 from creature.settings import CreatureSettings
 from memory import BadInput, Draft, Memory, NotFound, Record
-from memory.inputs import Checked, Label
+from memory.inputs import Label, StrictInput
 from memory.record import LOCAL_TIME
 from memory.store import companions
-from memory.store.records import Circumstances
+from memory.store.records import SensorContext
 from memory.store.reminders import Kind, Reminder
 
 LATE_SECONDS = 120
-MOST_STANDING = 1000
+MAX_STANDING = 1000
 NEEDS_PART = {"when_touched": "touch", "when_climate": "climate", "when_seen": "camera"}
 _DAYS_PLURAL = re.compile(r"(?:(?<=\wday)|(?<=weekend))s\b")
 
 
-class Remind(Checked):
+class RemindArguments(StrictInput):
     text: str | None = Field(default=None, max_length=1000, description="What to say")
     at: Label | None = Field(default=None, description='"in 20 minutes", "tomorrow 9:00"')
     every: Label | None = Field(default=None, description='"weekdays at 9", "2 hours"')
@@ -38,7 +38,7 @@ class Remind(Checked):
     cancel: Label | None = Field(default=None, description="A reminder's id")
 
 
-class Keeper:
+class ReminderScheduler:
     def __init__(self, body: Body, memory: Memory, settings: CreatureSettings, inbox: Inbox) -> None:
         self._body = body
         self._memory = memory
@@ -46,7 +46,7 @@ class Keeper:
         self._inbox = inbox
         self._firing = threading.RLock()
 
-    def handle(self, asked: Remind) -> dict[str, Any]:
+    def handle(self, asked: RemindArguments) -> dict[str, Any]:
         """Sets or cancels one; with nothing asked, only lists. The answer always has those that stand."""
         kinds: tuple[Kind, ...] = ("at", "every", "when_seen", "when_touched", "when_climate")
         triggers = [kind for kind in kinds if getattr(asked, kind)]
@@ -78,9 +78,9 @@ class Keeper:
     def touched(self, simulated: bool) -> None:
         with self._firing:
             for reminder in self._memory.reminders.standing("when_touched"):
-                self.fire(reminder, "", Circumstances(simulated))
+                self.fire(reminder, "", SensorContext(simulated))
 
-    def measured(self, reading: Reading) -> None:
+    def measured(self, reading: ClimateReading) -> None:
         cooldown = self._settings.reminders.climate_cooldown_minutes * 60
         with self._firing:
             for reminder in self._memory.reminders.standing("when_climate"):
@@ -88,7 +88,7 @@ class Keeper:
                 if line.is_crossed(reading) and self.is_ready(reminder, cooldown):
                     figures = {"temperature_c": reading.temperature_c, "humidity_pct": reading.humidity_pct}
                     remark = f"the room is at {reading.temperature_c:.1f} °C and {reading.humidity_pct:.0f}% humidity"
-                    self.fire(reminder, remark, Circumstances(reading.simulated, figures))
+                    self.fire(reminder, remark, SensorContext(reading.simulated, figures))
                 elif not reminder.armed and line.is_well_clear(reading):
                     self._memory.reminders.rearm(reminder)
 
@@ -102,7 +102,7 @@ class Keeper:
             self._set(text, "at", f"in {minutes * 60:.0f} seconds", event.project)
 
     def fire(
-        self, reminder: Reminder, remark: str, cause: Circumstances | None = None, next_due: float | None = None
+        self, reminder: Reminder, remark: str, cause: SensorContext | None = None, next_due: float | None = None
     ) -> None:
         # After a crash between these two steps, the same `ref` finds the event that was already stored.
         draft = Draft(
@@ -113,7 +113,7 @@ class Keeper:
             ref=f"{reminder.id}/{reminder.firings}",
         )
         details = {**(cause.details if cause else {}), "reminder": reminder.id}
-        events = self._memory.records.add([draft], Circumstances(bool(cause and cause.simulated), details))
+        events = self._memory.records.add([draft], SensorContext(bool(cause and cause.simulated), details))
         ways = [*self._inbox.waking_ways, *[VOICE] * self._body.present] if events else []
         event_id = events[0].id if events else reminder.id
         self._memory.reminders.fired(reminder, event_id, ways, self._memory.clock.now(), next_due)
@@ -132,8 +132,8 @@ class Keeper:
         elif kind == "when_climate":
             rule = str(parse_threshold(rule))
         rule = "" if kind == "when_touched" else " ".join(rule.split())
-        if len(self._memory.reminders.standing()) >= MOST_STANDING:
-            raise BadInput(f"{MOST_STANDING:,} reminders are standing already; cancel some")
+        if len(self._memory.reminders.standing()) >= MAX_STANDING:
+            raise BadInput(f"{MAX_STANDING:,} reminders are standing already; cancel some")
         (record,) = self._memory.records.add(
             [Draft(type="reminder", description=text, project=project)],
             companion=companions.reminder(kind, rule, due, is_a_delay=is_a_delay),

@@ -11,7 +11,7 @@ from memory import BadInput
 from memory.errors import quoted
 
 EXAMPLES = 'such as "weekdays at 9", "Monday and Thursday at 18:30", "2 hours" or "month on the 1st"'
-SHORTEST_SECONDS = 1
+MIN_SECONDS = 1
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 GROUPS = {"day": range(7), "daily": range(7), "weekday": range(5), "workday": range(5), "weekend": range(5, 7)}
 PARTS_OF_THE_DAY = {"morning": time(8), "afternoon": time(15), "evening": time(19), "night": time(22)}
@@ -65,7 +65,7 @@ def parse_schedule(text: str) -> Schedule:
     )
     try:
         if (seconds := delay_seconds(interval)) is not None:
-            if seconds < SHORTEST_SECONDS:
+            if seconds < MIN_SECONDS:
                 raise ValueError(said)
             return Schedule(seconds_apart=seconds)
         return _by_the_calendar(said)

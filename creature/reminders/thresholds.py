@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from body import Reading
+from body import ClimateReading
 from memory import BadInput
 from memory.errors import quoted
 
@@ -26,13 +26,13 @@ class Threshold:
     def __str__(self) -> str:
         return f"{self.what} {self.side} {self.value:g}"
 
-    def is_crossed(self, reading: Reading) -> bool:
+    def is_crossed(self, reading: ClimateReading) -> bool:
         return self._beyond(reading) > 0 or (self.side.endswith("=") and self._beyond(reading) == 0)
 
-    def is_well_clear(self, reading: Reading) -> bool:
+    def is_well_clear(self, reading: ClimateReading) -> bool:
         return self._beyond(reading) <= -HYSTERESIS[self.what]
 
-    def _beyond(self, reading: Reading) -> float:
+    def _beyond(self, reading: ClimateReading) -> float:
         measured = reading.temperature_c if self.what == "temperature" else reading.humidity_pct
         return measured - self.value if self.side.startswith(">") else self.value - measured
 

@@ -3,19 +3,19 @@
 from collections import deque
 from typing import Any
 
-from body import Body, Capture, PartUnavailable
+from body import Body, PartUnavailable, Photo
 from creature.settings import WatchSettings
 from creature.watching.change import ChangeDetector
 from creature.watching.sightings import Sightings
 from memory import Draft, Memory, Record
 from memory.base.loop import Loop
-from memory.store.records import Circumstances
+from memory.store.records import SensorContext
 
 BROKEN_PAUSE_SECONDS = 5.0
-MOST_UNCHECKED_LOOKS = 4
+MAX_UNCHECKED_LOOKS = 4
 
 
-class Eyes:
+class CameraLog:
     def __init__(self, body: Body, memory: Memory, settings: WatchSettings, sightings: Sightings) -> None:
         self.loop = Loop("watcher", self.step)
         self.is_watching = settings.enabled and body.present and body.settings.camera.enabled
@@ -24,7 +24,7 @@ class Eyes:
         self._settings = settings
         self._sightings = sightings
         self._detector = ChangeDetector()
-        self._looks: deque[tuple[Record, bytes]] = deque(maxlen=MOST_UNCHECKED_LOOKS)
+        self._looks: deque[tuple[Record, bytes]] = deque(maxlen=MAX_UNCHECKED_LOOKS)
         self._next_glance = 0.0
         body.set_watching(self.is_watching)
 
@@ -57,8 +57,8 @@ class Eyes:
             if change:
                 self._sightings.check(record, capture.jpeg, change)
 
-    def _keep(self, capture: Capture, draft: Draft, **more: Any) -> Record:
+    def _keep(self, capture: Photo, draft: Draft, **more: Any) -> Record:
         moment = {"width": capture.width, "height": capture.height, "mood": self._body.state().mood, **more}
         if reading := self._body.climate():
             moment |= {"temperature_c": reading.temperature_c, "humidity_pct": reading.humidity_pct}
-        return self._memory.records.add_capture(capture.jpeg, draft, Circumstances(capture.simulated, moment))
+        return self._memory.records.add_capture(capture.jpeg, draft, SensorContext(capture.simulated, moment))

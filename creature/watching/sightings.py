@@ -5,22 +5,22 @@ import re
 
 from PIL import Image
 
-from creature.reminders.scheduler import Keeper
+from creature.reminders.scheduler import ReminderScheduler
 from creature.settings import CreatureSettings
 from creature.watching.change import Change
 from memory import Memory, Record
 from memory.models import ModelUnavailable
-from memory.store.records import Circumstances
+from memory.store.records import SensorContext
 
 # On the scale of `Memory.resemblance`. A thing is small in a room, so the part that changed is judged as well as the
 # whole, and their mean decides; either alone mistakes a blurred leg for a dog, or misses a visitor.
 SEEN, GONE = -5.0, -9.0
-MARGIN, SMALLEST_SHARE = 1.2, 0.25
+MARGIN, MIN_SHARE = 1.2, 0.25
 _PLACE = re.compile(r" (?:on|in|at|by|near|under|behind|beside|next to|outside) ")
 
 
 class Sightings:
-    def __init__(self, memory: Memory, settings: CreatureSettings, reminders: Keeper) -> None:
+    def __init__(self, memory: Memory, settings: CreatureSettings, reminders: ReminderScheduler) -> None:
         self._memory = memory
         self._reminders = reminders
         self._cooldown_seconds = settings.reminders.sighting_cooldown_glances * settings.watch.interval_seconds
@@ -39,7 +39,7 @@ class Sightings:
         for number, watch in enumerate(watches):
             if scores[:, number].mean(axis=0).min() >= SEEN:
                 if self._reminders.is_ready(watch, self._cooldown_seconds):
-                    cause = Circumstances(picture.simulated, {"picture": picture.id})
+                    cause = SensorContext(picture.simulated, {"picture": picture.id})
                     self._reminders.fire(watch, f"seen: {watch.rule}", cause)
             elif not watch.armed and scores[0, number].min() < GONE:
                 self._memory.reminders.rearm(watch)
@@ -48,6 +48,6 @@ class Sightings:
 def _closer(image: Image.Image, change: Change) -> Image.Image:
     width, height = image.size
     left, top, right, bottom = change.box
-    reach = max((right - left) * width, (bottom - top) * height, height * SMALLEST_SHARE) * MARGIN / 2
+    reach = max((right - left) * width, (bottom - top) * height, height * MIN_SHARE) * MARGIN / 2
     x, y = (left + right) * width / 2, (top + bottom) * height / 2
     return image.crop((max(0, x - reach), max(0, y - reach), min(width, x + reach), min(height, y + reach)))

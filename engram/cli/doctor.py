@@ -21,7 +21,7 @@ def doctor(guided: bool, parts: tuple[str, ...], deep: bool) -> Output:
     from engram.client.errors import Failure
     from engram.doctor.findings import Finding, as_report, as_text, count, failure
     from engram.doctor.guided import guide
-    from engram.doctor.run import Examination
+    from engram.doctor.run import DoctorRun
 
     found: list[Finding] = []
 
@@ -33,7 +33,7 @@ def doctor(guided: bool, parts: tuple[str, ...], deep: bool) -> Output:
                 click.echo(printable(as_text(finding, shutil.get_terminal_size().columns)), err=wants_json())
 
     with ExitStack() as held:
-        examination = Examination(held, deep=deep)
+        examination = DoctorRun(held, deep=deep)
         tell(examination.run())
         try:
             if guided or parts:

@@ -12,9 +12,9 @@ from engram.cli.command import Output, command, printable
 from engram.client import locate
 from engram.client.errors import Failure
 from engram.client.files import export as exporting
-from engram.client.files.batch import Batch
+from engram.client.files.batch import FileBatch
 
-MOST_NAMED = 20
+MAX_NAMED = 20
 ANY_PATH = click.Path(path_type=Path, readable=False)
 
 
@@ -30,7 +30,7 @@ ANY_PATH = click.Path(path_type=Path, readable=False)
 @click.option("--at", "timestamp", metavar="TIME", help="When it happened, if not at its own date or now.")
 def ingest(paths: tuple[Path, ...], tags: tuple[str, ...], **fields: Any) -> Output:
     """Store files and whole folders. Run it again to resume: what is there already is not stored twice."""
-    batch = Batch()
+    batch = FileBatch()
     batch.gather(paths)
     daemon = locate.find()
     starts = [0, *accumulate(_size(item.path) for item in batch.items)]
@@ -50,7 +50,7 @@ def ingest(paths: tuple[Path, ...], tags: tuple[str, ...], **fields: Any) -> Out
         others = f" (and {len(batch.failures) - 1:,} more)" if len(batch.failures) > 1 else ""
         failure = "{path} was not stored: {error}".format(**batch.failures[0]) + others
     data = batch.counts() | {"results": batch.results, "failures": batch.failures, "skips": batch.skips}
-    return Output(data, batch.report(MOST_NAMED), failure)
+    return Output(data, batch.report(MAX_NAMED), failure)
 
 
 @command()

@@ -10,7 +10,7 @@ import click
 from engram.cli.command import Output, command, wants_json
 from engram.client import local, locate, paths, service
 from engram.client.errors import Failure
-from engram.daemon.startup_message import Endpoint, how_to_connect
+from engram.daemon.startup_message import ListenAddress, how_to_connect
 from engram.service import user
 
 
@@ -75,14 +75,14 @@ def token(rotate: bool, connect: bool) -> Output:
     return Output(facts, "\n".join(["Connect Claude Code:", *how_to_connect(endpoint, current)]))
 
 
-def _endpoint(home: Path) -> Endpoint:
+def _endpoint(home: Path) -> ListenAddress:
     """Where the daemon listens, or else where it will."""
     from engram.daemon import tls
     from engram.settings import Settings
 
     address = paths.read_object(home / paths.ADDRESS)
     if "host" in address and local.running(home):
-        return Endpoint(address["host"], address["port"], address["fingerprint"], address["name"])
+        return ListenAddress(address["host"], address["port"], address["fingerprint"], address["name"])
     server = Settings(home, lan=paths.is_service_home(home)).server
     return tls.endpoint(server.host, server.port, tls.identity(home, server))
 
@@ -93,7 +93,7 @@ def models() -> Output:
     from engram.daemon.download_progress import showing_downloads
     from engram.settings import Settings
     from memory.base.heavy_worker import heavy_worker
-    from memory.models import ModelUnavailable, Shelf
+    from memory.models import ModelCache, ModelUnavailable
     from memory.models.catalogue import VOICE_MODEL
     from memory.models.loaded import can_transcribe, downloads, models_in_use
     from memory.readers import SPEECH_MODEL
@@ -106,7 +106,7 @@ def models() -> Output:
     wanted = [*models_in_use(settings), *([SPEECH_MODEL] if can_transcribe() else [])]
     wanted += [VOICE_MODEL] if voice.driver == "piper" and not voice.piper_model else []
     with closing(heavy_worker()) as heavy:
-        shelf = Shelf(settings.models_folder, heavy)
+        shelf = ModelCache(settings.models_folder, heavy)
         try:
             with showing_downloads(lambda: downloads(shelf, wanted)):
                 folders = {model.title: str(shelf.fetch(model)) for model in wanted}

@@ -10,7 +10,7 @@ import click
 from engram.cli.command import Output, command
 from engram.client import locate
 from engram.client.errors import Failure
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 from engram.client.project import identify
 
 
@@ -53,7 +53,7 @@ def notes(project: str | None, named: str | None, everywhere: bool, edit: bool, 
     return Output(pad, pad["text"] or f"The working memory of {pad['project']} is empty.")
 
 
-def _edit(daemon: Daemon, pad: dict[str, Any]) -> Any:
+def _edit(daemon: DaemonClient, pad: dict[str, Any]) -> Any:
     """What Claude appends meanwhile is kept."""
     if (text := click.edit(pad["text"] and pad["text"] + "\n", extension=".md")) is None:
         return pad
@@ -65,7 +65,7 @@ def _edit(daemon: Daemon, pad: dict[str, Any]) -> Any:
         raise Failure(f"{str(failure).rstrip('.')}. Your text is in {file.name}.") from None
 
 
-def _here(daemon: Daemon) -> str:
+def _here(daemon: DaemonClient) -> str:
     return str(daemon.post("/api/projects/resolve", identify(Path.cwd()))["name"])
 
 

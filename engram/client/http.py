@@ -15,7 +15,7 @@ CONNECT_SECONDS = 5.0
 ANSWER_SECONDS = 120.0
 
 
-class Daemon:
+class DaemonClient:
     def __init__(
         self,
         url: str,

@@ -12,7 +12,7 @@ from typing import Any
 
 from engram.client import paths
 from engram.client.errors import Failure
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 
 START_SECONDS = 120.0
 STOP_SECONDS = 30.0
@@ -24,12 +24,12 @@ CLAIM = "background.lock"
 FOLDER_TAKEN = "already owns"
 
 
-def at(address: dict[str, Any], token: str, remedy: str = "Try again.") -> Daemon:
+def at(address: dict[str, Any], token: str, remedy: str = "Try again.") -> DaemonClient:
     """The daemon that wrote this address file."""
-    return Daemon(address["url"], token, fingerprint=address.get("fingerprint") or "", remedy=remedy)
+    return DaemonClient(address["url"], token, fingerprint=address.get("fingerprint") or "", remedy=remedy)
 
 
-def running(home: Path) -> Daemon | None:
+def running(home: Path) -> DaemonClient | None:
     address = paths.read_object(home / paths.ADDRESS)
     if not address:
         return None
@@ -43,7 +43,7 @@ def running(home: Path) -> Daemon | None:
     return at(address, paths.read_text(home / paths.TOKEN))
 
 
-def start(home: Path) -> Daemon:
+def start(home: Path) -> DaemonClient:
     """Starts one with no body, or waits for the one that another client is starting."""
     if sys.platform == "win32" or importlib.util.find_spec("chromadb") is None:
         raise Failure("No daemon is set up, and this install cannot run one. Run `engram connect URL`.")

@@ -4,12 +4,12 @@ import os
 from urllib.parse import urlsplit
 
 from engram.client import local, paths, service
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 
 NAMED_REMEDY = "Check that it runs, and that ENGRAM_URL is right."
 
 
-def configured() -> Daemon | None:
+def configured() -> DaemonClient | None:
     """The daemon that the owner has pointed this machine at or installed on it, whether or not it is up."""
     if daemon := named():
         return daemon
@@ -17,7 +17,7 @@ def configured() -> Daemon | None:
     return installed.daemon() if installed else None
 
 
-def find() -> Daemon:
+def find() -> DaemonClient:
     """Starts a daemon only when none is configured, so that a laptop never grows a second memory beside the Pi's."""
     if daemon := named():
         return daemon
@@ -27,12 +27,12 @@ def find() -> Daemon:
     return local.running(home) or local.start(home)
 
 
-def named() -> Daemon | None:
+def named() -> DaemonClient | None:
     """The daemon that the environment names, or else the saved connection."""
     url, token, fingerprint = (os.environ.get(f"ENGRAM_{name}", "").strip() for name in ("URL", "TOKEN", "FINGERPRINT"))
     saved = paths.read_object(paths.data_home() / paths.CONNECTION)
     if url:
-        daemon = Daemon(url, token, fingerprint=fingerprint, remedy=NAMED_REMEDY)
+        daemon = DaemonClient(url, token, fingerprint=fingerprint, remedy=NAMED_REMEDY)
         # A token is sent only to the daemon that it belongs to.
         if daemon.url != saved.get("url"):
             if not token and urlsplit(daemon.url).hostname in ("127.0.0.1", "localhost", "::1"):
@@ -41,4 +41,4 @@ def named() -> Daemon | None:
     if not saved.get("url"):
         return None
     pin = fingerprint or saved.get("fingerprint") or ""
-    return Daemon(saved["url"], token or saved.get("token", ""), fingerprint=pin)
+    return DaemonClient(saved["url"], token or saved.get("token", ""), fingerprint=pin)

@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-LONGEST_KEY, LONGEST_NAME = 1000, 100
+MAX_KEY, MAX_NAME = 1000, 100
 
 
 def identify(cwd: str | os.PathLike[str]) -> dict[str, str]:
@@ -44,7 +44,7 @@ def normalise(url: str) -> str:
 
 def _project(key: str, name: str) -> dict[str, str]:
     key, name = (text.encode(errors="replace").decode() for text in (key, name))
-    return {"key": key[-LONGEST_KEY:], "name": name[:LONGEST_NAME].strip() or "unnamed"}
+    return {"key": key[-MAX_KEY:], "name": name[:MAX_NAME].strip() or "unnamed"}
 
 
 def _repository(folder: Path) -> Path | None:

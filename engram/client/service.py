@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from engram.client import local, paths
 from engram.client.errors import Failure, Unreachable
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 
 USUAL_URL = "http://127.0.0.1:37780"
 REMEDY = "Start it with `sudo systemctl start engram`; `journalctl -u engram` says why it stopped."
@@ -25,13 +25,13 @@ class Service(NamedTuple):  # Not a dataclass, whose import would slow every hoo
                 f"if that does not help, first run `sudo usermod -aG {self.group} $USER`."
             )
 
-    def daemon(self) -> Daemon:
+    def daemon(self) -> DaemonClient:
         """Where it is or should be, whether or not it is up."""
         self.require_access()
         address = paths.read_object(self.home / paths.ADDRESS) or {"url": USUAL_URL}
         return local.at(address, paths.read_text(self.home / paths.TOKEN), REMEDY)
 
-    def running(self) -> Daemon:
+    def running(self) -> DaemonClient:
         """Raises Unreachable if it is down, so that a stranger on its port is not shown the token."""
         self.require_access()
         if not local.running(self.home):

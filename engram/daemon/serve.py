@@ -16,7 +16,7 @@ from creature import Creature
 from engram import __version__
 from engram.client import paths
 from engram.client.errors import Failure
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 from engram.daemon import malloc_tuning, startup_message, tls
 from engram.daemon.download_progress import showing_downloads
 from engram.daemon.logs import set_up_logging
@@ -56,8 +56,10 @@ def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
         host, port = listener.getsockname()[:2]
         endpoint = tls.endpoint(host, port, identity)
 
-        def itself() -> Daemon:
-            return Daemon(endpoint.local_url, current_token(home), fingerprint=endpoint.fingerprint or "", remedy="")
+        def itself() -> DaemonClient:
+            return DaemonClient(
+                endpoint.local_url, current_token(home), fingerprint=endpoint.fingerprint or "", remedy=""
+            )
 
         def on_ready() -> None:
             token = current_token(home)

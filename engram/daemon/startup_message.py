@@ -18,7 +18,7 @@ NOT_ENCRYPTED = (
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class ListenAddress:
     """Where a daemon listens. It has a `fingerprint` if it speaks TLS, and `name` is the one on its certificate."""
 
     host: str
@@ -52,7 +52,7 @@ def viewer_link(url: str, token: str) -> str:
     return f"{url}/#token={quote(token, safe='')}"
 
 
-def how_to_connect(endpoint: Endpoint, token: str) -> list[str]:
+def how_to_connect(endpoint: ListenAddress, token: str) -> list[str]:
     url = endpoint.public_url
     pin = f" --fingerprint {endpoint.fingerprint}" if endpoint.fingerprint else ""
     lines = [
@@ -72,7 +72,7 @@ def how_to_connect(endpoint: Endpoint, token: str) -> list[str]:
     return lines
 
 
-def ready(endpoint: Endpoint, token: str, home: Path, body: str, *, as_json: bool) -> None:
+def ready(endpoint: ListenAddress, token: str, home: Path, body: str, *, as_json: bool) -> None:
     url = endpoint.public_url
     if as_json:
         facts = {"url": url, "version": __version__, "body": body, "home": str(home)}

@@ -15,7 +15,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from engram.client import paths
 from engram.client.errors import Failure
 from engram.client.pinning import fingerprint_of
-from engram.daemon.startup_message import Endpoint
+from engram.daemon.startup_message import ListenAddress
 from engram.daemon.tokens import one_at_a_time
 from mcp_server.settings import ServerSettings
 
@@ -30,10 +30,10 @@ class Identity:
     names: tuple[str, ...]
 
 
-def endpoint(host: str, port: int, shown: Identity | None) -> Endpoint:
+def endpoint(host: str, port: int, shown: Identity | None) -> ListenAddress:
     if shown is None:
-        return Endpoint(host, port)
-    return Endpoint(host, port, shown.fingerprint, next((name for name in shown.names if "." in name), None))
+        return ListenAddress(host, port)
+    return ListenAddress(host, port, shown.fingerprint, next((name for name in shown.names if "." in name), None))
 
 
 def identity(home: Path, settings: ServerSettings) -> Identity | None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from engram.client.errors import Failure, Refused
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 
 # Between them they need the socket, the event loop, a free thread, the database, its writer and the body's locks.
 PROBES = ("/api/search?limit=1", "/api/body", "/api/pulse")
@@ -28,7 +28,7 @@ class Watchdog:
         self._deadline = int(microseconds) / 1e6 if address and ours and microseconds.isdecimal() else 0
 
     @contextmanager
-    def watching(self, daemon: Callable[[], Daemon], status: str) -> Iterator[None]:
+    def watching(self, daemon: Callable[[], DaemonClient], status: str) -> Iterator[None]:
         """Calls the daemon as a client would. A broken part or a full disk is no fault: a restart mends neither."""
         ended = threading.Event()
         self._notify(f"READY=1\nSTATUS={status}")
@@ -40,7 +40,7 @@ class Watchdog:
             ended.set()
             self._notify("STOPPING=1")
 
-    def _watch(self, daemon: Callable[[], Daemon], status: str, ended: threading.Event) -> None:
+    def _watch(self, daemon: Callable[[], DaemonClient], status: str, ended: threading.Event) -> None:
         was_well = True
         while not ended.wait(self._deadline / PROBES_PER_DEADLINE):
             fault = self._fault(daemon)
@@ -49,7 +49,7 @@ class Watchdog:
             self._notify("STATUS=Failing its own check" if fault else f"WATCHDOG=1\nSTATUS={status}")
             was_well = not fault
 
-    def _fault(self, daemon: Callable[[], Daemon]) -> str | None:
+    def _fault(self, daemon: Callable[[], DaemonClient]) -> str | None:
         try:
             for path in PROBES:
                 daemon().get(path, seconds=self._deadline / 2)

@@ -8,12 +8,12 @@ from dataclasses import asdict
 from typing import Any, Protocol
 
 from body import Body, BodySettings
-from engram.client.http import Daemon, memory_path
+from engram.client.http import DaemonClient, memory_path
 
 SPEECH_START_SECONDS = 30.0
 
 
-class Rig(Protocol):
+class BodyAccess(Protocol):
     """Each method raises Failure or BodyError if the part cannot do it."""
 
     def state(self) -> dict[str, Any]:
@@ -30,8 +30,8 @@ class Rig(Protocol):
     def say(self, text: str) -> None: ...
 
 
-class DaemonRig:
-    def __init__(self, daemon: Daemon) -> None:
+class RemoteBody:
+    def __init__(self, daemon: DaemonClient) -> None:
         self._daemon = daemon
 
     def state(self) -> dict[str, Any]:
@@ -56,7 +56,7 @@ class DaemonRig:
         self._daemon.post("/api/speak", {"text": text})
 
 
-class OwnRig:
+class LocalBody:
     def __init__(self, body: Body) -> None:
         self._body = body
         self._touches: list[object] = []
@@ -84,7 +84,7 @@ class OwnRig:
 
 
 @contextlib.contextmanager
-def own_rig(settings: BodySettings) -> Iterator[OwnRig]:
+def own_rig(settings: BodySettings) -> Iterator[LocalBody]:
     """Holds the devices until the block ends, and stores nothing."""
     logging.getLogger("body").addHandler(logging.NullHandler())  # Its warnings are the findings over again.
     # lgpio makes a pipe in the working directory.
@@ -93,6 +93,6 @@ def own_rig(settings: BodySettings) -> Iterator[OwnRig]:
         contextlib.chdir(folder),
         contextlib.closing(Body(settings)) as body,
     ):
-        rig = OwnRig(body)
+        rig = LocalBody(body)
         body.start()
         yield rig

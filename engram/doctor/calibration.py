@@ -8,7 +8,7 @@ import click
 
 from engram import config_file
 from engram.client.errors import Failure
-from engram.doctor.body_access import Rig
+from engram.doctor.body_access import BodyAccess
 from engram.doctor.findings import Finding
 
 STEP_DEGREES = 5
@@ -20,14 +20,14 @@ HELP = (
 )
 
 
-def turn(rig: Rig, angle: float | None) -> dict[str, Any]:
+def turn(rig: BodyAccess, angle: float | None) -> dict[str, Any]:
     """Returns once the tail has arrived."""
     pose = rig.pose(angle)
     time.sleep(pose["seconds"])
     return pose
 
 
-def calibrate(rig: Rig, home: Path | None) -> Finding:
+def calibrate(rig: BodyAccess, home: Path | None) -> Finding:
     """Saves into `home`. With none, the daemon is elsewhere, and the finding says what to run there."""
     click.echo(HELP, err=True)
     try:
@@ -66,7 +66,7 @@ def next_angle(typed: str, angle: float, lowest: float, highest: float) -> float
         return None
 
 
-def _choose(rig: Rig, what: str, angle: float, lowest: float, highest: float) -> float:
+def _choose(rig: BodyAccess, what: str, angle: float, lowest: float, highest: float) -> float:
     turn(rig, angle)
     while typed := click.prompt(f"{what}, now {angle:g}", default="", show_default=False, err=True).strip():
         if (wanted := next_angle(typed, angle, lowest, highest)) is None:

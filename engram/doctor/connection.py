@@ -6,7 +6,7 @@ from datetime import datetime
 
 from engram import __version__
 from engram.client.errors import Failure, Refused
-from engram.client.http import ANSWER_SECONDS, Daemon
+from engram.client.http import ANSWER_SECONDS, DaemonClient
 from engram.doctor.findings import Finding, failure
 from engram.doctor.index import SERVER_REMEDY
 
@@ -17,11 +17,11 @@ CLOCK_SLACK_SECONDS = 120
 TOLD_ELSEWHERE = ("is not working: ", "The body is out of reach", "The disk is nearly full", "The clock has not")
 
 
-def check_connection(daemon: Daemon) -> list[Finding]:
+def check_connection(daemon: DaemonClient) -> list[Finding]:
     """The address, the version and the token. It ends with a fault if the daemon cannot be used."""
     try:
         # Without the token, which is not for whatever else may answer there.
-        health = Daemon(daemon.url, "", fingerprint=daemon.fingerprint).get("/health", seconds=GREETING_SECONDS)
+        health = DaemonClient(daemon.url, "", fingerprint=daemon.fingerprint).get("/health", seconds=GREETING_SECONDS)
     except Failure as error:
         return [_unreachable(daemon, error)]
     if not isinstance(health, dict) or not {"version", "instance"} <= health.keys():
@@ -38,7 +38,7 @@ def check_connection(daemon: Daemon) -> list[Finding]:
     return [*found, Finding("token", "ok", "The token is accepted.")]
 
 
-def check_daemon(daemon: Daemon, *, deep: bool) -> Iterator[Finding]:
+def check_daemon(daemon: DaemonClient, *, deep: bool) -> Iterator[Finding]:
     ahead = datetime.fromisoformat(daemon.get("/api/sense")["now"]).timestamp() - time.time()
     if abs(ahead) > CLOCK_SLACK_SECONDS:
         text = f"The daemon's clock is {abs(ahead) / 60:,.0f} minutes {'ahead of' if ahead > 0 else 'behind'} this one."
@@ -58,7 +58,7 @@ def check_daemon(daemon: Daemon, *, deep: bool) -> Iterator[Finding]:
             yield Finding("daemon", "warning", "The daemon reports a problem.", remedy, private=problem)
 
 
-def _unreachable(daemon: Daemon, error: Failure) -> Finding:
+def _unreachable(daemon: DaemonClient, error: Failure) -> Finding:
     found = failure("address", error)
     if "No daemon answers" not in found.text:
         return found

@@ -10,7 +10,7 @@ import click
 from body import BodyError
 from body.health import OK, TITLES
 from engram.client.errors import Failure
-from engram.doctor.body_access import Rig
+from engram.doctor.body_access import BodyAccess
 from engram.doctor.calibration import calibrate, turn
 from engram.doctor.findings import Finding
 
@@ -63,7 +63,7 @@ NO_TOUCH = (
 )
 
 
-def guide(rig: Rig | None, parts: Sequence[str], home: Path | None) -> Iterator[Finding]:
+def guide(rig: BodyAccess | None, parts: Sequence[str], home: Path | None) -> Iterator[Finding]:
     state = rig.state() if rig else None
     if not rig or not state or not state["present"] or state["simulated"]:
         yield Finding("guided", "note", "There is no real body here to try.", "Run this on the Pi, or pointed at it.")
@@ -76,7 +76,7 @@ def guide(rig: Rig | None, parts: Sequence[str], home: Path | None) -> Iterator[
             yield Finding(part, "note", f"The {TITLES[part]} was not tried, for the reason above.")
 
 
-def try_part(rig: Rig, part: str, home: Path | None) -> Iterator[Finding]:
+def try_part(rig: BodyAccess, part: str, home: Path | None) -> Iterator[Finding]:
     if not click.confirm(f"\nTry the {TITLES[part]}?", default=True, err=True):
         yield Finding(part, "note", f"The {TITLES[part]} was skipped.")
         return
@@ -99,13 +99,13 @@ def _ask(part: str, question: str) -> Finding:
     return Finding(part, "fault" if remedy else "ok", f"Tried, and you answered: {answer}.", remedy)
 
 
-def _camera(rig: Rig) -> Finding:
+def _camera(rig: BodyAccess) -> Finding:
     with tempfile.TemporaryDirectory(prefix="engram-doctor-") as folder:
         (path := Path(folder) / "picture.jpg").write_bytes(rig.picture())
         return _ask("camera", f"Open {path}, or copy it with scp. It is there until you answer. How does it look?")
 
 
-def _tail(rig: Rig) -> Finding:
+def _tail(rig: BodyAccess) -> Finding:
     rest = turn(rig, None)
     for angle in (
         max(rest["min_angle"], rest["angle"] - TRIAL_DEGREES),
@@ -116,7 +116,7 @@ def _tail(rig: Rig) -> Finding:
     return _ask("tail", "What did the tail do?")
 
 
-def _ring(rig: Rig) -> Finding:
+def _ring(rig: BodyAccess) -> Finding:
     before = rig.state()["mood"]
     rig.light("red")
     try:
@@ -125,7 +125,7 @@ def _ring(rig: Rig) -> Finding:
         rig.mood("off" if before == "custom" else before)
 
 
-def _touch(rig: Rig) -> Finding:
+def _touch(rig: BodyAccess) -> Finding:
     before, deadline = rig.state()["last_touch"], time.monotonic() + TOUCH_SECONDS
     click.echo("Tap the pad now.", err=True)
     while time.monotonic() < deadline:
@@ -135,13 +135,13 @@ def _touch(rig: Rig) -> Finding:
     return Finding("touch", "fault", f"Tried, and it felt nothing in {TOUCH_SECONDS:g} s.", NO_TOUCH)
 
 
-def _climate(rig: Rig) -> Finding:
+def _climate(rig: BodyAccess) -> Finding:
     if not (reading := rig.state()["climate"]):
         return Finding("climate", "fault", "It has no fresh reading.", "Run `engram doctor` again for the reason.")
     return _ask("climate", f"It reads {reading['temperature_c']:.1f} °C and {reading['humidity_pct']:.0f}% humidity.")
 
 
-def _voice(rig: Rig) -> Finding:
+def _voice(rig: BodyAccess) -> Finding:
     rig.say(SENTENCE)
     return _ask("voice", "What did you hear?")
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from body.health import OK, STARTING, SWITCHED_OFF, TITLES
-from engram.doctor.body_access import Rig
+from engram.doctor.body_access import BodyAccess
 from engram.doctor.findings import Finding, diagnosis
 
 START_SECONDS = 100.0  # A climate sensor whose worker hangs takes four deadlines to be given up.
@@ -20,7 +20,7 @@ WORKING = {
 }
 
 
-def check_parts(rig: Rig) -> Iterator[Finding]:
+def check_parts(rig: BodyAccess) -> Iterator[Finding]:
     deadline = time.monotonic() + START_SECONDS
     while STARTING in (state := rig.state())["parts"].values() and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)

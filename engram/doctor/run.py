@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from body import machine
 from engram.client import local, locate, paths, service
 from engram.client.errors import Failure
-from engram.client.http import Daemon
-from engram.doctor.body_access import DaemonRig, Rig, own_rig
+from engram.client.http import DaemonClient
+from engram.doctor.body_access import BodyAccess, RemoteBody, own_rig
 from engram.doctor.connection import check_connection, check_daemon
 from engram.doctor.findings import Finding, count, failure
 from engram.doctor.index import check_server
@@ -22,11 +22,11 @@ from memory.maintenance.checks import check_memory
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-class Examination:
+class DoctorRun:
     """After `run`, `rig` is the body that was examined, if any, and `home` its data folder, if that is here."""
 
     def __init__(self, held: ExitStack, *, deep: bool = False) -> None:
-        self.rig: Rig | None = None
+        self.rig: BodyAccess | None = None
         self.home: Path | None = None
         self.tokens: list[str] = []
         self._held = held
@@ -43,7 +43,7 @@ class Examination:
             text = f"{error.filename} cannot be read: {error.strerror}."
             yield Finding("files", "fault", text, "Check ENGRAM_HOME, and who owns that folder.")
 
-    def _named(self, daemon: Daemon) -> Iterator[Finding]:
+    def _named(self, daemon: DaemonClient) -> Iterator[Finding]:
         yield from self._daemon(daemon)
         if machine.is_raspberry_pi() and urlsplit(daemon.url).hostname in LOOPBACK:
             yield from self._pi(Settings(service.machine_home()))
@@ -78,11 +78,11 @@ class Examination:
         if not daemon or (machine.is_raspberry_pi() and self.rig and not self.rig.state()["present"]):
             yield from self._own_body(settings)
 
-    def _daemon(self, daemon: Daemon) -> Iterator[Finding]:
+    def _daemon(self, daemon: DaemonClient) -> Iterator[Finding]:
         self.tokens.append(daemon.token)
         yield from (found := check_connection(daemon))
         if not count(found, "fault"):
-            self.rig = DaemonRig(daemon)
+            self.rig = RemoteBody(daemon)
             yield from check_parts(self.rig)
             yield from check_daemon(daemon, deep=self._deep)
 

@@ -15,12 +15,12 @@ from starlette.types import Receive, Scope, Send
 from mcp_server.arguments import Nothing
 from mcp_server.routes.parsing import action_route, parameters
 from memory import Memory
-from memory.inputs import Checked
+from memory.inputs import StrictInput
 
 HEADERS = {"Content-Disposition": 'attachment; filename="engram.tar"', "Cache-Control": "no-store"}
 
 
-class Restoring(Checked):
+class Restoring(StrictInput):
     overwrite: bool = False
 
 

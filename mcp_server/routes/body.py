@@ -10,13 +10,13 @@ from starlette.routing import Route
 from body import PartUnavailable
 from body.simulation import Simulation
 from creature import Creature
-from creature.reminders.scheduler import Remind
+from creature.reminders.scheduler import RemindArguments
 from creature.status_light import Activity
-from mcp_server.arguments import Look, Nothing, SetMood, Speak, Wag, WaitForEvent
+from mcp_server.arguments import Look, Nothing, SetMood, Speak, WagArguments, WaitForEvent
 from mcp_server.events import wait_for_events
 from mcp_server.plot import climate_plot
 from mcp_server.routes.parsing import action_route, parameters, query_route, read_body, read_json
-from memory.inputs import Checked, Label
+from memory.inputs import Label, StrictInput
 from memory.views.climate import ClimateQuery
 
 PERIOD = {"from": "since", "to": "until"}
@@ -26,20 +26,20 @@ class WaitForEvents(WaitForEvent):
     waking_only: bool = False
 
 
-class Privacy(Checked):
+class Privacy(StrictInput):
     on: bool
 
 
-class ClaudesActivity(Checked):
+class ClaudesActivity(StrictInput):
     session: Label
     activity: Activity
 
 
-class SimulatedTouch(Checked):
+class SimulatedTouch(StrictInput):
     seconds: float = 0.2
 
 
-class SimulatedClimate(Checked):
+class SimulatedClimate(StrictInput):
     temperature_c: float
     humidity_pct: float
 
@@ -60,11 +60,11 @@ def body_routes(creature: Creature) -> list[Route]:
         query_route("/api/body", Nothing, lambda _: creature.body_state()),
         query_route("/api/sense", Nothing, lambda _: creature.sense()),
         action_route("/api/look", Look, lambda given: creature.look(given.note, given.tags).to_json()),
-        action_route("/api/wag", Wag, lambda given: creature.wag(given.style, given.seconds)),
+        action_route("/api/wag", WagArguments, lambda given: creature.wag(given.style, given.seconds)),
         action_route("/api/mood", SetMood, lambda given: creature.set_mood(given.mood, given.color, given.pattern)),
         action_route("/api/speak", Speak, lambda given: creature.speak(given.text, interrupt=given.interrupt)),
-        query_route("/api/reminders", Nothing, lambda _: creature.reminders.handle(Remind())),
-        action_route("/api/reminders", Remind, creature.reminders.handle),
+        query_route("/api/reminders", Nothing, lambda _: creature.reminders.handle(RemindArguments())),
+        action_route("/api/reminders", RemindArguments, creature.reminders.handle),
         query_route("/api/privacy", Nothing, lambda _: creature.privacy()),
         action_route("/api/privacy", Privacy, lambda given: creature.privacy(given.on)),
         action_route(

@@ -13,24 +13,24 @@ from creature import Creature
 from creature.start_context import prompt_context, start_context
 from mcp_server.events import given_back
 from mcp_server.routes.parsing import Arguments, action_route, query_route, read_json
-from memory.conversations.events import Arrival, Cue, Project
-from memory.conversations.working_memory import Jotting
-from memory.inputs import Checked, Label, Text
+from memory.conversations.events import Project, RecallRequest, StartRequest
+from memory.conversations.working_memory import WorkingMemoryEdit
+from memory.inputs import Label, StrictInput, Text
 
 
-class Events(Checked):
+class Events(StrictInput):
     events: list[Any]
 
 
-class Undelivered(Checked):
+class Undelivered(StrictInput):
     ids: list[Label]
 
 
-class Named(Checked):
+class Named(StrictInput):
     project: Label | None = None
 
 
-class Edit(Jotting):
+class Edit(WorkingMemoryEdit):
     base: Text | None = None
 
 
@@ -54,13 +54,15 @@ def conversation_routes(creature: Creature) -> list[Route]:
 
     return [
         action_route("/api/conversations/events", Events, lambda given: talks.take(given.events)),
-        telling_route("/api/conversations/context", Arrival, start_context),
-        telling_route("/api/conversations/recall", Cue, prompt_context),
+        telling_route("/api/conversations/context", StartRequest, start_context),
+        telling_route("/api/conversations/recall", RecallRequest, prompt_context),
         action_route(
             "/api/events/give-back", Undelivered, lambda given: {"waiting": creature.inbox.give_back(given.ids)}
         ),
         action_route("/api/projects/resolve", Project, lambda given: {"name": talks.projects.resolve(given)}),
         query_route("/api/projects", Named, projects),
-        query_route("/api/notes", Named, lambda given: asdict(talks.scratchpads.apply(Jotting(project=given.project)))),
+        query_route(
+            "/api/notes", Named, lambda given: asdict(talks.scratchpads.apply(WorkingMemoryEdit(project=given.project)))
+        ),
         action_route("/api/notes", Edit, lambda given: asdict(talks.scratchpads.apply(given, given.base))),
     ]

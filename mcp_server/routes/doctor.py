@@ -8,15 +8,15 @@ from starlette.routing import Route
 
 from creature import Creature
 from mcp_server.routes.parsing import action_route, query_route
-from memory.inputs import Checked
+from memory.inputs import StrictInput
 from memory.maintenance.checks import check_memory
 
 
-class Checks(Checked):
+class Checks(StrictInput):
     deep: bool = False
 
 
-class TailPose(Checked):
+class TailPose(StrictInput):
     angle: float | None = None
 
 

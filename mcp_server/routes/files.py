@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from mcp_server.routes.parsing import declared_size, parameters, query_route
 from memory import Draft, Memory, NotFound
-from memory.inputs import Checked
+from memory.inputs import StrictInput
 from memory.search.query import MAX_LIMIT
 
 # A stored page or drawing must never run as if it were Engram's own.
@@ -26,11 +26,11 @@ class KnownFile(FileDraft):
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
 
 
-class Moment(Checked):
+class FrameTime(StrictInput):
     seconds: float | None = Field(default=None, ge=0)
 
 
-class Page(Checked):
+class ExportPage(StrictInput):
     after: int = Field(default=0, ge=0, lt=2**63)
     limit: int = Field(default=MAX_LIMIT, ge=1, le=MAX_LIMIT)
 
@@ -61,11 +61,11 @@ def file_routes(memory: Memory) -> list[Route]:
 
     def get_picture(request: Request) -> Response:
         record = memory.records.get(request.path_params["id"])
-        if not (shown := memory.gallery.frame(record, Moment.parse(parameters(request)).seconds)):
+        if not (shown := memory.gallery.frame(record, FrameTime.parse(parameters(request)).seconds)):
             raise NotFound(f"{record.id} has no picture.")
         return Response(shown[0], headers=ASSET_HEADERS, media_type="image/jpeg")
 
-    def export(page: Page) -> dict[str, Any]:
+    def export(page: ExportPage) -> dict[str, Any]:
         records, after = memory.records.page(page.after, page.limit)
         return {"records": records, "after": after}
 
@@ -75,5 +75,5 @@ def file_routes(memory: Memory) -> list[Route]:
         Route("/api/memories/{id}/asset", get_asset),
         Route("/api/memories/{id}/thumbnail", get_thumbnail),
         Route("/api/memories/{id}/picture", get_picture),
-        query_route("/api/export", Page, export),
+        query_route("/api/export", ExportPage, export),
     ]

@@ -10,11 +10,11 @@ from starlette.routing import Route
 from mcp_server.guard import refusal
 from mcp_server.routes.parsing import read_json
 from memory import Memory
-from memory.inputs import Checked
+from memory.inputs import StrictInput
 from memory.maintenance.reindex import STOPPING
 
 
-class Reindex(Checked):
+class Reindex(StrictInput):
     embed: bool = False
 
 

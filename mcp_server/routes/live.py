@@ -17,7 +17,7 @@ from mcp_server.arguments import Nothing
 from mcp_server.routes.parsing import parameters, query_route
 from memory import BadInput
 from memory.inputs import SOURCES, TYPES
-from memory.search.query import Browse, Hit
+from memory.search.query import Hit, PagedQuery
 
 # A feed ends by itself, well within the server's grace at shutdown. A client that has stopped looking asks no more.
 FEED_SECONDS = 1.0
@@ -58,7 +58,7 @@ def live_routes(creature: Creature) -> list[Route]:
         Nothing.parse(parameters(request))
         return StreamingResponse(lines(), media_type="application/x-ndjson", headers={"Cache-Control": "no-store"})
 
-    def stream(query: Browse) -> dict[str, Any]:
+    def stream(query: PagedQuery) -> dict[str, Any]:
         in_time_order = not (query.query.strip() or query.like or query.recent or query.by == "stored")
         if query.before and not in_time_order:
             raise BadInput("before pages in the order of time, so it goes with none of q, like, recent and by=stored")
@@ -66,7 +66,7 @@ def live_routes(creature: Creature) -> list[Route]:
         more = in_time_order and len(answer.hits) == query.limit
         return {
             "results": [_brief(hit) for hit in answer.hits],
-            "before": Browse.cursor(answer.hits[-1].record) if more else None,
+            "before": PagedQuery.cursor(answer.hits[-1].record) if more else None,
             "unindexed": answer.unindexed,
             "notes": answer.notes,
         }
@@ -82,7 +82,7 @@ def live_routes(creature: Creature) -> list[Route]:
 
     return [
         Route("/api/live", feed),
-        query_route("/api/stream", Browse, stream, q="query", **{"from": "since", "to": "until"}),
+        query_route("/api/stream", PagedQuery, stream, q="query", **{"from": "since", "to": "until"}),
         query_route("/api/choices", Nothing, choices),
     ]
 

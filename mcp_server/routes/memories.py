@@ -8,23 +8,23 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from mcp_server.arguments import Link, Trace
+from mcp_server.arguments import Link, TraceArguments
 from mcp_server.routes.parsing import action_route, query_route, read_json
 from memory import BadInput, Changes, Draft, Memory, Query
-from memory.inputs import Checked
+from memory.inputs import StrictInput
 from memory.search.query import MAX_LIMIT, Filters
 from memory.store.records import require_batch_size
 from memory.views.timeline import TimelineQuery
 
 
-class Forget(Filters):
+class ForgetMatching(Filters):
     """By filter, nothing is erased until `confirm` repeats the count that a first call gave."""
 
     ids: list[str] = Field(default=[], max_length=MAX_LIMIT)
     confirm: int | None = None
 
 
-class Audit(Checked):
+class Audit(StrictInput):
     id: str | None = None
     limit: int = Field(default=50, ge=1, le=MAX_LIMIT)
 
@@ -50,7 +50,7 @@ def memory_routes(memory: Memory) -> list[Route]:
         memory.forget([record.id])
         return JSONResponse(record.to_json())
 
-    def forget(given: Forget) -> dict[str, Any]:
+    def forget(given: ForgetMatching) -> dict[str, Any]:
         if given.ids:
             if given.model_fields_set & set(Filters.model_fields):
                 raise BadInput("give ids or a filter, not both")
@@ -72,10 +72,12 @@ def memory_routes(memory: Memory) -> list[Route]:
         Route("/api/memories/{id}", delete_memory, methods=["DELETE"]),
         query_route("/api/search", Query, lambda query: memory.search(query).to_json(), **renamed),
         query_route("/api/timeline", TimelineQuery, lambda query: memory.timeline(query).to_json(), **renamed),
-        query_route("/api/trace", Trace, lambda given: memory.links.trace(given.from_id, given.to_id).to_json()),
+        query_route(
+            "/api/trace", TraceArguments, lambda given: memory.links.trace(given.from_id, given.to_id).to_json()
+        ),
         query_route("/api/audit", Audit, lambda given: {"entries": memory.trail(given.id, given.limit)}),
         action_route("/api/links", Link, link),
-        action_route("/api/forget", Forget, forget),
+        action_route("/api/forget", ForgetMatching, forget),
     ]
 
 

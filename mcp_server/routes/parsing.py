@@ -10,12 +10,12 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from memory.errors import BadInput, TooLarge
-from memory.inputs import Checked
+from memory.inputs import StrictInput
 from memory.settings import MEGABYTE
 
 MAX_BODY_BYTES = 32 * MEGABYTE
 LISTS = {"tag": "tags", "tags": "tags", "type": "type"}
-Arguments = TypeVar("Arguments", bound=Checked)
+Arguments = TypeVar("Arguments", bound=StrictInput)
 
 
 def declared_size(request: Request) -> int:

@@ -7,17 +7,17 @@ from starlette.requests import Request
 
 from body import PATTERNS
 from creature import Creature
-from creature.reminders.scheduler import Remind
+from creature.reminders.scheduler import RemindArguments
 from mcp_server import render
-from mcp_server.arguments import Look, Nothing, SetMood, Speak, Wag, WaitForEvent
-from mcp_server.events import LONGEST_WAIT_SECONDS, wait_for_events
+from mcp_server.arguments import Look, Nothing, SetMood, Speak, WagArguments, WaitForEvent
+from mcp_server.events import MAX_WAIT_SECONDS, wait_for_events
 from mcp_server.plot import climate_plot
 from mcp_server.tools.tool import ADDS, READS, Result, Tool
 from memory import NotFound, Record
 from memory.errors import Unreadable
 from memory.views.climate import ClimateQuery
 
-MOST_PICTURES = 4
+MAX_PICTURES = 4
 
 
 def body_tools(creature: Creature) -> list[Tool]:
@@ -25,7 +25,7 @@ def body_tools(creature: Creature) -> list[Tool]:
         record = creature.look(given.note, given.tags)
         return [render.look(record.to_json()), *filter(None, [creature.memory.picture_of(record)])]
 
-    def wag(given: Wag) -> Result:
+    def wag(given: WagArguments) -> Result:
         return render.wag(creature.wag(given.style, given.seconds))
 
     def set_mood(given: SetMood) -> Result:
@@ -39,7 +39,7 @@ def body_tools(creature: Creature) -> list[Tool]:
 
     async def wait_for_event(given: WaitForEvent, request: Request | None) -> Result:
         events = await wait_for_events(creature.inbox, given.timeout_seconds, request)
-        waited = min(given.timeout_seconds, LONGEST_WAIT_SECONDS)
+        waited = min(given.timeout_seconds, MAX_WAIT_SECONDS)
         if not events:
             return f"Nothing happened in {waited:g} s."
         told = render.recalled(render.events([event.to_json() for event in events]))
@@ -47,7 +47,7 @@ def body_tools(creature: Creature) -> list[Tool]:
 
     def pictures_of(events: list[Record]) -> list[bytes]:
         shown = []
-        for event in [event for event in events if "picture" in event.details][-MOST_PICTURES:]:
+        for event in [event for event in events if "picture" in event.details][-MAX_PICTURES:]:
             with suppress(NotFound, Unreadable):
                 shown.append(creature.memory.picture_of(creature.memory.records.get(event.details["picture"])))
         return list(filter(None, shown))
@@ -56,7 +56,7 @@ def body_tools(creature: Creature) -> list[Tool]:
         history = creature.memory.climate(query)
         return [render.climate(history.to_json()), *([climate_plot(history)] if len(history.rows) else [])]
 
-    def remind(given: Remind) -> Result:
+    def remind(given: RemindArguments) -> Result:
         return render.reminders(creature.reminders.handle(given))
 
     return [
@@ -68,7 +68,9 @@ def body_tools(creature: Creature) -> list[Tool]:
             look,
             ADDS,
         ),
-        Tool("wag", "Wag the tail", "Move your tail.", Wag, wag, ADDS, {"style": list(creature.body.gestures)}),
+        Tool(
+            "wag", "Wag the tail", "Move your tail.", WagArguments, wag, ADDS, {"style": list(creature.body.gestures)}
+        ),
         Tool(
             "set_mood",
             "Set the mood",
@@ -105,10 +107,10 @@ def body_tools(creature: Creature) -> list[Tool]:
         ),
         Tool(
             "remind",
-            "Remind",
+            "RemindArguments",
             "Set a reminder or watch (text and one trigger) that the body announces even when you are not running; "
             "or cancel one. With no argument, list them.",
-            Remind,
+            RemindArguments,
             remind,
             ADDS,
         ),

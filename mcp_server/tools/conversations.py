@@ -11,7 +11,7 @@ from mcp_server.tools.tool import ADDS, Result, Tool
 from memory import BadInput, Memory
 from memory.conversations.events import Project
 from memory.conversations.projects import GLOBAL
-from memory.conversations.working_memory import Jotting
+from memory.conversations.working_memory import WorkingMemoryEdit
 
 PROJECT_HEADER = "Engram-Project"
 
@@ -30,7 +30,7 @@ async def project_of(memory: Memory, named: str | None, request: Request | None)
 
 
 def conversation_tools(memory: Memory) -> list[Tool]:
-    async def working_memory(given: Jotting, request: Request | None) -> Result:
+    async def working_memory(given: WorkingMemoryEdit, request: Request | None) -> Result:
         jotting = given.model_copy(update={"project": await project_of(memory, given.project, request)})
         pad = await run_in_threadpool(memory.conversations.scratchpads.apply, jotting)
         name = f"Working memory of {pad.project}" + (f" (status: {pad.status})" if pad.status else "")
@@ -44,7 +44,7 @@ def conversation_tools(memory: Memory) -> list[Tool]:
             "Working memory",
             "Read or write the project's Markdown scratchpad, which comes back at every start and after compaction. "
             "Keep the plan and open threads there, briefly.",
-            Jotting,
+            WorkingMemoryEdit,
             working_memory,
             ADDS,
         )

@@ -3,14 +3,14 @@
 from pydantic import Field
 
 from mcp_server import render
-from mcp_server.arguments import Link, Trace
+from mcp_server.arguments import Link, TraceArguments
 from mcp_server.tools.memory import Ids
 from mcp_server.tools.tool import ADDS, ALTERS, READS, Result, Tool
 from memory import BadInput, Changes, Memory
-from memory.inputs import Checked, Label, Source, Tags, Text
+from memory.inputs import Label, Source, StrictInput, Tags, Text
 
 
-class Update(Checked):
+class Update(StrictInput):
     id: Label
     description: Text | None = None
     extracted_text: Text | None = None
@@ -26,7 +26,7 @@ class Update(Checked):
     pinned: bool | None = None
 
 
-class Forget(Checked):
+class Forget(StrictInput):
     ids: Ids = Field(description="At most 20")
 
 
@@ -45,12 +45,14 @@ def editing_tools(memory: Memory) -> list[Tool]:
         answer = memory.links.set(given.from_id, given.relation, given.to_id, present=not given.remove)
         return render.linked(answer.to_json(), given.remove)
 
-    def trace(given: Trace) -> Result:
+    def trace(given: TraceArguments) -> Result:
         return render.recalled(render.trace(memory.links.trace(given.from_id, given.to_id).to_json(), given.to_id))
 
     return [
         Tool("update", "Correct a memory", "Change the fields that you name.", Update, update, ALTERS),
         Tool("forget", "Forget", "Erase memories for good. Only when the user asks.", Forget, forget, ALTERS),
         Tool("link", "Link memories", "Join two memories by a relation, or remove that link.", Link, link, ADDS),
-        Tool("trace", "Trace links", "A memory's links, or the shortest path to another.", Trace, trace, READS),
+        Tool(
+            "trace", "Trace links", "A memory's links, or the shortest path to another.", TraceArguments, trace, READS
+        ),
     ]

@@ -8,7 +8,7 @@ from pydantic import Field
 from mcp_server import render
 from mcp_server.tools.tool import ADDS, Result, Tool
 from memory import BadInput, Draft, Memory
-from memory.inputs import Checked, Label, Tags, Text
+from memory.inputs import Label, StrictInput, Tags, Text
 
 NO_PATHS = (
     "The daemon cannot open a path on your machine. Send the bytes as data with a filename, connect through "
@@ -16,7 +16,7 @@ NO_PATHS = (
 )
 
 
-class Ingest(Checked):
+class Ingest(StrictInput):
     path: Label | None = Field(default=None, description="A file or folder in the project or the temporary folder")
     data: str | None = Field(default=None, description="Or base64, with filename")
     filename: Label | None = None

@@ -14,19 +14,19 @@ from mcp_server.tools.conversations import project_of
 from mcp_server.tools.tool import ADDS, READS, Result, Tool
 from memory import BadInput, Draft, NotFound, Query
 from memory.errors import Unreadable
-from memory.inputs import Checked, Label, Tags, Text, split_commas
+from memory.inputs import Label, StrictInput, Tags, Text, split_commas
 from memory.readers.result import clock_time
 from memory.search import locations
 from memory.views.timeline import TimelineQuery
 
 # Claude Code puts a longer result into a file and shows only its start.
 RESULT_CHARACTERS = 36_000
-MOST_PICTURES = 8
+MAX_PICTURES = 8
 
 Ids = Annotated[list[str], BeforeValidator(split_commas), Field(min_length=1, max_length=20)]
 
 
-class Remember(Checked):
+class Remember(StrictInput):
     text: Text = Field(description="Whole sentences that will make sense months from now")
     tags: Tags = []
     project: Label | None = Field(default=None, description='By default the present one; "global" is for all')
@@ -34,7 +34,7 @@ class Remember(Checked):
     at: Label | None = Field(default=None, description="When it happened, if not now")
 
 
-class Get(Checked):
+class Get(StrictInput):
     ids: Ids = Field(description="For a video's frame, add the hit's time: video_…@1:23")
     offset: int = Field(default=0, ge=0, description="Where to go on in a long text")
 
@@ -74,12 +74,12 @@ def memory_tools(creature: Creature) -> list[Tool]:
                 record = memory.records.get(memory_id)
                 text = render.whole(record.to_json(), given.offset, RESULT_CHARACTERS // len(given.ids))
                 parts.append(render.recalled(text))
-                if sum(isinstance(part, bytes) for part in parts) < MOST_PICTURES:
+                if sum(isinstance(part, bytes) for part in parts) < MAX_PICTURES:
                     if shown := memory.gallery.frame(record, last_hits.get(record.id) if seconds is None else seconds):
                         jpeg, at = shown
                         parts.extend([jpeg] if at is None else [f"The frame at {clock_time(at)}:", jpeg])
                 elif record.type in ("image", "video"):
-                    parts.append(f"Only {MOST_PICTURES} pictures are shown at once; ask for this one again.")
+                    parts.append(f"Only {MAX_PICTURES} pictures are shown at once; ask for this one again.")
             except NotFound as error:
                 missing.append(str(error))
             except Unreadable as error:

@@ -13,7 +13,7 @@ from mcp import types
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from memory.inputs import Checked
+from memory.inputs import StrictInput
 
 # Text, and pictures in JPEG or PNG.
 Result = str | Sequence[str | bytes]
@@ -33,7 +33,7 @@ class Tool:
     name: str
     title: str
     description: str
-    arguments: type[Checked]
+    arguments: type[StrictInput]
     run: Callable[[Any], Result] | Callable[[Any, Request | None], Awaitable[Result]]
     annotations: types.ToolAnnotations
     choices: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -10,7 +10,7 @@ const QUANTITIES = [
   { name: "humidity_pct", title: "Humidity", unit: "%", column: 2, least: 8 },
 ];
 const [LEFT, TOP, BOTTOM, HEIGHT] = [42, 10, 160, 218];
-const MOST_MARKS = 500;
+const MAX_MARKS = 500;
 
 function chart(history, marks, { name, title, unit, column, least }) {
   const width = Math.max(280, document.querySelector("main").clientWidth - 40);
@@ -55,8 +55,8 @@ export async function climate({ given, signal }) {
   async function draw() {
     const [history, touches, pictures] = await Promise.all([
       get("/api/climate", { from }, signal),
-      get("/api/stream", { from, type: "touch", limit: MOST_MARKS }, signal),
-      get("/api/stream", { from, type: "image", source: "camera", limit: MOST_MARKS }, signal),
+      get("/api/stream", { from, type: "touch", limit: MAX_MARKS }, signal),
+      get("/api/stream", { from, type: "image", source: "camera", limit: MAX_MARKS }, signal),
     ]);
     if (!history.readings) return fill(charts, empty("No readings in this period. Try a longer one, or see Status for the sensor."));
     const marks = [...touches.results, ...pictures.results];
@@ -64,7 +64,7 @@ export async function climate({ given, signal }) {
       QUANTITIES.map((quantity) => chart(history, marks, quantity)),
       hint("Dots are ", h("a", { href: address("search", { from, type: "touch" }) }, "touches"),
         " and squares are ", h("a", { href: address("search", { from, type: "image", source: "camera" }) }, "pictures"), ". ",
-        (touches.before || pictures.before) && `Only the latest ${MOST_MARKS} of each are marked. `,
+        (touches.before || pictures.before) && `Only the latest ${MAX_MARKS} of each are marked. `,
         history.simulated && "Simulated readings are among these."));
   }
   await draw();

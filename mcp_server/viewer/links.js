@@ -4,7 +4,7 @@ import { address, get, post } from "./api.js";
 import { gist } from "./cards.js";
 import { button, field, fill, form, h, hint, section, svg } from "./dom.js";
 
-const MOST_DRAWN = 8;
+const MAX_DRAWN = 8;
 const RELATIONS = ["led_to", "caused_by", "proves", "feels_like", "supersedes"];
 const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
@@ -46,8 +46,8 @@ export function links(trace, signal, redraw) {
   }
 
   return section("Links",
-    edges.length ? graph(edges.slice(0, MOST_DRAWN)) : hint("Not linked to anything yet."),
-    h("details", { open: edges.length > MOST_DRAWN },
+    edges.length ? graph(edges.slice(0, MAX_DRAWN)) : hint("Not linked to anything yet."),
+    h("details", { open: edges.length > MAX_DRAWN },
       h("summary", {}, "Add or remove a link"),
       h("ul", { class: "lines" }, edges.map(({ link, other, outward }) => {
         const name = h("a", { href: address("memory", { id: other.id }) }, clipped(gist(other), 80));

@@ -6,7 +6,7 @@ import { button, counted, empty, field, fill, h, hint, select } from "./dom.js";
 import { state, watch } from "./live.js";
 
 const PAGE = 48;
-const MOST_HITS = 1000;
+const MAX_HITS = 1000;
 const TYPING_MS = 250;
 const TEXT_FILTERS = {
   from: ["From", "last week"], to: ["To", "2026-03-14"], tags: ["Tags"], project: ["Project"],
@@ -57,7 +57,7 @@ export function search({ given, signal, choices }) {
       const [strong, weak] = ["strong", "weak"].map((match) => hits.filter((hit) => hit.match === match));
       const ranked = asked.q.trim() || asked.like;
       const more = answer.before ? { before: answer.before, earlier: hits }
-        : ranked && strong.length === limit && limit < MOST_HITS && { limit: Math.min(limit * 3, MOST_HITS) };
+        : ranked && strong.length === limit && limit < MAX_HITS && { limit: Math.min(limit * 3, MAX_HITS) };
       fill(tally, [
         `${counted(strong.length, ...(ranked ? ["good match", "good matches"] : ["memory", "memories"]))}${more ? " so far" : ""}.`,
         asked.like && `Like ${asked.like}.`,

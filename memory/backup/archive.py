@@ -23,7 +23,7 @@ ASSET = re.compile(r"assets/[0-9]{4}/[0-9]{2}/([0-9a-f]{64})\.[a-z0-9]{1,10}")
 DERIVED = re.compile(r"derived/[0-9]{1,16}/[0-9]{1,18}/(?:thumbnail|[0-9]{1,9})\.jpg")
 BLOCK = tarfile.BLOCKSIZE
 CHUNK_BYTES = MEGABYTE
-LARGEST_JSON = 64 * MEGABYTE
+MAX_JSON = 64 * MEGABYTE
 FOREIGN = "It is not a backup made by `engram backup`."
 
 
@@ -161,7 +161,7 @@ def _manifest(stream: _Stream) -> dict[str, Any]:
 
 
 def _json(stream: _Stream, member: tarfile.TarInfo) -> object:
-    if member.size > LARGEST_JSON:
+    if member.size > MAX_JSON:
         raise damaged(f"{member.name} is too large")
     text = stream.take(member.size + -member.size % BLOCK)[: member.size]
     try:

@@ -13,7 +13,7 @@ from memory.store.data_folder import DATABASE, SAVED_SETTINGS
 from memory.store.database import Database
 
 
-class Packing:
+class BackupStream:
     def __init__(self, home: Path, database: Database, assets: Assets, settings_text: str, now: float) -> None:
         self.harmed: list[str] = []
         self._home = home

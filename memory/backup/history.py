@@ -11,7 +11,7 @@ from memory.store.database import Database, get_meta, set_meta
 KEY = "backups"
 
 
-class Ledger:
+class BackupHistory:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database = database
         self._clock = clock

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from memory.backup import archive, salvage
 from memory.backup.archive import BadArchive, damaged
-from memory.errors import DatabaseDamaged, FolderUnusable, Occupied, StorageFull
+from memory.errors import DatabaseDamaged, FolderNotEmpty, FolderUnusable, StorageFull
 from memory.settings import MEGABYTE
 from memory.store import data_folder, integrity
 from memory.store.data_folder import DATABASE
@@ -39,7 +39,7 @@ def restore(chunks: Iterable[bytes], home: Path, *, overwrite: bool) -> dict[str
         data_folder.settle(home)
         present = _present(home)
         if present.has_memories and not overwrite:
-            raise Occupied(OCCUPIED.format(home))
+            raise FolderNotEmpty(OCCUPIED.format(home))
         report = stage(chunks, home, present.switches)
         if not (present.has_memories or present.has_readings):
             for path in (home / part for part in data_folder.PARTS):

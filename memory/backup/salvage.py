@@ -29,7 +29,7 @@ TABLES = {
     **dict.fromkeys(("projects", "forgotten", "meta"), ""),
 }
 PRIVATE = (f"{PREFIX}privacy", json.dumps("command"))
-MOST_BAD_KEYS = 200_000
+MAX_BAD_KEYS = 200_000
 log = logging.getLogger(__name__)
 
 
@@ -147,7 +147,7 @@ def _rows(db: sqlite3.Connection, table: str, key: str, harmed: set[str]) -> Ite
                 harmed.add(table)
         return
     start, failures = 0, 0
-    while failures < MOST_BAD_KEYS:
+    while failures < MAX_BAD_KEYS:
         try:
             # The module reads a row ahead, so after a failure each key is asked for alone until that works.
             where = f"{key} = ?" if failures else f"{key} >= ?"

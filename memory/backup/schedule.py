@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from memory.backup import archive
-from memory.backup.history import Ledger
+from memory.backup.history import BackupHistory
 from memory.base.clock import Clock
 from memory.errors import MemoryFault, StorageFull
 from memory.settings import MEGABYTE, MemorySettings
@@ -20,11 +20,11 @@ LOOK_SECONDS, RETRY_SECONDS = 300, 1800
 log = logging.getLogger(__name__)
 
 
-class Timer:
+class BackupSchedule:
     def __init__(
         self,
         settings: MemorySettings,
-        ledger: Ledger,
+        ledger: BackupHistory,
         clock: Clock,
         pack: Callable[[], AbstractContextManager[Iterable[bytes]]],
     ) -> None:

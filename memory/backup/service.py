@@ -8,12 +8,12 @@ from datetime import datetime
 from typing import Any
 
 from memory.backup import restore, salvage
-from memory.backup.create import Packing, is_intact
-from memory.backup.history import Ledger
-from memory.backup.merge.merge import Merge, Ours
-from memory.backup.schedule import Timer
+from memory.backup.create import BackupStream, is_intact
+from memory.backup.history import BackupHistory
+from memory.backup.merge.merge import Merge, MergeTarget
+from memory.backup.schedule import BackupSchedule
 from memory.base.clock import Clock
-from memory.errors import Busy, Occupied, StorageFull
+from memory.errors import Busy, FolderNotEmpty, StorageFull
 from memory.settings import MEGABYTE, MemorySettings
 from memory.store import data_folder, database, integrity
 
@@ -22,12 +22,12 @@ FIRST_CHECK_SECONDS, CHECK_SECONDS = 600, 7 * 86_400
 
 
 class Backups:
-    def __init__(self, settings: MemorySettings, ours: Ours, clock: Clock) -> None:
+    def __init__(self, settings: MemorySettings, ours: MergeTarget, clock: Clock) -> None:
         self._settings = settings
         self._ours = ours
         self._clock = clock
-        self._ledger = Ledger(ours.database, clock)
-        self._timer = Timer(settings, self._ledger, clock, self.pack)
+        self._ledger = BackupHistory(ours.database, clock)
+        self._timer = BackupSchedule(settings, self._ledger, clock, self.pack)
         self._turn = threading.Lock()
         self._is_closed = False
         self._next_check = clock.uptime() + FIRST_CHECK_SECONDS
@@ -36,7 +36,7 @@ class Backups:
     def pack(self) -> Iterator[Iterator[bytes]]:
         """The archive's bytes. Call `note_kept` once they are safe somewhere."""
         ours = self._ours
-        packing = Packing(ours.home, ours.database, ours.assets, self._settings.settings_text, self._clock.now())
+        packing = BackupStream(ours.home, ours.database, ours.assets, self._settings.settings_text, self._clock.now())
         with self._alone(), closing(packing.chunks()) as chunks:
             yield self._watched(chunks, packing)
 
@@ -61,7 +61,7 @@ class Backups:
         with self._alone():
             with self._ours.database.read() as db:
                 if not overwrite and not restore.holds_nothing(db):
-                    raise Occupied(restore.OCCUPIED.format(self._ours.home))
+                    raise FolderNotEmpty(restore.OCCUPIED.format(self._ours.home))
                 switches = restore.switches_on(db)
             return restore.stage(chunks, self._ours.home, switches)
 
@@ -94,7 +94,7 @@ class Backups:
     def close(self) -> None:
         self._is_closed = True
 
-    def _watched(self, chunks: Iterator[bytes], packing: Packing) -> Iterator[bytes]:
+    def _watched(self, chunks: Iterator[bytes], packing: BackupStream) -> Iterator[bytes]:
         for chunk in chunks:
             if self._is_closed:
                 raise Busy("Engram is stopping.")

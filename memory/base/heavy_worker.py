@@ -18,7 +18,7 @@ ENVIRONMENT = {
 }
 
 
-class Heavy:
+class HeavyWorker:
     def run(self, function: str, *args: Any) -> Any:
         """Calls "module:function", so that only this child ever imports the module."""
         return pkgutil.resolve_name(function)(*args)
@@ -28,7 +28,7 @@ def heavy_worker(environment: Mapping[str, str] | None = None) -> Worker:
     """Use it as `call("run", "module:function", *args, deadline=...)`. It gives its memory back by exiting."""
     return Worker(
         "heavy",
-        "memory.base.heavy_worker:Heavy",
+        "memory.base.heavy_worker:HeavyWorker",
         idle_seconds=IDLE_SECONDS,
         expendable=True,
         environment={**ENVIRONMENT, **(environment or {})},

@@ -11,11 +11,11 @@ from memory.store import audit, provenance
 from memory.store.jobs import Urgency
 from memory.store.records import Records
 
-MOST_CALLS_A_TURN, MOST_FILES = 1000, 50
-LONGEST_PATH, LONGEST_INPUT, LONGEST_OUTPUT = 500, 500, 1000
+MAX_CALLS_A_TURN, MAX_FILES = 1000, 50
+MAX_PATH, MAX_INPUT, MAX_OUTPUT = 500, 500, 1000
 
 
-class Capture:
+class EventStore:
     """Works inside one transaction."""
 
     def __init__(self, db: sqlite3.Connection, records: Records, now: float, urgency: Urgency) -> None:
@@ -90,7 +90,7 @@ class Capture:
     def _tool_call(self, event: Event, conversation: int) -> bool:
         db, turn = self._db, self._turn(event, conversation)
         (count,) = db.execute("SELECT count(*) FROM tool_calls WHERE turn = ?", (turn["id"],)).fetchone()
-        if turn["sealed"] or count >= MOST_CALLS_A_TURN:
+        if turn["sealed"] or count >= MAX_CALLS_A_TURN:
             return False
         added = db.execute(
             """INSERT OR IGNORE INTO tool_calls (key, turn, at, tool, files, input, output, failed)
@@ -99,10 +99,10 @@ class Capture:
                 turns.digest(event.tool_use_id),
                 turn["id"],
                 event.at.timestamp(),
-                event.tool[:LONGEST_INPUT],
-                json.dumps([path[:LONGEST_PATH].replace("\\", "/") for path in event.files[:MOST_FILES] if path]),
-                event.input[:LONGEST_INPUT],
-                event.output[:LONGEST_OUTPUT] if event.failed or event.tool not in turns.READING else "",
+                event.tool[:MAX_INPUT],
+                json.dumps([path[:MAX_PATH].replace("\\", "/") for path in event.files[:MAX_FILES] if path]),
+                event.input[:MAX_INPUT],
+                event.output[:MAX_OUTPUT] if event.failed or event.tool not in turns.READING else "",
                 event.failed,
             ),
         ).rowcount

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from memory.inputs import MAX_TEXT_CHARACTERS, Checked
+from memory.inputs import MAX_TEXT_CHARACTERS, StrictInput
 
 YEARS = range(1971, 3000)
 
@@ -18,12 +18,12 @@ Said = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS), BeforeV
 Key = Annotated[str, StringConstraints(min_length=1, max_length=4096), BeforeValidator(_storable)]
 
 
-class Project(Checked):
+class Project(StrictInput):
     key: Key
     name: Said
 
 
-class Event(Checked):
+class Event(StrictInput):
     kind: Literal["start", "prompt", "reply", "tool", "compacting", "compacted", "end"]
     session: Key
     project: Project
@@ -57,14 +57,14 @@ class Event(Checked):
         return self
 
 
-class Arrival(Checked):
+class StartRequest(StrictInput):
     session: Key
     project: Project
     source: Annotated[str, StringConstraints(max_length=100)] = "startup"
     preview: bool = False
 
 
-class Cue(Checked):
+class RecallRequest(StrictInput):
     session: Key
     project: Project
     prompt: Said

@@ -12,9 +12,9 @@ from memory.errors import NotFound, quoted
 from memory.store.database import Database
 
 GLOBAL = "global"
-LONGEST_NAME = 100
+MAX_NAME = 100
 DEFAULT_STATUS = "active"
-MOST_CONVERSATIONS = 200
+MAX_CONVERSATIONS = 200
 
 # A project exists once anything names it: a conversation, a scratchpad or a record.
 _LISTING = """
@@ -57,7 +57,7 @@ class Projects:
                 """SELECT session, min(happened), max(happened), count(*) FROM records
                    WHERE project = ? AND type = 'message' AND session IS NOT NULL
                    GROUP BY session ORDER BY max(happened) DESC LIMIT ?""",
-                (name, MOST_CONVERSATIONS),
+                (name, MAX_CONVERSATIONS),
             ).fetchall()
             return self._entry(row) | {"latest": [self._conversation(db, name, *talk) for talk in talks]}
 
@@ -107,9 +107,9 @@ def _known(db: sqlite3.Connection, project: Project) -> str | None:
 def _names(project: Project) -> Iterator[str]:
     """`api`, `b/api`, `example.org/b/api`, and then `api-2`."""
     parts = [" ".join(part.split()) for part in re.split(r"[/\\:]+", project.key) if part.strip()]
-    name = (" ".join(project.name.split()) or "".join(parts[-1:]) or "root")[:LONGEST_NAME]
+    name = (" ".join(project.name.split()) or "".join(parts[-1:]) or "root")[:MAX_NAME]
     yield name
     for start in reversed(range(len(parts) - 1)):
-        if len(longer := "/".join([*parts[start:-1], name])) <= LONGEST_NAME:
+        if len(longer := "/".join([*parts[start:-1], name])) <= MAX_NAME:
             yield longer
     yield from (f"{name}-{number}" for number in itertools.count(2))

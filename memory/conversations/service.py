@@ -10,11 +10,11 @@ from memory.base.loop import Loop
 from memory.conversations import projects, turns
 from memory.conversations.context import already_shown, briefing
 from memory.conversations.context.recall import Recaller
-from memory.conversations.event_store import Capture
-from memory.conversations.events import Arrival, Cue, Event
-from memory.conversations.summaries.by_model import Scribe
-from memory.conversations.summaries.updater import Journal
-from memory.conversations.working_memory import Scratchpads
+from memory.conversations.event_store import EventStore
+from memory.conversations.events import Event, RecallRequest, StartRequest
+from memory.conversations.summaries.by_model import ModelSummariser
+from memory.conversations.summaries.updater import SummaryUpdater
+from memory.conversations.working_memory import WorkingMemories
 from memory.errors import BadInput, StorageFull, TooLarge
 from memory.settings import MemorySettings
 from memory.store.assets import Assets
@@ -49,10 +49,10 @@ class Conversations:
         self._clock = clock
         self._on_change = on_change
         self.projects = projects.Projects(database, settings.zone)
-        self.scratchpads = Scratchpads(database, clock)
-        self.journal = Journal(records, settings.home)
+        self.scratchpads = WorkingMemories(database, clock)
+        self.journal = SummaryUpdater(records, settings.home)
         self.recaller = recaller
-        self._scribe = Scribe(settings, database, self.journal, clock, on_change)
+        self._scribe = ModelSummariser(settings, database, self.journal, clock, on_change)
         self._distilling = Loop("distiller", self._distil_step)
         self._writing = Loop("scribe", self._scribe.step)
 
@@ -86,7 +86,7 @@ class Conversations:
         new, refused = [], []
         with self._database.write() as db:
             urgency = Urgency.FRESH if len(events) <= FRESH_BATCH else Urgency.BULK
-            capture = Capture(db, self._records, self._clock.now(), urgency)
+            capture = EventStore(db, self._records, self._clock.now(), urgency)
             for index, given in enumerate(events):
                 db.execute("SAVEPOINT event")
                 try:
@@ -99,7 +99,7 @@ class Conversations:
         self._distilling.wake()
         return {"stored": sum(new), "known": len(new) - sum(new), "refused": refused}
 
-    def context(self, arrival: Arrival, news: News = lambda _: ()) -> dict[str, str]:
+    def context(self, arrival: StartRequest, news: News = lambda _: ()) -> dict[str, str]:
         with self._database.read() as db:
             project = projects.name_of(db, arrival.project)
             behind = db.execute(
@@ -108,7 +108,7 @@ class Conversations:
             ).fetchall()
             lines = news(briefing.last_heard(db, arrival.session, self._zone))
         with suppress(StorageFull):
-            for (conversation,) in behind[: briefing.MOST_SUMMARIES]:
+            for (conversation,) in behind[: briefing.MAX_SUMMARIES]:
                 self._distil(conversation)
         with self._database.read() as db:
             text, shown = briefing.Briefing(db, project, arrival.session, self._zone).write(
@@ -120,12 +120,12 @@ class Conversations:
             self.recaller.models.text.warm_soon()
         return {"context": text, "project": project}
 
-    def recall(self, cue: Cue) -> str:
+    def recall(self, cue: RecallRequest) -> str:
         if text := self.recaller.recall(cue):
             self._distilling.wake()
         return text
 
-    def _note_arrival(self, arrival: Arrival, shown: Sequence[int]) -> None:
+    def _note_arrival(self, arrival: StartRequest, shown: Sequence[int]) -> None:
         self.recaller.save()
         with self._database.write(synced=False) as db:
             projects.register(db, arrival.project)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 READING = frozenset({"Read", "NotebookRead", "Glob", "Grep", "LS", "ToolSearch"})
 EDITING = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
-LONGEST_READ = 20_000
+MAX_READ = 20_000
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     tool: str
     files: list[str]
     input: str
@@ -26,7 +26,7 @@ class Turn:
     prompt: str = ""
     replies: list[str] = field(default_factory=list)  # the final one last
     answered: bool = False
-    calls: list[Call] = field(default_factory=list)
+    calls: list[ToolCall] = field(default_factory=list)
     messages: list[int] = field(default_factory=list)
 
     @property
@@ -45,7 +45,7 @@ def load(db: sqlite3.Connection, turn_id: int) -> Turn:
     for seq, role, text in db.execute(
         """SELECT seq, role, substr(description, 1, ?) FROM turn_records JOIN records ON seq = record
            WHERE turn = ? AND role != 'observation' ORDER BY role = 'final', happened, seq""",
-        (LONGEST_READ, turn_id),
+        (MAX_READ, turn_id),
     ):
         turn.messages.append(seq)
         turn.answered |= role == "final"
@@ -55,7 +55,7 @@ def load(db: sqlite3.Connection, turn_id: int) -> Turn:
             turn.replies.append(text)
     calls = "SELECT tool, files, input, output, failed FROM tool_calls WHERE turn = ? ORDER BY at, id"
     turn.calls = [
-        Call(tool, json.loads(files), given, output, bool(failed))
+        ToolCall(tool, json.loads(files), given, output, bool(failed))
         for tool, files, given, output, failed in db.execute(calls, (turn_id,))
     ]
     return turn

@@ -9,14 +9,14 @@ from pydantic import Field, StringConstraints
 from memory.base.clock import Clock
 from memory.conversations.projects import GLOBAL
 from memory.errors import BadInput, TooLarge
-from memory.inputs import Checked, Label, Text
+from memory.inputs import Label, StrictInput, Text
 from memory.store import audit
 from memory.store.database import Database, set_meta
 
 MAX_CHARACTERS = 30_000
 
 
-class Jotting(Checked):
+class WorkingMemoryEdit(StrictInput):
     project: Label | None = Field(default=None, description='By default the present one; "global" is for all')
     append: Text | None = None
     replace: Text | None = Field(default=None, description="The whole new text; read it first")
@@ -26,18 +26,18 @@ class Jotting(Checked):
 
 
 @dataclass(frozen=True)
-class Scratchpad:
+class WorkingMemory:
     project: str
     text: str = ""
     status: str | None = None
 
 
-class Scratchpads:
+class WorkingMemories:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database = database
         self._clock = clock
 
-    def apply(self, jotting: Jotting, base: str | None = None) -> Scratchpad:
+    def apply(self, jotting: WorkingMemoryEdit, base: str | None = None) -> WorkingMemory:
         """Makes the change, if it names one. `base` is the text that a replacement was edited from."""
         project = (jotting.project or "").strip() or GLOBAL
         project = GLOBAL if project.lower() == GLOBAL else project
@@ -64,12 +64,12 @@ class Scratchpads:
                 )
             status = before.status if jotting.status is None else " ".join(jotting.status.split()) or None
             db.execute("REPLACE INTO scratchpads VALUES (?, ?, ?, ?)", (project, text, status, self._clock.now()))
-        return Scratchpad(project, text, status)
+        return WorkingMemory(project, text, status)
 
 
-def read(db: sqlite3.Connection, project: str) -> Scratchpad:
+def read(db: sqlite3.Connection, project: str) -> WorkingMemory:
     row = db.execute("SELECT text, status FROM scratchpads WHERE project = ?", (project,)).fetchone()
-    return Scratchpad(project, *(row or ()))
+    return WorkingMemory(project, *(row or ()))
 
 
 def _appended_since(base: str | None, present: str) -> str:

@@ -23,7 +23,7 @@ from memory.store import integrity, jobs
 from memory.store.schema import MIGRATIONS
 
 LOW_DISK_MB = 500
-MOST_NAMED = 5
+MAX_NAMED = 5
 CLOCK_SLACK_SECONDS = 3600
 RESTORE = "Restart Engram to save what it can, then `engram restore --merge` from a backup. Suspect the SD card."
 
@@ -162,7 +162,7 @@ def _assets(db: sqlite3.Connection, home: Path, deep: bool) -> Check:
         return Check(
             "assets", "ok", f"Stored files: {len(assets):,}, each with the right {'hash' if deep else 'size'}."
         )
-    named = ", ".join(harmed[:MOST_NAMED]) + (", and more" if len(harmed) > MOST_NAMED else "")
+    named = ", ".join(harmed[:MAX_NAMED]) + (", and more" if len(harmed) > MAX_NAMED else "")
     return Check(
         "assets",
         "fault",

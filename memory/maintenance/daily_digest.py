@@ -18,12 +18,12 @@ LINKED = "summarizes"
 # Long enough for the last conversation to be summed up.
 AFTER_MIDNIGHT = timedelta(minutes=5)
 # Of a longer silence, or a clock that was far off, only the end is looked at.
-MOST_DAYS_BEHIND = 400
-MOST_QUOTED, MOST_PROJECTS, SHEET_PICTURES, QUOTE_CHARACTERS = 4, 8, 12, 160
+MAX_DAYS_BEHIND = 400
+MAX_QUOTED, MAX_PROJECTS, SHEET_PICTURES, QUOTE_CHARACTERS = 4, 8, 12, 160
 FILE_TYPES = ("image", "video", "audio", "document", "file")
 
 
-class Days:
+class DailyDigest:
     """Digests begin with the day of the first start, so importing years of photographs makes none."""
 
     def __init__(self, database: Database, records: Records, clock: Clock, zone: tzinfo) -> None:
@@ -43,7 +43,7 @@ class Days:
             return False
         with self._database.write() as db:
             if waiting:
-                day = max(date.fromisoformat(waiting), now.date() - timedelta(days=MOST_DAYS_BEHIND))
+                day = max(date.fromisoformat(waiting), now.date() - timedelta(days=MAX_DAYS_BEHIND))
                 self._write(db, day, without=())
             set_meta(db, "day_to_digest", (day + timedelta(days=1) if waiting else now.date()).isoformat())
         return bool(waiting)
@@ -135,8 +135,8 @@ class _Day:
         projects: dict[str, list[sqlite3.Row]] = defaultdict(list)
         for row in self._of("message", "observation", "summary"):
             projects[row["project"] or "no project"].append(row)
-        for name, held in sorted(projects.items(), key=lambda project: -len(project[1]))[:MOST_PROJECTS]:
-            self.named += [row["seq"] for row in held if row["type"] == "summary"][:MOST_QUOTED]
+        for name, held in sorted(projects.items(), key=lambda project: -len(project[1]))[:MAX_PROJECTS]:
+            self.named += [row["seq"] for row in held if row["type"] == "summary"][:MAX_QUOTED]
             messages = [row for row in held if row["type"] == "message"]
             gist = [row for row in held if row["type"] == "observation"] or messages[:1] or held
             yield f"Worked on {name} (messages: {len(messages)}): {self._quoted(gist)}"
@@ -152,7 +152,7 @@ class _Day:
         return [row for row in self.rows if row["type"] in types]
 
     def _quoted(self, found: list[sqlite3.Row], column: str = "text") -> str:
-        chosen = _spread(list({row[column]: row for row in found}.values()), MOST_QUOTED)
+        chosen = _spread(list({row[column]: row for row in found}.values()), MAX_QUOTED)
         self.named += [row["seq"] for row in chosen]
         texts = [" ".join((row[column] or row["text"] or row["type"]).split()) for row in chosen]
         return "; ".join(

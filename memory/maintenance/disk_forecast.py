@@ -12,7 +12,7 @@ DAY = 86_400
 DAYS_KEPT, WARNING_DAYS = 30, 30
 
 
-class Forecast:
+class DiskForecast:
     def __init__(self, settings: StorageSettings, database: Database, assets: Assets, clock: Clock) -> None:
         self._floor = settings.min_free_mb * MEGABYTE
         self._database = database

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from memory.errors import StorageFull
-from memory.maintenance.daily_digest import Days
-from memory.maintenance.disk_forecast import Forecast
+from memory.maintenance.daily_digest import DailyDigest
+from memory.maintenance.disk_forecast import DiskForecast
 from memory.settings import MEGABYTE, StorageSettings
 from memory.store import disk_reserve
 from memory.store.assets import Assets
-from memory.store.clock_repair import Timekeeper
+from memory.store.clock_repair import ClockRepair
 from memory.store.database import Database
 from memory.store.erasure import Eraser
 from memory.store.retention import Retention
@@ -19,15 +19,15 @@ SECONDS = 3.0
 PAUSE_SECONDS = 0.05
 
 
-class Upkeep:
+class Housekeeping:
     def __init__(
         self,
         settings: StorageSettings,
         database: Database,
         assets: Assets,
-        time: Timekeeper,
+        time: ClockRepair,
         eraser: Eraser,
-        days: Days,
+        days: DailyDigest,
         on_change: Callable[[], None],
     ) -> None:
         self._home = database.path.parent
@@ -37,7 +37,7 @@ class Upkeep:
         self._days = days
         self._on_change = on_change
         self._retention = Retention(settings, database, assets, time)
-        self._forecast = Forecast(settings, database, assets, time.clock)
+        self._forecast = DiskForecast(settings, database, assets, time.clock)
 
     def step(self) -> float:
         if self._tidy():

@@ -7,7 +7,7 @@ from typing import Any
 
 from memory.errors import BadInput, Unreadable
 from memory.maintenance import repairs
-from memory.models.loaded import Encoders
+from memory.models.loaded import LoadedModels
 from memory.store import jobs
 from memory.store.assets import Assets
 from memory.store.database import Database, get_meta, set_meta
@@ -20,7 +20,12 @@ STOPPING = "Engram is stopping, so the reindex was cut short. Nothing was lost; 
 
 class Reindexer:
     def __init__(
-        self, database: Database, assets: Assets, encoders: Encoders, chroma: ChromaIndex, on_jobs: Callable[[], None]
+        self,
+        database: Database,
+        assets: Assets,
+        encoders: LoadedModels,
+        chroma: ChromaIndex,
+        on_jobs: Callable[[], None],
     ) -> None:
         self._database = database
         self._assets = assets

@@ -6,11 +6,14 @@ in the heavy worker.
 
 from memory.models.catalogue import PICTURE_MODEL, TEXT_MODELS, Model, SourceFile
 from memory.models.errors import EndpointFailed, ModelDamaged, ModelUnavailable
-from memory.models.model_cache import Shelf
+from memory.models.model_cache import ModelCache
 from memory.models.picture import PictureEncoder, match_logit
 from memory.models.remote.embeddings import Endpoint
 from memory.models.remote.encoder import RemoteEncoder
 from memory.models.text import TextEncoder, load_text_encoder
+
+# The names that 0.1.0 exported.
+Shelf = ModelCache
 
 __all__ = [
     "PICTURE_MODEL",
@@ -18,6 +21,7 @@ __all__ = [
     "Endpoint",
     "EndpointFailed",
     "Model",
+    "ModelCache",
     "ModelDamaged",
     "ModelUnavailable",
     "PictureEncoder",

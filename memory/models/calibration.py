@@ -35,7 +35,7 @@ PAIRS = (
 QUESTIONS, ANSWERS = [question for question, _ in PAIRS], [answer for _, answer in PAIRS]
 MINILM_RELATED, MINILM_UNRELATED = 0.478, 0.055
 # In standard deviations of the crossed pairs. Real models reach 4 and more, and noise stays under 1.
-LEAST_SEPARATION = 1.5
+MIN_SEPARATION = 1.5
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def calibrate(questions: list[Vector], answers: list[Vector]) -> Scale:
     cosines = np.einsum("ik,jk->ij", np.array(questions), np.array(answers))
     true = np.eye(len(PAIRS), dtype=bool)
     related, unrelated = float(cosines[true].mean()), float(cosines[~true].mean())
-    if related - unrelated <= max(LEAST_SEPARATION * float(cosines[~true].std()), 1e-3):
+    if related - unrelated <= max(MIN_SEPARATION * float(cosines[~true].std()), 1e-3):
         raise ValueError("the vectors do not tell related sentences from unrelated ones")
     slope = (MINILM_RELATED - MINILM_UNRELATED) / (related - unrelated)
     return Scale(slope, MINILM_UNRELATED - slope * unrelated)

@@ -13,27 +13,29 @@ from memory.models import (
     TEXT_MODELS,
     Endpoint,
     Model,
+    ModelCache,
     ModelDamaged,
     ModelUnavailable,
     PictureEncoder,
-    Shelf,
     TextEncoder,
     load_text_encoder,
 )
-from memory.models.remote.health import Connection
+from memory.models.remote.health import EndpointHealth
 from memory.readers import SPEECH_MODEL
 from memory.settings import MemorySettings
 
-FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 10, 600
+FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS = 10, 600
 LOOK_AGAIN_SECONDS = 3
 log = logging.getLogger(__name__)
 
 
-class Encoders:
-    def __init__(self, settings: MemorySettings, shelf: Shelf, clock: Clock, on_arrival: Callable[[], None]) -> None:
+class LoadedModels:
+    def __init__(
+        self, settings: MemorySettings, shelf: ModelCache, clock: Clock, on_arrival: Callable[[], None]
+    ) -> None:
         self.text_model = text_model(settings)
         self.connection = (
-            Connection(self.text_model, clock, on_arrival) if isinstance(self.text_model, Endpoint) else None
+            EndpointHealth(self.text_model, clock, on_arrival) if isinstance(self.text_model, Endpoint) else None
         )
         self.picture_model = PICTURE_MODEL
         self.wants_pictures = settings.expects_pictures
@@ -129,7 +131,7 @@ class Encoders:
                 log.warning("%s", error)
             self._errors[model.name] = str(error)
             self._not_before = self._clock.uptime() + self._retry_seconds
-            self._retry_seconds = min(self._retry_seconds * 2, LONGEST_RETRY_SECONDS)
+            self._retry_seconds = min(self._retry_seconds * 2, MAX_RETRY_SECONDS)
         else:
             log.info("The %s is ready.", model.title)
             self._errors.pop(model.name, None)
@@ -170,7 +172,7 @@ def can_transcribe() -> bool:
     return find_spec("faster_whisper") is not None
 
 
-def downloads(shelf: Shelf, models: Iterable[Model]) -> dict[str, float]:
+def downloads(shelf: ModelCache, models: Iterable[Model]) -> dict[str, float]:
     """The share done of each fetch under way, by the model's title."""
     shares = {model.title: shelf.progress(model) for model in models}
     return {title: round(share, 3) for title, share in shares.items() if share is not None}

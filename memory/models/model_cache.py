@@ -32,7 +32,7 @@ DOWNLOAD_SHARE = 0.95
 SPARE_BYTES = 100 * MEGABYTE
 
 
-class Shelf:
+class ModelCache:
     """Finds, fetches and discards models. Every method may be called from any thread."""
 
     def __init__(self, folder: Path, heavy: Worker, *, monotonic: Callable[[], float] = time.monotonic) -> None:

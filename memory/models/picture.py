@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from PIL import Image
 
-from memory.models.runtime import Network, TokenTable, UnigramTokenizer, Vector, return_free_memory, unit
+from memory.models.runtime import OnnxModel, TokenTable, UnigramTokenizer, Vector, return_free_memory, unit
 from memory.models.vocabulary import Vocabulary
 
 WIDTH = 768
@@ -38,7 +38,7 @@ class PictureEncoder:
     width = WIDTH
 
     def __init__(self, path: Path) -> None:
-        self._pictures = _Once(lambda: Network(path / "picture.onnx"))
+        self._pictures = _Once(lambda: OnnxModel(path / "picture.onnx"))
         self._words = _Once(lambda: _TextTower(path))
         self._vocabulary = _Once(lambda: Vocabulary.load(path))
         self._tag_words = _Once(lambda: self.vocabulary.with_finer_words(path))
@@ -66,7 +66,7 @@ class _TextTower:
     def __init__(self, path: Path) -> None:
         self._tokenizer = UnigramTokenizer(path / "tokenizer.json", TOKENS)
         self._table = TokenTable(path, WIDTH)
-        self._network = Network(path / "text.onnx")
+        self._network = OnnxModel(path / "text.onnx")
 
     def encode(self, text: str) -> Vector:
         ids = self._tokenizer.ids(text)

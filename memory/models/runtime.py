@@ -21,7 +21,7 @@ CHARACTERS_PER_TOKEN = 32
 TOKEN_TABLE = "tokens.float16"
 
 
-class Network:
+class OnnxModel:
     """One ONNX graph. It may run on several threads at once, and releases the GIL while it does."""
 
     def __init__(self, file: Path) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from memory.models.calibration import ANSWERS, QUESTIONS, Scale, calibrate
 from memory.models.catalogue import MINILM, Model
-from memory.models.runtime import Network, PieceTokenizer, Tokenizer, TokenTable, Vector, unit
+from memory.models.runtime import OnnxModel, PieceTokenizer, Tokenizer, TokenTable, Vector, unit
 
 
 class TextEncoder(Protocol):
@@ -33,7 +33,7 @@ class MeanPooledEncoder:
         self._model = model
         name = next(file.name for file in model.files if file.name.startswith("tokenizer."))
         self._tokenizer = (Tokenizer if name.endswith(".json") else PieceTokenizer)(path / name, model.most_tokens)
-        self._network = Network(path / "model.onnx")
+        self._network = OnnxModel(path / "model.onnx")
         self._table = TokenTable(path, self._network.input_shape[-1]) if model.converter else None
         self.width = len(self._encode(""))
         self._scale = Scale()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memory.models import Endpoint, Model, ModelUnavailable, PictureEncoder, TextEncoder
-from memory.models.loaded import Encoders
+from memory.models.loaded import LoadedModels
 
 # A model is used if this many of its queries would fit in the time.
 MARGIN = 3
@@ -17,10 +17,10 @@ SAMPLE = "a mug on a desk"
 
 
 @dataclass(frozen=True)
-class Allowed:
-    """Stands in for `Encoders` in one search."""
+class ModelsWithinDeadline:
+    """Stands in for `LoadedModels` in one search."""
 
-    encoders: Encoders
+    encoders: LoadedModels
     with_text: bool
     allows_pictures: Callable[[], bool]
 
@@ -53,14 +53,16 @@ class Allowed:
 
 
 class WarmEncoders:
-    def __init__(self, encoders: Encoders) -> None:
+    def __init__(self, encoders: LoadedModels) -> None:
         self._encoders = encoders
-        self.text = _Warmth(self._ask_text)
-        self.pictures = _Warmth(self._ask_pictures)
+        self.text = _QueryTiming(self._ask_text)
+        self.pictures = _QueryTiming(self._ask_pictures)
 
-    def within(self, seconds: float, *, pictures: bool) -> Allowed:
+    def within(self, seconds: float, *, pictures: bool) -> ModelsWithinDeadline:
         """What is cold is left out, and loaded in the background for the next time."""
-        return Allowed(self._encoders, self.text.fits(seconds), lambda: pictures and self.pictures.fits(seconds))
+        return ModelsWithinDeadline(
+            self._encoders, self.text.fits(seconds), lambda: pictures and self.pictures.fits(seconds)
+        )
 
     def _ask_text(self) -> None:
         with self._encoders.text() as encoder:
@@ -72,7 +74,7 @@ class WarmEncoders:
             encoder.query(SAMPLE)
 
 
-class _Warmth:
+class _QueryTiming:
     """How long one query takes once the model is loaded."""
 
     def __init__(self, ask: Callable[[], None]) -> None:

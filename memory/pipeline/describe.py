@@ -10,8 +10,8 @@ from memory.base import images
 from memory.base.clock import Clock
 from memory.errors import Unreadable
 from memory.models import ModelUnavailable
-from memory.models.loaded import Encoders
-from memory.pipeline.picture_tags import Guess, guess
+from memory.models.loaded import LoadedModels
+from memory.pipeline.picture_tags import PictureTags, guess
 from memory.settings import MemorySettings
 from memory.store import extracted, jobs, passage_table
 from memory.store.database import Database
@@ -29,7 +29,7 @@ class PictureDescriber:
         self,
         settings: MemorySettings,
         database: Database,
-        encoders: Encoders,
+        encoders: LoadedModels,
         clock: Clock,
         on_more: Callable[[], None],
     ) -> None:
@@ -77,7 +77,7 @@ class PictureDescriber:
         return False
 
 
-def _describe(db: sqlite3.Connection, job: Job, guessed: Guess) -> None:
+def _describe(db: sqlite3.Connection, job: Job, guessed: PictureTags) -> None:
     kind, text, stray = db.execute(
         "SELECT type, substr(extracted_text, 1, 20000), text_is_stray FROM records WHERE seq = ?", (job.record,)
     ).fetchone()

@@ -10,7 +10,7 @@ from memory.base import images
 from memory.base.clock import Clock
 from memory.errors import StorageFull, Unreadable
 from memory.models import EndpointFailed, ModelUnavailable
-from memory.models.loaded import Encoders
+from memory.models.loaded import LoadedModels
 from memory.store import jobs, passage_table
 from memory.store.database import EACH, Database, each
 from memory.store.jobs import Job, Urgency
@@ -26,9 +26,9 @@ MODEL_PAUSE_SECONDS = 1.0
 log = logging.getLogger(__name__)
 
 
-class Indexer:
+class EmbedJobRunner:
     def __init__(
-        self, home: Path, database: Database, encoders: Encoders, clock: Clock, on_missing_model: Callable[[], None]
+        self, home: Path, database: Database, encoders: LoadedModels, clock: Clock, on_missing_model: Callable[[], None]
     ) -> None:
         self._home = home
         self._database = database

@@ -6,7 +6,7 @@ import numpy as np
 
 from memory.models.picture import LOGIT_SCALE
 from memory.models.vocabulary import Vocabulary
-from memory.text.key_phrases import FEWEST_TAGS, MOST_TAGS
+from memory.text.key_phrases import MAX_TAGS, MIN_TAGS
 from memory.vectors.vector_table import Vector
 
 # In logits. A setting fits a whole picture better than its subject does, and the subject is what people look for.
@@ -84,7 +84,7 @@ UNCOUNTED = frozenset(
 
 
 @dataclass(frozen=True)
-class Guess:
+class PictureTags:
     """`scene` reads like "a mug and a laptop (office)". `bears_text` is for a screenshot, a label and their like."""
 
     scene: str
@@ -92,7 +92,7 @@ class Guess:
     bears_text: bool
 
 
-def guess(frames: Vector, vocabulary: Vocabulary) -> Guess:
+def guess(frames: Vector, vocabulary: Vocabulary) -> PictureTags:
     """`frames` has a row for each picture: one, or a video's several."""
     logits = LOGIT_SCALE * np.einsum("j,kj->k", frames.mean(axis=0), vocabulary.vectors)
     fit = dict(zip(vocabulary.words, logits.tolist(), strict=True))
@@ -102,8 +102,8 @@ def guess(frames: Vector, vocabulary: Vocabulary) -> Guess:
     # A word within the best one is only its look-alike, as "bear" is of "teddy bear".
     near = [word for word in fit if fit[word] >= fit[best] - LEAD_MARGIN and word not in best.split()[1:]]
     first = max(near, key=standing.__getitem__)
-    others = [word for word in sorted(fit, key=fit.__getitem__, reverse=True) if word != first][: MOST_TAGS - 1]
-    tags = [first, *others[: max(FEWEST_TAGS - 1, sum(fit[word] >= fit[best] - TAG_MARGIN for word in others))]]
+    others = [word for word in sorted(fit, key=fit.__getitem__, reverse=True) if word != first][: MAX_TAGS - 1]
+    tags = [first, *others[: max(MIN_TAGS - 1, sum(fit[word] >= fit[best] - TAG_MARGIN for word in others))]]
 
     # Words of one group that fit alike are mostly rivals for one thing, as "mug" and "cup" are.
     mentioned = {group[first]: first}
@@ -113,7 +113,7 @@ def guess(frames: Vector, vocabulary: Vocabulary) -> Guess:
     setting = mentioned.pop("places") if "places" in mentioned and len(mentioned) > 1 else None
     *most, last = map(_with_article, mentioned.values())
     scene = (f"{', '.join(most)} and {last}" if most else last) + (f" ({setting})" if setting else "")
-    return Guess(scene, tags, best in BEARING_TEXT or (group[best] == "kinds" and best not in NOT_BEARING_TEXT))
+    return PictureTags(scene, tags, best in BEARING_TEXT or (group[best] == "kinds" and best not in NOT_BEARING_TEXT))
 
 
 def _head_start(word: str, group: str) -> float:

@@ -15,8 +15,8 @@ from memory import readers
 from memory.base.clock import Clock
 from memory.errors import Unreadable
 from memory.models import ModelDamaged
-from memory.models.loaded import Encoders, can_transcribe
-from memory.pipeline.read_in_worker import Digest
+from memory.models.loaded import LoadedModels, can_transcribe
+from memory.pipeline.read_in_worker import FileContents
 from memory.settings import MEGABYTE, MemorySettings
 from memory.store import extracted, jobs, passage_table, rows
 from memory.store.assets import sync_path
@@ -37,17 +37,17 @@ class _Unwanted(Exception):
     """The record was forgotten while it was being read."""
 
 
-class _Swollen(Exception):
+class _OutOfMemory(Exception):
     """The worker passed its limit on memory."""
 
 
-class Reader:
+class FileJobRunner:
     def __init__(
         self,
         settings: MemorySettings,
         database: Database,
         heavy: Worker,
-        encoders: Encoders,
+        encoders: LoadedModels,
         clock: Clock,
         *,
         on_read: Callable[[], None],
@@ -130,7 +130,7 @@ class Reader:
             self._keep(job, digest, path.suffix[1:], is_capture=is_capture)
         except _Unwanted:
             return
-        except (Unreadable, _Swollen, WorkerError, FileNotFoundError) as error:
+        except (Unreadable, _OutOfMemory, WorkerError, FileNotFoundError) as error:
             if self._closing:
                 return
             log.warning("Reading record %d failed with %s.", job.record, getattr(error, "kind", type(error).__name__))
@@ -139,7 +139,7 @@ class Reader:
             with self._database.write(synced=False) as db:
                 jobs.fail(db, job, str(error)[:300].rstrip("."), self._clock.uptime(), final=final)
 
-    def _digest(self, job: Job, path: Path) -> Digest:
+    def _digest(self, job: Job, path: Path) -> FileContents:
         if not path.exists():
             raise Unreadable("its file is missing from the data folder")
         self._scratch.mkdir(parents=True, exist_ok=True)
@@ -148,7 +148,7 @@ class Reader:
         arguments = (path, extension, self._scratch, speech_model, job.kind in (READ, OCR))
         seconds = self._settings.files.most_seconds or readers.deadline_seconds(path, extension)
         try:
-            digest: Digest = self._heavy.call(
+            digest: FileContents = self._heavy.call(
                 "run",
                 "memory.pipeline.read_in_worker:digest",
                 *arguments,
@@ -174,14 +174,16 @@ class Reader:
                 raise Unreadable(f"reading it did not end within {seconds:.0f} seconds")
             with suppress(psutil.Error):
                 if (pid := self._heavy.pid) and psutil.Process(pid).memory_info().rss > most_mb * MEGABYTE:
-                    raise _Swollen(f"reading it takes more than {most_mb} MB of memory, the limit in files.worker_mb")
+                    raise _OutOfMemory(
+                        f"reading it takes more than {most_mb} MB of memory, the limit in files.worker_mb"
+                    )
             with self._database.read() as db:
                 if not jobs.is_queued(db, job):
                     raise _Unwanted
 
         return watch
 
-    def _keep(self, job: Job, digest: Digest, extension: str, *, is_capture: bool) -> None:
+    def _keep(self, job: Job, digest: FileContents, extension: str, *, is_capture: bool) -> None:
         is_first_pass = job.kind in (PREVIEW, READ)
         pictures = self._name_pictures(job, digest) if is_first_pass else {}
         for made in pictures:
@@ -212,7 +214,7 @@ class Reader:
             else:
                 jobs.finish(db, job)
 
-    def _name_pictures(self, job: Job, digest: Digest) -> dict[Path, str]:
+    def _name_pictures(self, job: Job, digest: FileContents) -> dict[Path, str]:
         folder = extracted.derived_folder(job.record)
         names = {digest.thumbnail: f"{folder}/{THUMBNAIL}"} if digest.thumbnail else {}
         return names | {path: f"{folder}/{number}.jpg" for number, (path, _) in enumerate(digest.frames)}
@@ -225,14 +227,14 @@ class Reader:
         for changed in (folder, *folder.parents[:2]):
             sync_path(changed)
 
-    def _date(self, db: sqlite3.Connection, seq: int, digest: Digest) -> None:
+    def _date(self, db: sqlite3.Connection, seq: int, digest: FileContents) -> None:
         """Two equal times mean that the record was stamped by the clock, and not by its caller."""
         if digest.taken_at and db.execute("SELECT happened = stored FROM records WHERE seq = ?", (seq,)).fetchone()[0]:
             moment = digest.taken_at.replace(tzinfo=digest.taken_at.tzinfo or self._settings.zone)
             rows.change(db, seq, rows.time_columns(moment) | {"time_uncertain": False})
 
 
-def _describe_by_text(db: sqlite3.Connection, job: Job, digest: Digest, extension: str) -> None:
+def _describe_by_text(db: sqlite3.Connection, job: Job, digest: FileContents, extension: str) -> None:
     noun = "recording" if job.kind == LISTEN else "document"
     content = "speech" if job.kind == LISTEN else "text"
     tags = key_phrases.filled(digest.key_phrases, noun, extension, content if digest.text else f"no {content}")

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from memory.inputs import MAX_TEXT_CHARACTERS
 from memory.store import passage_table
-from memory.store.extracted import Spot
+from memory.store.extracted import Location
 from memory.text.key_phrases import key_phrases, opening
 
 
 @dataclass(frozen=True)
-class Digest:
+class FileContents:
     """`passages` are those of `text`, each with its keywords."""
 
     text: str
-    spots: list[Spot]
+    spots: list[Location]
     passages: dict[str, str]
     key_phrases: list[str]
     title: str | None
@@ -25,24 +25,24 @@ class Digest:
     problem: str | None
 
 
-def digest(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: bool) -> Digest:
-    from memory.readers.read import read  # The daemon imports this module too, for `Digest`.
+def digest(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: bool) -> FileContents:
+    from memory.readers.read import read  # The daemon imports this module too, for `FileContents`.
 
     reading = read(path, extension, out, speech_model, ocr)
     problem = reading.problem
     pieces: list[str] = []
-    spots: list[Spot] = []
+    spots: list[Location] = []
     length = 0
     for section in reading.sections:
         if not (piece := section.text.strip()):
             continue
-        spots.append(Spot(length, section.where, section.seconds))
+        spots.append(Location(length, section.where, section.seconds))
         pieces.append(piece + ("\n\n" if section.seconds is None else " "))
         if (length := length + len(pieces[-1])) > MAX_TEXT_CHARACTERS:
             problem = problem or f"only its first {MAX_TEXT_CHARACTERS:,} characters are kept as text"
             break
     text = "".join(pieces)[:MAX_TEXT_CHARACTERS].rstrip()
-    return Digest(
+    return FileContents(
         text=text,
         spots=spots,
         passages={passage: passage_table.keywords(passage) for passage in passage_table.cut(text, spots)},

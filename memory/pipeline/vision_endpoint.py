@@ -23,9 +23,9 @@ from memory.text import key_phrases
 
 PROMPT = "Describe this picture in one concrete sentence: the main things, their colours and the setting."
 SENT_SIDE = 896
-MOST_BYTES = 1 << 20
+MAX_BYTES = 1 << 20
 DESCRIPTION_CHARACTERS = 300
-FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 2, 3600
+FIRST_PAUSE_SECONDS, MAX_PAUSE_SECONDS = 2, 3600
 # These say nothing of the picture, so it keeps its place in the queue.
 OUTAGES = {
     401: "check vision.key",
@@ -38,7 +38,7 @@ OUTAGES = {
 _THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
 
 
-class Outage(Exception):
+class VisionUnavailable(Exception):
     """The endpoint describes nothing at present."""
 
     def __init__(self, reason: str, retry_after: float = 0) -> None:
@@ -50,7 +50,7 @@ class NoDescription(Exception):
     """It gave none for this picture."""
 
 
-class Vision:
+class VisionJobRunner:
     def __init__(self, settings: MemorySettings, database: Database, clock: Clock) -> None:
         self._settings = settings.vision
         self._home = settings.home.absolute()
@@ -79,10 +79,10 @@ class Vision:
         try:
             path = self._home / frames[len(frames) // 2][0] if wanted else None
             description = path and describe(self._settings, images.as_jpeg(path, SENT_SIDE))
-        except Outage as outage:
+        except VisionUnavailable as outage:
             self._outage = str(outage)
             self._not_before = self._clock.uptime() + max(self._pause_seconds, outage.retry_after)
-            self._pause_seconds = min(self._pause_seconds * 2, LONGEST_PAUSE_SECONDS / 6)
+            self._pause_seconds = min(self._pause_seconds * 2, MAX_PAUSE_SECONDS / 6)
             return 0
         except (NoDescription, Unreadable) as error:
             with self._database.write(synced=False) as db:
@@ -132,14 +132,14 @@ def _post(settings: VisionSettings, request: bytes) -> bytes:
         try:
             connection.connect()
         except (OSError, UnicodeError):
-            raise Outage(f"nothing answers at {url.netloc}") from None
+            raise VisionUnavailable(f"nothing answers at {url.netloc}") from None
         try:
             target = f"{path}/chat/completions?{url.query}".removesuffix("?")
             connection.request("POST", target, request, {"Content-Type": "application/json", **key})
             with connection.getresponse() as response:
                 _require_success(response)
                 body = b""
-                while len(body) < MOST_BYTES and (piece := response.read1(1 << 16)):
+                while len(body) < MAX_BYTES and (piece := response.read1(1 << 16)):
                     body += piece
                     if time.monotonic() > deadline:
                         raise TimeoutError
@@ -153,8 +153,8 @@ def _post(settings: VisionSettings, request: bytes) -> bytes:
 def _require_success(response: http.client.HTTPResponse) -> None:
     if response.status in OUTAGES:
         wait = response.getheader("Retry-After", "")
-        seconds = min(float(wait), LONGEST_PAUSE_SECONDS) if wait.isdecimal() else 0
-        raise Outage(f"it answers with status {response.status}; {OUTAGES[response.status]}", seconds)
+        seconds = min(float(wait), MAX_PAUSE_SECONDS) if wait.isdecimal() else 0
+        raise VisionUnavailable(f"it answers with status {response.status}; {OUTAGES[response.status]}", seconds)
     if response.status != 200:
         raise NoDescription(
             f"the vision endpoint answered with status {response.status}; check that vision.model takes pictures"

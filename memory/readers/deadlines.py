@@ -12,9 +12,9 @@ SECONDS_PER_SECOND_OF_SPEECH = 4.0
 SECONDS_PER_MEGABYTE = 10.0
 SECONDS_PER_KEY_FRAME = 30.0
 
-SMALLEST_SCANNED_PAGE_BYTES = 10_000
-LEAST_BYTES_PER_SECOND = {"wav": 4000, "aiff": 4000, "flac": 4000, "mp3": 2000}
-LEAST_BYTES_PER_SECOND_OTHERWISE = 750
+MIN_SCANNED_PAGE_BYTES = 10_000
+MIN_BYTES_PER_SECOND = {"wav": 4000, "aiff": 4000, "flac": 4000, "mp3": 2000}
+MIN_BYTES_PER_SECOND_OTHERWISE = 750
 
 
 def needs_speech(extension: str) -> bool:
@@ -31,7 +31,7 @@ def deadline_seconds(path: Path, extension: str) -> float:
             return START_SECONDS + speech + frames
     except OSError:
         return START_SECONDS
-    scans = min(size // SMALLEST_SCANNED_PAGE_BYTES, limits.OCR_PAGES) if extension in ("pdf", "tiff", "eml") else 0
+    scans = min(size // MIN_SCANNED_PAGE_BYTES, limits.OCR_PAGES) if extension in ("pdf", "tiff", "eml") else 0
     return START_SECONDS + scans * SECONDS_PER_OCR_PAGE + size / 1e6 * SECONDS_PER_MEGABYTE
 
 
@@ -40,4 +40,4 @@ def _longest(path: Path, extension: str, size: int) -> float:
         with path.open("rb") as file:
             if seconds := mp4_headers.seconds(file):
                 return seconds
-    return size / LEAST_BYTES_PER_SECOND.get(extension, LEAST_BYTES_PER_SECOND_OTHERWISE)
+    return size / MIN_BYTES_PER_SECOND.get(extension, MIN_BYTES_PER_SECOND_OTHERWISE)

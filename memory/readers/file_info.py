@@ -19,7 +19,7 @@ PDF_END_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Kind:
+class FileInfo:
     """`taken_at` is naive unless the file records an offset. `refusal` names the limit that the file is past."""
 
     type: str
@@ -30,13 +30,13 @@ class Kind:
     refusal: str | None = None
 
 
-def identify(path: Path, filename: str) -> Kind:
+def identify(path: Path, filename: str) -> FileInfo:
     """The name only chooses among text formats. Damaged content never raises; the reader says what is wrong.
 
     Raises:
         OSError: if the file cannot be opened.
     """
-    kind = Kind("file", "bin")
+    kind = FileInfo("file", "bin")
     # Parsers raise nearly anything at damaged headers, and what was learnt before that still holds.
     with path.open("rb") as file, contextlib.suppress(Exception):
         kind = _kind(signatures.extension_of(file, filename.rpartition(".")[2].lower()))
@@ -60,11 +60,11 @@ def identify(path: Path, filename: str) -> Kind:
     return kind
 
 
-def _kind(extension: str, refusal: str | None = None) -> Kind:
-    return Kind(formats.TYPES.get(extension, "file"), extension, refusal=refusal)
+def _kind(extension: str, refusal: str | None = None) -> FileInfo:
+    return FileInfo(formats.TYPES.get(extension, "file"), extension, refusal=refusal)
 
 
-def _placed(kind: Kind, position: tuple[float, float] | None) -> Kind:
+def _placed(kind: FileInfo, position: tuple[float, float] | None) -> FileInfo:
     # A phone without a fix writes zeros.
     if position and any(position) and abs(position[0]) <= 90 and abs(position[1]) <= 180:
         return replace(kind, lat=round(position[0], 6), lon=round(position[1], 6))

@@ -11,7 +11,7 @@ from PIL import Image
 from memory.errors import Unreadable
 from memory.models.errors import ModelDamaged
 from memory.readers import formats, limits, signatures
-from memory.readers.result import Draft, Full, Reading
+from memory.readers.result import ReadResult, ResultBuilder, TextLimitReached
 
 READERS = {
     **dict.fromkeys(formats.PICTURES - {"svg"}, "images.photo"),
@@ -30,17 +30,17 @@ READERS = {
 PASSING = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENOMEM, errno.EROFS)
 
 
-def read(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: bool = True) -> Reading:
+def read(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: bool = True) -> ReadResult:
     """Writes the frames and the thumbnail into `out`. A file that fails part of the way keeps what was read.
 
     Raises:
         Unreadable: with the reason, if nothing could be read.
         ModelDamaged: if the speech model has to be fetched again.
     """
-    return fill(Draft(out, speech_model, ocr), path, extension)
+    return fill(ResultBuilder(out, speech_model, ocr), path, extension)
 
 
-def fill(draft: Draft, path: Path, extension: str) -> Reading:
+def fill(draft: ResultBuilder, path: Path, extension: str) -> ReadResult:
     if not path.is_file():
         raise Unreadable("its file is missing")
     if not path.stat().st_size:
@@ -52,7 +52,7 @@ def fill(draft: Draft, path: Path, extension: str) -> Reading:
             raise Unreadable("the document is locked with a password")
     Image.MAX_IMAGE_PIXELS = limits.JPEG_PIXELS
     try:
-        with contextlib.suppress(Full):
+        with contextlib.suppress(TextLimitReached):
             importlib.import_module(f"memory.readers.{READERS[extension]}").read(path, extension, draft)
     except Exception as error:
         if isinstance(error, ModelDamaged) or (isinstance(error, OSError) and error.errno in PASSING):

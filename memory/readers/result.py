@@ -32,7 +32,7 @@ class Frame:
 
 
 @dataclass
-class Reading:
+class ReadResult:
     """`problem` says what was left unread, if anything was."""
 
     sections: list[Section] = field(default_factory=list)
@@ -43,11 +43,11 @@ class Reading:
     problem: str | None = None
 
 
-class Full(Exception):
+class TextLimitReached(Exception):
     """Ends a reader whose draft holds all the text that it may."""
 
 
-class Draft:
+class ResultBuilder:
     """A reading in the making, with what its reader may use."""
 
     def __init__(self, out: Path, speech_model: Path | None, ocr: bool, depth: int = 0) -> None:
@@ -56,18 +56,18 @@ class Draft:
         self.ocr = ocr
         self.depth = depth
         self.room = limits.CHARACTERS
-        self.reading = Reading()
+        self.reading = ReadResult()
         self._problems: list[str] = []
 
     def add_text(self, text: str, where: str | None = None, seconds: float | None = None) -> None:
-        """Raises `Full` once it has had to cut, so a reader adds its frames and title first."""
+        """Raises `TextLimitReached` once it has had to cut, so a reader adds its frames and title first."""
         text = _printable(text)
         if kept := text[: self.room]:
             self.reading.sections.append(Section(kept, where and _printable(where)[:TITLE_CHARACTERS], seconds))
             self.room -= len(kept)
         if len(kept) < len(text):
             self._problems.insert(0, f"only the first {limits.CHARACTERS:,} characters were read")
-            raise Full
+            raise TextLimitReached
 
     def add_frame(self, image: Image.Image, seconds: float | None = None) -> None:
         path = self._save(image, f"frame-{len(self.reading.frames)}.jpg", limits.FRAME_SIDE)
@@ -85,7 +85,7 @@ class Draft:
         if (problem := _printable(problem)) not in self._problems:
             self._problems.append(problem)
 
-    def finish(self) -> Reading:
+    def finish(self) -> ReadResult:
         named, others = self._problems[:PROBLEMS_NAMED], len(self._problems) - PROBLEMS_NAMED
         self.reading.problem = "; ".join([*named, f"and {others} more"] if others > 0 else named) or None
         return self.reading

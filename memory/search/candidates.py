@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from memory.search.filters import Scope
+from memory.search.filters import FilteredRecords
 from memory.store.database import EACH, each
 
 # Evidence, from words or from pixels, is put on one scale on which this is where a match becomes strong.
@@ -37,7 +37,7 @@ class Candidate:
         return self.evidence >= STRONG
 
 
-def holders(scope: Scope, passages: Iterable[int], most_each: int) -> Iterator[tuple[int, str, Candidate]]:
+def holders(scope: FilteredRecords, passages: Iterable[int], most_each: int) -> Iterator[tuple[int, str, Candidate]]:
     """Each passage and its kind with each record in scope that holds it: the latest stored, where there are many."""
     rows = scope.db.execute(
         f"""SELECT {COLUMNS}, passages.id AS passage, kind FROM passages CROSS JOIN records

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from memory.search.candidates import COLUMNS, Candidate
-from memory.search.filters import Scope
-from memory.search.parse_query import Question
+from memory.search.filters import FilteredRecords
+from memory.search.parse_query import ParsedQuery
 from memory.search.speakers import OWNER
 
 # Shares of a turn's score that go to the next two turns (an answer follows its question) and to the two before.
@@ -19,7 +19,7 @@ FADE_SECONDS = 7 * 86_400
 SPREADING = 40
 
 
-def rescore(scope: Scope, question: Question, found: dict[int, Candidate]) -> None:
+def rescore(scope: FilteredRecords, question: ParsedQuery, found: dict[int, Candidate]) -> None:
     """Adds the context to each score, and brings in neighbouring turns that matched nothing themselves."""
     best = max((candidate.score for candidate in found.values()), default=0) or 1
     own = {seq: candidate.score / best for seq, candidate in found.items()}
@@ -43,7 +43,7 @@ def rescore(scope: Scope, question: Question, found: dict[int, Candidate]) -> No
         candidate.score = score + NAMED_DATE * timeliness(question, candidate)
 
 
-def timeliness(question: Question, candidate: Candidate) -> float:
+def timeliness(question: ParsedQuery, candidate: Candidate) -> float:
     """1 within a period that the question names, fading to 0 over the following days."""
     if not question.spans:
         return 0
@@ -61,7 +61,7 @@ def _is_a_turn(candidate: Candidate) -> bool:
     return candidate.type == "message" and candidate.session is not None
 
 
-def _neighbours(scope: Scope, turn: Candidate) -> Iterator[tuple[Candidate, float]]:
+def _neighbours(scope: FilteredRecords, turn: Candidate) -> Iterator[tuple[Candidate, float]]:
     for comparison, direction, shares in ((">", "ASC", TO_LATER), ("<", "DESC", TO_EARLIER)):
         rows = scope.db.execute(
             f"""SELECT {COLUMNS}, {scope.condition} AS in_scope FROM records INDEXED BY records_by_session

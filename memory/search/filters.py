@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from memory.errors import BadInput, NotFound
 from memory.geo import places
-from memory.search.query import Browse, Filters
+from memory.search.query import Filters, PagedQuery
 from memory.settings import PlaceSettings
 from memory.store import ids
 from memory.store.database import EACH, each
@@ -22,7 +22,7 @@ from memory.times import Period, parse_period
 FEW_PASSAGES = 12_000
 
 
-class Scope:
+class FilteredRecords:
     """The records that pass the filters, as a condition on `records`."""
 
     def __init__(self, db: sqlite3.Connection, query: Filters, now: datetime, body: PlaceSettings) -> None:
@@ -43,20 +43,20 @@ class Scope:
         if query.near:
             condition, parameters = places.near(db, query.near, query.radius_km, body)
             self._require(condition, *parameters)
-        if isinstance(query, Browse):
+        if isinstance(query, PagedQuery):
             if query.pinned is not None:
                 self._require("pinned" if query.pinned else "NOT pinned")
             if query.before:
                 self._require_before(query.before)
 
-    def narrowed(self, condition: str, *parameters: Any) -> "Scope":
+    def narrowed(self, condition: str, *parameters: Any) -> "FilteredRecords":
         narrower = copy.copy(self)
         for cached in ("few_passages", "_membership"):
             vars(narrower).pop(cached, None)
         narrower._conditions, narrower.parameters = [*self._conditions, condition], [*self.parameters, *parameters]
         return narrower
 
-    def during(self, spans: list[tuple[float, float]]) -> "Scope":
+    def during(self, spans: list[tuple[float, float]]) -> "FilteredRecords":
         earliest, latest = self.db.execute(
             "SELECT (SELECT min(happened) FROM records), (SELECT max(happened) FROM records)"
         ).fetchone()

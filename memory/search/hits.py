@@ -6,20 +6,20 @@ from datetime import datetime, tzinfo
 
 from memory.search import locations
 from memory.search.candidates import COLUMNS, Candidate
-from memory.search.filters import Scope
-from memory.search.parse_query import Question
+from memory.search.filters import FilteredRecords
+from memory.search.parse_query import ParsedQuery
 from memory.search.query import Fold, Hit
 from memory.search.snippets import snippet
 from memory.store import links, rows
 from memory.store.database import EACH, each
 from memory.store.passage_table import EVENT_TYPES, TEXT
 
-FEWEST_FOLDED = 3
-LONGEST_SUCCESSION = 50
+MIN_FOLDED = 3
+MAX_SUCCESSION = 50
 
 
-class Lineup:
-    def __init__(self, scope: Scope, question: Question, zone: tzinfo) -> None:
+class HitBuilder:
+    def __init__(self, scope: FilteredRecords, question: ParsedQuery, zone: tzinfo) -> None:
         self._scope = scope
         self._question = question
         self._zone = zone
@@ -57,7 +57,7 @@ class Lineup:
             return
         replacing = (*replacing, candidate.seq)
         for seq in links.successors(self._scope.db, candidate.seq):
-            if seq not in replacing and len(replacing) < LONGEST_SUCCESSION and (successor := self._load(seq)):
+            if seq not in replacing and len(replacing) < MAX_SUCCESSION and (successor := self._load(seq)):
                 self._add(replace(successor, score=candidate.score + 0.001, evidence=candidate.evidence), replacing)
         folded, fold = self._fold(candidate)
         self._chosen.setdefault(folded.seq, (folded, fold))
@@ -78,7 +78,7 @@ class Lineup:
         count, first, last = self._scope.db.execute(
             f"SELECT count(*), min(happened), max(happened) {kin}", parameters
         ).fetchone()
-        if count < FEWEST_FOLDED:
+        if count < MIN_FOLDED:
             return candidate, None
         (latest,) = self._scope.db.execute(f"SELECT max(seq) {kin} AND happened = ?", (*parameters, last)).fetchone()
         self._folded |= {(candidate.type, passage) for passage in alike}

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.search.filters import Scope
+from memory.search.filters import FilteredRecords
 from memory.store.database import EACH
 from memory.text.words import query_terms
 
 # Rarity is judged as if this many more passages existed, so that it means something in a nearly empty memory.
 IMAGINED_PASSAGES = 50
-MOST_LITERAL_ROWS = 2000
+MAX_LITERAL_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Overlaps:
     Passages are of about one length, so counting repeats or lengths as BM25 does gains nothing.
     """
 
-    def __init__(self, scope: Scope, terms: list[tuple[str, ...]]) -> None:
+    def __init__(self, scope: FilteredRecords, terms: list[tuple[str, ...]]) -> None:
         holders = [_holders(scope, group) for group in terms]
         total = scope.passage_count + IMAGINED_PASSAGES
         rarities = np.array([math.log(1 + (total - len(found) + 0.5) / (len(found) + 0.5)) for found in holders])
@@ -44,7 +44,7 @@ class Overlaps:
         sums = np.where(self._passages[at] == passages, self._sums[at], 0).tolist()
         return {key: Overlap(sum_ / self._whole, sum_ / self._length) for key, sum_ in zip(passages, sums, strict=True)}
 
-    def best(self, scope: Scope, most: int) -> list[int]:
+    def best(self, scope: FilteredRecords, most: int) -> list[int]:
         """Of equals, the latest."""
         ranked = self._passages[np.argsort(self._sums, kind="stable")[:0:-1]]
         if scope.few_passages:
@@ -58,7 +58,7 @@ class Overlaps:
         return best[:most]
 
 
-def holding(scope: Scope, literal: str, most: int) -> dict[int, bool]:
+def holding(scope: FilteredRecords, literal: str, most: int) -> dict[int, bool]:
     """The passages in scope that hold this string, other than within a longer word; true where the case is right."""
     conditions, parameters = ["kind != 'picture'"], []
     if terms := query_terms(literal):
@@ -72,7 +72,7 @@ def holding(scope: Scope, literal: str, most: int) -> dict[int, bool]:
     rows = scope.db.execute(
         f"SELECT id, text FROM passages WHERE {' AND '.join(conditions)} AND instr(lower(text), lower(?)) "
         "ORDER BY id DESC LIMIT ?",
-        (*parameters, piece, MOST_LITERAL_ROWS),
+        (*parameters, piece, MAX_LITERAL_ROWS),
     ).fetchall()
     if not rows:
         return {}
@@ -89,7 +89,7 @@ def pattern(literal: str) -> re.Pattern[str]:
     return re.compile(before + r"\s+".join(map(re.escape, literal.split())) + after)
 
 
-def _holders(scope: Scope, group: tuple[str, ...]) -> NDArray[np.int64]:
+def _holders(scope: FilteredRecords, group: tuple[str, ...]) -> NDArray[np.int64]:
     (listed,) = scope.db.execute(
         "SELECT group_concat(rowid) FROM passage_terms WHERE passage_terms MATCH ?", (_expression(group, "OR"),)
     ).fetchone()

@@ -5,20 +5,20 @@ import sqlite3
 
 from memory.errors import BadInput, quoted
 from memory.readers.result import clock_time
-from memory.search.parse_query import Question
+from memory.search.parse_query import ParsedQuery
 from memory.store import extracted
-from memory.store.extracted import Spot
+from memory.store.extracted import Location
 from memory.text import words
 
 
-def of_frame(db: sqlite3.Connection, seq: int, passage: int) -> Spot | None:
+def of_frame(db: sqlite3.Connection, seq: int, passage: int) -> Location | None:
     row = db.execute(
         "SELECT seconds FROM frames JOIN passages ON text = path WHERE record = ? AND id = ?", (seq, passage)
     ).fetchone()
-    return None if row is None or row[0] is None else Spot(0, None, row[0])
+    return None if row is None or row[0] is None else Location(0, None, row[0])
 
 
-def of_text(db: sqlite3.Connection, seq: int, text: str, passage: str, question: Question) -> Spot | None:
+def of_text(db: sqlite3.Connection, seq: int, text: str, passage: str, question: ParsedQuery) -> Location | None:
     """A passage of speech spans several moments, and the one that has most of the question is meant."""
     if not (spots := extracted.spots(db, seq)) or (at := text.find(passage)) < 0:
         return None
@@ -32,7 +32,7 @@ def of_text(db: sqlite3.Connection, seq: int, text: str, passage: str, question:
     return max(spanned, key=lambda spot: len(wanted.intersection(words.terms(spanned[spot]))), default=None)
 
 
-def label(spot: Spot) -> str | None:
+def label(spot: Location) -> str | None:
     return spot.label if spot.seconds is None else clock_time(spot.seconds)
 
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from memory.errors import BadInput
 from memory.models import ModelUnavailable
-from memory.models.loaded import Encoders
+from memory.models.loaded import LoadedModels
 from memory.models.runtime import unit
-from memory.models.within_deadline import Allowed
+from memory.models.within_deadline import ModelsWithinDeadline
 from memory.search import picture_scores, text_scores
 from memory.search.candidates import Candidate
-from memory.search.filters import Scope
+from memory.search.filters import FilteredRecords
 from memory.search.nearest import nearest, scan_all
-from memory.search.parse_query import Question
+from memory.search.parse_query import ParsedQuery
 from memory.search.query import Query
 from memory.vectors import vector_table
 from memory.vectors.chroma.sync import ChromaIndex
@@ -28,7 +28,12 @@ MANY_PICTURES = 10_000
 
 class Matcher:
     def __init__(
-        self, encoders: Encoders | Allowed, chroma: ChromaIndex, query: Query, question: Question, wide: bool
+        self,
+        encoders: LoadedModels | ModelsWithinDeadline,
+        chroma: ChromaIndex,
+        query: Query,
+        question: ParsedQuery,
+        wide: bool,
     ) -> None:
         self._encoders = encoders
         self._chroma = chroma
@@ -39,7 +44,7 @@ class Matcher:
         self._by_example = False
         self.unavailable: list[str] = []
 
-    def use_example(self, scope: Scope, seq: int) -> None:
+    def use_example(self, scope: FilteredRecords, seq: int) -> None:
         """Asks with this record's picture, or else its text, in place of words."""
         picture, text = (
             vector_table.of_record(scope.db, seq, model.name)
@@ -51,7 +56,7 @@ class Matcher:
         self._picture_vector = None if picture is None else unit(picture.mean(axis=0))
         self._text_vector = unit(text.mean(axis=0)) if picture is None and text is not None else None
 
-    def texts(self, scope: Scope, also: Scope | None = None) -> dict[int, Candidate]:
+    def texts(self, scope: FilteredRecords, also: FilteredRecords | None = None) -> dict[int, Candidate]:
         question = None if self._by_example or self._query.mode == "semantic" else self._question
         most = max(self._most, MANY_CANDIDATES if self._wide else 0)
 
@@ -63,7 +68,7 @@ class Matcher:
 
         return text_scores.gather(scope, also, question, self._nearest_texts, cosines_of, most, self._query.limit + 1)
 
-    def pictures(self, scope: Scope) -> dict[int, Candidate]:
+    def pictures(self, scope: FilteredRecords) -> dict[int, Candidate]:
         if self._query.mode == "metadata" or not scope.has_pictures() or self._picture_vector is None:
             return {}
         model, limit = self._encoders.picture_model.name, self._query.limit
@@ -83,7 +88,7 @@ class Matcher:
         crowded = any(len(candidate.alike) > self._most // 4 for candidate in strong)
         return crowded or (self._wide and len(strong) > self._most // 2)
 
-    def _nearest_texts(self, scope: Scope, most: int) -> dict[int, float]:
+    def _nearest_texts(self, scope: FilteredRecords, most: int) -> dict[int, float]:
         if self._text_vector is None:
             return {}
         return self._comparable(nearest(scope, self._chroma, self._encoders.text_model.name, self._text_vector, most))

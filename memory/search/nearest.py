@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.search.filters import Scope
+from memory.search.filters import FilteredRecords
 from memory.store.database import EACH, each
 from memory.vectors import vector_table
 from memory.vectors.chroma.sync import ChromaIndex
@@ -14,7 +14,7 @@ FEW_VECTORS = 2000
 OVERFETCH = (1.25, 6)
 
 
-def nearest(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float]:
+def nearest(scope: FilteredRecords, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float]:
     """The nearest passages in scope, with their cosines."""
     if scope.few_passages:
         return scan_all(scope, chroma, model, query, most)
@@ -26,7 +26,7 @@ def nearest(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: 
     return scan_all(scope, chroma, model, query, most)
 
 
-def scan_all(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float]:
+def scan_all(scope: FilteredRecords, chroma: ChromaIndex, model: str, query: Vector, most: int) -> dict[int, float]:
     if scope.few_passages:
         return _best(*chroma.recent.scan(scope.db, model, scope.few_passage_ids, query), most)
     if scope.is_everything:
@@ -35,7 +35,7 @@ def scan_all(scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most:
 
 
 def _from_chroma(
-    scope: Scope, chroma: ChromaIndex, model: str, query: Vector, most: int, asked: int
+    scope: FilteredRecords, chroma: ChromaIndex, model: str, query: Vector, most: int, asked: int
 ) -> dict[int, float] | None:
     if not (answer := chroma.nearest(model, query, asked)):
         return None
@@ -46,7 +46,9 @@ def _from_chroma(
     return {passage: cosines[passage] for passage in kept} if len(kept) * 2 >= most else None
 
 
-def _scan(scope: Scope, model: str, query: Vector, most: int, condition: str, *parameters: object) -> dict[int, float]:
+def _scan(
+    scope: FilteredRecords, model: str, query: Vector, most: int, condition: str, *parameters: object
+) -> dict[int, float]:
     rows = scope.db.execute(f"SELECT passage, data FROM vectors WHERE model = ? AND {condition}", (model, *parameters))
     return _best(*vector_table.scan(rows, query), most)
 

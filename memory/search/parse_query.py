@@ -10,9 +10,9 @@ from memory.text import words
 from memory.text.irregular_forms import forms_of
 from memory.times import Mention, Period, mentions
 
-MOST_TERMS, MOST_LITERALS, MOST_TIMES = 48, 6, 4
+MAX_TERMS, MAX_LITERALS, MAX_TIMES = 48, 6, 4
 AROUND_A_MOMENT_SECONDS = 1800
-LONGEST_LITERAL = 300
+MAX_LITERAL = 300
 WORDS_IN_A_THING = 3
 
 _SEEING = re.compile(
@@ -33,7 +33,7 @@ _ANYTHING = frozenset(words.terms("happened going anything everything something 
 
 
 @dataclass(frozen=True)
-class Question:
+class ParsedQuery:
     text: str
     meaning: str  # for the text model
     caption: str  # for the picture model
@@ -51,7 +51,7 @@ class Question:
         return [term for group in self.terms for term in group]
 
 
-def read(text: str, now: datetime) -> Question:
+def read(text: str, now: datetime) -> ParsedQuery:
     text = " ".join(text.split())
     quotations = list(_QUOTED.finditer(text))
     times = [time for time in mentions(text, now) if not any(q.start() < time.start < q.end() for q in quotations)]
@@ -66,14 +66,14 @@ def read(text: str, now: datetime) -> Question:
     framing = seeing or _SEEKING.match(topic)
     subject = (topic[framing.end() :].strip(" ?.!") if framing else "") or topic
     terms, meaning = _terms_and_meaning(subject, topic)
-    return Question(
+    return ParsedQuery(
         text=text,
         meaning=meaning,
         caption=caption_for(subject),
         terms=terms,
         literals=_literals(text, quotations),
         times=times,
-        spans=[span for time in times[:MOST_TIMES] for span in map(_span, time.periods)],
+        spans=[span for time in times[:MAX_TIMES] for span in map(_span, time.periods)],
         is_only_a_time=bool(times) and words.telling_terms(timeless) <= _ANYTHING,
         asks_to_see=bool(seeing),
         asks_for_the_last=bool(seeing and (seeing["last"] or seeing["last_time"])),
@@ -91,7 +91,7 @@ def _span(period: Period) -> tuple[float, float]:
 
 
 def _terms_and_meaning(subject: str, topic: str) -> tuple[list[tuple[str, ...]], str]:
-    terms = words.query_terms(subject)[:MOST_TERMS]
+    terms = words.query_terms(subject)[:MAX_TERMS]
     frame = words.terms(feelings.FRAME)
     rest = [term for term in terms if term not in frame and not feelings.named_by(term)]
     feeling = next(filter(None, map(feelings.named_by, terms)), None)
@@ -107,4 +107,4 @@ def _literals(text: str, quotations: list[re.Match[str]]) -> list[str]:
     tokens = [token.strip("\"'`“”()[]{}<>,;?!").rstrip(".:") for token in text.split()]
     whole = quoted[0] if quotations and quotations[0][0] == text else text
     found = [whole, *quoted, *filter(_IDENTIFIER.search, tokens)]
-    return [literal[:LONGEST_LITERAL] for literal in dict.fromkeys(found)][:MOST_LITERALS]
+    return [literal[:MAX_LITERAL] for literal in dict.fromkeys(found)][:MAX_LITERALS]

@@ -10,7 +10,7 @@ from PIL import Image
 from memory.models import PICTURE_MODEL, PictureEncoder
 from memory.models.picture import LOGIT_BIAS, LOGIT_SCALE
 from memory.search.candidates import STRONG, Candidate, holders
-from memory.search.filters import Scope
+from memory.search.filters import FilteredRecords
 from memory.search.parse_query import caption_for
 from memory.vectors import vector_table
 from memory.vectors.vector_table import Vector
@@ -29,7 +29,7 @@ SAME_SCENE, SAME_EVIDENCE = 0.94, 0.08
 
 
 def gather(
-    scope: Scope, cosines: dict[int, float], rivals: Vector | None, most_each: int, scenes: int
+    scope: FilteredRecords, cosines: dict[int, float], rivals: Vector | None, most_each: int, scenes: int
 ) -> dict[int, Candidate]:
     """`rivals` are the vocabulary's vectors for a query in words, and None for a query that is itself a picture."""
     passages, matrix = vector_table.of_passages(scope.db, PICTURE_MODEL.name, cosines)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from memory.inputs import Checked, Label, Source, Tags, Type, split_commas
+from memory.inputs import Label, Source, StrictInput, Tags, Type, split_commas
 from memory.record import LOCAL_TIME, Record
 
 MAX_LIMIT = 1000
@@ -14,7 +14,7 @@ MAX_QUERY_CHARACTERS = 10_000
 HIT_TEXT_CHARACTERS = 10_000
 
 
-class Filters(Checked):
+class Filters(StrictInput):
     type: Annotated[list[Type], BeforeValidator(split_commas)] = []
     source: Source | None = None
     tags: Tags = Field(default=[], description="All must be present")
@@ -38,7 +38,7 @@ class Query(Filters):
     limit: int = Field(default=10, ge=1, le=MAX_LIMIT)
 
 
-class Browse(Query):
+class PagedQuery(Query):
     """A search by someone who scrolls. `before` is the `cursor` of the last record seen."""
 
     pinned: bool | None = None

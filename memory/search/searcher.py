@@ -6,14 +6,14 @@ from dataclasses import replace
 from datetime import datetime
 
 from memory.errors import BadInput
-from memory.models.loaded import Encoders
-from memory.models.within_deadline import Allowed
+from memory.models.loaded import LoadedModels
+from memory.models.within_deadline import ModelsWithinDeadline
 from memory.search import context_scores, keywords, speakers
 from memory.search.candidates import STRONG, Candidate
-from memory.search.filters import Scope
-from memory.search.hits import Lineup
+from memory.search.filters import FilteredRecords
+from memory.search.hits import HitBuilder
 from memory.search.matcher import Matcher
-from memory.search.parse_query import Question, read
+from memory.search.parse_query import ParsedQuery, read
 from memory.search.query import Answer, Hit, Query
 from memory.search.snippets import opening
 from memory.settings import MemorySettings
@@ -29,7 +29,11 @@ BY_MEANING_AT_ONCE = 2
 
 class Searcher:
     def __init__(
-        self, settings: MemorySettings, database: Database, encoders: Encoders | Allowed, chroma: ChromaIndex
+        self,
+        settings: MemorySettings,
+        database: Database,
+        encoders: LoadedModels | ModelsWithinDeadline,
+        chroma: ChromaIndex,
     ) -> None:
         self._settings = settings
         self._database = database
@@ -46,7 +50,7 @@ class Searcher:
             raise BadInput("give a query or like, not both")
         by_meaning = query.mode != "metadata" and (query.like or query.query.strip())
         with self._turns if by_meaning else nullcontext(), self._database.read() as db:
-            scope = Scope(db, query, now, self._settings.place)
+            scope = FilteredRecords(db, query, now, self._settings.place)
             (unindexed,) = db.execute(
                 f"SELECT count(DISTINCT record) FROM jobs WHERE failed = 0 AND {jobs.FOR_SEARCH}"
             ).fetchone()
@@ -61,12 +65,17 @@ class Searcher:
             hits, notes = self._rank(scope, dated, query, question, only)
             return Answer(hits, unindexed, notes)
 
-    def _list(self, scope: Scope, query: Query) -> list[Hit]:
+    def _list(self, scope: FilteredRecords, query: Query) -> list[Hit]:
         records = rows.load(scope.db, scope.newest(query.limit, stored_order=query.recent), self._settings.zone)
         return [Hit(record, opening(record.description or record.extracted_text or "")) for record in records]
 
     def _rank(
-        self, scope: Scope, dated: Scope | None, query: Query, question: Question, only: tuple[str, ...]
+        self,
+        scope: FilteredRecords,
+        dated: FilteredRecords | None,
+        query: Query,
+        question: ParsedQuery,
+        only: tuple[str, ...],
     ) -> tuple[list[Hit], list[str]]:
         newest_first = query.order == "newest" or (query.order is None and (question.asks_for_the_last or query.recent))
         matcher = Matcher(self._encoders, self._chroma, query, question, wide=newest_first)
@@ -96,22 +105,22 @@ class Searcher:
             seen = [candidate for candidate in strong if question.asks_to_see and candidate.seq in pictures]
             ranked = sorted(strong, key=lambda candidate: (candidate.happened, candidate.seq), reverse=True)
             ranked = sorted(seen, key=lambda candidate: candidate.happened, reverse=True) + ranked
-        hits = Lineup(shown, question, self._settings.zone).hits(ranked, query.limit)
+        hits = HitBuilder(shown, question, self._settings.zone).hits(ranked, query.limit)
         return hits, [*_time_notes(question, dated), *matcher.unavailable]
 
 
-def _saying_the_time(scope: Scope, matcher: Matcher, question: Question) -> dict[int, Candidate]:
+def _saying_the_time(scope: FilteredRecords, matcher: Matcher, question: ParsedQuery) -> dict[int, Candidate]:
     """Strong hits from other days that use the time words themselves, as "dentist on Tuesday" does."""
     said = {
         passage
         for time in question.times
-        for passage in keywords.holding(scope, question.text[time.start : time.end].strip(), keywords.MOST_LITERAL_ROWS)
+        for passage in keywords.holding(scope, question.text[time.start : time.end].strip(), keywords.MAX_LITERAL_ROWS)
     }
     found = matcher.texts(scope) if said else {}
     return {seq: hit for seq, hit in found.items() if hit.passage in said and hit.evidence >= 2 * STRONG}
 
 
-def _merge(texts: dict[int, Candidate], pictures: dict[int, Candidate], question: Question) -> list[Candidate]:
+def _merge(texts: dict[int, Candidate], pictures: dict[int, Candidate], question: ParsedQuery) -> list[Candidate]:
     """Texts keep their order, and are scaled so that the first stands where the best evidence among them does."""
     best_score = max((candidate.score for candidate in texts.values()), default=0) or 1
     best_evidence = max((candidate.evidence for candidate in texts.values()), default=0)
@@ -130,7 +139,7 @@ def _merge(texts: dict[int, Candidate], pictures: dict[int, Candidate], question
     )
 
 
-def _time_notes(question: Question, dated: Scope | None) -> list[str]:
+def _time_notes(question: ParsedQuery, dated: FilteredRecords | None) -> list[str]:
     notes = []
     for time in question.times:
         if time.relative or question.is_only_a_time:

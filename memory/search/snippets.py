@@ -2,7 +2,7 @@
 
 import re
 
-from memory.search.parse_query import Question
+from memory.search.parse_query import ParsedQuery
 from memory.text import words
 
 SNIPPET_CHARACTERS = 200
@@ -13,7 +13,7 @@ def opening(text: str) -> str:
     return _window(" ".join(text[:5000].split()), 0)
 
 
-def snippet(text: str, question: Question) -> str:
+def snippet(text: str, question: ParsedQuery) -> str:
     """On one line: around a literal that was asked for, or from the sentence that brings the most terms into view."""
     text = " ".join(text[:5000].split())
     if len(text) <= SNIPPET_CHARACTERS:

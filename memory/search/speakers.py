@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from memory.search.filters import Scope
-from memory.search.parse_query import Question
+from memory.search.filters import FilteredRecords
+from memory.search.parse_query import ParsedQuery
 from memory.text.words import fold, telling_terms
 
 OWNER = "user"
@@ -20,7 +20,7 @@ WITH RECURSIVE names (name) AS (
 ) SELECT name FROM names WHERE name IS NOT NULL"""
 
 
-def recognise(scope: Scope, question: Question) -> Question:
+def recognise(scope: FilteredRecords, question: ParsedQuery) -> ParsedQuery:
     """Notes who is named, and takes the name out of the meaning, where it would draw every greeting that has it."""
     asked = {fold(word) for word in _NAME.findall(question.text)}
     has_spoken = f"SELECT 1 FROM records INDEXED BY records_by_speaker WHERE speaker = ? AND {scope.condition}"

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from memory.search import keywords
 from memory.search.candidates import Candidate, holders
-from memory.search.filters import Scope
-from memory.search.parse_query import Question
+from memory.search.filters import FilteredRecords
+from memory.search.parse_query import ParsedQuery
 from memory.store.passage_table import LABELS
 from memory.text import words
 
@@ -17,14 +17,14 @@ WHOLE_LITERAL_WEIGHT, LITERAL_WEIGHT = 4.0, 0.8
 SHARE_IN_EVIDENCE = 0.5
 
 # Cosines by passage: of the nearest in scope, and of those named.
-Cosines = Callable[[Scope, int], dict[int, float]]
+Cosines = Callable[[FilteredRecords, int], dict[int, float]]
 CosinesOf = Callable[[list[int]], dict[int, float]]
 
 
 def gather(
-    scope: Scope,
-    also: Scope | None,
-    question: Question | None,
+    scope: FilteredRecords,
+    also: FilteredRecords | None,
+    question: ParsedQuery | None,
     nearest: Cosines,
     cosines_of: CosinesOf,
     most: int,
@@ -66,7 +66,7 @@ def gather(
     return found
 
 
-def _literal_bonuses(scope: Scope, question: Question, most: int) -> dict[int, float]:
+def _literal_bonuses(scope: FilteredRecords, question: ParsedQuery, most: int) -> dict[int, float]:
     bonuses: dict[int, float] = defaultdict(float)
     for position, literal in enumerate(question.literals):
         if position == 0 and _is_plain_word(literal):

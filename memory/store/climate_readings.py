@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Any
 
-from memory.store.clock_repair import Timekeeper
+from memory.store.clock_repair import ClockRepair
 from memory.store.database import Database
 
 
@@ -16,8 +16,8 @@ class StoredReading:
     simulated: bool
 
 
-class Readings:
-    def __init__(self, database: Database, time: Timekeeper) -> None:
+class ClimateReadings:
+    def __init__(self, database: Database, time: ClockRepair) -> None:
         self._database = database
         self._time = time
 

@@ -27,7 +27,7 @@ class Span:
     last_reading: int
 
 
-class Timekeeper:
+class ClockRepair:
     def __init__(self, database: Database, clock: Clock) -> None:
         self.clock = clock
         self._database = database

@@ -10,7 +10,7 @@ from memory.store.assets import Assets
 from memory.store.database import EACH, Database, each, get_meta, set_meta
 
 
-class Deriver(Protocol):
+class DerivedRecords(Protocol):
     """Makes records from others, and names those in `sources`. It is called within the erasure's transaction."""
 
     def before_erasure(self, db: sqlite3.Connection, erased: Sequence[int]) -> None:
@@ -27,7 +27,7 @@ class Eraser:
         self._clock = clock
         self._on_change = on_change
         # One that builds on the records of another comes after it.
-        self.derivers: list[Deriver] = []
+        self.derivers: list[DerivedRecords] = []
 
     def erase(self, choose: Callable[[sqlite3.Connection], Sequence[int]]) -> list[str]:
         """Erases the rows that `choose` picks, all or none, and returns their ids."""

@@ -15,7 +15,7 @@ class Delivery:
     attempts: int
 
 
-class Deliveries:
+class EventQueue:
     def __init__(self, database: Database, zone: tzinfo) -> None:
         self._database = database
         self._zone = zone

@@ -18,7 +18,7 @@ class Describer(StrEnum):
 
 
 @dataclass(frozen=True)
-class Spot:
+class Location:
     """A page, slide or moment, and the character of `extracted_text` at which it starts."""
 
     start: int
@@ -31,9 +31,9 @@ def derived_folder(seq: int) -> str:
     return f"derived/{seq // 1000}/{seq}"
 
 
-def spots(db: sqlite3.Connection, seq: int) -> list[Spot]:
+def spots(db: sqlite3.Connection, seq: int) -> list[Location]:
     found = db.execute("SELECT start, label, seconds FROM spots WHERE record = ? ORDER BY start", (seq,))
-    return [Spot(*row) for row in found]
+    return [Location(*row) for row in found]
 
 
 def has_supplied_text(db: sqlite3.Connection, seq: int) -> bool:
@@ -46,7 +46,7 @@ def has_supplied_text(db: sqlite3.Connection, seq: int) -> bool:
     return found.fetchone() is not None
 
 
-def set_text(db: sqlite3.Connection, seq: int, text: str, found: Sequence[Spot], *, stray: bool) -> bool:
+def set_text(db: sqlite3.Connection, seq: int, text: str, found: Sequence[Location], *, stray: bool) -> bool:
     """Says whether it was taken."""
     if has_supplied_text(db, seq):
         return False

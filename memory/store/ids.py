@@ -10,7 +10,7 @@ from memory.errors import BadInput, NotFound, quoted
 from memory.text.words import fold
 
 DIGITS = 12
-LONGEST_STEM = 24
+MAX_STEM = 24
 _ID = re.compile(r"([a-z]+)_([0-9a-f]{12})(_[a-z0-9-]*)?")
 
 
@@ -27,7 +27,7 @@ def unused_digits(db: sqlite3.Connection, preferred: str | None) -> str:
 
 def stem_of(filename: str) -> str:
     stem = PurePosixPath(filename.replace("\\", "/")).stem
-    return re.sub(r"[^a-z0-9]+", "-", fold(stem)).strip("-")[:LONGEST_STEM].strip("-")
+    return re.sub(r"[^a-z0-9]+", "-", fold(stem)).strip("-")[:MAX_STEM].strip("-")
 
 
 def without_stem(memory_id: str) -> str:

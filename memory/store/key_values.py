@@ -7,7 +7,7 @@ from memory.store.database import Database, get_meta, set_meta
 PREFIX = "switch:"
 
 
-class Switches:
+class KeyValues:
     def __init__(self, database: Database) -> None:
         self._database = database
 

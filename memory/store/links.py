@@ -14,7 +14,7 @@ from memory.store import audit, ids, rows
 from memory.store.database import Database
 
 SUPERSEDES = "supersedes"
-MOST_NEIGHBOURS = 100
+MAX_NEIGHBOURS = 100
 _RELATION = re.compile(r"[^\W\d_]\w{0,39}")
 
 
@@ -61,7 +61,7 @@ class Links:
         """The neighbours, or a shortest path, following links in either direction. With no path, no links."""
         with self._database.read() as db:
             start = ids.find(db, from_id)
-            found = _path(db, start, ids.find(db, to_id)) if to_id else list(_touching(db, start))[:MOST_NEIGHBOURS]
+            found = _path(db, start, ids.find(db, to_id)) if to_id else list(_touching(db, start))[:MAX_NEIGHBOURS]
             return self._trace(db, start, found)
 
     def _trace(self, db: sqlite3.Connection, start: int, links: list[_Link]) -> Trace:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from memory.store import extracted, jobs, rows
 from memory.store.database import EACH, each
-from memory.store.extracted import Describer, Spot
+from memory.store.extracted import Describer, Location
 from memory.text import passages, words
 
 TEXT, PICTURE, LABELS = "text", "picture", "labels"
@@ -42,7 +42,7 @@ def is_in_step(db: sqlite3.Connection, seq: int) -> bool:
     return {digest for (digest,) in held} == {_digest(kind, text) for kind, text in _passages_of(db, seq, None)}
 
 
-def cut(text: str, spots: Sequence[Spot] = ()) -> list[str]:
+def cut(text: str, spots: Sequence[Location] = ()) -> list[str]:
     """No passage runs from one page or slide into the next."""
     starts = [spot.start for spot in spots[1:] if spot.seconds is None and spot.label]
     parts = [text[start:end] for start, end in pairwise([0, *starts, len(text)])]

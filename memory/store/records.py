@@ -15,7 +15,7 @@ from memory.record import Record
 from memory.settings import MemorySettings
 from memory.store import audit, extracted, ids, jobs, passage_table, rows
 from memory.store.assets import Assets, Upload
-from memory.store.clock_repair import Timekeeper
+from memory.store.clock_repair import ClockRepair
 from memory.store.companions import Companion
 from memory.store.database import EACH, Database, each
 from memory.store.jobs import Urgency
@@ -27,7 +27,7 @@ FIRST_JOBS = {"image": jobs.PREVIEW, "video": jobs.PREVIEW, "document": jobs.REA
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class SensorContext:
     """What the daemon knows of a memory's moment, and no request may claim."""
 
     simulated: bool = False
@@ -35,7 +35,7 @@ class Circumstances:
     at_the_body: bool = True
 
 
-ORDINARY = Circumstances(at_the_body=False)
+ORDINARY = SensorContext(at_the_body=False)
 
 
 class Records:
@@ -43,7 +43,7 @@ class Records:
         self,
         database: Database,
         assets: Assets,
-        time: Timekeeper,
+        time: ClockRepair,
         settings: MemorySettings,
         on_change: Callable[[], None],
     ) -> None:
@@ -55,7 +55,7 @@ class Records:
         self._on_change = on_change
 
     def add(
-        self, drafts: Sequence[Draft], circumstances: Circumstances = ORDINARY, companion: Companion | None = None
+        self, drafts: Sequence[Draft], circumstances: SensorContext = ORDINARY, companion: Companion | None = None
     ) -> list[Record]:
         """Stores all or none. A known `ref` gives the record that has it, and a forgotten one gives nothing."""
         seqs = [seq for seq in self._add(drafts, circumstances, companion) if seq]
@@ -75,7 +75,7 @@ class Records:
         ]
 
     def _add(
-        self, drafts: Sequence[Draft], circumstances: Circumstances, companion: Companion | None = None
+        self, drafts: Sequence[Draft], circumstances: SensorContext, companion: Companion | None = None
     ) -> list[int | None]:
         require_batch_size(len(drafts))
         self._assets.require_room()
@@ -101,9 +101,9 @@ class Records:
 
     def add_within(self, db: sqlite3.Connection, draft: Draft, urgency: Urgency, details: Mapping[str, Any]) -> int:
         """As part of the caller's transaction, who has checked the `ref` and afterwards wakes the indexer."""
-        return self._insert(db, draft, Circumstances(details=details, at_the_body=False), urgency)
+        return self._insert(db, draft, SensorContext(details=details, at_the_body=False), urgency)
 
-    def add_capture(self, jpeg: bytes, draft: Draft, circumstances: Circumstances) -> Record:
+    def add_capture(self, jpeg: bytes, draft: Draft, circumstances: SensorContext) -> Record:
         """Every capture is a memory of its own, even when its bytes are those of another."""
         with self._assets.receive(len(jpeg)) as upload:
             upload.write(jpeg)
@@ -208,7 +208,7 @@ class Records:
         self,
         db: sqlite3.Connection,
         draft: Draft,
-        circumstances: Circumstances,
+        circumstances: SensorContext,
         urgency: Urgency,
         *,
         asset: str | None = None,

@@ -5,7 +5,7 @@ from typing import Literal
 
 from memory.errors import NotFound
 from memory.store import companions, ids
-from memory.store.clock_repair import Timekeeper
+from memory.store.clock_repair import ClockRepair
 from memory.store.database import Database
 
 Kind = Literal["at", "every", "when_touched", "when_climate", "when_seen"]
@@ -27,7 +27,7 @@ class Reminder:
 
 
 class Reminders:
-    def __init__(self, database: Database, time: Timekeeper) -> None:
+    def __init__(self, database: Database, time: ClockRepair) -> None:
         self._database = database
         self._time = time
 

@@ -6,7 +6,7 @@ from memory.base.clock import Clock
 from memory.settings import StorageSettings
 from memory.store import audit
 from memory.store.assets import Assets
-from memory.store.clock_repair import JUMP_SECONDS, Timekeeper
+from memory.store.clock_repair import JUMP_SECONDS, ClockRepair
 from memory.store.database import EACH, Database, each
 
 DAY = 86_400
@@ -20,7 +20,7 @@ _UNTOUCHED = """type = 'image' AND source = 'camera' AND json_extract(details, '
 
 
 class Retention:
-    def __init__(self, settings: StorageSettings, database: Database, assets: Assets, time: Timekeeper) -> None:
+    def __init__(self, settings: StorageSettings, database: Database, assets: Assets, time: ClockRepair) -> None:
         self._settings = settings
         self._database = database
         self._assets = assets

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from memory.text import words
 
-FEWEST_TAGS, MOST_TAGS = 3, 8
+MIN_TAGS, MAX_TAGS = 3, 8
 LINE_CHARACTERS = 140
 READ_CHARACTERS = 60_000
-LONGEST_WORD = 24
+MAX_WORD = 24
 # Fewer words than this in a photograph are a logo, a shirt or noise, and not what the picture is about.
-FEWEST_MEANT_WORDS = 12
+MIN_MEANT_WORDS = 12
 _CLAUSE_END = re.compile(r"[^\w '’-]|_| - ")
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 _FILLER = words.STOP_WORDS | frozenset(
@@ -24,7 +24,7 @@ _FILLER = words.STOP_WORDS | frozenset(
 
 
 def is_substantial(text: str) -> bool:
-    return sum(len(term) > 1 and term.isalpha() for term in words.terms(text[:READ_CHARACTERS])) >= FEWEST_MEANT_WORDS
+    return sum(len(term) > 1 and term.isalpha() for term in words.terms(text[:READ_CHARACTERS])) >= MIN_MEANT_WORDS
 
 
 def opening(text: str, most: int = LINE_CHARACTERS) -> str:
@@ -53,7 +53,7 @@ def key_phrases(text: str) -> list[str]:
     chosen: list[str] = []
     taken: set[str] = set()
     for key in sorted(scores, key=scores.__getitem__, reverse=True):
-        if len(chosen) < MOST_TAGS and taken.isdisjoint(key):
+        if len(chosen) < MAX_TAGS and taken.isdisjoint(key):
             chosen.append(spellings[key])
             taken.update(key)
     return chosen
@@ -61,8 +61,8 @@ def key_phrases(text: str) -> list[str]:
 
 def filled(tags: list[str], *spare: str) -> list[str]:
     """With as many of the `spare` tags as it takes to have three."""
-    distinct = list(dict.fromkeys(tags))[:MOST_TAGS]
-    return list(dict.fromkeys([*distinct, *spare]))[: max(FEWEST_TAGS, len(distinct))]
+    distinct = list(dict.fromkeys(tags))[:MAX_TAGS]
+    return list(dict.fromkeys([*distinct, *spare]))[: max(MIN_TAGS, len(distinct))]
 
 
 def _candidates(text: str) -> Iterator[str]:
@@ -70,9 +70,7 @@ def _candidates(text: str) -> Iterator[str]:
         previous = None
         for token in clause.split():
             telling = (
-                2 < len(token) <= LONGEST_WORD
-                and _WORD.fullmatch(token)
-                and words.fold(token).split("'")[0] not in _FILLER
+                2 < len(token) <= MAX_WORD and _WORD.fullmatch(token) and words.fold(token).split("'")[0] not in _FILLER
             )
             if telling:
                 yield token

@@ -12,7 +12,7 @@ _INDIC = "\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "’": "'"})
-LONGEST_TERM = 64
+MAX_TERM = 64
 
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being both but by can could d did didn
@@ -66,4 +66,4 @@ def _pairs(run: str) -> list[str]:
 def _stem(word: str) -> str:
     if not hasattr(_local, "stemmer"):
         _local.stemmer = Stemmer.Stemmer("english", 0)  # Not safe to share between threads.
-    return str(_local.stemmer.stemWord(word[:LONGEST_TERM]))
+    return str(_local.stemmer.stemWord(word[:MAX_TERM]))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 
 from memory.times.periods import Period, moment
-from memory.times.rules import DAY_PARTS, RULES, Reading, any_of, day_part
+from memory.times.rules import DAY_PARTS, RULES, ParsedTime, any_of, day_part
 
 FIRST_YEAR, LAST_YEAR = 1000, 9998
 _HALF = r"[ap](?:m\b|\.m\b\.?)"
@@ -33,14 +33,14 @@ def plain(text: str | None) -> str:
     return " ".join(text.lower().split()) if text else ""
 
 
-def rule_of(match: re.Match[str]) -> tuple[Callable[..., Reading], list[str]]:
+def rule_of(match: re.Match[str]) -> tuple[Callable[..., ParsedTime], list[str]]:
     """The function of the rule that matched, and its arguments."""
     number = next(number for number in range(len(RULES)) if match[f"rule{number}"])
     first = match.re.groupindex[f"rule{number}"]
     return RULES[number][1], [plain(group) for group in match.groups()[first : first + _ARITIES[number]]]
 
 
-def read(match: re.Match[str], now: datetime) -> Reading:
+def read(match: re.Match[str], now: datetime) -> ParsedTime:
     """Raises ValueError or OverflowError if there is no such time."""
     rule, arguments = rule_of(match)
     reading = rule(now, *arguments)
@@ -48,7 +48,7 @@ def read(match: re.Match[str], now: datetime) -> Reading:
     if match["clock"] and match["clock_first"]:
         raise ValueError("two times of day")
     if part or clock:
-        reading = Reading(reading.kind, tuple(within(period, part, clock) for period in reading.periods))
+        reading = ParsedTime(reading.kind, tuple(within(period, part, clock) for period in reading.periods))
     if not FIRST_YEAR <= reading.periods[-1].start.year <= reading.periods[0].start.year <= LAST_YEAR:
         raise ValueError("the year is out of range")
     return replace(reading, periods=tuple(map(_forwards, reading.periods)))

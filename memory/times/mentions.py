@@ -6,7 +6,7 @@ from datetime import datetime
 
 from memory.times import grammar, rules
 from memory.times.periods import Period, has_begun, widened
-from memory.times.rules import Kind
+from memory.times.rules import TimeKind
 
 EARLIEST_YEAR = 1900
 CONTEXT_CHARACTERS = 24
@@ -58,7 +58,7 @@ def mentions(query: str, now: datetime) -> list[Mention]:
 def _mention(match: re.Match[str], now: datetime) -> Mention:
     reading = grammar.read(match, now)
     periods = reading.periods
-    if reading.kind is Kind.RELATIVE:
+    if reading.kind is TimeKind.RELATIVE:
         periods = (next((period for period in periods if has_begun(period, now)), periods[0]),)
     if periods[0].start == periods[0].end:
         periods = tuple(
@@ -67,7 +67,7 @@ def _mention(match: re.Match[str], now: datetime) -> Mention:
     elif reading.vague_by:
         count, unit = (3, "day") if reading.vague_by == "week" else (0.5, reading.vague_by)
         periods = (widened(periods[0], count, unit),)
-    return Mention(match.start(), match.end(), periods, reading.kind is Kind.RELATIVE)
+    return Mention(match.start(), match.end(), periods, reading.kind is TimeKind.RELATIVE)
 
 
 def _is_a_time(match: re.Match[str], now: datetime) -> bool:

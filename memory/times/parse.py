@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from memory.errors import BadInput, quoted
 from memory.times import grammar
 from memory.times.periods import Period, days, has_begun, moment
-from memory.times.rules import Kind, Reading
+from memory.times.rules import ParsedTime, TimeKind
 
 # The standard library alone takes any character for the "T", and so reads an offset or an epoch as a time of day.
 _ISO = re.compile(r"\d{4}-?(?:\d\d-?\d\d|W\d\d-?\d)([T ]\d.*)?", re.ASCII)
@@ -31,7 +31,7 @@ def parse_period(text: str, now: datetime) -> Period:
         reading = _time_of_day(match["alone"], now) if match["alone"] else grammar.read(match, now)
     except (ValueError, OverflowError) as error:
         raise BadInput(f"{refusal} ({error}); write it like 2026-03-14 or 2026-03-14T09:30") from None
-    if reading.kind is Kind.AMBIGUOUS:
+    if reading.kind is TimeKind.AMBIGUOUS:
         later, earlier = (_spelt_out(period) for period in reading.periods)
         raise BadInput(f"{quoted(text)} is ambiguous: it could be {earlier} or {later}; write the one you mean")
     return next((period for period in reading.periods if has_begun(period, now)), reading.periods[0])
@@ -49,9 +49,9 @@ def _iso(text: str, now: datetime) -> Period | None:
     return moment(when if when.tzinfo else when.replace(tzinfo=now.tzinfo))
 
 
-def _time_of_day(clock: str, now: datetime) -> Reading:
+def _time_of_day(clock: str, now: datetime) -> ParsedTime:
     recent = (days(now.date() - timedelta(days=back), now.tzinfo) for back in range(3))
-    return Reading(Kind.RELATIVE, tuple(grammar.within(day, "", grammar.plain(clock)) for day in recent))
+    return ParsedTime(TimeKind.RELATIVE, tuple(grammar.within(day, "", grammar.plain(clock)) for day in recent))
 
 
 def _spelt_out(period: Period) -> str:

@@ -38,7 +38,7 @@ STEPS = {"last": -1, "this": 0, "next": 1}
 DAY_PARTS = {"morning": (5, 12), "afternoon": (12, 18), "evening": (17, 24), "night": (18, 30)}
 
 
-class Kind(Enum):
+class TimeKind(Enum):
     FIXED = auto()
     RELATIVE = auto()  # counted from today; of several periods, the latest that has begun is meant
     YEARLESS = auto()  # one period for each year
@@ -46,26 +46,26 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedTime:
     """`periods` come latest first. `vague_by` is the unit of "3 weeks ago", which nobody means to the day."""
 
-    kind: Kind
+    kind: TimeKind
     periods: tuple[Period, ...]
     vague_by: str | None = None
 
 
-def _fixed(*readings: Period) -> Reading:
+def _fixed(*readings: Period) -> ParsedTime:
     distinct = sorted(set(readings), key=lambda period: period.start, reverse=True)
     if not distinct:
         raise ValueError("no such day")
-    return Reading(Kind.AMBIGUOUS if len(distinct) > 1 else Kind.FIXED, tuple(distinct))
+    return ParsedTime(TimeKind.AMBIGUOUS if len(distinct) > 1 else TimeKind.FIXED, tuple(distinct))
 
 
-def _relative(*candidates: Period) -> Reading:
-    return Reading(Kind.RELATIVE, candidates)
+def _relative(*candidates: Period) -> ParsedTime:
+    return ParsedTime(TimeKind.RELATIVE, candidates)
 
 
-def _yearless(now: datetime, in_year: Callable[[int], Period]) -> Reading:
+def _yearless(now: datetime, in_year: Callable[[int], Period]) -> ParsedTime:
     found = []
     for year in range(now.year, now.year - YEARS_BACK - 1, -1):
         try:
@@ -74,10 +74,10 @@ def _yearless(now: datetime, in_year: Callable[[int], Period]) -> Reading:
             continue
     if not found:
         raise ValueError("no such day")
-    return Reading(Kind.YEARLESS, tuple(found[0 if has_begun(found[0], now) else 1 :][:YEARS_BACK]))
+    return ParsedTime(TimeKind.YEARLESS, tuple(found[0 if has_begun(found[0], now) else 1 :][:YEARS_BACK]))
 
 
-def _stepped(now: datetime, step: str, in_year: Callable[[int], Period]) -> Reading:
+def _stepped(now: datetime, step: str, in_year: Callable[[int], Period]) -> ParsedTime:
     """The last one that is over, the next one to begin, or the one of this year unless an earlier one still runs."""
     around = [in_year(year) for year in range(now.year - 2, now.year + 2)]
     if step == "last":
@@ -97,16 +97,16 @@ def _count(text: str) -> float:
     return COUNTS.get(text) or float(text)
 
 
-def year_month_day(now: datetime, year: str, month: str, day: str) -> Reading:
+def year_month_day(now: datetime, year: str, month: str, day: str) -> ParsedTime:
     number = int(month) if month.isdigit() else MONTH_NUMBERS[month[:3]]
     return _fixed(days(date(_year(now, year), number, int(day)), now.tzinfo))
 
 
-def day_month_year(now: datetime, day: str, month: str, year: str) -> Reading:
+def day_month_year(now: datetime, day: str, month: str, year: str) -> ParsedTime:
     return year_month_day(now, year, month, day)
 
 
-def either_order(now: datetime, first: str, second: str, year: str) -> Reading:
+def either_order(now: datetime, first: str, second: str, year: str) -> ParsedTime:
     readings: list[Period] = []
     for day, month in ((first, second), (second, first)):
         with contextlib.suppress(ValueError):
@@ -114,7 +114,7 @@ def either_order(now: datetime, first: str, second: str, year: str) -> Reading:
     return _fixed(*readings)
 
 
-def day_month(now: datetime, day: str, month: str, year: str, step: str) -> Reading:
+def day_month(now: datetime, day: str, month: str, year: str, step: str) -> ParsedTime:
     if year:
         return year_month_day(now, year, month, day)
     if step:
@@ -122,23 +122,23 @@ def day_month(now: datetime, day: str, month: str, year: str, step: str) -> Read
     return _yearless(now, lambda year: days(date(year, MONTH_NUMBERS[month[:3]], int(day)), now.tzinfo))
 
 
-def month_day(now: datetime, month: str, day: str, year: str, step: str) -> Reading:
+def month_day(now: datetime, month: str, day: str, year: str, step: str) -> ParsedTime:
     return day_month(now, day, month, year, step)
 
 
-def year_month(now: datetime, year: str, month: str) -> Reading:
+def year_month(now: datetime, year: str, month: str) -> ParsedTime:
     return _fixed(months(int(year), int(month), now.tzinfo))
 
 
-def iso_week(now: datetime, year: str, week: str) -> Reading:
+def iso_week(now: datetime, year: str, week: str) -> ParsedTime:
     return _fixed(days(date.fromisocalendar(int(year), int(week), 1), now.tzinfo, 7))
 
 
-def whole_year(now: datetime, year: str) -> Reading:
+def whole_year(now: datetime, year: str) -> ParsedTime:
     return _fixed(months(int(year), 1, now.tzinfo, 12))
 
 
-def month_or_season(now: datetime, step: str, name: str, year: str, year_step: str) -> Reading:
+def month_or_season(now: datetime, step: str, name: str, year: str, year_step: str) -> ParsedTime:
     if name in NORTHERN_SEASONS:
         southern = periods.is_southern(str(now.tzinfo))
         first, count = (NORTHERN_SEASONS[name] + 6 * southern - 1) % 12 + 1, 3
@@ -156,11 +156,11 @@ def month_or_season(now: datetime, step: str, name: str, year: str, year_step: s
     return _stepped(now, step, in_year) if step else _yearless(now, in_year)
 
 
-def near_day(now: datetime, name: str) -> Reading:
+def near_day(now: datetime, name: str) -> ParsedTime:
     return _relative(days(now.date() + timedelta(days=NEAR_DAYS[name]), now.tzinfo))
 
 
-def weekday(now: datetime, step: str, name: str, week_step: str) -> Reading:
+def weekday(now: datetime, step: str, name: str, week_step: str) -> ParsedTime:
     ahead = WEEKDAY_NUMBERS[name[:3]] - now.weekday()
     if week_step:
         offsets = [ahead + 7 * STEPS[week_step]]
@@ -175,16 +175,16 @@ def day_part(day: Period, part: str) -> Period:
     return Period(start, end)
 
 
-def part_of_today(now: datetime, part: str) -> Reading:
+def part_of_today(now: datetime, part: str) -> ParsedTime:
     return _relative(day_part(days(now.date(), now.tzinfo), part))
 
 
-def near_night(now: datetime, name: str) -> Reading:
+def near_night(now: datetime, name: str) -> ParsedTime:
     last, coming = (day_part(days(now.date() - timedelta(days=back), now.tzinfo), "night") for back in (1, 0))
     return _relative(last if name == "last night" or now < last.end else coming)
 
 
-def calendar_unit(now: datetime, step: str, unit: str) -> Reading:
+def calendar_unit(now: datetime, step: str, unit: str) -> ParsedTime:
     if unit == "year":
         return _relative(months(now.year + STEPS[step], 1, now.tzinfo, 12))
     if unit == "month":
@@ -194,25 +194,25 @@ def calendar_unit(now: datetime, step: str, unit: str) -> Reading:
     return _relative(days(monday, now.tzinfo, 7) if unit == "week" else days(monday + timedelta(days=5), now.tzinfo, 2))
 
 
-def up_to_now(now: datetime, count: str, unit: str) -> Reading:
+def up_to_now(now: datetime, count: str, unit: str) -> ParsedTime:
     return _relative(Period(shifted(now, -_count(count or "1"), UNITS[unit]), now))
 
 
-def ago(now: datetime, count: str, unit: str) -> Reading:
+def ago(now: datetime, count: str, unit: str) -> ParsedTime:
     return _away(now, -_count(count), UNITS[unit])
 
 
-def ahead(now: datetime, count: str, unit: str) -> Reading:
+def ahead(now: datetime, count: str, unit: str) -> ParsedTime:
     return _away(now, _count(count), UNITS[unit])
 
 
-def _away(now: datetime, count: float, unit: str) -> Reading:
+def _away(now: datetime, count: float, unit: str) -> ParsedTime:
     then = shifted(now, count, unit)
     period = moment(then) if unit in periods.SECONDS else days(then.date(), now.tzinfo)
-    return Reading(Kind.RELATIVE, (period,), None if unit == "day" else unit)
+    return ParsedTime(TimeKind.RELATIVE, (period,), None if unit == "day" else unit)
 
 
-def right_now(now: datetime) -> Reading:
+def right_now(now: datetime) -> ParsedTime:
     return _relative(moment(now))
 
 
@@ -231,7 +231,7 @@ _COUNT = rf"(\d{{1,6}}(?:\.\d\d?)?|(?:{any_of(COUNTS)})\b)"
 _UNIT = rf"({any_of(UNITS)})s?\b"
 
 # The first that fits is taken, so a form comes before any that is the start of it. A space stands for any spacing.
-RULES: tuple[tuple[str, Callable[..., Reading]], ...] = (
+RULES: tuple[tuple[str, Callable[..., ParsedTime]], ...] = (
     (rf"{_ON_WEEKDAY}(\d{{4}})[-/.](\d\d?)[-/.](\d\d?)", year_month_day),
     (rf"{_ON_WEEKDAY}(\d\d?)\. ?(\d\d?)\. ?(\d{{4}}|\d\d)", day_month_year),
     (rf"{_ON_WEEKDAY}(\d\d?)[-/](\d\d?)[-/](\d{{4}}|\d\d)", either_order),

@@ -11,7 +11,7 @@ from memory.vectors.vector_table import SCAN_ROWS, Vector
 Ids = NDArray[np.int64]
 
 
-class RecentVectors:
+class ScanCache:
     """A passage's vector never changes and its id is never reused, so only what is new to the scope is read."""
 
     def __init__(self) -> None:

@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from memory.errors import BadInput
-from memory.inputs import Checked, Label
+from memory.inputs import Label, StrictInput
 from memory.record import LOCAL_TIME
 from memory.search.filters import period_of
 
 QUANTITIES = ("temperature_c", "humidity_pct")
 POINTS = 360
 # A pause is a gap when it is this many times the usual step, and not merely a reading or two that failed.
-GAP_STEPS, SHORTEST_GAP_SECONDS = 4, 300
-MOST_GAPS_LISTED = 20
+GAP_STEPS, MIN_GAP_SECONDS = 4, 300
+MAX_GAPS_LISTED = 20
 TIMES_A_PAGE = 10_000
 _WITHIN = "FROM readings WHERE happened >= ? AND happened < ?"
 _SUMMED = f"""SELECT avg(happened), avg(temperature_c), avg(humidity_pct), max(simulated), count(*) AS readings,
@@ -30,7 +30,7 @@ _SUMMED = f"""SELECT avg(happened), avg(temperature_c), avg(humidity_pct), max(s
 Span = tuple[float, float]
 
 
-class ClimateQuery(Checked):
+class ClimateQuery(StrictInput):
     since: Label | None = Field(default=None, description="By default, a day ago")
     until: Label | None = None
 
@@ -84,7 +84,7 @@ class ClimateHistory:
 
     def to_json(self) -> dict[str, Any]:
         gaps = [(before[1], after[0]) for before, after in pairwise(self.stretches)]
-        longest = sorted(sorted(gaps, key=lambda gap: gap[0] - gap[1])[:MOST_GAPS_LISTED])
+        longest = sorted(sorted(gaps, key=lambda gap: gap[0] - gap[1])[:MAX_GAPS_LISTED])
         return {
             "from": self._moment(self.start.timestamp()),
             "to": self._moment(self.end.timestamp()),
@@ -118,7 +118,7 @@ def _stretches(db: sqlite3.Connection, since: float, until: float) -> list[tuple
     (seconds := np.concatenate(pages)).sort(kind="stable")
     pages.clear()
     steps = np.diff(seconds)
-    longest = max(GAP_STEPS * float(np.median(steps)), SHORTEST_GAP_SECONDS) if len(steps) else 0
+    longest = max(GAP_STEPS * float(np.median(steps)), MIN_GAP_SECONDS) if len(steps) else 0
     return [(int(run[0]), int(run[-1])) for run in np.split(seconds, np.flatnonzero(steps > longest) + 1)]
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import Field
 
 from memory.errors import BadInput
-from memory.inputs import Checked, Label
-from memory.search.filters import Scope, period_of
-from memory.search.hits import FEWEST_FOLDED
+from memory.inputs import Label, StrictInput
+from memory.search.filters import FilteredRecords, period_of
+from memory.search.hits import MIN_FOLDED
 from memory.search.picture_scores import SAME_SCENE
 from memory.search.query import MAX_LIMIT, Filters, Fold, Hit
 from memory.search.snippets import opening
@@ -25,7 +25,7 @@ from memory.vectors.vector_table import Vector
 CLIMATE_MARGIN_SECONDS = 300
 
 
-class TimelineQuery(Checked):
+class TimelineQuery(StrictInput):
     id: Label | None = Field(default=None, description="The memory to look around")
     at: Label | None = Field(default=None, description='Or a moment, or a period such as "last Tuesday"')
     since: Label | None = None
@@ -56,7 +56,7 @@ class _Run:
     scene: Vector | None = None
 
 
-class Chronicler:
+class TimelineBuilder:
     def __init__(self, db: sqlite3.Connection, settings: MemorySettings, picture_model: str) -> None:
         self._db = db
         self._settings = settings
@@ -91,11 +91,11 @@ class Chronicler:
         more_since = rest and datetime.fromtimestamp(rest["happened"] - 1e-6, self._settings.zone).isoformat()
         return Timeline(entries, None, climate, more_since or None)
 
-    def _scope(self, query: TimelineQuery, now: datetime, filters: Filters) -> Scope:
-        scope = Scope(self._db, filters, now, self._settings.place)
+    def _scope(self, query: TimelineQuery, now: datetime, filters: Filters) -> FilteredRecords:
+        scope = FilteredRecords(self._db, filters, now, self._settings.place)
         return scope.narrowed("ifnull(project, ?) = ?", query.project, query.project) if query.project else scope
 
-    def _walk(self, scope: Scope, direction: str, most: int) -> tuple[list[Hit], sqlite3.Row | None]:
+    def _walk(self, scope: FilteredRecords, direction: str, most: int) -> tuple[list[Hit], sqlite3.Row | None]:
         """Up to `most` lines in time order, and the first row that did not fit."""
         found = self._db.execute(
             f"""SELECT seq, type, source, happened, asset, description = '' AS undescribed FROM records
@@ -130,7 +130,7 @@ class Chronicler:
         lines: list[tuple[float, int, Fold | None]] = []
         for run in runs:
             ordered = sorted((row["happened"], row["seq"]) for row in run.rows)
-            if len(ordered) < FEWEST_FOLDED:
+            if len(ordered) < MIN_FOLDED:
                 lines.extend((happened, seq, None) for happened, seq in ordered)
             else:
                 first, last = (datetime.fromtimestamp(ordered[end][0], zone) for end in (0, -1))
@@ -143,7 +143,7 @@ class Chronicler:
 
 
 def _lines(run_length: int) -> int:
-    return 1 if run_length >= FEWEST_FOLDED else run_length
+    return 1 if run_length >= MIN_FOLDED else run_length
 
 
 def _same_scene(run: _Run, row: sqlite3.Row, scene: Vector | None) -> bool:

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from body import BadCommand, ClimateSettings, Reading
+from body import BadCommand, ClimateReading, ClimateSettings
 from body.climate import kernel
 from body.climate.adafruit import AdafruitSensor
 from body.climate.simulated import SimulatedSensor
@@ -40,7 +40,7 @@ def test_it_is_read_at_the_start_and_once_a_minute(make_body, clock):
     body, readings = make_body(start=False), []
     body.on_reading(readings.append)
     body.start()
-    assert body.climate() == Reading(21.5, 45, 0, simulated=True)
+    assert body.climate() == ClimateReading(21.5, 45, 0, simulated=True)
     clock.advance(150)
     assert (len(readings), body.climate().age_seconds) == (3, 30)
 
@@ -50,7 +50,7 @@ def test_a_simulated_change_is_read_and_announced_at_once(body):
     body.on_reading(lambda reading: 1 / 0)
     body.on_reading(readings.append)
     body.sim.set_climate(0, 40)
-    assert readings == [body.climate()] == [Reading(0, 40, 0, simulated=True)]
+    assert readings == [body.climate()] == [ClimateReading(0, 40, 0, simulated=True)]
 
 
 @pytest.mark.parametrize("values", [(0, 0), (-3266.7, 40), (81, 40), (20, 101), (20, -1), (float("nan"), 40)])
@@ -73,7 +73,7 @@ def test_a_reading_expires_while_the_driver_hangs(body, clock, monkeypatch):
 def test_silence_then_zeros_then_nonsense_give_no_reading(wire, make_body, clock):
     wire.write_text(frame(456, 0x8000 | 52))
     body, readings = make_body(real=["climate"]), []
-    assert body.climate() == Reading(-5.2, 45.6, 0, simulated=False)
+    assert body.climate() == ClimateReading(-5.2, 45.6, 0, simulated=False)
     body.on_reading(readings.append)
     for sent, reason in [("", "not found"), (frame(0, 0), "impossible"), (frame(400, 0xFF9B), "impossible")]:
         wire.write_text(sent)
@@ -83,7 +83,7 @@ def test_silence_then_zeros_then_nonsense_give_no_reading(wire, make_body, clock
         assert not wire.with_name("held").exists()
     wire.write_text(frame(500, 200))
     clock.advance(60)
-    assert (readings, body.problems()) == ([Reading(20, 50, 0, simulated=False)], [])
+    assert (readings, body.problems()) == ([ClimateReading(20, 50, 0, simulated=False)], [])
 
 
 def test_one_bad_checksum_is_retried_quietly(wire, make_body, clock):
@@ -104,7 +104,7 @@ def test_a_pin_that_cannot_be_had_names_the_overlay(wire, workers_named):
 
 def test_the_kernel_driver_reads_its_own_device(overlay, make_body):
     body = make_body(real=["climate"], climate={"driver": "kernel"})
-    assert body.climate() == Reading(-3.2, 81.5, 0, simulated=False)
+    assert body.climate() == ClimateReading(-3.2, 81.5, 0, simulated=False)
 
 
 @pytest.mark.parametrize(("gone", "remedy"), [("name", "dtoverlay=dht11,gpiopin=4"), ("in_temp_input", "pull-up")])

@@ -7,7 +7,7 @@ import pytest
 from body import PartUnavailable, VoiceSettings
 from body.voice.piper import Piper
 from memory.base.heavy_worker import heavy_worker
-from memory.models import Shelf
+from memory.models import ModelCache
 from memory.models.catalogue import VOICE_MODEL
 
 pytest.importorskip("piper", reason="needs the piper extra")
@@ -16,7 +16,7 @@ pytest.importorskip("piper", reason="needs the piper extra")
 @pytest.fixture(scope="module")
 def model(models_folder):
     with closing(heavy_worker()) as heavy:
-        return Shelf(models_folder, heavy).fetch(VOICE_MODEL) / "model.onnx"
+        return ModelCache(models_folder, heavy).fetch(VOICE_MODEL) / "model.onnx"
 
 
 def test_piper_speaks_at_the_volume_that_is_set(model, tmp_path):

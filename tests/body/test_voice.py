@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from body import BadCommand, PartUnavailable
 from body.voice import simulated
-from body.voice.part import MOST_WAITING, speakable
+from body.voice.part import MAX_WAITING, speakable
 from tests.support.processes import is_gone
 from tests.support.waiting import until
 
@@ -72,7 +72,7 @@ def test_utterances_take_turns_while_the_ring_pulses(no_espeak, body, clock):
 def test_an_interruption_drops_what_was_playing_and_waiting(no_espeak, body, clock):
     body.speak("word " * 200)
     clock.settle()
-    waiting = [body.speak("never said") for _ in range(MOST_WAITING)]
+    waiting = [body.speak("never said") for _ in range(MAX_WAITING)]
     with pytest.raises(BadCommand, match="waiting already"):
         body.speak("one too many")
     body.speak("Look out", interrupt=True)

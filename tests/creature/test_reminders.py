@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from body import Reading
-from creature.climate_log import ClimateDiary
+from body import ClimateReading
+from creature.climate_log import ClimateLog
 from memory import BadInput, NotFound
 from memory.store.reminders import Reminders
 from tests.support.memory import hits
@@ -132,17 +132,17 @@ def test_a_month_with_restarts_summer_time_and_a_clock_jump(live, data):
     with (data / "climate" / "office.csv").open() as file:
         office = [(float(row["temperature_c"]), float(row["humidity_pct"])) for row in csv.DictReader(file)]
     readings = (office * 3)[: 30 * 24 * 60 : 5]
-    diary, behind = ClimateDiary(life.memory), 0
+    diary, behind = ClimateLog(life.memory), 0
     for number, (degrees, humidity) in enumerate(readings):
         if number % 1500 == 700:  # A power cut, after which the clock is two days behind for an hour.
             life.clock.boot_name, life.clock.trusted, behind = f"boot {number}", False, 12
             life.clock.jump(-2 * DAY)
             life.restart()
-            diary = ClimateDiary(life.memory)
+            diary = ClimateLog(life.memory)
         elif behind and not (behind := behind - 1):
             life.clock.jump(2 * DAY)
             life.clock.trusted = True
-        diary.add(Reading(degrees, humidity, 0, simulated=True))
+        diary.add(ClimateReading(degrees, humidity, 0, simulated=True))
         life.wait(5 * MINUTE)
 
     fired = Counter(

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from engram.client.files import allowed_paths, upload
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 from tests.support.daemon import call, text_of
 from tests.support.files import film, pdf
 
@@ -44,7 +44,7 @@ def test_a_folder_goes_in_past_its_bad_files_resumes_and_comes_out_again(daemon,
 
 def test_known_bytes_are_not_sent_again_and_a_long_description_arrives(daemon, tmp_path):
     (path := tmp_path / "big").write_bytes(LARGE[::-1])
-    client, sent = Daemon(daemon.url, daemon.token), []
+    client, sent = DaemonClient(daemon.url, daemon.token), []
     first = upload.send_file(client, path, {"description": "長い " * 30_000})
     again = upload.send_file(client, path, {}, on_progress=sent.append)
     assert (again["id"], again["duplicate"], again["description"], sent) == (first["id"], True, "長い " * 30_000, [])

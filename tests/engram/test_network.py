@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engram.client.errors import Failure
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 from engram.client.pinning import WrongCertificate, parse_fingerprint
 from engram.daemon import tls
 from mcp_server.settings import ServerSettings
@@ -88,7 +88,7 @@ async def test_a_rotated_token_counts_at_once_and_a_local_bridge_follows(make_da
         await call(client, "status")
         new = daemon.json("token", "--rotate")["token"]
         assert daemon.http.get("/api/status").status_code == 401
-        assert Daemon(daemon.url, new).get("/api/status")
+        assert DaemonClient(daemon.url, new).get("/api/status")
         await call(client, "status")
     assert (daemon.home / "token").stat().st_mode & 0o077 == 0
 
@@ -103,16 +103,16 @@ def test_only_the_pinned_certificate_is_spoken_to(make_daemon, bare_laptop):
     assert json.loads(answer)["result"]["tools"]
 
     with pytest.raises(WrongCertificate, match="not the pinned one"):
-        Daemon(daemon.url, daemon.token, fingerprint="0" * 64).get("/health")
+        DaemonClient(daemon.url, daemon.token, fingerprint="0" * 64).get("/health")
     with pytest.raises(WrongCertificate, match="ENGRAM_FINGERPRINT"):
-        Daemon(daemon.url, daemon.token).get("/health")
+        DaemonClient(daemon.url, daemon.token).get("/health")
     plain = daemon.url.replace("https", "http")
     with pytest.raises(Failure, match="https://"):
-        Daemon(plain, "").get("/health")
+        DaemonClient(plain, "").get("/health")
     with pytest.raises(Failure, match="not encrypted"):
-        Daemon(plain, daemon.token, fingerprint=words[-1])
+        DaemonClient(plain, daemon.token, fingerprint=words[-1])
 
-    pinned = Daemon(daemon.url, daemon.token, fingerprint=words[-1])
+    pinned = DaemonClient(daemon.url, daemon.token, fingerprint=words[-1])
     with pytest.raises(Failure, match="larger than 32 MB"):
         pinned.post("/api/memories", {"description": "x" * (33 << 20)})
     assert tls.identity(daemon.home, ServerSettings(tls=True)).fingerprint == pinned.fingerprint
@@ -130,7 +130,7 @@ def test_the_owners_certificate_is_served_and_its_name_let_in(make_daemon, tmp_p
         client.sendall(b"GET /health HTTP/1.1\r\nHost: pi.example.org\r\n\r\n")
         assert b" 200 " in client.recv(100)
     from_openssl = run("openssl", "x509", "-in", certificate, "-noout", "-fingerprint", "-sha256")
-    assert Daemon(daemon.url, daemon.token, fingerprint=from_openssl).get("/api/status")
+    assert DaemonClient(daemon.url, daemon.token, fingerprint=from_openssl).get("/api/status")
 
 
 def test_a_certificate_that_cannot_be_used_is_named(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from memory import Draft, Memory, MemorySettings
-from memory.conversations.working_memory import Jotting
+from memory.conversations.working_memory import WorkingMemoryEdit
 from tests.releases.keep import seen
 from tests.support.memory import hits
 
@@ -36,7 +36,7 @@ def test_it_opens_whole_and_needs_no_indexing(release, kept_as, tmp_path, models
         assert [{field: record[field] for field in old} for old, record in zip(then, now, strict=True)] == then
         assert (memory.status()["pending"], memory.status()["readings"]) == (0, 1)
         assert [reminder.text for reminder in memory.reminders.standing()] == ["Water the fig"]
-        assert memory.conversations.scratchpads.apply(Jotting(project="shop")).text == "Next: seed data"
+        assert memory.conversations.scratchpads.apply(WorkingMemoryEdit(project="shop")).text == "Next: seed data"
         assert memory.records.add([Draft(description="Back again", ref="forgotten")]) == []
         memory.catch_up()
         assert [problem for problem in memory.status()["problems"] if "has been rebuilt" not in problem] == []

@@ -7,7 +7,7 @@ import tarfile
 from contextlib import closing
 
 from memory.backup import archive
-from memory.conversations.working_memory import Jotting
+from memory.conversations.working_memory import WorkingMemoryEdit
 from memory.store import integrity
 from tests.support.conversations import tool, turn
 from tests.support.memory import capture, drawing, note, upload
@@ -25,7 +25,7 @@ def furnish(memory):
     memory.switches.set("privacy", "command")
     steps = tool("Edit", "src/db.ts"), "We decided to use Prisma as the ORM, because it has migrations."
     memory.conversations.take(turn("Which ORM should we use?", *steps))
-    memory.conversations.scratchpads.apply(Jotting(project="shop", append="Next: seed data", status="paused"))
+    memory.conversations.scratchpads.apply(WorkingMemoryEdit(project="shop", append="Next: seed data", status="paused"))
     memory.catch_up()
     return memory
 
@@ -42,7 +42,7 @@ def contents(memory):
         "reminders": memory.reminders.standing(),
         "readings": memory.status()["readings"],
         "projects": memory.conversations.projects.all(),
-        "scratchpad": memory.conversations.scratchpads.apply(Jotting(project="shop")),
+        "scratchpad": memory.conversations.scratchpads.apply(WorkingMemoryEdit(project="shop")),
     }
 
 

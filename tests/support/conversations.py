@@ -4,7 +4,7 @@ import itertools
 import uuid
 from datetime import UTC, datetime, timedelta
 
-from memory.conversations.events import Arrival, Cue
+from memory.conversations.events import RecallRequest, StartRequest
 
 SHOP = {"key": "example.org/acme/shop", "name": "shop"}
 _seconds = itertools.count()
@@ -34,8 +34,10 @@ def turn(prompt, *steps, **where):
 
 
 def context(memory, session="two", project=SHOP, **fields):
-    return memory.conversations.context(Arrival.parse({"session": session, "project": project} | fields))["context"]
+    return memory.conversations.context(StartRequest.parse({"session": session, "project": project} | fields))[
+        "context"
+    ]
 
 
 def recall(memory, prompt, session="two", project=SHOP, seconds=30):
-    return memory.conversations.recall(Cue(session=session, project=project, prompt=prompt, seconds=seconds))
+    return memory.conversations.recall(RecallRequest(session=session, project=project, prompt=prompt, seconds=seconds))

@@ -7,7 +7,7 @@ import pytest
 
 from body import Body, BodySettings
 from creature import Creature
-from creature.reminders.scheduler import Remind
+from creature.reminders.scheduler import RemindArguments
 from creature.settings import CreatureSettings
 from tests.support.manual_clock import ManualClock
 from tests.support.memory import MovedClock
@@ -52,7 +52,7 @@ class Life:
         self.body_clock.advance(seconds + 1)
 
     def remind(self, text=None, **options):
-        return self.creature.reminders.handle(Remind.parse({"text": text, **options}))
+        return self.creature.reminders.handle(RemindArguments.parse({"text": text, **options}))
 
     def events(self, **options):
         return [event.description for event in self.creature.inbox.take(**options)]

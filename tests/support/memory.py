@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 
 from memory import Draft, Memory, MemorySettings, Query
 from memory.base.clock import Clock
-from memory.store.records import Circumstances
+from memory.store.records import SensorContext
 
 
 class MovedClock(Clock):
@@ -76,7 +76,7 @@ def note(memory, description, **fields):
 
 def capture(memory, jpeg, **fields):
     draft = Draft.parse({"type": "image", "source": "camera", **fields})
-    return memory.records.add_capture(jpeg, draft, Circumstances())
+    return memory.records.add_capture(jpeg, draft, SensorContext())
 
 
 def upload(memory, content, **fields):

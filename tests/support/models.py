@@ -8,7 +8,7 @@ import platformdirs
 import pytest
 
 from memory.base.heavy_worker import heavy_worker
-from memory.models import PICTURE_MODEL, TEXT_MODELS, Shelf
+from memory.models import PICTURE_MODEL, TEXT_MODELS, ModelCache
 
 # Read on import, before any fixture moves the home folder.
 MODELS_FOLDER = Path(os.environ.get("ENGRAM_MODELS") or platformdirs.user_cache_path("engram") / "models")
@@ -18,7 +18,7 @@ MODELS_FOLDER = Path(os.environ.get("ENGRAM_MODELS") or platformdirs.user_cache_
 def models_folder():
     """A folder that holds the default text model and the picture model. Tests must not change it."""
     with contextlib.closing(heavy_worker()) as heavy:
-        shelf = Shelf(MODELS_FOLDER, heavy)
+        shelf = ModelCache(MODELS_FOLDER, heavy)
         for model in (TEXT_MODELS["minilm"], PICTURE_MODEL):
             shelf.fetch(model)
     return MODELS_FOLDER
@@ -29,5 +29,5 @@ def text_models_folder(models_folder):
     """The same folder, with every text model in it."""
     with contextlib.closing(heavy_worker()) as heavy:
         for model in TEXT_MODELS.values():
-            Shelf(models_folder, heavy).fetch(model)
+            ModelCache(models_folder, heavy).fetch(model)
     return models_folder

@@ -20,12 +20,12 @@ ROUTE = "/api/activity"
 LOOK_SECONDS, LINGER_SECONDS, ANSWER_SECONDS = 0.1, 1.0, 3.0
 STALE_SECONDS, RENEW_SECONDS = 10.0, 60.0
 # Claude Code lets a command run for ten minutes. A turn with no hook for longer has probably ended unseen.
-LONGEST_SILENCE_SECONDS = 600.0
+MAX_SILENCE_SECONDS = 600.0
 TAIL_BYTES = 256 << 10
 
 
 @dataclass
-class Note:
+class ActivityUpdate:
     session: str
     activity: str
     at: float
@@ -41,13 +41,13 @@ class Note:
 
     @property
     def lasts(self) -> bool:
-        busy = self.activity in ("thinking", "waiting") and self.age < LONGEST_SILENCE_SECONDS
+        busy = self.activity in ("thinking", "waiting") and self.age < MAX_SILENCE_SECONDS
         return busy and self.claude is not None and processes.is_alive(self.claude)
 
 
-class Herald:
+class ActivityReporter:
     def __init__(self) -> None:
-        self.turns: dict[str, Note] = {}
+        self.turns: dict[str, ActivityUpdate] = {}
 
     def step(self) -> bool:
         """Whether there is reason to stay."""
@@ -65,7 +65,7 @@ class Herald:
                 _tell(note)
         return bool(latest or self.turns)
 
-    def _follow(self, note: Note) -> Note:
+    def _follow(self, note: ActivityUpdate) -> ActivityUpdate:
         if not (note.by_agent and note.claude) or note.session in self.turns:
             self.turns[note.session] = note
             if not note.lasts:
@@ -76,7 +76,7 @@ class Herald:
 
 
 def run() -> None:
-    herald = Herald()
+    herald = ActivityReporter()
     # Looked at again once the lock is free, because a hook that found it taken started nobody.
     while state.listing(activity.FOLDER):
         with activity.herald_lock() as mine:
@@ -89,23 +89,23 @@ def run() -> None:
                     leave_at = time.monotonic() + LINGER_SECONDS
 
 
-def _take_notes() -> list[Note]:
+def _take_notes() -> list[ActivityUpdate]:
     notes = []
     for name in state.listing(activity.FOLDER):
         with suppress(TypeError):
-            notes.append(Note(**state.read(activity.FOLDER, name)))
+            notes.append(ActivityUpdate(**state.read(activity.FOLDER, name)))
         state.path(activity.FOLDER, name).unlink(missing_ok=True)
     return notes
 
 
-def _tell(note: Note) -> None:
+def _tell(note: ActivityUpdate) -> None:
     note.told_at = time.time()
     with suppress(Failure, OSError):
         if daemon := spool_sender.at_hand():
             daemon.post(ROUTE, {"session": note.session, "activity": note.activity}, seconds=ANSWER_SECONDS)
 
 
-def _was_interrupted(note: Note) -> bool:
+def _was_interrupted(note: ActivityUpdate) -> bool:
     try:
         if (size := Path(note.transcript).stat().st_size) == note.transcript_bytes:
             return False

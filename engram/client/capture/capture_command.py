@@ -5,7 +5,7 @@ from pathlib import Path
 
 from engram.client import project
 from engram.client.capture import commands, daemon_down, spool
-from engram.client.capture.privacy import Rules
+from engram.client.capture.privacy import PrivacyRules
 from engram.client.capture.state import Json
 from engram.client.errors import Failure
 
@@ -13,7 +13,7 @@ ACTIONS = ("status", "pause", "resume", "exclude", "include")
 
 
 def control(action: str, folder: str | None) -> tuple[Json, str]:
-    rules, lines = Rules(), []
+    rules, lines = PrivacyRules(), []
     if action == "pause":
         rules.pause()
     elif action == "resume":
@@ -34,7 +34,7 @@ def control(action: str, folder: str | None) -> tuple[Json, str]:
     return {"paused": rules.paused, "excluded": rules.excluded, "waiting": waiting, "outage": reason}, "\n".join(lines)
 
 
-def _folder(given: str, rules: Rules) -> Path:
+def _folder(given: str, rules: PrivacyRules) -> Path:
     """One that is excluded may have been deleted since, and may be given by its project's name."""
     folder = project.real(Path(given).expanduser())
     if folder.is_dir():

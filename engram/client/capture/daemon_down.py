@@ -4,7 +4,7 @@ import time
 
 from engram.client.capture import state, user_messages
 
-LONGEST_PAUSE_SECONDS = 10.0
+MAX_PAUSE_SECONDS = 10.0
 # A refusal that comes faster than this costs nothing to ask for again.
 PROMPT_REFUSAL_SECONDS = 0.25
 # The daemon understood and will never take it. Any other refusal may pass: a token, a version, a full disk.
@@ -46,7 +46,7 @@ def pause_left() -> float:
     """Seconds until the next try in the background."""
     if not (last := state.read(_file())):
         return 0.0
-    pause = min(0.25 * 2.0 ** min(last["failures"], 10), LONGEST_PAUSE_SECONDS)
+    pause = min(0.25 * 2.0 ** min(last["failures"], 10), MAX_PAUSE_SECONDS)
     return max(0.0, pause - abs(time.time() - float(last["at"])))
 
 

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-LONGEST_TEXT, LONGEST_OUTPUT, LONGEST_INPUT, LONGEST_PATH, LONGEST_ID = 90_000, 2000, 300, 500, 200
+MAX_TEXT, MAX_OUTPUT, MAX_INPUT, MAX_PATH, MAX_ID = 90_000, 2000, 300, 500, 200
 PATH_KEYS = ("file_path", "notebook_path")
 INPUT_KEYS = ("command", "pattern", "query", "url", "description", "skill", "prompt", "plan")
 WRITTEN_KEYS = ("new_string", "content", "new_source", "plan")
@@ -28,7 +28,7 @@ NOT_THE_OWNER = (
 OWN_COMMAND = r"(?:^|[\s/\\;&|(])engram(?:\.exe)?[\"']? +(?:search|get|timeline|trace|notes|token|projects|audit)\b"
 
 
-class Turn:
+class TurnEvents:
     """Where and when something was said."""
 
     def __init__(self, session: str, root: Path, prompt_id: str = "", agent: str = "", at: float | None = None) -> None:
@@ -44,7 +44,7 @@ class Turn:
         return {"kind": kind, **self.fields, **fields}
 
     def said(self, kind: str, text: str, **fields: Any) -> list[Json]:
-        return [self.event(kind, text=kept, **fields)] if (kept := clean(text, LONGEST_TEXT)) else []
+        return [self.event(kind, text=kept, **fields)] if (kept := clean(text, MAX_TEXT)) else []
 
     def compacted(self, summary: str) -> list[Json]:
         _, tag, rest = summary.partition("<summary>")
@@ -65,9 +65,9 @@ class Turn:
         fields = {
             "tool_use_id": identifier(use_id),
             "tool": identifier(name),
-            "files": [clean(self._relative(path), LONGEST_PATH) for path in paths],
-            "input": " ".join(clean(line, LONGEST_INPUT).split()),
-            "output": clean(output, LONGEST_OUTPUT),
+            "files": [clean(self._relative(path), MAX_PATH) for path in paths],
+            "input": " ".join(clean(line, MAX_INPUT).split()),
+            "output": clean(output, MAX_OUTPUT),
         }
         return [self.event("tool", **fields, failed=failed)]
 
@@ -106,7 +106,7 @@ def objects_at(holder: Json, key: str) -> list[Json]:
 
 
 def identifier(text: str) -> str:
-    return clean(text, LONGEST_ID - 10) or "unnamed"
+    return clean(text, MAX_ID - 10) or "unnamed"
 
 
 def iso(moment: float) -> str:

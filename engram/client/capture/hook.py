@@ -15,19 +15,19 @@ from pathlib import Path
 
 from engram.client import project
 from engram.client.capture import activity, daemon_down, events, media, processes, spool, state, user_messages
-from engram.client.capture.events import Turn, object_at, text_at
-from engram.client.capture.privacy import Discretion, Rules
+from engram.client.capture.events import TurnEvents, object_at, text_at
+from engram.client.capture.privacy import CaptureFilter, PrivacyRules
 from engram.client.capture.state import Json
 from engram.client.errors import Failure, Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram.client.http import Daemon
+    from engram.client.http import DaemonClient
 
 WAIT_SECONDS, RECALL_SECONDS = 1.5, 0.8
 # A new conversation asks a daemon that was away, unless it failed this recently.
 RETRY_AT_START_SECONDS = 120.0
-LONGEST_QUESTION = 4000
+MAX_QUESTION = 4000
 SOURCES = ("startup", "resume", "clear", "compact", "fork")
 # What the other events print is lost, or is read by the summariser.
 SHOW_NOTICES = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
@@ -46,16 +46,16 @@ class Hook:
         self.session, self.prompt_id = self.text("session_id"), self.text("prompt_id")
         self.opened_in = opened_in = os.environ.get("CLAUDE_PROJECT_DIR")
         self.cwd = self.text("cwd") or opened_in or "."
-        self.turn = Turn(self.session, project.root(self.cwd, opened_in), self.prompt_id, self.text("agent_id"))
-        self.rules = Rules()
+        self.turn = TurnEvents(self.session, project.root(self.cwd, opened_in), self.prompt_id, self.text("agent_id"))
+        self.rules = PrivacyRules()
         self.excluded = self.is_excluded_by(self.rules)
         self.barred = self.excluded or self.rules.paused
-        self.discretion = Discretion.load(self.session)
+        self.discretion = CaptureFilter.load(self.session)
 
     def text(self, key: str) -> str:
         return text_at(self.payload, key)
 
-    def is_excluded_by(self, rules: Rules) -> bool:
+    def is_excluded_by(self, rules: PrivacyRules) -> bool:
         return rules.excludes(self.cwd) or rules.excludes(self.opened_in or self.cwd)
 
     @property
@@ -96,7 +96,7 @@ def session_start(hook: Hook) -> str | None:
     if not daemon_down.would_wait(within=RETRY_AT_START_SECONDS):
         from engram.client.capture import spool_sender
 
-        def catch_up_and_ask(daemon: "Daemon") -> str:
+        def catch_up_and_ask(daemon: "DaemonClient") -> str:
             with suppress(Refused):  # A daemon whose disk is full can still tell what it knows.
                 spool_sender.catch_up(daemon)
             return spool_sender.fetch_context(daemon, hook.turn.fields, source, preview=hook.rules.paused)
@@ -127,7 +127,7 @@ def prompt_submitted(hook: Hook) -> str | None:
     from engram.client.capture import spool_sender
 
     question = {name: hook.turn.fields[name] for name in ("session", "project")}
-    question |= {"prompt": text[:LONGEST_QUESTION], "seconds": RECALL_SECONDS}
+    question |= {"prompt": text[:MAX_QUESTION], "seconds": RECALL_SECONDS}
     return spool_sender.ask(lambda daemon: text_at(daemon.post(spool_sender.RECALL, question), "context"), WAIT_SECONDS)
 
 
@@ -211,12 +211,12 @@ def wait(payload: Json) -> int:
         return 0
     if (hook := Hook(payload)).excluded:
         return 0
-    from engram.client.capture.wake_listener import Waiter
+    from engram.client.capture.wake_listener import WakeListener
 
     gc.enable()
     # What already waits at a start belongs in the start context, which costs no turn.
     head_start = 2 * WAIT_SECONDS if hook.text("hook_event_name") == "SessionStart" else 0
-    return Waiter(hook.waiters_claim, lambda: not hook.is_excluded_by(Rules())).wait(head_start)
+    return WakeListener(hook.waiters_claim, lambda: not hook.is_excluded_by(PrivacyRules())).wait(head_start)
 
 
 def main(arguments: Sequence[str]) -> int:

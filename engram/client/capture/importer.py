@@ -8,14 +8,14 @@ from pathlib import Path
 
 from engram.client import locate
 from engram.client.capture import commands, spool_sender, state, uploads
-from engram.client.capture.privacy import Rules
+from engram.client.capture.privacy import PrivacyRules
 from engram.client.capture.state import Json
-from engram.client.capture.transcript import Reader
+from engram.client.capture.transcript import TranscriptReader
 from engram.client.errors import Failure
 from engram.client.files import upload
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 
-MOST_PROBLEMS_SHOWN, BAR_WIDTH = 20, 30
+MAX_PROBLEMS_SHOWN, BAR_WIDTH = 20, 30
 
 
 class Progress:
@@ -38,15 +38,15 @@ class Progress:
 
 
 class Import:
-    def __init__(self, daemon: Daemon, rules: Rules, progress: Progress) -> None:
+    def __init__(self, daemon: DaemonClient, rules: PrivacyRules, progress: Progress) -> None:
         self._rules, self._progress = rules, progress
-        self._batch = spool_sender.Batch(daemon)
+        self._batch = spool_sender.EventBatch(daemon)
         self.counts = dict.fromkeys(("conversations", "unchanged", "pictures", "withheld", "damaged"), 0)
         self.problems: list[str] = []
 
     def conversation(self, files: list[Path]) -> bool:
         """Whether all of it could be read. The first file is the conversation's own, the rest its subagents'."""
-        reader, found, whole = Reader(self._rules), [], True
+        reader, found, whole = TranscriptReader(self._rules), [], True
         for path in files:
             try:
                 found += self._read(reader, path)
@@ -58,7 +58,7 @@ class Import:
             self._batch.add(event)
         self._batch.send()
         # Apart, so that only what was said and done is counted.
-        endings = spool_sender.Batch(self._batch.daemon)
+        endings = spool_sender.EventBatch(self._batch.daemon)
         for last in {event["session"]: event for event in found}.values():
             endings.add({"kind": "end"} | {name: last[name] for name in ("session", "project", "at")})
         endings.send()
@@ -68,7 +68,7 @@ class Import:
         self.counts["withheld"] += reader.withheld
         return whole
 
-    def _read(self, reader: Reader, path: Path) -> list[Json]:
+    def _read(self, reader: TranscriptReader, path: Path) -> list[Json]:
         def damaged(number: int) -> None:
             self.counts["damaged"] += 1
             self.problems.append(f"{path}: line {number} is damaged, and was skipped")
@@ -112,7 +112,7 @@ def conversations(paths: Sequence[Path]) -> list[list[Path]]:
 
 def run(paths: Sequence[str], again: bool) -> tuple[Json, str]:
     usual = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
-    found, rules = conversations([Path(path).expanduser() for path in paths] or [usual]), Rules()
+    found, rules = conversations([Path(path).expanduser() for path in paths] or [usual]), PrivacyRules()
     daemon = locate.find()
     # The token stands for the memory, whose address may change. Other exclusions call for another reading.
     ledger = state.file_name(json.dumps([daemon.token, rules.excluded]))
@@ -129,10 +129,10 @@ def run(paths: Sequence[str], again: bool) -> tuple[Json, str]:
     finally:
         progress.clear()
         state.write(done, "imported", ledger)
-        for problem in work.problems[:MOST_PROBLEMS_SHOWN]:
+        for problem in work.problems[:MAX_PROBLEMS_SHOWN]:
             commands.warn(problem)
-        if len(work.problems) > MOST_PROBLEMS_SHOWN:
-            commands.warn(f"and {len(work.problems) - MOST_PROBLEMS_SHOWN:,} more, which --json lists")
+        if len(work.problems) > MAX_PROBLEMS_SHOWN:
+            commands.warn(f"and {len(work.problems) - MAX_PROBLEMS_SHOWN:,} more, which --json lists")
     return work.result(), _summary(work.result())
 
 

@@ -14,10 +14,10 @@ MEDIA = (
     *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".avif", ".bmp", ".tif", ".tiff", ".svg"),
     *(".mp4", ".mov", ".webm", ".mkv", ".mp3", ".wav", ".m4a", ".flac", ".ogg", ".pdf", ".docx", ".pptx", ".xlsx"),
 )
-MOST_FILES, SEARCHED_CHARACTERS, MOST_CANDIDATES = 10, 8000, 100
+MAX_FILES, SEARCHED_CHARACTERS, MAX_CANDIDATES = 10, 8000, 100
 # File systems round times, and a hook starts a little after its tool has ended.
 SLACK_SECONDS = 3.0
-LONGEST_RUN_MS = 7 * 86_400_000
+MAX_RUN_MS = 7 * 86_400_000
 
 
 def attached(payload: Json, prompt: str, cwd: str) -> list[Path]:
@@ -26,7 +26,7 @@ def attached(payload: Json, prompt: str, cwd: str) -> list[Path]:
     if "@" in prompt:
         mentions = re.findall(r'(?<!\S)@(?:"([^"\n]{1,500})"|(\S{1,500}))', prompt)
         names += [name for quoted, bare in mentions if _is_media(name := quoted or bare.rstrip(".,;:!?)"))]
-    return _existing(names, cwd)[:MOST_FILES]
+    return _existing(names, cwd)[:MAX_FILES]
 
 
 def made(payload: Json, cwd: str) -> list[Path]:
@@ -44,10 +44,10 @@ def made(payload: Json, cwd: str) -> list[Path]:
         return []
     words = re.split(r"""[\s"'=<>(),;]+""", text) + re.split(r"""["'\n]""", text)
     duration = payload.get("duration_ms")
-    seconds = duration / 1000 if isinstance(duration, int | float) and 0 <= duration < LONGEST_RUN_MS else 0
+    seconds = duration / 1000 if isinstance(duration, int | float) and 0 <= duration < MAX_RUN_MS else 0
     since = time.time() - SLACK_SECONDS - seconds
     named = _existing([word.rstrip(".") for word in words if _is_media(word.rstrip("."))], cwd)
-    return [path for path in named if path.stat().st_mtime >= since][:MOST_FILES]
+    return [path for path in named if path.stat().st_mtime >= since][:MAX_FILES]
 
 
 def _is_media(name: str) -> bool:
@@ -56,6 +56,6 @@ def _is_media(name: str) -> bool:
 
 def _existing(names: list[str], cwd: str) -> list[Path]:
     # Unlike pathlib's, these two raise nothing for a name that cannot be a file's.
-    possible = [name for name in dict.fromkeys(names) if name.isprintable()][:MOST_CANDIDATES]
+    possible = [name for name in dict.fromkeys(names) if name.isprintable()][:MAX_CANDIDATES]
     paths = (project.real(Path(cwd, os.path.expanduser(name))) for name in possible)  # noqa: PTH111
     return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]  # noqa: PTH113

@@ -17,7 +17,7 @@ OFF_THE_RECORD = (
 )
 
 
-class Rules:
+class PrivacyRules:
     """The owner's standing choices. Pauses are kept when they are over, so that an import leaves them out too."""
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class Rules:
         paths.write_private(state.path(FILE), json.dumps({"pauses": self.pauses, "excluded": self.excluded}, indent=2))
 
 
-class Discretion:
+class CaptureFilter:
     """Which turns of one conversation are off the record."""
 
     def __init__(self, turns: list[str] | None = None, now: bool = False, withheld: bool = False) -> None:
@@ -87,7 +87,7 @@ class Discretion:
         return self.now or turn in self.turns
 
     @classmethod
-    def load(cls, session: str) -> "Discretion":
+    def load(cls, session: str) -> "CaptureFilter":
         return cls(**state.read("withheld", state.file_name(session)))
 
     def save(self, session: str) -> None:

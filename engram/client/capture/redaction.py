@@ -14,7 +14,7 @@ from engram.client import paths
 MARK = "[redacted]"
 # How much more than is kept gets redacted, so that no secret is cut in half before it is recognised.
 MARGIN = 2000
-MOST_KEY_LINES = 100
+MAX_KEY_LINES = 100
 
 _TOKENS = {
     "sk-": r"(?=[\w-]{0,200}\d)[\w-]{20,}",
@@ -103,7 +103,7 @@ def _without_keys(text: str) -> str:
 
 
 def _without_last_lines(text: str) -> str:
-    lines = text.rsplit("\n", MOST_KEY_LINES)
+    lines = text.rsplit("\n", MAX_KEY_LINES)
     while lines and re.fullmatch(r"[A-Za-z0-9+/=]{0,80}", lines[-1].strip()):
         lines.pop()
     return text[: sum(len(line) + 1 for line in lines)]

@@ -9,7 +9,7 @@ from engram.client.capture import processes, state, user_messages
 from engram.client.capture.state import Json
 
 FOLDER = "spool"
-LARGEST_BYTES = 100_000_000
+MAX_BYTES = 100_000_000
 BLOCK_BYTES = 4096
 
 
@@ -28,11 +28,11 @@ def trim() -> None:
     for name in waiting():
         with suppress(FileNotFoundError):
             sizes[name] = max(state.path(FOLDER, name).stat().st_size, BLOCK_BYTES)
-    excess = sum(sizes.values()) - LARGEST_BYTES
+    excess = sum(sizes.values()) - MAX_BYTES
     if excess > 0 and not state.read("overflow.json"):
         state.write({"told": True}, "overflow.json")
         user_messages.leave(
-            f"Engram has {LARGEST_BYTES // 10**6} MB waiting for its daemon and now drops the oldest, tool calls "
+            f"Engram has {MAX_BYTES // 10**6} MB waiting for its daemon and now drops the oldest, tool calls "
             "first. Once the daemon is back, `engram import` recovers them."
         )
     for name in sorted(sizes, key=lambda name: not name.endswith(".tool")):

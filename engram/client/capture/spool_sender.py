@@ -14,12 +14,12 @@ from engram.client import local, locate, paths, service
 from engram.client.capture import daemon_down, spool, state, user_messages
 from engram.client.capture.state import Json
 from engram.client.errors import Failure, Refused
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 
 EVENTS, CONTEXT, RECALL = (f"/api/conversations/{name}" for name in ("events", "context", "recall"))
 BATCH_EVENTS, BATCH_CHARACTERS = 200, 500_000
 DELIVERY_SECONDS = 30.0
-MOST_IN_A_HOOK = 50
+MAX_IN_A_HOOK = 50
 Answer = TypeVar("Answer")
 
 
@@ -49,13 +49,13 @@ def _try_to_deliver() -> None:
         daemon_down.end()
 
 
-def _start_one() -> Daemon:
+def _start_one() -> DaemonClient:
     daemon = local.start(home := paths.data_home())
     user_messages.leave(f"Engram started a daemon with no body on {home}; `engram stop` ends it.")
     return daemon
 
 
-def ask(question: Callable[[Daemon], Answer], seconds: float) -> Answer | None:
+def ask(question: Callable[[DaemonClient], Answer], seconds: float) -> Answer | None:
     """None if no daemon answers in time. This starts none, and not even a slow name look-up holds it longer."""
     outcome: list[Answer | None] = []
     failure = [f"It gave no answer within {seconds:g} s."]
@@ -82,22 +82,22 @@ def ask(question: Callable[[Daemon], Answer], seconds: float) -> Answer | None:
     return outcome[0]
 
 
-def at_hand() -> Daemon | None:
+def at_hand() -> DaemonClient | None:
     if daemon := locate.named():
         return daemon
     installed = service.installed()
     return installed.running() if installed else local.running(paths.data_home())
 
 
-def catch_up(daemon: Daemon) -> None:
+def catch_up(daemon: DaemonClient) -> None:
     """Delivers what a hook has time for. A long backlog is left to the background."""
-    if len(spool.waiting()) <= MOST_IN_A_HOOK:
+    if len(spool.waiting()) <= MAX_IN_A_HOOK:
         deliver(daemon, only_events=True)
 
 
-def deliver(daemon: Daemon, *, only_events: bool = False) -> None:
+def deliver(daemon: DaemonClient, *, only_events: bool = False) -> None:
     """With `only_events` it is quick: entries that have files stay for the background."""
-    batch = Batch(daemon)
+    batch = EventBatch(daemon)
     taken: list[tuple[str, Json]] = []
     for name in spool.waiting():
         taken.append((name, entry := state.read(spool.FOLDER, name)))
@@ -108,7 +108,7 @@ def deliver(daemon: Daemon, *, only_events: bool = False) -> None:
     _finish(batch, taken, only_events)
 
 
-def _finish(batch: "Batch", taken: list[tuple[str, Json]], only_events: bool) -> None:
+def _finish(batch: "EventBatch", taken: list[tuple[str, Json]], only_events: bool) -> None:
     batch.send()
     for name, entry in taken:
         if only_events and entry.get("files"):
@@ -136,7 +136,7 @@ def _asides(entry: Json) -> list[Json]:
     return [event | {"session": turn["session"], "project": turn["project"]} for event in found]
 
 
-def fetch_context(daemon: Daemon, turn: Json, source: str, *, preview: bool) -> str:
+def fetch_context(daemon: DaemonClient, turn: Json, source: str, *, preview: bool) -> str:
     """A conversation's first context is also kept, to be served while the daemon is away."""
     question = {"session": turn["session"], "project": turn["project"], "source": source, "preview": preview}
     answer = daemon.post(CONTEXT, question, seconds=DELIVERY_SECONDS)
@@ -146,10 +146,10 @@ def fetch_context(daemon: Daemon, turn: Json, source: str, *, preview: bool) -> 
     return context
 
 
-class Batch:
+class EventBatch:
     """Events on their way, sent in requests of a size that a Pi answers quickly."""
 
-    def __init__(self, daemon: Daemon) -> None:
+    def __init__(self, daemon: DaemonClient) -> None:
         self.daemon = daemon
         self.stored = self.known = 0
         self.refusals: list[str] = []

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from engram.client import project
 from engram.client.capture import events
-from engram.client.capture.events import Turn, object_at, objects_at, text_at
-from engram.client.capture.privacy import Discretion, Rules
+from engram.client.capture.events import TurnEvents, object_at, objects_at, text_at
+from engram.client.capture.privacy import CaptureFilter, PrivacyRules
 from engram.client.capture.state import Json
 
 TAIL_BYTES = 32_000_000
@@ -16,16 +16,16 @@ TAIL_BYTES = 32_000_000
 EARLIEST, LATEST = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (1971, 3000))
 
 
-class Reader:
+class TranscriptReader:
     """Turns one conversation's records into events, leaving out what is private.
 
     Claude Code's summaries are left out as well: what they sum up is all here, and may have been forgotten since.
     A pasted picture comes as an event of the kind `picture`, which is for uploading and not for the events route.
     """
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: PrivacyRules) -> None:
         self._rules = rules
-        self._discretion = Discretion()
+        self._discretion = CaptureFilter()
         self._silences: list[list[float]] = []
         self._first_folder = self._turn = ""
         self._places: dict[str, tuple[Path, bool]] = {}
@@ -81,7 +81,7 @@ class Reader:
         if barred or self._turn in self._discretion.turns or any(start <= at < end for start, end in self._silences):
             self.withheld += 1
             return []
-        turn = Turn(session, root, self._turn, agent, at)
+        turn = TurnEvents(session, root, self._turn, agent, at)
         if record["type"] == "assistant":
             self._calls |= {text_at(block, "id"): block for block in blocks if block.get("type") == "tool_use"}
             if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
@@ -97,14 +97,14 @@ class Reader:
 
     def _begin(self, session: str, words: str, at: float, by_owner: bool, barred: bool) -> None:
         was_silent = self._discretion.now
-        barred = barred or self._turn in Discretion.load(session).turns
+        barred = barred or self._turn in CaptureFilter.load(session).turns
         self._discretion.begin(self._turn, words, by_owner=by_owner, barred=barred)
         if self._discretion.now and not was_silent:
             self._silences.append([at, float("inf")])
         elif was_silent and not self._discretion.now:
             self._silences[-1][1] = at
 
-    def _tool(self, turn: Turn, result: Json) -> list[Json]:
+    def _tool(self, turn: TurnEvents, result: Json) -> list[Json]:
         use_id = text_at(result, "tool_use_id")
         call = self._calls.pop(use_id, {})
         given = object_at(call, "input")
@@ -133,7 +133,7 @@ def asides(path: str, prompt_id: str) -> list[Json]:
         return []
     if (first := tail.find(prompt_id.encode())) < 0:
         return []
-    found = Reader(Rules()).read(tail[tail.rfind(b"\n", 0, first) + 1 :].splitlines())
+    found = TranscriptReader(PrivacyRules()).read(tail[tail.rfind(b"\n", 0, first) + 1 :].splitlines())
     return [event for _, event in found if event["kind"] == "reply" and event.get("prompt_id") == prompt_id]
 
 

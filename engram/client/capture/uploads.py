@@ -11,12 +11,12 @@ from engram.client.capture.events import text_at
 from engram.client.capture.state import Json
 from engram.client.errors import Refused
 from engram.client.files import allowed_paths, upload
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 
 DAEMON_FAILED = 500
 
 
-def send_named(daemon: Daemon, file: Json) -> None:
+def send_named(daemon: DaemonClient, file: Json) -> None:
     """Sends a file that a hook named, and leaves the owner a line about it."""
     path, turn = Path(file["path"]), file["turn"]
     try:
@@ -36,7 +36,7 @@ def send_named(daemon: Daemon, file: Json) -> None:
             user_messages.leave(f"Engram kept {path.name} as {record['id']}.", turn["session"])
 
 
-def send_pasted(daemon: Daemon, picture: Json) -> bool:
+def send_pasted(daemon: DaemonClient, picture: Json) -> bool:
     """Sends what a transcript holds in base64. Whether it was new.
 
     Raises:
@@ -61,5 +61,5 @@ def send_pasted(daemon: Daemon, picture: Json) -> bool:
         return False
 
 
-def _fields(daemon: Daemon, turn: Json) -> Json:
+def _fields(daemon: DaemonClient, turn: Json) -> Json:
     return {"project": daemon.post("/api/projects/resolve", turn["project"])["name"], "session": turn["session"]}

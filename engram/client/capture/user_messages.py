@@ -2,7 +2,7 @@
 
 from engram.client.capture import state
 
-MOST_SHOWN = 5
+MAX_SHOWN = 5
 
 
 def leave(text: str, session: str | None = None) -> None:
@@ -16,8 +16,8 @@ def withdraw() -> None:
 
 def take(session: str) -> str:
     lines = _take((_reader(None), _reader(session)))
-    more = [f"Engram has {len(lines) - MOST_SHOWN} more like these."] if len(lines) > MOST_SHOWN else []
-    return "\n".join(lines[:MOST_SHOWN] + more)
+    more = [f"Engram has {len(lines) - MAX_SHOWN} more like these."] if len(lines) > MAX_SHOWN else []
+    return "\n".join(lines[:MAX_SHOWN] + more)
 
 
 def _take(readers: tuple[str, ...]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from engram.client.errors import Failure, Refused
 from engram.client.files import allowed_paths, upload
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 
 # Any other refusal would meet the next file too.
 ABOUT_THE_FILE = (400, 413, 422)
@@ -20,7 +20,7 @@ class Item:
 
 
 @dataclass
-class Batch:
+class FileBatch:
     """`stopped` is why it ended early, if it did."""
 
     items: list[Item] = field(default_factory=list)
@@ -46,7 +46,7 @@ class Batch:
                     raise upload.BadFile(f"it holds more than {most} files; the user can run `engram ingest` on it")
 
     def send(
-        self, daemon: Daemon, fields: Mapping[str, Any], on_progress: Callable[[int, int], None] = lambda *_: None
+        self, daemon: DaemonClient, fields: Mapping[str, Any], on_progress: Callable[[int, int], None] = lambda *_: None
     ) -> None:
         """`on_progress` is given the number of the item in hand, and how many of its bytes are sent."""
         for number, item in enumerate(self.items):

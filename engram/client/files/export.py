@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from engram.client.errors import Failure, Refused
 from engram.client.files.upload import CHUNK_BYTES, Record, patiently
-from engram.client.http import Daemon, memory_path
+from engram.client.http import DaemonClient, memory_path
 
 INDEX, UNFINISHED_INDEX = "index.jsonl", "index.jsonl.part"
 _ASSET = re.compile(r"assets/(\d{4}/\d\d)/([0-9a-f]{64})(\.[a-z0-9]+)")
@@ -23,7 +23,7 @@ class Exported:
     failures: list[dict[str, str]] = field(default_factory=list)
 
 
-def export(daemon: Daemon, folder: Path, on_record: Callable[[], None]) -> Exported:
+def export(daemon: DaemonClient, folder: Path, on_record: Callable[[], None]) -> Exported:
     """Over an earlier or unfinished export, only the files that it lacks are downloaded."""
     if folder.is_dir() and any(folder.iterdir()) and not any((folder / n).exists() for n in (INDEX, UNFINISHED_INDEX)):
         raise Failure(f"{folder} holds other files. Name an empty or new folder, or an earlier export.")
@@ -45,14 +45,14 @@ def export(daemon: Daemon, folder: Path, on_record: Callable[[], None]) -> Expor
     return done
 
 
-def _records(daemon: Daemon) -> Iterator[Record]:
+def _records(daemon: DaemonClient) -> Iterator[Record]:
     after = 0
     while (page := patiently(lambda: daemon.get("/api/export", {"after": after})))["records"]:  # noqa: B023
         yield from page["records"]
         after = page["after"]
 
 
-def _save_file(daemon: Daemon, record: Record, folder: Path) -> None:
+def _save_file(daemon: DaemonClient, record: Record, folder: Path) -> None:
     if not (parts := _ASSET.fullmatch(record["asset_path"])) or not _ID.fullmatch(record["id"]):
         raise Refused("its file has a name that Engram does not give", 422)
     month, sha256, suffix = parts.groups()

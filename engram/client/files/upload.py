@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from engram.client.errors import Failure, Refused
-from engram.client.http import ANSWER_SECONDS, Daemon, memory_path, with_parameters
+from engram.client.http import ANSWER_SECONDS, DaemonClient, memory_path, with_parameters
 
 Record = dict[str, Any]
 CHUNK_BYTES = 1 << 20
@@ -29,7 +29,7 @@ class BadFile(Failure):
 
 
 def send_file(
-    daemon: Daemon,
+    daemon: DaemonClient,
     path: Path,
     fields: Mapping[str, Any],
     *,
@@ -57,7 +57,7 @@ def send_file(
 
 
 def send(
-    daemon: Daemon,
+    daemon: DaemonClient,
     file: BinaryIO,
     fields: Mapping[str, Any],
     *,

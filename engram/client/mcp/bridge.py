@@ -16,9 +16,9 @@ from typing import Any, BinaryIO
 from urllib.parse import quote
 
 from engram.client import locate, project
-from engram.client.capture.privacy import Rules
+from engram.client.capture.privacy import PrivacyRules
 from engram.client.errors import Failure, Refused, Unreachable
-from engram.client.http import ANSWER_SECONDS, Daemon
+from engram.client.http import ANSWER_SECONDS, DaemonClient
 from engram.client.mcp import handshake, ingest_tool
 from engram.client.pinning import WrongCertificate
 
@@ -27,7 +27,7 @@ VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
 
 
-class Call:
+class PendingRequest:
     """A request on its way. Hanging up is how the daemon learns that it was cancelled."""
 
     def __init__(self, message: Message) -> None:
@@ -49,9 +49,9 @@ class Bridge:
         self._output = output
         self._writing = threading.Lock()
         self._finding = threading.Lock()
-        self._daemon: Daemon | None = None
+        self._daemon: DaemonClient | None = None
         self._agreed_version: str | None = None
-        self._calls: dict[str, Call] = {}
+        self._calls: dict[str, PendingRequest] = {}
 
     def take(self, line: bytes) -> None:
         try:
@@ -60,7 +60,7 @@ class Bridge:
             return self._write(_error(None, PARSE_ERROR, "The line is not JSON."))
         if not isinstance(message, dict) or not isinstance(message.get("method", ""), str):
             return self._write(_error(None, INVALID_REQUEST, "Send one JSON-RPC request a line."))
-        call = Call(message)
+        call = PendingRequest(message)
         if "id" in message and "method" in message:
             self._calls[repr(message["id"])] = call
             threading.Thread(target=self._answer, args=(call,), daemon=True).start()
@@ -81,7 +81,7 @@ class Bridge:
             else:
                 call.done.wait()
 
-    def _answer(self, call: Call) -> None:
+    def _answer(self, call: PendingRequest) -> None:
         try:
             answer = self._ask(call)
         except (Failure, OSError) as error:
@@ -93,7 +93,7 @@ class Bridge:
             self._calls.pop(repr(call.message["id"]), None)
             call.done.set()
 
-    def _ask(self, call: Call) -> Message:
+    def _ask(self, call: PendingRequest) -> Message:
         method = call.message["method"]
         version = call.params.get("protocolVersion") if method == "initialize" else self._version(call)
         kept = handshake.kept(method, version)
@@ -109,7 +109,7 @@ class Bridge:
                 self._agreed_version = answer["result"].get("protocolVersion")
         return answer | {"id": call.message["id"]}
 
-    def _ask_daemon(self, call: Call, seconds: float) -> Message:
+    def _ask_daemon(self, call: PendingRequest, seconds: float) -> Message:
         try:
             return self._post(self._find(), call, seconds)
         except (Unreachable, Refused, WrongCertificate) as error:
@@ -118,12 +118,12 @@ class Bridge:
             self._daemon = None  # Nothing was done, and it may have a new port, token or certificate.
             return self._post(self._find(), call, seconds)
 
-    def _find(self) -> Daemon:
+    def _find(self) -> DaemonClient:
         with self._finding:
             daemon = self._daemon = self._daemon or locate.find()
         return daemon
 
-    def _post(self, daemon: Daemon, call: Call, seconds: float) -> Message:
+    def _post(self, daemon: DaemonClient, call: PendingRequest, seconds: float) -> Message:
         arguments = call.params.get("arguments")
         is_ingest = (call.message["method"], call.params.get("name")) == ("tools/call", "ingest")
         if is_ingest and isinstance(arguments, dict) and arguments.get("path"):
@@ -140,11 +140,11 @@ class Bridge:
         self._daemon = None  # The token may have changed.
         raise daemon.refusal(response.status, body)
 
-    def _version(self, call: Call) -> object:
+    def _version(self, call: PendingRequest) -> object:
         meta = call.params.get("_meta")
         return (isinstance(meta, dict) and meta.get(VERSION_KEY)) or self._agreed_version
 
-    def _headers(self, call: Call) -> dict[str, str]:
+    def _headers(self, call: PendingRequest) -> dict[str, str]:
         # From 2026-07-28 each request names its version, and repeats its method and target as headers.
         routing = {
             "MCP-Protocol-Version": self._version(call),
@@ -166,7 +166,7 @@ def _project_header() -> dict[str, str]:
     """Names the project that tools default to. A program with no project, such as Claude Desktop, starts in `/`."""
     with suppress(Failure, OSError):
         folder = project.real(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
-        if folder != folder.parent and not Rules().excludes(folder):
+        if folder != folder.parent and not PrivacyRules().excludes(folder):
             return {"Engram-Project": quote(json.dumps(project.identify(folder)))}
     return {}
 

@@ -7,16 +7,16 @@ from typing import Any
 
 from engram.client.errors import Failure
 from engram.client.files import allowed_paths
-from engram.client.files.batch import Batch
+from engram.client.files.batch import FileBatch
 from engram.client.files.upload import BadFile
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 
-MOST_FILES, MOST_NAMED = 500, 20
+MAX_FILES, MAX_NAMED = 500, 20
 FIELDS = {name: name for name in ("filename", "description", "tags", "type", "source", "source_detail", "project")}
 FIELDS["text"] = "extracted_text"
 
 
-def ingest(daemon: Daemon, arguments: Mapping[str, Any]) -> str:
+def ingest(daemon: DaemonClient, arguments: Mapping[str, Any]) -> str:
     """Raises Failure if nothing was stored."""
     given = {name: value for name, value in arguments.items() if value is not None}
     path = given.pop("path")
@@ -28,15 +28,15 @@ def ingest(daemon: Daemon, arguments: Mapping[str, Any]) -> str:
         given["tags"] = _tags(given["tags"])
     if wrong := [name for name, value in {"path": path, **given}.items() if not isinstance(value, str)]:
         raise Failure(f"{wrong[0]}: should be {'a list of strings' if wrong[0] == 'tags' else 'a string'}")
-    batch = Batch()
+    batch = FileBatch()
     try:
-        batch.gather([allowed_paths.allowed(path)], MOST_FILES)
+        batch.gather([allowed_paths.allowed(path)], MAX_FILES)
     except BadFile as error:
         raise Failure(f"{path[:300]} was not stored: {error}.") from None
     batch.send(daemon, {FIELDS[name]: value for name, value in given.items()})
     if batch.stopped and not batch.results:
         raise batch.stopped
-    report = batch.report(MOST_NAMED)
+    report = batch.report(MAX_NAMED)
     if batch.stopped or not batch.results:
         raise Failure(f"{report} {batch.stopped or ''}".strip())
     return report

@@ -9,7 +9,7 @@ from pathlib import Path
 from engram.client import paths
 from engram.client.errors import Failure
 from engram.client.setup import plugin
-from engram.client.setup.install_record import Receipt
+from engram.client.setup.install_record import InstallRecord
 from engram.client.setup.settings_file import SettingsFile
 
 # Not the camera or the voice, nor what reads this machine's files, or changes or erases a memory.
@@ -27,7 +27,7 @@ def settings_file() -> SettingsFile:
     return SettingsFile(folder / "settings.json", sections)
 
 
-def find_program(named: str | None, receipt: Receipt) -> str | None:
+def find_program(named: str | None, receipt: InstallRecord) -> str | None:
     if named and not shutil.which(named):
         raise Failure(f"{named} is not a program. --claude takes the path of Claude Code's `claude`.")
     # Claude Code's installers use the last two, and often the PATH has not caught up.
@@ -65,7 +65,7 @@ def missing_rules() -> list[str]:
     return [rule for rule in RULES if rule not in allowed]
 
 
-def allow(receipt: Receipt) -> None:
+def allow(receipt: InstallRecord) -> None:
     missing = missing_rules()
     receipt.rules = sorted({*receipt.rules, *missing})
     receipt.save()
@@ -73,7 +73,7 @@ def allow(receipt: Receipt) -> None:
         settings.setdefault("permissions", {}).setdefault("allow", []).extend(missing)
 
 
-def disallow(receipt: Receipt) -> None:
+def disallow(receipt: InstallRecord) -> None:
     """A rule that the owner wrote is the owner's, even for one of these tools."""
     with settings_file().editing() as settings:
         allowed = settings.get("permissions", {}).get("allow", [])

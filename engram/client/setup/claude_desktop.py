@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from engram.client.setup import plugin
-from engram.client.setup.install_record import Receipt
+from engram.client.setup.install_record import InstallRecord
 from engram.client.setup.settings_file import SettingsFile
 
 
@@ -25,7 +25,7 @@ def settings_files() -> list[SettingsFile]:
     return [SettingsFile(folder / "claude_desktop_config.json", {"mcpServers": dict}) for folder in folders]
 
 
-def add(file: SettingsFile, receipt: Receipt) -> bool:
+def add(file: SettingsFile, receipt: InstallRecord) -> bool:
     """False if a server of the owner's already has the name."""
     present = file.read().get("mcpServers", {}).get(plugin.NAME)
     if present is not None and not _is_ours(present):
@@ -36,7 +36,7 @@ def add(file: SettingsFile, receipt: Receipt) -> bool:
     return True
 
 
-def remove(file: SettingsFile, receipt: Receipt) -> bool:
+def remove(file: SettingsFile, receipt: InstallRecord) -> bool:
     """Whether it was there."""
     with file.editing() as settings:
         if found := _is_ours(settings.get("mcpServers", {}).get(plugin.NAME)):

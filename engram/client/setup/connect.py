@@ -12,11 +12,11 @@ from pathlib import Path
 from engram import __version__
 from engram.client import local, locate, paths, service
 from engram.client.errors import Failure, Refused
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 from engram.client.output import Report
 from engram.client.pinning import WrongCertificate
 from engram.client.setup import claude_code, claude_desktop, cleanup, plugin
-from engram.client.setup.install_record import Receipt
+from engram.client.setup.install_record import InstallRecord
 
 USUAL_PORT = 37780
 CHECK_SECONDS = 20.0
@@ -58,7 +58,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def _connect(options: argparse.Namespace, report: Report) -> None:
-    receipt = Receipt.load()
+    receipt = InstallRecord.load()
     program = claude_code.find_program(options.claude, receipt)
     _reach_daemon(options, report)
     cleanup.resume()
@@ -97,7 +97,7 @@ def _reach_daemon(options: argparse.Namespace, report: Report) -> None:
         report.notes.append("ENGRAM_URL or ENGRAM_TOKEN is set to something else, and wins until you unset it.")
 
 
-def _named(options: argparse.Namespace) -> Daemon | None:
+def _named(options: argparse.Namespace) -> DaemonClient | None:
     known = None if options.url and options.token else locate.named()
     if not (url := options.url or (known and known.url)):
         if options.token or options.fingerprint:
@@ -106,18 +106,18 @@ def _named(options: argparse.Namespace) -> Daemon | None:
     if re.fullmatch(r"[\w.-]+|\[[\w:]+\]", url):
         url = f"{url}:{USUAL_PORT}"
     token, fingerprint = (options.token or "").strip(), options.fingerprint or ""
-    address = Daemon(url, token, fingerprint=fingerprint).url
+    address = DaemonClient(url, token, fingerprint=fingerprint).url
     if "@" in address or "?" in address:
         raise Failure("The address must hold no login and no query. Give the token with --token.")
     # What is saved is used only for the daemon that it belongs to.
     if known and known.url == address:
-        return Daemon(address, token or known.token, fingerprint=fingerprint or known.fingerprint)
+        return DaemonClient(address, token or known.token, fingerprint=fingerprint or known.fingerprint)
     if not token and not os.environ.get("ENGRAM_URL"):
         token = os.environ.get("ENGRAM_TOKEN", "").strip()
-    return Daemon(address, token, fingerprint=fingerprint)
+    return DaemonClient(address, token, fingerprint=fingerprint)
 
 
-def _on_this_machine() -> Daemon:
+def _on_this_machine() -> DaemonClient:
     try:
         return locate.find()
     except Failure as error:
@@ -126,10 +126,10 @@ def _on_this_machine() -> Daemon:
         raise Failure(f"Give the daemon's address, since this install cannot run one. {WHOLE_LINE}") from None
 
 
-def _check(daemon: Daemon, options: argparse.Namespace) -> str:
+def _check(daemon: DaemonClient, options: argparse.Namespace) -> str:
     """Returns the daemon's version. The token is shown only to something that answers as Engram does."""
     try:
-        health = Daemon(daemon.url, "", fingerprint=daemon.fingerprint).get("/health", seconds=CHECK_SECONDS)
+        health = DaemonClient(daemon.url, "", fingerprint=daemon.fingerprint).get("/health", seconds=CHECK_SECONDS)
     except WrongCertificate:
         if daemon.fingerprint:
             raise
@@ -139,7 +139,9 @@ def _check(daemon: Daemon, options: argparse.Namespace) -> str:
     if not options.token and (own := local.running(_machine_home())) and own.url == daemon.url:
         daemon.token = own.token
     if not daemon.token and options.may_ask:
-        daemon.token = Daemon(daemon.url, getpass.getpass("Token (`engram token` shows it there): ").strip()).token
+        daemon.token = DaemonClient(
+            daemon.url, getpass.getpass("Token (`engram token` shows it there): ").strip()
+        ).token
     try:
         daemon.get("/api/status", seconds=CHECK_SECONDS)
     except Refused as error:
@@ -157,7 +159,7 @@ def _machine_home() -> Path:
         return paths.data_home()
 
 
-def _set_up_code(program: str | None, options: argparse.Namespace, receipt: Receipt, report: Report) -> None:
+def _set_up_code(program: str | None, options: argparse.Namespace, receipt: InstallRecord, report: Report) -> None:
     receipt.before_changing(claude_code.settings_file())
     if program:
         receipt.program = program

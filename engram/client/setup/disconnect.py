@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from engram.client import paths
 from engram.client.output import Report
 from engram.client.setup import claude_code, claude_desktop, cleanup, plugin
-from engram.client.setup.install_record import Receipt
+from engram.client.setup.install_record import InstallRecord
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -22,7 +22,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _disconnect(named_program: str | None, report: Report) -> None:
-    receipt = Receipt.load()
+    receipt = InstallRecord.load()
     program = claude_code.find_program(named_program, receipt)
     with report.step():
         if claude_code.is_installed():

@@ -10,13 +10,13 @@ from engram.client.setup.settings_file import SettingsFile
 
 
 @dataclass
-class Receipt:
+class InstallRecord:
     program: str = ""
     rules: list[str] = field(default_factory=list)
     absent: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def load(cls) -> "Receipt":
+    def load(cls) -> "InstallRecord":
         saved = paths.read_object(_path())
         return cls(saved.get("program", ""), saved.get("rules", []), saved.get("absent", {}))
 

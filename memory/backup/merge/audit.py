@@ -8,7 +8,7 @@ from memory.store import audit
 Changes = dict[str, dict[float, str | None]]
 
 
-class History:
+class AuditComparison:
     def __init__(self, theirs: sqlite3.Connection, ours: sqlite3.Connection) -> None:
         self._their_changes: Changes = defaultdict(dict)
         self._our_changes: Changes = defaultdict(dict)

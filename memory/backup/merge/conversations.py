@@ -10,7 +10,7 @@ from memory.store import audit
 from memory.store.database import EACH, each
 
 
-class Conversations:
+class ConversationMerger:
     def __init__(self, theirs: sqlite3.Connection, unwanted: Collection[int]) -> None:
         self._theirs = theirs
         self._names: dict[str, str] = {}

@@ -9,7 +9,7 @@ from memory.store import extracted
 from memory.store.assets import sync_path
 
 
-class Files:
+class FileMerger:
     def __init__(self, theirs: Path, home: Path) -> None:
         self._theirs = theirs
         self._home = home

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from memory.backup.merge.audit import History, bare_id
-from memory.backup.merge.conversations import Conversations
-from memory.backup.merge.files import Files
-from memory.backup.merge.records import Copier
-from memory.maintenance.daily_digest import Days, day_of
+from memory.backup.merge.audit import AuditComparison, bare_id
+from memory.backup.merge.conversations import ConversationMerger
+from memory.backup.merge.files import FileMerger
+from memory.backup.merge.records import RecordMerger
+from memory.maintenance.daily_digest import DailyDigest, day_of
 from memory.models.remote.encoder import same_model
 from memory.store import audit, extracted, provenance
 from memory.store.assets import Assets, path_of
@@ -29,7 +29,7 @@ _DISCARD_UNLESS_OURS = f"""INSERT OR IGNORE INTO discarded_files SELECT value FR
 
 
 @dataclass
-class Tally:
+class MergeCounts:
     added: int = 0
     known: int = 0
     updated: int = 0  # of the known
@@ -39,18 +39,18 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Ours:
+class MergeTarget:
     home: Path
     database: Database
     assets: Assets
-    days: Days
+    days: DailyDigest
     models: Collection[str]
     on_change: Callable[[], None]
 
 
 class Merge:
     def __init__(
-        self, ours: Ours, theirs: sqlite3.Connection, their_folder: Path, harmed: Collection[str] = ()
+        self, ours: MergeTarget, theirs: sqlite3.Connection, their_folder: Path, harmed: Collection[str] = ()
     ) -> None:
         """If ours was saved from a damaged database, what its `harmed` tables lack was lost and not removed."""
         self.has_our_past = False
@@ -58,13 +58,13 @@ class Merge:
         self._ours = ours
         self._theirs = theirs
         self._harmed = harmed
-        self._tally = Tally()
+        self._tally = MergeCounts()
         self._seqs: dict[int, int] = {}
         self._days: set[date] = set()
-        self._files = Files(their_folder, ours.home)
+        self._files = FileMerger(their_folder, ours.home)
         with ours.database.read() as db:
-            self._history = History(theirs, db)
-            self._copier = Copier(theirs, self._files, _shared_models(ours.models, db, theirs))
+            self._history = AuditComparison(theirs, db)
+            self._copier = RecordMerger(theirs, self._files, _shared_models(ours.models, db, theirs))
             erased = [
                 record["seq"]
                 for record in theirs.execute("SELECT seq, type, digits, ref, asset, ingested FROM records")
@@ -72,9 +72,9 @@ class Merge:
             ]
         # What was made from something forgotten here may quote it.
         self._unwanted = {*erased, *provenance.derived_from(theirs, erased)}
-        self._conversations = Conversations(theirs, self._unwanted)
+        self._conversations = ConversationMerger(theirs, self._unwanted)
 
-    def run(self) -> Tally:
+    def run(self) -> MergeCounts:
         with self._writing() as db:
             self._conversations.join_projects(db)
         for talks in self._batches("SELECT * FROM conversations ORDER BY id", CONVERSATIONS_AT_ONCE):

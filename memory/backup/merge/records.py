@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from memory.backup.merge.files import Files
+from memory.backup.merge.files import FileMerger
 from memory.inputs import MAX_TAGS, distinct_tags
 from memory.store import extracted, jobs, passage_table, rows
 from memory.store.assets import path_of
@@ -23,8 +23,8 @@ TABLES = {"tags": "tags", "extracted_text": "spots"}
 BELONGINGS = ("tags", "spots", "touched_files", "reminders")
 
 
-class Copier:
-    def __init__(self, theirs: sqlite3.Connection, files: Files, models: Collection[str]) -> None:
+class RecordMerger:
+    def __init__(self, theirs: sqlite3.Connection, files: FileMerger, models: Collection[str]) -> None:
         self._theirs = theirs
         self._files = files
         self._models = models

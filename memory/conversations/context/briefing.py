@@ -13,7 +13,7 @@ from memory.text.excerpts import clipped, gist, when, wrapped
 from memory.text.words import telling_terms
 
 MAX_CHARACTERS = 6000
-MOST_ANCHORS, MOST_SUMMARIES, MOST_OBSERVATIONS, MOST_FILES = 200, 3, 80, 15
+MAX_ANCHORS, MAX_SUMMARIES, MAX_OBSERVATIONS, MAX_FILES = 200, 3, 80, 15
 TURNS_IN_HAND = 5
 GAP = "\n[… `working_memory` has the rest …]\n"
 CURRENT = "NOT EXISTS (SELECT 1 FROM links WHERE target = seq AND relation = 'supersedes')"
@@ -22,7 +22,7 @@ WEIGHTY = ("decision", "bugfix")
 
 
 @dataclass
-class Section:
+class BriefingSection:
     """`share` is the room that it is sure of. What one section leaves goes to the others, in order."""
 
     title: str
@@ -47,7 +47,7 @@ class Section:
         return "\n".join([f"\n## {self.title}", *(line for line, _ in self.kept), *more])
 
 
-class Page(Section):
+class BriefingPage(BriefingSection):
     """A scratchpad. Of a long one, the start and the end: the plan tends to stand first, and the latest news last."""
 
     def __init__(self, title: str, text: str, share: int) -> None:
@@ -82,8 +82,8 @@ class Briefing:
         sections = [
             self._anchors(1300),
             *([self._in_hand(1300)] if compacted else []),
-            Page("Working memory", pad.text, 1000),
-            Page("Global working memory", working_memory.read(self._db, GLOBAL).text, 500),
+            BriefingPage("Working memory", pad.text, 1000),
+            BriefingPage("Global working memory", working_memory.read(self._db, GLOBAL).text, 500),
             self._observations(1500),
             self._summaries(1000),
         ]
@@ -97,31 +97,31 @@ class Briefing:
         text = wrapped("\n".join([*head, *(section.text() for section in sections if section.kept)]))
         return text, [seq for section in sections for _, seq in section.kept if seq]
 
-    def _anchors(self, share: int) -> Section:
+    def _anchors(self, share: int) -> BriefingSection:
         found = self._records(
-            "INDEXED BY records_pinned WHERE pinned AND (project IS NULL OR project IN (?, 'global'))", MOST_ANCHORS
+            "INDEXED BY records_pinned WHERE pinned AND (project IS NULL OR project IN (?, 'global'))", MAX_ANCHORS
         )
         # Many anchors are each cut shorter, so that more of them are at least named.
         each = max(100, min(1000, 3000 // (len(found) or 1)))
         lines = [_entry(seq, f"- {record.id}: ", gist(record), each) for seq, record in found]
-        return Section("Pinned anchors", share, lines, "({} more are pinned.)")
+        return BriefingSection("Pinned anchors", share, lines, "({} more are pinned.)")
 
-    def _summaries(self, share: int) -> Section:
+    def _summaries(self, share: int) -> BriefingSection:
         found = self._records(
             """INDEXED BY records_by_project WHERE project = ? AND type = 'summary' AND session IS NOT ?
                AND coalesce(ref, '') NOT LIKE 'compaction:%'""",
-            MOST_SUMMARIES,
+            MAX_SUMMARIES,
             self._session,
         )
         lines: list[tuple[str, int | None]] = []
         for position, (seq, record) in enumerate(found):
             parts = [clipped(part, 130 if position else 300) for part in record.description.splitlines()[:4]]
             lines.append(("\n  ".join([f"- {record.id}, {when(record)}", *parts]), seq))
-        return Section("Last conversations", share, lines)
+        return BriefingSection("Last conversations", share, lines)
 
-    def _observations(self, share: int) -> Section:
+    def _observations(self, share: int) -> BriefingSection:
         found = self._records(
-            "INDEXED BY records_by_project WHERE project = ? AND type = 'observation' AND NOT pinned", MOST_OBSERVATIONS
+            "INDEXED BY records_by_project WHERE project = ? AND type = 'observation' AND NOT pinned", MAX_OBSERVATIONS
         )
         found.sort(key=lambda entry: entry[1].details.get("kind") not in WEIGHTY)
         lines = []
@@ -131,9 +131,9 @@ class Briefing:
             head = f"- {record.id} {when(record)[4:14]} {record.details.get('kind', 'note')}: "
             line, whole = _entry(seq, head, record.description, 240)
             lines.append((line + named, whole))
-        return Section("Recent observations (decisions and fixes first, latest first)", share, lines)
+        return BriefingSection("Recent observations (decisions and fixes first, latest first)", share, lines)
 
-    def _in_hand(self, share: int) -> Section:
+    def _in_hand(self, share: int) -> BriefingSection:
         latest = self._db.execute(
             """SELECT turns.id FROM conversations JOIN turns ON conversation = conversations.id WHERE session = ?
                ORDER BY at DESC LIMIT ?""",
@@ -149,12 +149,12 @@ class Briefing:
         near = recent[:TURNS_IN_HAND]
         files = [path for turn in near for path in turn.edited] + [path for turn in near for path in turn.files]
         if files:
-            lines.append(f"Files in play: {clipped(', '.join(list(dict.fromkeys(files))[:MOST_FILES]), 400)}")
+            lines.append(f"Files in play: {clipped(', '.join(list(dict.fromkeys(files))[:MAX_FILES]), 400)}")
         if recent:
             lines.append(f'Every earlier turn is kept word for word: `search` with session "{self._session[:100]}".')
         if reply := next((turn.replies[-1] for turn in recent if turn.replies), ""):
             lines.append(f"Last reply: {clipped(reply, 300)}")
-        return Section("Before compaction", share, [(line, None) for line in lines])
+        return BriefingSection("Before compaction", share, [(line, None) for line in lines])
 
     def _records(self, where: str, most: int, *parameters: str) -> list[tuple[int, Record]]:
         found = f"SELECT seq FROM records {where} AND {CURRENT} ORDER BY happened DESC, seq DESC LIMIT ?"

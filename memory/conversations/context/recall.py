@@ -11,9 +11,9 @@ from datetime import datetime
 from memory.base.clock import Clock
 from memory.conversations import projects
 from memory.conversations.context import already_shown
-from memory.conversations.events import Cue
+from memory.conversations.events import RecallRequest
 from memory.conversations.summaries.patterns import INQUIRES, STEERING
-from memory.models.loaded import Encoders
+from memory.models.loaded import LoadedModels
 from memory.models.within_deadline import WarmEncoders
 from memory.search.query import Hit, Query
 from memory.search.searcher import Searcher
@@ -24,10 +24,10 @@ from memory.text.excerpts import clipped, gist, when, wrapped
 from memory.text.words import telling_terms
 from memory.vectors.chroma.sync import ChromaIndex
 
-MOST_RECALLED, CONSIDERED = 3, 10
+MAX_RECALLED, CONSIDERED = 3, 10
 # The evidence that one of the first hits needs for anything to be said. Search calls 0.55 strong.
 COMPELLING = 0.65
-FEWEST_TERMS = 2
+MIN_TERMS = 2
 PROMPT_CHARACTERS, WHOLE_CHARACTERS = 600, 320
 # The rest of the time allowed is for the answer's way back.
 SHARE_OF_THE_TIME = 0.8
@@ -46,7 +46,7 @@ log = logging.getLogger(__name__)
 
 class Recaller:
     def __init__(
-        self, settings: MemorySettings, database: Database, encoders: Encoders, chroma: ChromaIndex, clock: Clock
+        self, settings: MemorySettings, database: Database, encoders: LoadedModels, chroma: ChromaIndex, clock: Clock
     ) -> None:
         self._settings = settings
         self._database = database
@@ -58,10 +58,10 @@ class Recaller:
         self._unsaved: dict[str, set[int]] = defaultdict(set)
         self._lock = threading.Lock()
 
-    def recall(self, cue: Cue) -> str:
+    def recall(self, cue: RecallRequest) -> str:
         deadline = time.monotonic() + cue.seconds * SHARE_OF_THE_TIME
         prompt = _ends(cue.prompt)
-        if len(telling_terms(prompt) - STEERING) < FEWEST_TERMS or prompt.startswith("/"):
+        if len(telling_terms(prompt) - STEERING) < MIN_TERMS or prompt.startswith("/"):
             return ""
         if not self._searches.acquire(timeout=max(0, deadline - time.monotonic())):
             return ""
@@ -92,7 +92,7 @@ class Recaller:
             left = {session: seqs - unsaved.get(session, set()) for session, seqs in self._unsaved.items()}
             self._unsaved = defaultdict(set, {session: seqs for session, seqs in left.items() if seqs})
 
-    def _run(self, cue: Cue, prompt: str, deadline: float, answer: Future[dict[int, Hit]]) -> None:
+    def _run(self, cue: RecallRequest, prompt: str, deadline: float, answer: Future[dict[int, Hit]]) -> None:
         try:
             answer.set_result(self._find(cue, prompt, deadline))
         except Exception as error:  # noqa: BLE001 - raised again in the caller's thread
@@ -100,7 +100,7 @@ class Recaller:
         finally:
             self._searches.release()
 
-    def _find(self, cue: Cue, prompt: str, deadline: float) -> dict[int, Hit]:
+    def _find(self, cue: RecallRequest, prompt: str, deadline: float) -> dict[int, Hit]:
         with self._lock:
             unsaved = each(self._unsaved.get(cue.session, ()))
         models = self.models.within(deadline - time.monotonic(), pictures=bool(_VISUAL.search(prompt)))
@@ -150,7 +150,7 @@ def _compelling(prompt: str, hits: list[Hit]) -> list[Hit]:
         if hit.strong and hit.score and adds and not echoes and not hit.record.superseded_by:
             chosen.append(hit)
             said.append(own)
-    chosen = chosen[:MOST_RECALLED]
+    chosen = chosen[:MAX_RECALLED]
     return chosen if any(hit.evidence >= COMPELLING for hit in chosen) else []
 
 

@@ -12,9 +12,9 @@ from memory.text import markdown
 from memory.text.excerpts import clipped
 from memory.text.words import telling_terms
 
-LONGEST_TITLE, LONGEST_PART = 240, 700
-MOST_A_TURN, MOST_DECISIONS = 5, 3
-FEWEST_TERMS = 3
+MAX_TITLE, MAX_PART = 240, 700
+MAX_A_TURN, MAX_DECISIONS = 5, 3
+MIN_TERMS = 3
 # Two sentences say the same when one has this share of the other's terms.
 SAME = 0.7
 # How the title of an observation starts that quotes the turn before.
@@ -36,7 +36,7 @@ class Summary(BaseModel, frozen=True):
     left_open: Part = ""
 
     def text(self) -> str:
-        parts = [(name.replace("_", " ").capitalize(), clipped(part, LONGEST_PART)) for name, part in self]
+        parts = [(name.replace("_", " ").capitalize(), clipped(part, MAX_PART)) for name, part in self]
         return "\n".join(f"{name}: {part}" for name, part in parts if part)
 
 
@@ -48,11 +48,11 @@ def observe(turn: Turn, before: Turn | None) -> list[Observation]:
     found = [*_decisions(turn, before, asked, everything), *_discoveries(turn, told, everything)]
     kept: list[Observation] = []
     # A fix that is also a choice is a fix; any other work that is one is a decision.
-    for observation in [*work, *found] if work and work[0].kind == "bugfix" else [*found[: MOST_A_TURN - 1], *work]:
-        title = clipped(observation.title, LONGEST_TITLE)
+    for observation in [*work, *found] if work and work[0].kind == "bugfix" else [*found[: MAX_A_TURN - 1], *work]:
+        title = clipped(observation.title, MAX_TITLE)
         if not any(_repeats(title, other.title) for other in kept):
             kept.append(Observation(kind=observation.kind, title=title))
-    return kept[:MOST_A_TURN]
+    return kept[:MAX_A_TURN]
 
 
 def summarise(prompts: Sequence[str], observations: Sequence[Observation], latest: Sequence[Turn]) -> Summary:
@@ -84,7 +84,7 @@ def _work(turn: Turn, asked: list[str], told: list[str]) -> list[Observation]:
         remedies = [sentence for sentence in told if sentence != cause]
         remedy = _first(patterns.FIXED, remedies) or _first(patterns.ACTED, remedies) or "".join(remedies[:1])
         cause += "." * (cause[-1] not in ".!:")
-        room = LONGEST_TITLE - min(len(remedy), LONGEST_TITLE // 3) - 1
+        room = MAX_TITLE - min(len(remedy), MAX_TITLE // 3) - 1
         return [Observation(kind="bugfix", title=f"{clipped(cause, room)} {remedy}")]
     title = acted or next((text for text in told if not patterns.LEAVES_OPEN.search(text)), "")
     if not title and turn.edited:
@@ -104,7 +104,7 @@ def _decisions(turn: Turn, before: Turn | None, asked: list[str], told: list[str
         *[text for text in owners if len(telling_terms(text)) >= 2 and not patterns.AGREES.fullmatch(text[:-1])][:2],
         *claudes[:2],
     ]
-    return [Observation(kind="decision", title=title) for title in titles[:MOST_DECISIONS]]
+    return [Observation(kind="decision", title=title) for title in titles[:MAX_DECISIONS]]
 
 
 def _accepted(prompt: str, proposal: str) -> Iterator[str]:
@@ -152,7 +152,7 @@ def _statements(replies: Iterable[str]) -> list[str]:
 def _says_something(text: str) -> bool:
     """Unlike "Done." A short "We chose Prisma." does."""
     terms = len(telling_terms(text))
-    return terms >= FEWEST_TERMS or (terms == FEWEST_TERMS - 1 and bool(patterns.CLAUDE_DECIDES.search(text)))
+    return terms >= MIN_TERMS or (terms == MIN_TERMS - 1 and bool(patterns.CLAUDE_DECIDES.search(text)))
 
 
 def _first(cue: re.Pattern[str], sentences: Iterable[str]) -> str:

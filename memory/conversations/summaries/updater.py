@@ -21,11 +21,11 @@ from memory.store.jobs import Urgency
 from memory.store.records import Records
 
 RULES, MODEL = "rules", "model"
-MOST_FILES_NAMED, MOST_FILES_KEPT = 20, 500
+MAX_FILES_NAMED, MAX_FILES_KEPT = 20, 500
 TURNS_AT_THE_END, PROMPTS_READ, PROMPT_CHARACTERS = 3, 30, 1500
 
 
-class Journal:
+class SummaryUpdater:
     def __init__(self, records: Records, home: Path) -> None:
         self._records = records
         self._home = home
@@ -91,7 +91,7 @@ class Journal:
             ref = f"observation:{turns.digest(place['session'], place['key'], observation.title)}"
             if place["muted"] and ref not in known:
                 continue
-            details = {"kind": observation.kind, "files": turn.edited[:MOST_FILES_NAMED], "writer": writer}
+            details = {"kind": observation.kind, "files": turn.edited[:MAX_FILES_NAMED], "writer": writer}
             if (seq := known.get(ref)) is None:
                 draft = _draft("observation", observation.title, ref, place, turn.at, [observation.kind])
                 seq = known[ref] = self._records.add_within(db, draft, Urgency.BULK, details)
@@ -117,7 +117,7 @@ class Journal:
         (at,) = db.execute(f"SELECT max(happened) {held}", (conversation,)).fetchone()
         touched = f"SELECT DISTINCT path FROM touched_files WHERE record IN {EACH}"
         files = [path for (path,) in db.execute(touched, (each(made_from),))]
-        at, details = at or place["last_active"], {"files": files[:MOST_FILES_NAMED], "writer": writer}
+        at, details = at or place["last_active"], {"files": files[:MAX_FILES_NAMED], "writer": writer}
         if known := db.execute("SELECT seq FROM records WHERE ref = ?", (ref,)).fetchone():
             seq = known[0]
             _rewrite(db, seq, details, {"description": text, "happened": at})
@@ -180,4 +180,4 @@ def _rewrite(db: sqlite3.Connection, seq: int, details: dict[str, Any], columns:
 def _ground(db: sqlite3.Connection, seq: int, made_from: Sequence[int], files: Sequence[str]) -> None:
     provenance.set_for(db, seq, made_from)
     db.execute("DELETE FROM touched_files WHERE record = ?", (seq,))
-    db.execute(f"INSERT INTO touched_files SELECT ?, value FROM {EACH}", (seq, each(files[:MOST_FILES_KEPT])))
+    db.execute(f"INSERT INTO touched_files SELECT ?, value FROM {EACH}", (seq, each(files[:MAX_FILES_KEPT])))

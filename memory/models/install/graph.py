@@ -13,10 +13,10 @@ Weights = Callable[[str], NDArray[np.float32]]
 
 # Seven bits: without VNNI, x86 adds pairs of products in 16 bits, and eight-bit weights overflow that.
 WEIGHT_LIMIT = 63
-SMALLEST_SCALE = np.float32(1e-12)
+MIN_SCALE = np.float32(1e-12)
 OPSETS = {"": 17, "com.microsoft": 1}
 IR_VERSION = 8
-LARGEST_INLINE_BYTES = 1 << 16
+MAX_INLINE_BYTES = 1 << 16
 PAGE_BYTES = 1 << 16  # the largest of any kernel, so that each matrix can be mapped by itself
 
 
@@ -57,7 +57,7 @@ class Graph:
 
     def affine(self, x: str, weight: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
         """`x @ weight.T + bias` in eight-bit arithmetic, with a scale for each output and for each token."""
-        scales = np.maximum(np.abs(weight).max(axis=1), SMALLEST_SCALE) / np.float32(WEIGHT_LIMIT)
+        scales = np.maximum(np.abs(weight).max(axis=1), MIN_SCALE) / np.float32(WEIGHT_LIMIT)
         integers = np.rint(weight.T / scales).astype(np.int8)
         levelled, peaks = self._level(x)
         product = self.step("DynamicQuantizeMatMul", levelled, integers, scales, domain="com.microsoft")
@@ -82,13 +82,13 @@ class Graph:
         others away: without this, SigLIP's text vectors fall to a cosine of 0.83 with the true ones.
         """
         if x not in self._levelled:
-            peaks = self.step("Max", self.step("ReduceMax", self.step("Abs", x), axes=[-1]), np.array([SMALLEST_SCALE]))
+            peaks = self.step("Max", self.step("ReduceMax", self.step("Abs", x), axes=[-1]), np.array([MIN_SCALE]))
             self._levelled[x] = self.step("Mul", x, self.step("Reciprocal", peaks)), peaks
         return self._levelled[x]
 
     def _constant(self, value: NDArray[Any]) -> str:
         tensor = numpy_helper.from_array(value, f"constant_{len(self._constants)}")
-        if value.nbytes > LARGEST_INLINE_BYTES:
+        if value.nbytes > MAX_INLINE_BYTES:
             tensor = self._moved_out(tensor)
         self._constants.append(tensor)
         return tensor.name

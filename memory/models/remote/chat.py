@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from memory.settings import DistilSettings
 
 PATIENCE_SECONDS = 180
-MOST_BYTES = 1 << 20
+MAX_BYTES = 1 << 20
 # No tools, no MCP servers, no hooks (which would capture this very call) and no transcript.
 LOCKED_DOWN = (
     "-p", "--permission-mode", "dontAsk", "--tools", "", "--strict-mcp-config", "--mcp-config", '{"mcpServers":{}}',
@@ -48,7 +48,7 @@ def _claude(settings: DistilSettings, instructions: str, material: str) -> str:
         raise ChatFailed(f"Claude Code cannot be run ({error.strerror}); check distil.claude_command") from None
     if done.returncode:
         raise ChatFailed(f"Claude Code exits with status {done.returncode}; check that the daemon's user is signed in")
-    return done.stdout[:MOST_BYTES].decode(errors="replace")
+    return done.stdout[:MAX_BYTES].decode(errors="replace")
 
 
 def _endpoint(settings: DistilSettings, instructions: str, material: str) -> str:
@@ -78,6 +78,6 @@ def _post(settings: DistilSettings, request: bytes) -> bytes:
             body = bytearray()
             while piece := response.read1(1 << 16):
                 body += piece
-                if len(body) > MOST_BYTES or time.monotonic() > deadline:
+                if len(body) > MAX_BYTES or time.monotonic() > deadline:
                     raise ChatFailed("the endpoint's answer does not end")
             return bytes(body)

@@ -21,8 +21,8 @@ from memory.models.runtime import Vector
 
 # Also for a request that nobody waits for any longer: Ollama stops loading a model if its client hangs up.
 PATIENCE_SECONDS = 120.0
-MOST_BYTES = 16 << 20
-LONGEST_RETRY_AFTER_SECONDS = 3600
+MAX_BYTES = 16 << 20
+MAX_RETRY_AFTER_SECONDS = 3600
 # What these families were trained to see before a query and before a passage, by a part of their names.
 PREFIXES = {
     "nomic-embed": ("search_query: ", "search_document: "),
@@ -100,7 +100,7 @@ class Endpoint:
                 body = bytearray()
                 while piece := response.read1(1 << 16):
                     body += piece
-                    if len(body) > MOST_BYTES or time.monotonic() > deadline:
+                    if len(body) > MAX_BYTES or time.monotonic() > deadline:
                         raise EndpointFailed("its answer does not end")
                 return bytes(body)
 
@@ -109,7 +109,7 @@ def _refusal(response: http.client.HTTPResponse) -> EndpointFailed:
     remedy = REMEDIES.get(response.status, "check models.endpoint_url" if response.status < 400 else "see its log")
     kind = TextRefused if response.status in MAY_BE_THE_TEXT else EndpointFailed
     wait = response.getheader("Retry-After", "")
-    seconds = min(float(wait), LONGEST_RETRY_AFTER_SECONDS) if wait.isdecimal() else 0
+    seconds = min(float(wait), MAX_RETRY_AFTER_SECONDS) if wait.isdecimal() else 0
     return kind(f"it answers with status {response.status}; {remedy}", retry_after=seconds)
 
 

@@ -11,12 +11,12 @@ from memory.models import Endpoint, EndpointFailed, ModelUnavailable, RemoteEnco
 from memory.models.remote.encoder import QUERY_SECONDS, WITNESS
 from memory.models.runtime import Vector
 
-FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 2, 60
+FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS = 2, 60
 SETTLING_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
-class Connection:
+class EndpointHealth:
     """`adopt` is shown each newly met model's witness before that model is used, and says if vectors had to go."""
 
     def __init__(self, endpoint: Endpoint, clock: Clock, on_change: Callable[[], None]) -> None:
@@ -110,7 +110,7 @@ class Connection:
             if error != self._error:
                 log.warning("%s", error)
             self._not_before = self._clock.uptime() + max(self._retry_seconds, failure.retry_after)
-            self._retry_seconds = min(self._retry_seconds * 2, LONGEST_RETRY_SECONDS)
+            self._retry_seconds = min(self._retry_seconds * 2, MAX_RETRY_SECONDS)
             self._error = error
             self._on_change()
             raise

@@ -5,10 +5,10 @@ from pathlib import Path
 from memory.errors import Unreadable
 from memory.readers import limits
 from memory.readers.documents import html, plain, zip_xml
-from memory.readers.result import Draft
+from memory.readers.result import ResultBuilder
 
 
-def read(path: Path, extension: str, draft: Draft) -> None:
+def read(path: Path, extension: str, draft: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive:
         root = next(zip_xml.named(zip_xml.index(archive, "META-INF/container.xml"), "rootfile")).attrib["full-path"]
         book = zip_xml.index(archive, root)
@@ -25,4 +25,4 @@ def read(path: Path, extension: str, draft: Draft) -> None:
                 draft.report(f"part {number} is missing or too large")
                 continue
             with archive.open(name) as chapter:
-                html.Page(draft, f"part {number}").add(plain.decode(chapter.read(limits.WHOLE_BYTES)) or "")
+                html.PageText(draft, f"part {number}").add(plain.decode(chapter.read(limits.WHOLE_BYTES)) or "")

@@ -12,14 +12,14 @@ import openpyxl
 from memory.errors import Unreadable
 from memory.readers import limits
 from memory.readers.documents import zip_xml
-from memory.readers.documents.markup import Flow
+from memory.readers.documents.markup import TextExtractor
 from memory.readers.documents.office import OFFICE
-from memory.readers.result import Draft
+from memory.readers.result import ResultBuilder
 
 REMARKS = re.compile(r"xl/(comments(/comment)?|drawings/drawing)\d*\.xml")
 
 
-def read(path: Path, extension: str, draft: Draft) -> None:
+def read(path: Path, extension: str, draft: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive, path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         draft.set_title(zip_xml.title(zip_xml.index(archive, "docProps/core.xml")))
         # openpyxl streams the sheets, and holds the rest.
@@ -28,7 +28,7 @@ def read(path: Path, extension: str, draft: Draft) -> None:
         with contextlib.closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
             for sheet in book.worksheets:
                 draft.add_text(_text_of(sheet, draft.room), f"sheet {sheet.title}")
-        remarks = Flow(OFFICE, draft, "comments")
+        remarks = TextExtractor(OFFICE, draft, "comments")
         for name in filter(REMARKS.fullmatch, archive.namelist()):
             remarks.feed_part(archive, name)
         remarks.flush()

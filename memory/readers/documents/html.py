@@ -6,10 +6,10 @@ from pathlib import Path
 
 from memory.readers import limits
 from memory.readers.documents import plain
-from memory.readers.documents.markup import Dialect, Flow
-from memory.readers.result import Draft
+from memory.readers.documents.markup import TagRules, TextExtractor
+from memory.readers.result import ResultBuilder
 
-HTML = Dialect(
+HTML = TagRules(
     paragraphs={"p", "div", "li", "dt", "dd", "pre", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "title"}
     | {"section", "article", "header", "footer", "nav", "aside", "main", "address", "figcaption", "caption"}
     | {"ul", "ol", "option", "button", "summary", "legend", "textarea", "text", "table", "tr"},
@@ -21,21 +21,21 @@ HTML = Dialect(
 )
 
 
-def read(path: Path, extension: str, draft: Draft) -> None:
+def read(path: Path, extension: str, draft: ResultBuilder) -> None:
     if path.stat().st_size > limits.WHOLE_BYTES:
         draft.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
-    page = Page(draft)
+    page = PageText(draft)
     try:
         page.add(plain.text_of(path, limits.WHOLE_BYTES))
     finally:
         draft.set_title(page.title)
 
 
-class Page(HTMLParser):
-    def __init__(self, draft: Draft, where: str | None = None) -> None:
+class PageText(HTMLParser):
+    def __init__(self, draft: ResultBuilder, where: str | None = None) -> None:
         super().__init__()
         self.title = ""
-        self._flow = Flow(HTML, draft, where)
+        self._flow = TextExtractor(HTML, draft, where)
         self._in_title = self._in_pre = self._row_is_empty = False
 
     def add(self, html: str) -> None:

@@ -14,13 +14,13 @@ from memory.readers import limits
 from memory.readers.documents import html, plain
 from memory.readers.file_info import identify
 from memory.readers.read import fill
-from memory.readers.result import Draft
+from memory.readers.result import ResultBuilder
 
 SHOWN_FIELDS = ("Subject", "From", "To", "Cc")
 SEALED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
-def read(path: Path, extension: str, draft: Draft) -> None:
+def read(path: Path, extension: str, draft: ResultBuilder) -> None:
     if path.stat().st_size > limits.WHOLE_BYTES:
         draft.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
     with path.open("rb") as file:
@@ -37,7 +37,7 @@ def read(path: Path, extension: str, draft: Draft) -> None:
         if part.get_filename() or part.get_content_type() not in ("text/plain", "text/html"):
             attachments.append(part)
         elif part.get_content_subtype() == "html":
-            html.Page(draft).add(_text(part))
+            html.PageText(draft).add(_text(part))
         else:
             draft.add_text(_text(part))
     if len(attachments) > limits.ATTACHMENTS:
@@ -81,7 +81,7 @@ def _text(part: MIMEPart) -> str:
         return plain.decode(_bytes(part)) or ""
 
 
-def _read_attachment(part: MIMEPart, name: str, draft: Draft) -> None:
+def _read_attachment(part: MIMEPart, name: str, draft: ResultBuilder) -> None:
     if part.get_filename():
         draft.add_text(f"Attachment: {name}", name)
     if draft.depth >= limits.MAIL_DEPTH:
@@ -95,7 +95,9 @@ def _read_attachment(part: MIMEPart, name: str, draft: Draft) -> None:
             raise Unreadable(kind.refusal)
         if kind.type == "file":
             return
-        reading = fill(Draft(Path(folder), draft.speech_model, draft.ocr, draft.depth + 1), path, kind.extension)
+        reading = fill(
+            ResultBuilder(Path(folder), draft.speech_model, draft.ocr, draft.depth + 1), path, kind.extension
+        )
     if reading.problem:
         draft.report(f"{name[:100]}: {reading.problem}")
     for section in reading.sections:

@@ -9,17 +9,17 @@ from defusedxml.ElementTree import XMLParser
 
 from memory.errors import Unreadable
 from memory.readers.documents.zip_xml import local
-from memory.readers.result import Draft
+from memory.readers.result import ResultBuilder
 
 BLOCK_BYTES = 65_536
 # The parser holds every open element, and the whole of an unfinished tag.
 DEEPEST = 2000
-LONGEST_TAG_BYTES = 16_000_000
+MAX_TAG_BYTES = 16_000_000
 FLUSH_PIECES = 200_000
 
 
 @dataclass(frozen=True)
-class Dialect:
+class TagRules:
     """What a format's elements mean. Without `text`, every element may hold some."""
 
     paragraphs: set[str]
@@ -31,10 +31,10 @@ class Dialect:
     described_by: Mapping[str, str] = field(default_factory=dict)
 
 
-class Flow:
+class TextExtractor:
     """A parser's target, which adds what it is told of to a draft."""
 
-    def __init__(self, dialect: Dialect, draft: Draft, where: str | None = None) -> None:
+    def __init__(self, dialect: TagRules, draft: ResultBuilder, where: str | None = None) -> None:
         self.where = where
         self.cells = 0
         self._dialect = dialect
@@ -48,7 +48,7 @@ class Flow:
             while block := part.read(BLOCK_BYTES):
                 self._silent_bytes += len(block)
                 parser.feed(block)
-                if self._depth > DEEPEST or self._silent_bytes > LONGEST_TAG_BYTES:
+                if self._depth > DEEPEST or self._silent_bytes > MAX_TAG_BYTES:
                     raise Unreadable("its markup is nested deeper or has longer tags than a document's")
         parser.close()
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from memory.readers.documents import zip_xml
-from memory.readers.documents.markup import Dialect, Flow
-from memory.readers.result import Draft
+from memory.readers.documents.markup import TagRules, TextExtractor
+from memory.readers.result import ResultBuilder
 
-OFFICE = Dialect(
+OFFICE = TagRules(
     paragraphs={"p", "pt", "si", "comment", "cm"},
     cells={"tc"},
     rows={"tr"},
@@ -23,7 +23,7 @@ BESIDE_WORD = ("header", "footer", "footnotes", "endnotes", "comments", "chart",
 BESIDE_SLIDE = ("chart", "diagramData", "notesSlide", "comments")
 
 
-def read(path: Path, extension: str, draft: Draft) -> None:
+def read(path: Path, extension: str, draft: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive:
         draft.set_title(zip_xml.title(zip_xml.index(archive, "docProps/core.xml")))
         main = next((part for kind, part in _links(archive, "").values() if kind == "officeDocument"), None)
@@ -33,7 +33,7 @@ def read(path: Path, extension: str, draft: Draft) -> None:
             _read_slides(archive, main or "ppt/presentation.xml", draft)
 
 
-class _Pages(Flow):
+class _Pages(TextExtractor):
     """Counts pages by the breaks that Word recorded when it last laid them out."""
 
     page = 1
@@ -53,18 +53,18 @@ class _Pages(Flow):
         super().start(tag, attributes)
 
 
-def _read_word(archive: zipfile.ZipFile, main: str, draft: Draft) -> None:
+def _read_word(archive: zipfile.ZipFile, main: str, draft: ResultBuilder) -> None:
     pages = _Pages(OFFICE, draft)
     pages.feed_part(archive, main)
     pages.flush()
     for kind, part in _links(archive, main).values():
         if kind in BESIDE_WORD:
-            flow = Flow(OFFICE, draft, kind.removesuffix("Data"))
+            flow = TextExtractor(OFFICE, draft, kind.removesuffix("Data"))
             flow.feed_part(archive, part)
             flow.flush()
 
 
-def _read_slides(archive: zipfile.ZipFile, main: str, draft: Draft) -> None:
+def _read_slides(archive: zipfile.ZipFile, main: str, draft: ResultBuilder) -> None:
     links = _links(archive, main)
     listed = zip_xml.named(zip_xml.index(archive, main), "sldId")
     slides = [links.get(link) for slide in listed for key, link in slide.items() if key.endswith("}id")]
@@ -72,7 +72,7 @@ def _read_slides(archive: zipfile.ZipFile, main: str, draft: Draft) -> None:
         if slide is None:
             draft.report(f"slide {number} is missing")
             continue
-        flow = Flow(OFFICE, draft, f"slide {number}")
+        flow = TextExtractor(OFFICE, draft, f"slide {number}")
         for part in (slide[1], *(part for kind, part in _links(archive, slide[1]).values() if kind in BESIDE_SLIDE)):
             flow.feed_part(archive, part)
         flow.flush()

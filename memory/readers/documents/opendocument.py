@@ -5,10 +5,10 @@ from pathlib import Path
 
 from memory.errors import Unreadable
 from memory.readers.documents import zip_xml
-from memory.readers.documents.markup import Dialect, Flow
-from memory.readers.result import Draft
+from memory.readers.documents.markup import TagRules, TextExtractor
+from memory.readers.result import ResultBuilder
 
-OPENDOCUMENT = Dialect(
+OPENDOCUMENT = TagRules(
     paragraphs={"p", "h"},
     cells={"table-cell"},
     rows={"table-row"},
@@ -18,7 +18,7 @@ OPENDOCUMENT = Dialect(
 )
 
 
-def read(path: Path, extension: str, draft: Draft) -> None:
+def read(path: Path, extension: str, draft: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive:
         if list(zip_xml.named(zip_xml.index(archive, "META-INF/manifest.xml"), "encryption-data")):
             raise Unreadable("the document is locked with a password")
@@ -32,8 +32,8 @@ def read(path: Path, extension: str, draft: Draft) -> None:
             flow.flush()
 
 
-class _Places(Flow):
-    def __init__(self, extension: str, draft: Draft) -> None:
+class _Places(TextExtractor):
+    def __init__(self, extension: str, draft: ResultBuilder) -> None:
         super().__init__(OPENDOCUMENT, draft)
         self._extension = extension
         self._slides = 0

@@ -12,7 +12,7 @@ from PIL import Image
 from memory.errors import Unreadable
 from memory.readers import limits
 from memory.readers.images import ocr
-from memory.readers.result import Draft
+from memory.readers.result import ResultBuilder
 
 # PDFium keeps every object that it has parsed, pictures included, until the document is closed.
 PAGES_PER_OPENING = 10
@@ -22,7 +22,7 @@ SCAN_SHARE = 0.25
 LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
 
 
-def read(path: Path, extension: str, draft: Draft) -> None:
+def read(path: Path, extension: str, draft: ResultBuilder) -> None:
     scans = 0
     for number, page in _pages(path, draft):
         if number == 1:
@@ -37,7 +37,7 @@ def read(path: Path, extension: str, draft: Draft) -> None:
         draft.add_text(text, f"page {number}")
 
 
-def _pages(path: Path, draft: Draft) -> Iterator[tuple[int, Any]]:
+def _pages(path: Path, draft: ResultBuilder) -> Iterator[tuple[int, Any]]:
     with _open(path) as document:
         count = len(document)
         with contextlib.suppress(UnicodeError):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memory.errors import Unreadable
 from memory.readers import limits
-from memory.readers.result import Draft
+from memory.readers.result import ResultBuilder
 
 BYTES_PER_CHARACTER = 4
 # Fewer than this share are padding, and no sign of UTF-16.
@@ -39,7 +39,7 @@ def text_of(path: Path, most_bytes: int) -> str:
     return text
 
 
-def read(path: Path, extension: str, draft: Draft) -> None:
+def read(path: Path, extension: str, draft: ResultBuilder) -> None:
     text = text_of(path, (limits.CHARACTERS + 2) * BYTES_PER_CHARACTER)
     if extension in ("md", "markdown") and (heading := MARKDOWN_TITLE.match(text)):
         draft.set_title(heading[1])

@@ -5,15 +5,15 @@ from PIL import Image
 
 WIDTH = 640
 TILE_HEIGHT, TILE_WIDTH = 16, 32
-LEAST_CONTRAST = 28
-LEAST_TILES = 6
+MIN_CONTRAST = 28
+MIN_TILES = 6
 
 
 def seems_to_hold_text(image: Image.Image) -> bool:
     """Looks for runs of tiles in which thin strokes of one tone lie on a plain ground of another."""
     grey = image.convert("L")
     grey.thumbnail((WIDTH, WIDTH), Image.Resampling.BOX)
-    return any(_lettered_tiles(grey.reduce(factor)) >= LEAST_TILES for factor in (1, 2, 4))
+    return any(_lettered_tiles(grey.reduce(factor)) >= MIN_TILES for factor in (1, 2, 4))
 
 
 def _lettered_tiles(grey: Image.Image) -> int:
@@ -28,5 +28,5 @@ def _lettered_tiles(grey: Image.Image) -> int:
     plain_ground = np.minimum(light - middle, middle - dark) < 0.15 * contrast
     ink = tiles > ((dark + light) // 2)[..., None, None]
     strokes = (ink[..., 1:] != ink[..., :-1]).sum(axis=-1).max(axis=-1) >= 6
-    lettered = (contrast > LEAST_CONTRAST) & plain_ground & strokes
+    lettered = (contrast > MIN_CONTRAST) & plain_ground & strokes
     return int((lettered[:, :-2] & lettered[:, 1:-1] & lettered[:, 2:]).sum())

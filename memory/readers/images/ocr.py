@@ -17,13 +17,13 @@ FINDING_SIDE = 1120
 TALL = 2.5
 STRIP_WIDTH = 1100
 STRIP_OVERLAP = 120
-MOST_STRIPS = 12
-LEAST_SIDE = 8
-LEAST_CONFIDENCE = 0.7
+MAX_STRIPS = 12
+MIN_SIDE = 8
+MIN_CONFIDENCE = 0.7
 OPTIONS = {
     "Global.use_cls": False,
     "Global.log_level": "critical",
-    "Global.text_score": LEAST_CONFIDENCE,
+    "Global.text_score": MIN_CONFIDENCE,
     # The default enlarges a picture until its shorter side is 736 pixels, which takes gigabytes for a thin one.
     "Det.limit_type": "max",
     "Det.limit_side_len": FINDING_SIDE,
@@ -35,12 +35,12 @@ OPTIONS = {
 
 def bounds(size: tuple[float, float]) -> tuple[int, int]:
     """The box that a picture of this shape is shrunk into."""
-    return (STRIP_WIDTH, SIDE * MOST_STRIPS) if size[1] > TALL * size[0] else (SIDE, SIDE)
+    return (STRIP_WIDTH, SIDE * MAX_STRIPS) if size[1] > TALL * size[0] else (SIDE, SIDE)
 
 
 def text_in(image: Image.Image) -> str:
     """Line by line from the top. The picture is in RGB and within `bounds`."""
-    if min(image.size) < LEAST_SIDE:
+    if min(image.size) < MIN_SIDE:
         return ""
     lines = list(_lines(model_slot.model("ocr", _load), image))
     return_free_memory()

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageCms, ImageSequence
 from memory.errors import Unreadable
 from memory.readers import limits
 from memory.readers.images import exif, ocr
-from memory.readers.result import Draft
+from memory.readers.result import ResultBuilder
 
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -23,7 +23,7 @@ TURNS = {
 }
 
 
-def read(path: Path, extension: str, draft: Draft) -> None:
+def read(path: Path, extension: str, draft: ResultBuilder) -> None:
     with path.open("rb") as file:
         stored = exif.open_picture(file, extension)
         paged = extension == "tiff" and getattr(stored, "is_animated", False)

@@ -14,7 +14,7 @@ from memory.readers import limits
 from memory.readers.documents import plain, zip_xml
 from memory.readers.images import ocr
 from memory.readers.images.photo import on_white
-from memory.readers.result import Draft
+from memory.readers.result import ResultBuilder
 
 NAMESPACE = "http://www.w3.org/2000/svg"
 WORDED = ("text", "title", "desc", "foreignObject", "flowRoot")
@@ -22,7 +22,7 @@ LINES = ("div", "p", "br", "flowPara")
 FONT = "DejaVu Sans"
 
 
-def read(path: Path, extension: str, draft: Draft) -> None:
+def read(path: Path, extension: str, draft: ResultBuilder) -> None:
     if path.stat().st_size > limits.WHOLE_BYTES:
         raise Unreadable(f"the drawing is larger than {limits.WHOLE_BYTES // 1_000_000} MB")
     root = _parse(plain.text_of(path, limits.WHOLE_BYTES).lstrip())

@@ -11,7 +11,7 @@ import av
 from memory.errors import Unreadable
 from memory.readers import formats
 from memory.readers.recordings import speech, video
-from memory.readers.result import Draft
+from memory.readers.result import ResultBuilder
 
 # Named, so that FFmpeg never takes a file for a playlist and opens what that lists.
 DEMUXERS = {
@@ -24,7 +24,7 @@ DATE_FIELDS = ("com.apple.quicktime.creationdate", "creation_time")
 EARLIEST_YEAR = 1980
 
 
-def read(path: Path, extension: str, draft: Draft) -> None:
+def read(path: Path, extension: str, draft: ResultBuilder) -> None:
     with _open(path, extension) as container:
         has_sound = bool(container.streams.audio)
         fields = {name.lower(): value for name, value in container.metadata.items()}

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterator
 from typing import BinaryIO
 
-MOST_BOXES = 1000
+MAX_BOXES = 1000
 PEEK_BYTES = 16_384
 ISO_6709 = re.compile(rb"([+-]\d\d\.\d+)([+-]\d\d\d\.\d+)[-+.\d]*/")
 
@@ -47,7 +47,7 @@ def _find(file: BinaryIO, *names: bytes) -> list[bytes]:
 
 
 def _children(file: BinaryIO, start: int, end: int, wanted: bytes) -> Iterator[tuple[int, int]]:
-    for _ in range(MOST_BOXES):
+    for _ in range(MAX_BOXES):
         if end - start < 8:
             return
         file.seek(start)

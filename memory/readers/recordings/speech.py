@@ -12,7 +12,7 @@ from memory.errors import Unreadable
 from memory.models.checksums import verify
 from memory.models.runtime import return_free_memory
 from memory.readers import limits, model_slot
-from memory.readers.result import Draft, clock_time
+from memory.readers.result import ResultBuilder, clock_time
 
 RATE = 16_000
 STRETCH_SECONDS = 120
@@ -22,7 +22,7 @@ PAUSE_SECONDS = 10
 OPTIONS = {"vad_filter": True, "best_of": 2, "condition_on_previous_text": False}
 
 
-def transcribe(container: Any, draft: Draft) -> None:
+def transcribe(container: Any, draft: ResultBuilder) -> None:
     if (folder := draft.speech_model) is None:
         raise Unreadable("its speech was not transcribed, because the speech model is not there")
     start = 0.0
@@ -38,7 +38,7 @@ def transcribe(container: Any, draft: Draft) -> None:
         return_free_memory()
 
 
-def _stretches(container: Any, draft: Draft) -> Iterator[NDArray[np.float32]]:
+def _stretches(container: Any, draft: ResultBuilder) -> Iterator[NDArray[np.float32]]:
     pending = bytearray()
     for samples in _samples(container, draft):
         pending += samples
@@ -52,7 +52,7 @@ def _stretches(container: Any, draft: Draft) -> Iterator[NDArray[np.float32]]:
         yield np.frombuffer(pending, np.float32)
 
 
-def _samples(container: Any, draft: Draft) -> Iterator[bytes]:
+def _samples(container: Any, draft: ResultBuilder) -> Iterator[bytes]:
     """Mono at Whisper's rate. A damaged packet is stepped over."""
     # An iPhone adds a spatial track that FFmpeg cannot decode.
     stream = next((stream for stream in container.streams.audio if stream.codec_context), None)

@@ -12,21 +12,21 @@ from PIL import Image
 
 from memory.errors import Unreadable
 from memory.readers import limits
-from memory.readers.result import Draft, clock_time
+from memory.readers.result import ResultBuilder, clock_time
 
-LEAST_GAP_SECONDS = 1.0
+MIN_GAP_SECONDS = 1.0
 # Decoded on the way from a key frame to the moment wanted, before settling for an earlier one.
-MOST_FRAMES_DECODED = 300
-MOST_PIXELS = 8192 * 4320
+MAX_FRAMES_DECODED = 300
+MAX_PIXELS = 8192 * 4320
 SKETCH = (32, 32)
 CHANGED_LEVELS = 24
 CHANGED_SHARE = 0.03
 BLANK_SPREAD = 8
 
 
-def add_key_frames(container: Any, draft: Draft) -> None:
+def add_key_frames(container: Any, draft: ResultBuilder) -> None:
     stream = container.streams.best("video")
-    if stream.codec_context is None or stream.width * stream.height > MOST_PIXELS:
+    if stream.codec_context is None or stream.width * stream.height > MAX_PIXELS:
         draft.report("its pictures are larger than 8K, or in an unknown encoding")
         return
     stream.thread_count = 1  # each thread would hold frames of its own
@@ -54,17 +54,17 @@ def add_key_frames(container: Any, draft: Draft) -> None:
 def _samples(container: Any, stream: Any) -> Iterator[tuple[float, Any]]:
     start = (container.start_time or 0) / av.time_base
     length = container.duration / av.time_base if container.duration else _length(container, stream) - start
-    count = max(1, min(limits.KEY_FRAMES, math.ceil(length / LEAST_GAP_SECONDS)))
+    count = max(1, min(limits.KEY_FRAMES, math.ceil(length / MIN_GAP_SECONDS)))
     gap = length / count
     frames: Iterator[Any] = iter(())
     reached = -math.inf
     for step in range(count):
         wanted = start + (step + 0.5) * gap
-        if step == 0 or gap > 4 * LEAST_GAP_SECONDS:  # nearer than that, decoding on is cheaper
+        if step == 0 or gap > 4 * MIN_GAP_SECONDS:  # nearer than that, decoding on is cheaper
             container.seek(int(wanted / stream.time_base), stream=stream)
             frames = container.decode(stream)
         frame = None
-        for frame in itertools.islice(frames, MOST_FRAMES_DECODED):
+        for frame in itertools.islice(frames, MAX_FRAMES_DECODED):
             if frame.time is None or frame.time >= wanted - (gap / 2 if frame.key_frame else 0):
                 break
         if frame is not None and (moment := wanted if frame.time is None else frame.time) > reached:

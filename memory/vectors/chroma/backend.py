@@ -10,24 +10,24 @@ from memory.vectors.vector_table import Vector
 Neighbours = list[tuple[int, float]]
 
 
-class Outage(Exception):
+class ChromaUnavailable(Exception):
     """The server cannot be used now, which says nothing about what it holds."""
 
 
-class Declined(Outage):
+class QueryDeclined(ChromaUnavailable):
     """It works, but not for this request."""
 
 
-class Untrusted(Exception):
+class IndexMismatch(Exception):
     """What is held is not what was sent."""
 
 
-class Moved(Untrusted):
+class IndexMoved(IndexMismatch):
     """And nothing is wrong: it was sent to another place, or from another data folder."""
 
 
-class Holder(Protocol):
-    """Any method may raise `Outage`, `Untrusted` or a `WorkerError`."""
+class ChromaBackend(Protocol):
+    """Any method may raise `ChromaUnavailable`, `IndexMismatch` or a `WorkerError`."""
 
     batch: int
 

@@ -6,14 +6,14 @@ from collections.abc import Collection
 from pathlib import Path
 
 from memory.store.database import Database, get_meta, set_meta
-from memory.vectors.chroma.backend import Declined, Neighbours, Untrusted
+from memory.vectors.chroma.backend import IndexMismatch, Neighbours, QueryDeclined
 from memory.vectors.vector_table import Vector
 from workers import Worker
 
 WORK_DEADLINE, QUERY_DEADLINE = 300, 10
 
 
-class ChromaFolder:
+class LocalChroma:
     batch = 1000
 
     def __init__(self, folder: Path, database: Database) -> None:
@@ -35,7 +35,7 @@ class ChromaFolder:
             sizes_then = get_meta(db, "chroma_sizes", {})
         sizes_now = self._graph_sizes()
         if any(sizes_now.get(name, -1) < size for name, size in sizes_then.items()):
-            raise Untrusted("a file was cut short")
+            raise IndexMismatch("a file was cut short")
 
     def is_open(self, filled: Collection[str]) -> bool:
         return not filled or self._worker.pid is not None
@@ -58,7 +58,7 @@ class ChromaFolder:
 
     def nearest(self, model: str, vectors: Vector, most: int, *, patient: bool) -> list[Neighbours]:
         if self._is_filling:
-            raise Declined("a whole batch takes longer than a scan")
+            raise QueryDeclined("a whole batch takes longer than a scan")
         deadline = WORK_DEADLINE if patient else QUERY_DEADLINE
         return list(self._worker.call("nearest", model, vectors, most, deadline=deadline))
 

@@ -18,7 +18,7 @@ STAMPS_KEPT = 8
 
 
 @dataclass
-class Claim:
+class CollectionOwnership:
     owner: str = field(default_factory=lambda: secrets.token_hex(8))
     address: str = ""
     inode: int = 0
@@ -65,7 +65,7 @@ class Claim:
 
 def outdate(db: sqlite3.Connection) -> None:
     """From now on all that was sent is out of date, and is deleted wherever it is met."""
-    claim = Claim.load(db)
+    claim = CollectionOwnership.load(db)
     if claim.stamps:
         claim.turns |= {model: claim.turns[model] + 1 for model in claim.stamps}
         claim.stamps = {}

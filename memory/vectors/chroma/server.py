@@ -10,9 +10,9 @@ from pathlib import Path
 from memory.base.clock import Clock
 from memory.settings import IndexSettings
 from memory.store.database import Database
-from memory.vectors.chroma.backend import Moved, Neighbours, Untrusted, progress
-from memory.vectors.chroma.ownership import Claim
-from memory.vectors.chroma.server_api import WORK_SECONDS, ChromaHttp, Found
+from memory.vectors.chroma.backend import IndexMismatch, IndexMoved, Neighbours, progress
+from memory.vectors.chroma.ownership import CollectionOwnership
+from memory.vectors.chroma.server_api import WORK_SECONDS, ChromaHttp, RemoteCollection
 from memory.vectors.vector_table import Vector
 
 LOOK_AGAIN_SECONDS = 30
@@ -43,15 +43,15 @@ class ChromaServer:
         if claim != before:
             self._save(claim)
         if not set(filled) <= set(claim.stamps):
-            raise Moved("this data folder is a copy")
+            raise IndexMoved("this data folder is a copy")
         if not self._http.has_database():
             self._http.create_database()
         try:
             for model in claim.turns:
                 self._find(claim, model, is_filled=model in filled)
-        except Untrusted as error:
+        except IndexMismatch as error:
             if claim.address != self._address:
-                raise Moved("this is another server") from error
+                raise IndexMoved("this is another server") from error
             raise
         if claim.address != self._address:
             self._save(replace(claim, address=self._address))
@@ -72,7 +72,7 @@ class ChromaServer:
         self._http.delete(self._stamped(model), ids)
 
     def note_write(self, db: sqlite3.Connection, model: str) -> None:
-        claim = Claim.load(db)
+        claim = CollectionOwnership.load(db)
         claim.stamps[model] = claim.stamps[model][-1:]
         claim.save(db)
 
@@ -88,7 +88,7 @@ class ChromaServer:
     def close(self) -> None:
         self._http.close()
 
-    def _find(self, claim: Claim, model: str, *, is_filled: bool) -> Found | None:
+    def _find(self, claim: CollectionOwnership, model: str, *, is_filled: bool) -> RemoteCollection | None:
         """The model's collection as it was left. One that is out of date is deleted, unless it was counted on."""
         found = self._http.find(claim.name(model))
         if found and claim.is_current(model, found.stamp):
@@ -98,9 +98,9 @@ class ChromaServer:
             log.warning("A copy of this data folder has written to %s, which is left to it.", claim.name(model))
             claim.leave()
             self._save(claim)
-            raise Moved("a copy of this data folder uses the collections")
+            raise IndexMoved("a copy of this data folder uses the collections")
         if is_filled:
-            raise Untrusted("it holds older vectors" if found else "a collection is gone")
+            raise IndexMismatch("it holds older vectors" if found else "a collection is gone")
         if found:
             self._http.drop(claim.name(model))
         return None
@@ -119,10 +119,10 @@ class ChromaServer:
             self._ids[model] = self._http.create(claim.name(model), stamp).id
         return self._ids[model]
 
-    def _claim(self) -> Claim:
+    def _claim(self) -> CollectionOwnership:
         with self._database.read() as db:
-            return Claim.load(db)
+            return CollectionOwnership.load(db)
 
-    def _save(self, claim: Claim) -> None:
+    def _save(self, claim: CollectionOwnership) -> None:
         with self._database.write() as db:
             claim.save(db)

@@ -18,11 +18,11 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from memory.settings import IndexSettings
-from memory.vectors.chroma.backend import Declined, Neighbours, Outage
+from memory.vectors.chroma.backend import ChromaUnavailable, Neighbours, QueryDeclined
 from memory.vectors.vector_table import Vector
 
 CHECK_SECONDS, WORK_SECONDS = 5.0, 60.0
-MOST_BYTES = 16 << 20
+MAX_BYTES = 16 << 20
 IDLE_CONNECTIONS = 4
 NOT_CHROMA = "what answers is not Chroma 1.0 or later; check index.url"
 REMEDIES: dict[int, str] = {
@@ -36,12 +36,12 @@ OVER_A_LIMIT = {400, 413, 422}
 T = TypeVar("T")
 
 
-class Absent(Outage):
+class CollectionNotFound(ChromaUnavailable):
     """Chroma itself says that there is no such thing. A proxy's 404 is a plain outage."""
 
 
 @dataclass(frozen=True)
-class Found:
+class RemoteCollection:
     """A collection."""
 
     id: str
@@ -49,7 +49,7 @@ class Found:
 
 
 class ChromaHttp:
-    """Every call ends within its time, whatever the network or the server does, or raises `Outage`."""
+    """Every call ends within its time, whatever the network or the server does, or raises `ChromaUnavailable`."""
 
     def __init__(self, settings: IndexSettings) -> None:
         self._settings = settings
@@ -70,23 +70,23 @@ class ChromaHttp:
         self._closed = False
 
     def has_database(self) -> bool:
-        with suppress(Absent):
+        with suppress(CollectionNotFound):
             return self._call("GET", self._database, read=lambda answer: bool(answer["name"]))
         return False
 
     def create_database(self) -> None:
         try:
             self._call("GET", self._tenant)
-        except Absent:
+        except CollectionNotFound:
             self._call("POST", "/tenants", {"name": self._settings.tenant})
         self._call("POST", f"{self._tenant}/databases", {"name": self._settings.database})
 
-    def find(self, name: str) -> Found | None:
-        with suppress(Absent):
+    def find(self, name: str) -> RemoteCollection | None:
+        with suppress(CollectionNotFound):
             return self._call("GET", f"{self._collections}/{name}", read=_collection)
         return None
 
-    def create(self, name: str, stamp: str) -> Found:
+    def create(self, name: str, stamp: str) -> RemoteCollection:
         body = {"name": name, "metadata": {"stamp": stamp}, "configuration": {"hnsw": {"space": "cosine"}}}
         return self._call("POST", self._collections, body, WORK_SECONDS, _collection)
 
@@ -94,7 +94,7 @@ class ChromaHttp:
         self._call("PUT", f"{self._collections}/{collection}", {"new_metadata": {"stamp": stamp}})
 
     def drop(self, name: str) -> None:
-        with suppress(Absent):
+        with suppress(CollectionNotFound):
             self._call("DELETE", f"{self._collections}/{name}", None, WORK_SECONDS)
 
     def upsert(self, collection: str, ids: list[int], vectors: Vector) -> None:
@@ -155,16 +155,16 @@ class ChromaHttp:
         with self._news:
             self._news.wait_for(lambda: outcome or self._closed, seconds)
         if not outcome or isinstance(outcome[0], TimeoutError):
-            raise Outage(f"it gave no answer within {seconds:g} s")
+            raise ChromaUnavailable(f"it gave no answer within {seconds:g} s")
         if isinstance(outcome[0], Exception):
-            raise Outage(_reason(outcome[0]))
+            raise ChromaUnavailable(_reason(outcome[0]))
         status, answer = outcome[0]
         if not 200 <= status < 300:
             raise _refusal(status, answer)
         try:
             return read(json.loads(answer))
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-            raise Outage(NOT_CHROMA) from None
+            raise ChromaUnavailable(NOT_CHROMA) from None
 
     def _exchange(self, method: str, path: str, request: bytes | None, seconds: float) -> tuple[int, bytes]:
         # A kept connection may have been closed from the other end, and then a new one is tried.
@@ -185,7 +185,7 @@ class ChromaHttp:
         try:
             connection.request(method, path, request, self._headers)
             with connection.getresponse() as response:
-                answer = response.read(MOST_BYTES)
+                answer = response.read(MAX_BYTES)
                 is_whole = response.isclosed()
             with suppress(queue.Full):
                 if is_whole and connection.sock and not self._closed:
@@ -197,10 +197,10 @@ class ChromaHttp:
                 connection.close()
 
 
-def _collection(answer: Any) -> Found:
+def _collection(answer: Any) -> RemoteCollection:
     if not str(answer["id"]).replace("-", "").encode().isalnum():
         raise ValueError
-    return Found(answer["id"], str((answer["metadata"] or {}).get("stamp", "")))
+    return RemoteCollection(answer["id"], str((answer["metadata"] or {}).get("stamp", "")))
 
 
 def _reason(error: Exception) -> str:
@@ -213,8 +213,10 @@ def _reason(error: Exception) -> str:
     return NOT_CHROMA
 
 
-def _refusal(status: int, answer: bytes) -> Outage:
+def _refusal(status: int, answer: bytes) -> ChromaUnavailable:
     remedy = REMEDIES.get(status, "check index.url" if status < 400 else "see its log")
     if status == HTTPStatus.NOT_FOUND and b'"NotFoundError"' in answer:
-        return Absent("it no longer has a collection or the database")
-    return (Declined if status in OVER_A_LIMIT else Outage)(f"it answers with status {status}; {remedy}")
+        return CollectionNotFound("it no longer has a collection or the database")
+    return (QueryDeclined if status in OVER_A_LIMIT else ChromaUnavailable)(
+        f"it answers with status {status}; {remedy}"
+    )

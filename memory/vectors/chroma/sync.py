@@ -16,17 +16,25 @@ from memory.settings import IndexSettings
 from memory.store.database import EACH, Database, each, get_meta, set_meta
 from memory.vectors import vector_table
 from memory.vectors.chroma import ownership
-from memory.vectors.chroma.backend import Declined, Holder, Moved, Neighbours, Outage, Untrusted, progress
-from memory.vectors.chroma.local import ChromaFolder
+from memory.vectors.chroma.backend import (
+    ChromaBackend,
+    ChromaUnavailable,
+    IndexMismatch,
+    IndexMoved,
+    Neighbours,
+    QueryDeclined,
+    progress,
+)
+from memory.vectors.chroma.local import LocalChroma
 from memory.vectors.chroma.server import ChromaServer
-from memory.vectors.scan_cache import RecentVectors
+from memory.vectors.scan_cache import ScanCache
 from memory.vectors.vector_table import Vector
 from workers import WorkerError
 
 # Chroma writes about 160 KB for a lone vector, so a trickle is saved up to spare the SD card.
 WORTH_A_WRITE = 250
-LONGEST_WAIT_SECONDS = 600
-LONGEST_OUTAGE_WAIT_SECONDS = 60
+MAX_WAIT_SECONDS = 600
+MAX_OUTAGE_WAIT_SECONDS = 60
 # Chroma never reuses a deleted vector's room.
 DEAD_SHARE, DEAD_FLOOR = 0.25, 1000
 NOTICE_SECONDS = 3600
@@ -43,8 +51,8 @@ class ChromaIndex:
         self._models = list(models)
         self._clock = clock
         self._server = ChromaServer(settings, folder, database, clock) if settings.url else None
-        self._holder: Holder = self._server or ChromaFolder(folder, database)
-        self.recent = RecentVectors()
+        self._holder: ChromaBackend = self._server or LocalChroma(folder, database)
+        self.recent = ScanCache()
         self._stepping = threading.Lock()
         self._ready = False
         self._closed = False
@@ -69,12 +77,12 @@ class ChromaIndex:
             return None
         try:
             (found,) = self._holder.nearest(model, query[None], most, patient=False)
-        except Declined:
+        except QueryDeclined:
             return None
-        except (WorkerError, Outage) as error:
+        except (WorkerError, ChromaUnavailable) as error:
             if generation == self._generation and self._ready:
                 self._ready = False
-                if isinstance(error, Outage):
+                if isinstance(error, ChromaUnavailable):
                     self._went_away(error)
             return None
         self._outages = 0
@@ -95,14 +103,14 @@ class ChromaIndex:
                 if not (self._ready and self._holder.is_open(filled)):
                     self._open(filled)
                 worked = self._send(flush)
-            except Outage as outage:
+            except ChromaUnavailable as outage:
                 self._went_away(outage)
                 return False
-            except Moved as reason:
+            except IndexMoved as reason:
                 log.info("The vector index starts over, since %s.", reason)
                 self._ready, self._wipe_wanted = False, True
                 return True
-            except (WorkerError, Untrusted) as error:
+            except (WorkerError, IndexMismatch) as error:
                 self._failed(error)
                 return self._failures == 1
             if worked:
@@ -162,13 +170,13 @@ class ChromaIndex:
                 for offset in range(expected - 1, -1, -max(1, expected // PROBES))
             ]
         if self._holder.count(model) < expected:
-            raise Untrusted("vectors are missing")
+            raise IndexMismatch("vectors are missing")
         if probes:
             answers = self._holder.nearest(model, vector_table.matrix(probes), 10, patient=True)
             if sum(bool(found) and found[0][1] > 0.99 for found in answers) * 2 < len(probes):
-                raise Untrusted("known vectors are not found")
+                raise IndexMismatch("known vectors are not found")
 
-    def _went_away(self, outage: Outage) -> None:
+    def _went_away(self, outage: ChromaUnavailable) -> None:
         self._ready = False
         if self._closed or not self._server:
             return
@@ -176,20 +184,20 @@ class ChromaIndex:
             log.warning("The %s cannot be used (%s).", self._server.title, outage)
         self._outage = str(outage)
         self._outages += 1
-        self._not_before = self._clock.uptime() + min(2 ** min(self._outages, 10), LONGEST_OUTAGE_WAIT_SECONDS)
+        self._not_before = self._clock.uptime() + min(2 ** min(self._outages, 10), MAX_OUTAGE_WAIT_SECONDS)
         self._holder.stop()
 
-    def _failed(self, error: WorkerError | Untrusted) -> None:
+    def _failed(self, error: WorkerError | IndexMismatch) -> None:
         if self._closed:
             return
         self._failures += 1
         self._error, self._outage = str(error), None
         # A worker that dies once at its work is only started again.
-        if isinstance(error, Untrusted) or not self._ready or self._failures > 1:
+        if isinstance(error, IndexMismatch) or not self._ready or self._failures > 1:
             log.warning("The vector index is damaged (%s); rebuilding it from the database.", error)
             self._wipe_wanted, self._damaged_at = True, self._clock.uptime()
         if self._failures > 1:
-            self._not_before = self._clock.uptime() + min(5 * 2 ** min(self._failures - 2, 10), LONGEST_WAIT_SECONDS)
+            self._not_before = self._clock.uptime() + min(5 * 2 ** min(self._failures - 2, 10), MAX_WAIT_SECONDS)
         self._ready = False
         self._holder.stop()
 
@@ -215,7 +223,7 @@ class ChromaIndex:
         self._wipe_wanted, self._last_write = False, NEVER
 
     def _send(self, flush: bool) -> bool:
-        due = flush or self._clock.uptime() - self._last_write > LONGEST_WAIT_SECONDS
+        due = flush or self._clock.uptime() - self._last_write > MAX_WAIT_SECONDS
         worked = False
         for model in self._models:
             # What is forgotten should not stay on another machine for longer than it must.

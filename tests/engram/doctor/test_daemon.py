@@ -10,9 +10,9 @@ import pytest
 from click.testing import CliRunner
 
 from body import machine
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 from engram.doctor import connection, guided
-from engram.doctor.body_access import DaemonRig
+from engram.doctor.body_access import RemoteBody
 from tests.support.memory import drawing
 from tests.support.waiting import until
 
@@ -113,7 +113,7 @@ def test_the_trials_work_through_the_routes(daemon):
     def trials():
         found.extend(each for part in ("camera", "ring", "voice", "tail") for each in guided.try_part(rig, part, None))
 
-    rig, found = DaemonRig(Daemon(daemon.url, daemon.token)), []
+    rig, found = RemoteBody(DaemonClient(daemon.url, daemon.token)), []
     rig.mood("calm")
     answers = ["y", "2", "y", "1", "y", "1", "y", "1", "y", "+", "", "", ""]
     CliRunner().invoke(trials, input="\n".join([*answers, ""]), catch_exceptions=False)

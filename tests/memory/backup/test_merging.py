@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from memory import Changes
-from memory.conversations.working_memory import Jotting
+from memory.conversations.working_memory import WorkingMemoryEdit
 from memory.maintenance.checks import check_memory
 from tests.support.backups import contents, furnish, packed
 from tests.support.conversations import tool, turn
@@ -87,13 +87,16 @@ def test_projects_are_joined_by_their_repository_and_not_by_their_name(make_memo
             project = {"key": f"example.org/{owner}/api", "name": "api"}
             session = f"{memory.settings.home.name}-{owner}"
             memory.conversations.take(turn(f"about {owner}", "Yes.", project=project, session=session))
-    laptop.conversations.scratchpads.apply(Jotting(project="b/api", append="both\nfrom the laptop"))
-    pi.conversations.scratchpads.apply(Jotting(project="api", append="both\nfrom the Pi"))
+    laptop.conversations.scratchpads.apply(WorkingMemoryEdit(project="b/api", append="both\nfrom the laptop"))
+    pi.conversations.scratchpads.apply(WorkingMemoryEdit(project="api", append="both\nfrom the Pi"))
     merge(pi, laptop)
     merge(pi, laptop)
     assert texts(pi, type="message", project="api") == ["Yes.", "Yes.", "about b", "about b"]
     assert texts(pi, type="message", project="a/api") == ["Yes.", "about a"]
-    assert pi.conversations.scratchpads.apply(Jotting(project="api")).text == "both\nfrom the Pi\nfrom the laptop"
+    assert (
+        pi.conversations.scratchpads.apply(WorkingMemoryEdit(project="api")).text
+        == "both\nfrom the Pi\nfrom the laptop"
+    )
 
 
 def test_what_was_forgotten_here_stays_forgotten_with_all_that_quotes_it(twins, tmp_path):
@@ -149,7 +152,7 @@ def test_a_link_and_a_line_that_were_removed_here_do_not_come_back(twins):
     one, other = twins
     key, plan = (found(one, words, type="note")[0] for words in ("spare key", "repot"))
     one.links.set(plan, "led_to", key, present=False)
-    one.conversations.scratchpads.apply(Jotting(project="shop", replace="Next: deploy"))
+    one.conversations.scratchpads.apply(WorkingMemoryEdit(project="shop", replace="Next: deploy"))
     before = contents(one)
     merge(one, other)
     assert contents(one) == before

@@ -12,7 +12,7 @@ from engram.client.errors import Failure
 from memory import BadInput, FolderUnusable
 from memory.backup import archive
 from memory.backup.restore import restore
-from memory.errors import Occupied
+from memory.errors import FolderNotEmpty
 from memory.maintenance.checks import check_memory
 from memory.store import data_folder
 from tests.support.backups import contents, furnish, members, packed, sealed, snapshot, with_manifest, with_sql
@@ -53,7 +53,7 @@ def test_memories_are_replaced_only_when_told_and_then_kept_aside(make_memory, b
     with pytest.raises(FolderUnusable, match="already owns"):
         restore([backup], tmp_path / "home", overwrite=True)
     make_memory.close("home")
-    with pytest.raises(Occupied, match="--merge"):
+    with pytest.raises(FolderNotEmpty, match="--merge"):
         restore([backup], tmp_path / "home", overwrite=False)
     restore([backup], tmp_path / "home", overwrite=True)
     assert mine not in found(make_memory("home"), limit=100) != []

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from memory import Changes
 from memory.conversations import service
 from memory.conversations.summaries import by_rules
-from memory.conversations.turns import Call, Turn
-from memory.conversations.working_memory import Jotting
+from memory.conversations.turns import ToolCall, Turn
+from memory.conversations.working_memory import WorkingMemoryEdit
 from tests.support.conversations import context, event, tool, turn
 from tests.support.memory import MovedClock, files_holding, hits, note, upload
 
@@ -133,7 +133,7 @@ def test_a_crowded_start_context_fits_and_has_some_of_everything(memory):
         take(memory, *turn(f"Add page {number} " * 50, f"We chose layout{number} here. " * 20, session=f"s{number}"))
     for project in ("shop", "global"):
         pad = "\n".join([f"First of {project}", *["middle " * 20] * 150, f"Last of {project}"])
-        memory.conversations.scratchpads.apply(Jotting(project=project, replace=pad))
+        memory.conversations.scratchpads.apply(WorkingMemoryEdit(project=project, replace=pad))
     text = context(memory, "s59", source="compact")
     assert 5000 < len(text) <= 6000
     assert text.count("</engram-memory>") == 1
@@ -173,8 +173,8 @@ PROSE = st.lists(st.sampled_from(PHRASES) | st.text(max_size=12), max_size=12).m
 @settings(max_examples=settings().max_examples // 2)
 @given(PROSE, PROSE, PROSE)
 def test_the_rules_take_any_text(prompt, reply, earlier):
-    now = Turn(prompt=prompt, replies=[reply], calls=[Call("Edit", ["a.py"], "", "", False)])
+    now = Turn(prompt=prompt, replies=[reply], calls=[ToolCall("Edit", ["a.py"], "", "", False)])
     observations = by_rules.observe(now, Turn(replies=[earlier]))
     assert observations
-    assert all(0 < len(entry.title.strip()) <= by_rules.LONGEST_TITLE for entry in observations)
+    assert all(0 < len(entry.title.strip()) <= by_rules.MAX_TITLE for entry in observations)
     assert len(by_rules.summarise([prompt], observations, [now]).text().splitlines()) <= 4

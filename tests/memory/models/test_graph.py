@@ -2,7 +2,7 @@ import numpy as np
 
 from memory.models.checksums import record_checksums
 from memory.models.install.graph import Graph
-from memory.models.runtime import Network
+from memory.models.runtime import OnnxModel
 
 
 def test_a_quantised_layer_stays_true_for_every_token_beside_a_huge_one(tmp_path):
@@ -17,5 +17,5 @@ def test_a_quantised_layer_stays_true_for_every_token_beside_a_huge_one(tmp_path
     record_checksums(tmp_path)
 
     expected = tokens @ weight.T + bias
-    error = Network(tmp_path / "layer.onnx").run(input=tokens) - expected
+    error = OnnxModel(tmp_path / "layer.onnx").run(input=tokens) - expected
     assert (np.linalg.norm(error, axis=-1) / np.linalg.norm(expected, axis=-1)).max() < 0.03

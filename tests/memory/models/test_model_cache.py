@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from memory.base.heavy_worker import heavy_worker
-from memory.models import ModelUnavailable, Shelf
+from memory.models import ModelCache, ModelUnavailable
 from memory.models.install.prepare import prepare
 from tests.memory.models.hub import TOY, WEIGHTS, Hub
 from tests.support.waiting import until
@@ -47,7 +47,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def shelf(folder, heavy):
-    return Shelf(folder, heavy)
+    return ModelCache(folder, heavy)
 
 
 def converted_by(function):
@@ -123,7 +123,7 @@ def test_no_network_is_explained(folder):
     gone = Hub()
     gone.close()
     with worker_for(gone) as heavy:
-        shelf = Shelf(folder, heavy)
+        shelf = ModelCache(folder, heavy)
         with pytest.raises(ModelUnavailable, match=f"could not be downloaded from {gone.url}.*check the network"):
             shelf.fetch(TOY)
     assert shelf.path(TOY) is None
@@ -140,7 +140,7 @@ def test_a_stalled_download_is_given_up(folder, heavy, hub):
     hub.cut_at = HALF
     hub.hang_up.clear()
     hours = itertools.count(step=3600)
-    shelf = Shelf(folder, heavy, monotonic=lambda: next(hours) if hub.offsets else 0)
+    shelf = ModelCache(folder, heavy, monotonic=lambda: next(hours) if hub.offsets else 0)
     with pytest.raises(ModelUnavailable, match="stalled"):
         shelf.fetch(TOY)
 
@@ -149,7 +149,7 @@ def test_two_daemons_share_one_download_and_both_see_its_progress(folder, heavy,
     hub.cut_at = HALF
     hub.hang_up.clear()
     with worker_for(hub) as other, ThreadPoolExecutor() as pool:
-        shelves = [Shelf(folder, heavy), Shelf(folder, other)]
+        shelves = [ModelCache(folder, heavy), ModelCache(folder, other)]
         fetches = [pool.submit(shelf.fetch, TOY) for shelf in shelves]
         try:
             until(lambda: all(0.4 < (shelf.progress(TOY) or 0) <= 0.5 for shelf in shelves))

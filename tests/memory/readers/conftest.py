@@ -4,7 +4,7 @@ import itertools
 import pytest
 
 from memory.base.heavy_worker import heavy_worker
-from memory.models import Shelf
+from memory.models import ModelCache
 from memory.readers import SPEECH_MODEL, identify
 from memory.readers.read import read
 from tests.support.models import MODELS_FOLDER
@@ -13,7 +13,7 @@ from tests.support.models import MODELS_FOLDER
 @pytest.fixture(scope="session")
 def speech_model():
     with contextlib.closing(heavy_worker()) as heavy:
-        return Shelf(MODELS_FOLDER, heavy).fetch(SPEECH_MODEL)
+        return ModelCache(MODELS_FOLDER, heavy).fetch(SPEECH_MODEL)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from memory import Changes, Draft
 from memory.settings import MEGABYTE
-from memory.store.records import Circumstances
+from memory.store.records import SensorContext
 from tests.support.memory import MovedClock, capture, drawing, found, hits, note
 
 DAY = 86_400
@@ -18,7 +18,7 @@ def glance(memory, seconds_later=60):
     memory.clock.advance(seconds_later)
     jpeg = drawing() + b"%d" % next(_numbers)
     return memory.records.add_capture(
-        jpeg, Draft(type="image", source="camera"), Circumstances(details={"glance": True})
+        jpeg, Draft(type="image", source="camera"), SensorContext(details={"glance": True})
     )
 
 
@@ -36,7 +36,7 @@ def test_old_frames_are_thinned_to_one_an_hour_but_for_those_that_somebody_cared
     memory.records.update(described, Changes(description="my mug"))
     memory.records.update(tagged, Changes(tags=["mug"]))
     memory.records.update(dated, Changes(place="Study"))
-    memory.records.add([Draft(type="reminder", description="A cat")], Circumstances(details={"picture": sighted}))
+    memory.records.add([Draft(type="reminder", description="A cat")], SensorContext(details={"picture": sighted}))
     memory.clock.advance(29 * DAY)
     recent = {glance(memory).id for _ in range(3)}
     spared = {first, pinned, linked, described, tagged, dated, sighted, next_hour, look, *recent}

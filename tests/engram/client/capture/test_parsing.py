@@ -5,8 +5,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from engram.client.capture import daemon_down, hook, spool, state, user_messages
-from engram.client.capture.privacy import Discretion, Rules
-from engram.client.capture.transcript import Reader
+from engram.client.capture.privacy import CaptureFilter, PrivacyRules
+from engram.client.capture.transcript import TranscriptReader
 from memory.conversations.events import Event
 from tests.support.fuzzing import DATES, ODD, json_values, spoilt
 
@@ -76,7 +76,7 @@ RECORDS = st.fixed_dictionaries(
 @shared_home
 @given(st.lists((RECORDS | ANYTHING).map(lambda record: json.dumps(record).encode()) | st.binary(), max_size=5))
 def test_any_transcript_becomes_events_that_the_daemon_takes(lines):
-    for _, event in Reader(Rules()).read(lines):
+    for _, event in TranscriptReader(PrivacyRules()).read(lines):
         assert event["kind"] == "picture" or Event.parse(event)
 
 
@@ -94,13 +94,13 @@ def test_any_transcript_becomes_events_that_the_daemon_takes(lines):
     ],
 )
 def test_which_prompts_are_off_the_record(prompt, hidden):
-    discretion = Discretion()
+    discretion = CaptureFilter()
     discretion.begin("turn", prompt, by_owner=True, barred=False)
     assert discretion.hides("turn") == hidden
 
 
 def test_a_full_spool_drops_old_tool_calls_first_and_says_so_once(monkeypatch):
-    monkeypatch.setattr(spool, "LARGEST_BYTES", 3 * spool.BLOCK_BYTES)
+    monkeypatch.setattr(spool, "MAX_BYTES", 3 * spool.BLOCK_BYTES)
     for number, kind in enumerate(["prompt", "tool", "tool", "tool", "reply"]):
         spool.add({"events": [{"kind": kind, "number": number}]})
         spool.trim()
@@ -113,6 +113,6 @@ def test_tries_in_the_background_grow_further_apart_up_to_a_limit():
     for _ in range(12):
         daemon_down.note("Away.", 0)
         pauses.append(daemon_down.pause_left())
-    assert pauses[0] < pauses[3] < pauses[-1] <= daemon_down.LONGEST_PAUSE_SECONDS
+    assert pauses[0] < pauses[3] < pauses[-1] <= daemon_down.MAX_PAUSE_SECONDS
     daemon_down.end()
     assert (daemon_down.pause_left(), user_messages.take("any-session")) == (0, "")

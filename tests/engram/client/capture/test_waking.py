@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from engram.client.capture import activity, activity_reporter, state, wake_listener
-from engram.client.http import Daemon
+from engram.client.http import DaemonClient
 from tests.support.waiting import until
 from tests.support.window import CLIENT, Window, holds
 
@@ -93,11 +93,11 @@ def test_a_waiter_pauses_between_tries_at_a_daemon_that_is_away(daemon, window, 
     monkeypatch.setenv("ENGRAM_HOME", str(window.home))
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        away = Daemon(f"http://127.0.0.1:{closed.getsockname()[1]}", "")
-        tries, pauses = iter([None, *[away] * 6, Daemon(daemon.url, daemon.token)]), []
+        away = DaemonClient(f"http://127.0.0.1:{closed.getsockname()[1]}", "")
+        tries, pauses = iter([None, *[away] * 6, DaemonClient(daemon.url, daemon.token)]), []
         monkeypatch.setattr(wake_listener.courier, "at_hand", lambda: next(tries))
-        monkeypatch.setattr(wake_listener.Waiter, "_rest", lambda _, seconds: pauses.append(seconds) or True)
-        assert wake_listener.Waiter(("waiters", "one"), lambda: True).wait(0) == 2
+        monkeypatch.setattr(wake_listener.WakeListener, "_rest", lambda _, seconds: pauses.append(seconds) or True)
+        assert wake_listener.WakeListener(("waiters", "one"), lambda: True).wait(0) == 2
     assert (pauses, "Reminder: Tea" in capfd.readouterr().err) == ([0, 1, 2, 4, 8, 16, 30, 30], True)
 
 
@@ -150,7 +150,7 @@ def test_a_long_turn_is_told_again_and_a_stale_note_never(tmp_path, monkeypatch)
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
     monkeypatch.setattr(activity_reporter.courier, "at_hand", Listener)
     monkeypatch.setattr(time, "time", lambda: now[0])
-    one = activity_reporter.Herald()
+    one = activity_reporter.ActivityReporter()
     with activity.herald_lock():
         state.write({"damaged": True}, activity.FOLDER, "0")
         assert after(0, hook_event_name="UserPromptSubmit") == ["thinking"]
