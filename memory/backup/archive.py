@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from memory.base.fsync import sync_path
 from memory.errors import BadInput
 from memory.settings import MEGABYTE
-from memory.store.assets import sync_path
 from memory.store.data_folder import DATABASE, SAVED_SETTINGS
 
 FORMAT = 1

@@ -20,8 +20,8 @@ from memory.models import (
     TextEncoder,
     load_text_encoder,
 )
+from memory.models.catalogue import SPEECH_MODEL
 from memory.models.remote.health import EndpointHealth
-from memory.readers import SPEECH_MODEL
 from memory.settings import MemorySettings
 
 FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS = 10, 600

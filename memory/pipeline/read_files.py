@@ -13,13 +13,13 @@ import psutil
 
 from memory import readers
 from memory.base.clock import Clock
+from memory.base.fsync import sync_path
 from memory.errors import Unreadable
 from memory.models import ModelDamaged
 from memory.models.loaded import LoadedModels, can_transcribe
 from memory.pipeline.read_in_worker import FileContents
 from memory.settings import MEGABYTE, MemorySettings
 from memory.store import extracted, jobs, passage_table, rows
-from memory.store.assets import sync_path
 from memory.store.database import Database
 from memory.store.extracted import THUMBNAIL, Describer
 from memory.store.jobs import LISTEN, OCR, PREVIEW, READ, Job, Urgency

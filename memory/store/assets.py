@@ -11,19 +11,12 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+from memory.base.fsync import sync_path
 from memory.errors import StorageFull, TooLarge
 from memory.settings import MEGABYTE, StorageSettings
 from memory.store.database import DISK_FULL, Database
 
 PLACING = ".placing"
-
-
-def sync_path(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def path_of(db: sqlite3.Connection, sha256: str | None) -> str | None:

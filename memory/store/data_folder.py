@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from memory.base.fsync import sync_path
 from memory.errors import FolderUnusable
-from memory.store.assets import sync_path
 
 DATABASE, SAVED_SETTINGS = "metadata.db", "config.restored.toml"
 PARTS = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", "assets", "derived")

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from memory.backup.create import is_intact
+from memory.base.fsync import sync_path
 from memory.store import extracted
-from memory.store.assets import sync_path
 
 
 class FileMerger:

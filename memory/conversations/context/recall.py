@@ -5,7 +5,6 @@ import re
 import threading
 import time
 from collections import defaultdict
-from concurrent.futures import Future
 from datetime import datetime
 
 from memory.base.clock import Clock
@@ -23,6 +22,7 @@ from memory.store.database import EACH, Database, each
 from memory.text.excerpts import clipped, gist, when, wrapped
 from memory.text.words import telling_terms
 from memory.vectors.chroma.sync import ChromaIndex
+from workers.deadline import call_within
 
 MAX_RECALLED, CONSIDERED = 3, 10
 # The evidence that one of the first hits needs for anything to be said. Search calls 0.55 strong.
@@ -65,10 +65,8 @@ class Recaller:
             return ""
         if not self._searches.acquire(timeout=max(0, deadline - time.monotonic())):
             return ""
-        answer: Future[dict[int, Hit]] = Future()
-        threading.Thread(target=self._run, args=(cue, prompt, deadline, answer), name="recall", daemon=True).start()
         try:
-            found = answer.result(max(0, deadline - time.monotonic()))
+            found = call_within(deadline - time.monotonic(), lambda: self._run(cue, prompt, deadline))
         except TimeoutError:
             return ""
         with self._lock:
@@ -92,11 +90,9 @@ class Recaller:
             left = {session: seqs - unsaved.get(session, set()) for session, seqs in self._unsaved.items()}
             self._unsaved = defaultdict(set, {session: seqs for session, seqs in left.items() if seqs})
 
-    def _run(self, cue: RecallRequest, prompt: str, deadline: float, answer: Future[dict[int, Hit]]) -> None:
+    def _run(self, cue: RecallRequest, prompt: str, deadline: float) -> dict[int, Hit]:
         try:
-            answer.set_result(self._find(cue, prompt, deadline))
-        except Exception as error:  # noqa: BLE001 - raised again in the caller's thread
-            answer.set_exception(error)
+            return self._find(cue, prompt, deadline)
         finally:
             self._searches.release()
 

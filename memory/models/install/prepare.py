@@ -4,9 +4,9 @@ import pkgutil
 import shutil
 from pathlib import Path
 
+from memory.base.fsync import sync_path
 from memory.models.catalogue import Model
 from memory.models.checksums import record_checksums
-from memory.store.assets import sync_path
 
 
 def prepare(model: Model, downloads: Path, draft: Path, destination: Path) -> None:
