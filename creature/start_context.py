@@ -12,7 +12,7 @@ from memory.conversations.context.briefing import MAX_CHARACTERS
 from memory.conversations.events import RecallRequest, StartRequest
 from memory.record import LOCAL_TIME
 from memory.search.query import Filters
-from memory.text.excerpts import clipped, when, wrapped
+from memory.text.excerpts import clipped, local_time, marked
 
 # What is counted of the time away: the type and source of its records, and the noun for one and for many.
 HAPPENINGS = (("touch", "sensor", "touch", "touches"), ("image", "camera", "camera picture", "camera pictures"))
@@ -61,18 +61,18 @@ def _as_line(events: list[Record]) -> str:
 
 
 def _as_block(events: list[Record]) -> str:
-    return wrapped("\n- ".join([UNTOLD, *map(_event, events)])) if events else ""
+    return marked("\n- ".join([UNTOLD, *map(_event, events)])) if events else ""
 
 
 def _event(event: Record) -> str:
     picture = event.details.get("picture")
-    facts = filter(None, (when(event), "simulated" if event.simulated else "", picture and f"see {picture}"))
+    facts = filter(None, (local_time(event), "simulated" if event.simulated else "", picture and f"see {picture}"))
     return f"{event.id} ({', '.join(facts)}): {clipped(event.description, EVENT_CHARACTERS)}"
 
 
 def _standing(creature: Creature) -> str:
     standing = creature.reminders.handle(RemindArguments())["reminders"]
-    named = [f'"{clipped(one["text"], 45)}" {clipped(one["when"], 60)}' for one in standing[:REMINDERS_NAMED]]
+    named = [f'"{clipped(one["text"], 45)}" {clipped(one["local_time"], 60)}' for one in standing[:REMINDERS_NAMED]]
     return f"Standing reminders ({len(standing):,}; `remind` lists them): {'; '.join(named)}." if standing else ""
 
 

@@ -1,7 +1,7 @@
 """What a caller may say about a memory, checked before anything is stored."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from memory.errors import BadInput, explain
+from memory.record import RECORD_TYPES
 
 MAX_TEXT_CHARACTERS = 2_000_000
 MAX_TAGS = 100
@@ -32,12 +33,12 @@ DAEMON_FIELDS = (
     "problem",
 )
 
-TypeName = Literal[
-    "image", "video", "audio", "document", "file", "note", "message", "observation", "summary",
-    "touch", "climate", "speech", "mood", "reminder",
-]  # fmt: skip
+if TYPE_CHECKING:
+    TypeName = str
+else:
+    TypeName = Literal[*RECORD_TYPES]
 SourceName = Literal["user", "generated", "url", "ingested", "screenshot", "camera", "sensor", "session"]
-TYPES: tuple[str, ...] = get_args(TypeName)
+TYPES = tuple(RECORD_TYPES)
 SOURCES: tuple[str, ...] = get_args(SourceName)
 ALIASES = {"other": "file", "user_uploaded": "user", "ai_generated": "generated", "web_url": "url"}
 
@@ -84,12 +85,12 @@ class StrictInput(BaseModel):
         if not isinstance(given, Mapping):
             raise BadInput(f"expected a JSON object, not {type(given).__name__}")
         try:
-            return cls.model_validate({name: value for name, value in given.items() if cls._counts(name, value)})
+            return cls.model_validate({name: value for name, value in given.items() if cls._is_given(name, value)})
         except ValidationError as error:
             raise BadInput(explain(error, cls.model_fields)) from None
 
     @classmethod
-    def _counts(cls, name: str, value: object) -> bool:
+    def _is_given(cls, name: str, value: object) -> bool:
         return value is not None or name not in cls.model_fields
 
 
@@ -112,7 +113,7 @@ class _Editable(StrictInput):
 
     @model_validator(mode="before")
     @classmethod
-    def _leave_the_daemons_fields(cls, given: Any) -> Any:
+    def _refuse_daemon_fields(cls, given: Any) -> Any:
         if isinstance(given, Mapping) and (named := [name for name in DAEMON_FIELDS if name in given]):
             raise ValueError(f"{', '.join(named)} can be set only by the daemon")
         return given
@@ -125,7 +126,7 @@ class Draft(_Editable):
     ref: Label | None = None
 
     @model_validator(mode="after")
-    def _whole_position(self) -> Self:
+    def _require_both_coordinates(self) -> Self:
         if (self.lat is None) != (self.lon is None):
             raise ValueError("lat and lon go together; give both or neither")
         return self
@@ -136,11 +137,11 @@ class Changes(_Editable):
 
     @model_validator(mode="before")
     @classmethod
-    def _leave_the_fixed_fields(cls, given: Any) -> Any:
+    def _refuse_fixed_fields(cls, given: Any) -> Any:
         if isinstance(given, Mapping) and (named := [name for name in ("type", "ref") if name in given]):
             raise ValueError(f"{' and '.join(named)} cannot change once stored")
         return given
 
     @classmethod
-    def _counts(cls, name: str, value: object) -> bool:
+    def _is_given(cls, name: str, value: object) -> bool:
         return True

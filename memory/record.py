@@ -1,10 +1,40 @@
-"""A stored memory."""
+"""A stored memory, and the table of its types."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
 LOCAL_TIME = "%a %Y-%m-%d %H:%M"
+
+
+@dataclass(frozen=True)
+class RecordType:
+    first_job: str | None = None  # what is queued for an ingested file of this type; see store/jobs.py
+    is_file: bool = False
+    has_frames: bool = False  # it is found by what it shows
+    is_event: bool = False  # repeats fold into one line with a count
+    is_recalled: bool = True  # a prompt may bring it back unasked
+
+
+RECORD_TYPES = {
+    "image": RecordType("preview", is_file=True, has_frames=True),
+    "video": RecordType("preview", is_file=True, has_frames=True),
+    "audio": RecordType("listen", is_file=True),
+    "document": RecordType("read", is_file=True),
+    "file": RecordType(is_file=True),
+    "note": RecordType(),
+    "message": RecordType(),
+    "observation": RecordType(),
+    "summary": RecordType(),
+    "touch": RecordType(is_event=True, is_recalled=False),
+    "climate": RecordType(is_event=True, is_recalled=False),
+    "speech": RecordType(is_recalled=False),
+    "mood": RecordType(is_event=True, is_recalled=False),
+    "reminder": RecordType(),
+}
+FILE_TYPES = tuple(name for name, row in RECORD_TYPES.items() if row.is_file)
+FRAME_TYPES = tuple(name for name, row in RECORD_TYPES.items() if row.has_frames)
+EVENT_TYPES = tuple(name for name, row in RECORD_TYPES.items() if row.is_event)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from mcp_server.render.memories import circumstances, line
-from mcp_server.render.wording import Json, counted, one_line, simulated_note
+from mcp_server.render.wording import Json, counted, simulated_note
+from memory.text.excerpts import clipped
 
 _SWITCHES = {
     "private": "Privacy is on: the camera is off.",
@@ -59,7 +60,7 @@ def events(happened: Sequence[Json]) -> str:
     for event in happened:
         picture = f" Picture: {event['details']['picture']}" if "picture" in event["details"] else ""
         marks = " [simulated]" if event["simulated"] else ""
-        told.append(f"{event['id']} · {event['local_time']}{marks} · {one_line(event['description'], 1200)}{picture}")
+        told.append(f"{event['id']} · {event['local_time']}{marks} · {clipped(event['description'], 1200)}{picture}")
     return "\n".join(told)
 
 
@@ -68,7 +69,7 @@ def reminders(answer: Json) -> str:
         return " ".join([f"Set {made['id']}: {made['when']}.", *answer["warnings"]])
     if "cancelled" in answer:
         return f"Cancelled {answer['cancelled']}."
-    listed = [f"{one['id']} · {one['when']} · {one_line(one['text'], 200)}" for one in answer["reminders"]]
+    listed = [f"{one['id']} · {one['when']} · {clipped(one['text'], 200)}" for one in answer["reminders"]]
     return "\n".join(listed) or "No reminders are set."
 
 

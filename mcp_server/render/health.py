@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from mcp_server.render.wording import Json, counted, one_line
+from mcp_server.render.wording import Json, counted
+from memory.text.excerpts import clipped
 
 UNITS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
 
@@ -38,4 +39,4 @@ def _age(backup: Json | None) -> str:
 
 
 def _tally(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{one_line(name, 60)} {count:,}" for name, count in counts.items())
+    return ", ".join(f"{clipped(name, 60)} {count:,}" for name, count in counts.items())

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from mcp_server.render.wording import Json, counted, one_line, simulated_note
+from mcp_server.render.wording import Json, counted, simulated_note
+from memory.text.excerpts import clipped
 
 HIT_CHARACTERS = 300
 _DETAILS = {
@@ -15,7 +16,7 @@ def line(record: Json) -> str:
     """One record or hit on one line."""
     marks = [mark for mark in ("simulated", "pinned") if record[mark]]
     if record.get("where"):
-        marks.append(one_line(record["where"], 40) if record["seconds"] is None else f"at {record['where']}")
+        marks.append(clipped(record["where"], 40) if record["seconds"] is None else f"at {record['where']}")
     if _shows_generated_text(record):
         marks.append("generated description")
     if record.get("match") == "weak":
@@ -23,11 +24,11 @@ def line(record: Json) -> str:
     if record["superseded_by"]:
         marks.append(f"replaced by {record['superseded_by']}")
     if record["project"]:
-        marks.append(f"in {one_line(record['project'], 40)}")
+        marks.append(f"in {clipped(record['project'], 40)}")
     when = f"{record['count']:,} times, {record['span']}" if "span" in record else record["local_time"]
     head = f"{record['id']} · {when}" + (f" [{', '.join(marks)}]" if marks else "")
     text = record.get("snippet") or record["description"] or record["filename"] or _undescribed(record)
-    return f"{head} · {one_line(text, HIT_CHARACTERS - len(head) - 3)}"
+    return f"{head} · {clipped(text, HIT_CHARACTERS - len(head) - 3)}"
 
 
 def lines(records: Sequence[Json]) -> str:
@@ -63,7 +64,7 @@ def whole(record: Json, start: int = 0, most: int | None = None) -> str:
         "replaced by": record["superseded_by"],
     }
     marks = "".join(f" [{mark}]" for mark in ("simulated", "pinned") if record[mark])
-    head = [record["id"] + marks, *(f"{name}: {one_line(value, 500)}" for name, value in facts.items() if value)]
+    head = [record["id"] + marks, *(f"{name}: {clipped(value, 500)}" for name, value in facts.items() if value)]
     text = "\n\n".join(filter(None, [record["description"], record["extracted_text"]])) or _undescribed(record)
     end = len(text) if most is None else start + most
     rest = [f"[{len(text) - end:,} more characters; ask again with offset={end}]"] if end < len(text) else []

@@ -16,6 +16,7 @@ from memory import BadInput, Draft, NotFound, Query
 from memory.errors import Unreadable
 from memory.inputs import Label, StrictInput, Tags, Text, split_commas
 from memory.readers.result import clock_time
+from memory.record import FRAME_TYPES
 from memory.search import locations
 from memory.views.timeline import TimelineQuery
 
@@ -78,7 +79,7 @@ def memory_tools(creature: Creature) -> list[Tool]:
                     if shown := memory.gallery.frame(record, last_hits.get(record.id) if seconds is None else seconds):
                         jpeg, at = shown
                         parts.extend([jpeg] if at is None else [f"The frame at {clock_time(at)}:", jpeg])
-                elif record.type in ("image", "video"):
+                elif record.type in FRAME_TYPES:
                     parts.append(f"Only {MAX_PICTURES} pictures are shown at once; ask for this one again.")
             except NotFound as error:
                 missing.append(str(error))

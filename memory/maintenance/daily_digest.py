@@ -8,10 +8,12 @@ from datetime import date, datetime, time, timedelta, tzinfo
 
 from memory.base.clock import Clock
 from memory.inputs import Draft
+from memory.record import FILE_TYPES
 from memory.store import audit, climate_readings, passage_table, provenance, rows
 from memory.store.database import EACH, Database, each, get_meta, set_meta
 from memory.store.jobs import Urgency
 from memory.store.records import Records
+from memory.text.excerpts import clipped
 
 REF = "day:"
 LINKED = "summarizes"
@@ -20,7 +22,6 @@ AFTER_MIDNIGHT = timedelta(minutes=5)
 # Of a longer silence, or a clock that was far off, only the end is looked at.
 MAX_DAYS_BEHIND = 400
 MAX_QUOTED, MAX_PROJECTS, SHEET_PICTURES, QUOTE_CHARACTERS = 4, 8, 12, 160
-FILE_TYPES = ("image", "video", "audio", "document", "file")
 
 
 class DailyDigest:
@@ -154,10 +155,7 @@ class _Day:
     def _quoted(self, found: list[sqlite3.Row], column: str = "text") -> str:
         chosen = _spread(list({row[column]: row for row in found}.values()), MAX_QUOTED)
         self.named += [row["seq"] for row in chosen]
-        texts = [" ".join((row[column] or row["text"] or row["type"]).split()) for row in chosen]
-        return "; ".join(
-            text if len(text) <= QUOTE_CHARACTERS else text[: QUOTE_CHARACTERS - 1] + "…" for text in texts
-        )
+        return "; ".join(clipped(row[column] or row["text"] or row["type"], QUOTE_CHARACTERS) for row in chosen)
 
 
 def _spread(found: list[sqlite3.Row], most: int) -> list[sqlite3.Row]:

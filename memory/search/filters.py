@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from memory.errors import BadInput, NotFound
 from memory.geo import places
+from memory.record import FRAME_TYPES
 from memory.search.query import Filters, PagedQuery
 from memory.settings import PlaceSettings
 from memory.store import ids
@@ -132,7 +133,7 @@ class FilteredRecords:
         return {seq for (seq,) in self.db.execute(found, (each(seqs), *self.parameters))}
 
     def has_pictures(self) -> bool:
-        found = f"SELECT 1 FROM records WHERE type IN ('image', 'video') AND asset IS NOT NULL AND {self.condition}"
+        found = f"SELECT 1 FROM records WHERE type IN {FRAME_TYPES} AND asset IS NOT NULL AND {self.condition}"
         return self.db.execute(found, self.parameters).fetchone() is not None
 
     def newest(self, most: int, *, stored_order: bool = False) -> list[int]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, tzinfo
 
+from memory.record import EVENT_TYPES
 from memory.search import locations
 from memory.search.candidates import COLUMNS, Candidate
 from memory.search.filters import FilteredRecords
@@ -12,7 +13,7 @@ from memory.search.query import Fold, Hit
 from memory.search.snippets import snippet
 from memory.store import links, rows
 from memory.store.database import EACH, each
-from memory.store.passage_table import EVENT_TYPES, TEXT
+from memory.store.passage_table import TEXT
 
 MIN_FOLDED = 3
 MAX_SUCCESSION = 50

@@ -15,10 +15,11 @@ from memory.search.hits import HitBuilder
 from memory.search.matcher import Matcher
 from memory.search.parse_query import ParsedQuery, read
 from memory.search.query import Answer, Hit, Query
-from memory.search.snippets import opening
+from memory.search.snippets import SNIPPET_CHARACTERS
 from memory.settings import MemorySettings
 from memory.store import ids, jobs, rows
 from memory.store.database import Database
+from memory.text.excerpts import clipped
 from memory.vectors.chroma.sync import ChromaIndex
 
 # Added to a strong picture's score when the question is about seeing, or names the time when it was taken.
@@ -67,7 +68,10 @@ class Searcher:
 
     def _list(self, scope: FilteredRecords, query: Query) -> list[Hit]:
         records = rows.load(scope.db, scope.newest(query.limit, stored_order=query.recent), self._settings.zone)
-        return [Hit(record, opening(record.description or record.extracted_text or "")) for record in records]
+        return [
+            Hit(record, clipped(record.description or record.extracted_text or "", SNIPPET_CHARACTERS))
+            for record in records
+        ]
 
     def _rank(
         self,

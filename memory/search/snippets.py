@@ -9,10 +9,6 @@ SNIPPET_CHARACTERS = 200
 LEAD_CHARACTERS = 60
 
 
-def opening(text: str) -> str:
-    return _window(" ".join(text[:5000].split()), 0)
-
-
 def snippet(text: str, question: ParsedQuery) -> str:
     """On one line: around a literal that was asked for, or from the sentence that brings the most terms into view."""
     text = " ".join(text[:5000].split())

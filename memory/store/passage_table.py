@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import PurePosixPath
 
+from memory.record import EVENT_TYPES
 from memory.store import extracted, jobs, rows
 from memory.store.database import EACH, each
 from memory.store.extracted import Describer, Location
 from memory.text import passages, words
 
 TEXT, PICTURE, LABELS = "text", "picture", "labels"
-EVENT_TYPES = ("touch", "climate", "mood")
 _FIGURE = re.compile(r"\d+(?:[.,:]\d+)*")
 _CODE = re.compile(r"(?<!\S)(?=\S*\d)\S{4,}")
 

@@ -11,7 +11,7 @@ from memory import readers
 from memory.errors import BadInput, Forgotten, TooLarge
 from memory.geo import places
 from memory.inputs import MAX_TAGS, MAX_TEXT_CHARACTERS, Changes, Draft, distinct_tags
-from memory.record import Record
+from memory.record import RECORD_TYPES, Record
 from memory.settings import MemorySettings
 from memory.store import audit, extracted, ids, jobs, passage_table, rows
 from memory.store.assets import Assets, Upload
@@ -23,7 +23,6 @@ from memory.times import parse_period
 
 MAX_BATCH = 1000
 FRESH_BATCH = 10
-FIRST_JOBS = {"image": jobs.PREVIEW, "video": jobs.PREVIEW, "document": jobs.READ, "audio": jobs.LISTEN}
 
 
 @dataclass(frozen=True)
@@ -136,8 +135,8 @@ class Records:
             seq = known or self._insert(
                 db, _completed(draft, kind), ORDINARY, Urgency.BULK, asset=upload.sha256, ingested=True
             )
-            if not known and kind.type in FIRST_JOBS:
-                jobs.enqueue(db, seq, FIRST_JOBS[kind.type], Urgency.BULK)
+            if not known and (job := RECORD_TYPES[kind.type].first_job):
+                jobs.enqueue(db, seq, job, Urgency.BULK)
             (record,) = rows.load(db, [seq], self._zone)
         self._on_change()
         return record, bool(known)

@@ -1,9 +1,7 @@
 """The schema, as steps that only move forward. A released step never changes; add another."""
 
-from memory.store.conversation_schema import CONVERSATIONS
-
 # Search works on passages: a stretch of text or a picture, kept once however many records hold it. Five thousand
-# taps are thus one passage with one vector, and cannot crowd anything out. A placement says where one stands.
+# taps are thus one passage with one vector, and cannot crowd anything out. A placement joins a passage to a record.
 _RECORDS = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
@@ -132,7 +130,89 @@ CREATE INDEX records_by_speaker ON records (speaker, project) WHERE speaker IS N
 CREATE INDEX records_by_place ON records (place) WHERE place IS NOT NULL;
 """
 
-# What was generated is kept apart from what was supplied, so that the second always wins and the first is known.
+_CONVERSATIONS = """
+-- What a summary or an observation was made from. See erasure.py.
+CREATE TABLE sources (
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    source INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    PRIMARY KEY (record, source)
+) WITHOUT ROWID;
+CREATE INDEX sources_by_source ON sources (source);
+
+CREATE TABLE touched_files (
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    PRIMARY KEY (record, path)
+) WITHOUT ROWID;
+CREATE INDEX records_pinned ON records (happened) WHERE pinned;
+
+CREATE TABLE projects (key TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE) WITHOUT ROWID;
+CREATE TABLE scratchpads (project TEXT PRIMARY KEY, text TEXT NOT NULL, status TEXT, changed REAL NOT NULL);
+
+CREATE TABLE conversations (
+    id INTEGER PRIMARY KEY,
+    session TEXT NOT NULL,
+    project TEXT NOT NULL,
+    started REAL NOT NULL,
+    last_active REAL NOT NULL,
+    heard REAL NOT NULL,  -- by the daemon's clock, where the two before are by the client's
+    ended INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 0,
+    summarised INTEGER NOT NULL DEFAULT 0,  -- the revision that the summary is of
+    offered INTEGER NOT NULL DEFAULT 0,  -- the revision that a model was last asked about
+    UNIQUE (session, project)
+);
+CREATE INDEX conversations_by_project ON conversations (project, last_active);
+CREATE INDEX conversations_behind ON conversations (last_active) WHERE summarised < revision;
+
+-- A prompt and all that followed it.
+CREATE TABLE turns (
+    id INTEGER PRIMARY KEY,
+    conversation INTEGER NOT NULL REFERENCES conversations,
+    key TEXT NOT NULL,
+    at REAL NOT NULL,
+    stale INTEGER NOT NULL DEFAULT 0,  -- its observations are behind
+    by_model INTEGER NOT NULL DEFAULT 0,
+    sealed INTEGER NOT NULL DEFAULT 0,  -- its tool calls are gone, and no more are taken
+    erased INTEGER NOT NULL DEFAULT 0,  -- one of its messages was forgotten
+    muted INTEGER NOT NULL DEFAULT 0,  -- one of its observations was forgotten
+    UNIQUE (key, conversation)
+);
+CREATE INDEX turns_in_order ON turns (conversation, at);
+CREATE INDEX turns_stale ON turns (conversation) WHERE stale;
+
+CREATE TABLE turn_records (
+    record INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE,
+    turn INTEGER NOT NULL REFERENCES turns,
+    role TEXT NOT NULL  -- prompt, reply, final, subagent or observation
+);
+CREATE INDEX turn_records_by_turn ON turn_records (turn);
+
+CREATE TABLE tool_calls (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    turn INTEGER NOT NULL REFERENCES turns,
+    at REAL NOT NULL,
+    tool TEXT NOT NULL,
+    files TEXT NOT NULL,  -- JSON
+    input TEXT NOT NULL,
+    output TEXT NOT NULL,
+    failed INTEGER NOT NULL
+);
+CREATE INDEX tool_calls_by_turn ON tool_calls (turn);
+
+-- What Claude has before it in each window: all since `since`, and what it was shown.
+CREATE TABLE windows (session TEXT PRIMARY KEY, since REAL NOT NULL) WITHOUT ROWID;
+CREATE TABLE shown (
+    session TEXT NOT NULL,
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    at REAL NOT NULL,
+    PRIMARY KEY (session, record)
+) WITHOUT ROWID;
+CREATE INDEX shown_by_record ON shown (record);
+"""
+
+# What was generated is kept apart from what was supplied, so that supplied text always wins.
 _FINDINGS = """
 ALTER TABLE records ADD COLUMN ingested INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE records ADD COLUMN text_is_stray INTEGER NOT NULL DEFAULT 0;  -- a few words in an ordinary photograph
@@ -185,4 +265,4 @@ CREATE TABLE deliveries (
 CREATE INDEX deliveries_by_record ON deliveries (record);
 """
 
-MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, CONVERSATIONS, _FINDINGS, _REMINDERS]
+MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, _CONVERSATIONS, _FINDINGS, _REMINDERS]

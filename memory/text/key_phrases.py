@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from memory.text import words
+from memory.text.excerpts import clipped
 
 MIN_TAGS, MAX_TAGS = 3, 8
 LINE_CHARACTERS = 140
@@ -27,11 +28,10 @@ def is_substantial(text: str) -> bool:
     return sum(len(term) > 1 and term.isalpha() for term in words.terms(text[:READ_CHARACTERS])) >= MIN_MEANT_WORDS
 
 
-def opening(text: str, most: int = LINE_CHARACTERS) -> str:
+def opening(text: str, limit: int = LINE_CHARACTERS) -> str:
     """The first words, without lines that are only rules or markup."""
     lines = [line.strip(" \t#*=|>-") for line in text[:5000].splitlines() if any(map(str.isalnum, line))]
-    joined = " ".join(" ".join(lines).split())
-    return joined if len(joined) <= most else joined[:most].rsplit(" ", 1)[0].rstrip(",;:. |") + "…"
+    return clipped(" ".join(lines), limit)
 
 
 def key_phrases(text: str) -> list[str]:
@@ -69,11 +69,11 @@ def _candidates(text: str) -> Iterator[str]:
     for clause in _CLAUSE_END.split(text):
         previous = None
         for token in clause.split():
-            telling = (
+            is_content = (
                 2 < len(token) <= MAX_WORD and _WORD.fullmatch(token) and words.fold(token).split("'")[0] not in _FILLER
             )
-            if telling:
+            if is_content:
                 yield token
                 if previous:
                     yield f"{previous} {token}"
-            previous = token if telling else None
+            previous = token if is_content else None

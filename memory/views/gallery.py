@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memory.base import images
 from memory.errors import NotFound, Unreadable
-from memory.record import Record
+from memory.record import FRAME_TYPES, Record
 from memory.store import extracted, ids
 from memory.store.database import Database
 from memory.store.records import Records
@@ -32,7 +32,7 @@ class Gallery:
             return self._sheet(record.details.get("sheet", []))
         _, frames = self._frames(record)
         if not frames:
-            if record.type in ("image", "video") and not record.embedded and not record.problem:
+            if record.type in FRAME_TYPES and not record.embedded and not record.problem:
                 raise Unreadable("its picture is not ready yet; ask again shortly")
             return None
         # Hits give times in whole seconds, rounded down.

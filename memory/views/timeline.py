@@ -10,15 +10,16 @@ from pydantic import Field
 
 from memory.errors import BadInput
 from memory.inputs import Label, StrictInput
+from memory.record import EVENT_TYPES
 from memory.search.filters import FilteredRecords, period_of
 from memory.search.hits import MIN_FOLDED
 from memory.search.picture_scores import SAME_SCENE
 from memory.search.query import MAX_LIMIT, Filters, Fold, Hit
-from memory.search.snippets import opening
+from memory.search.snippets import SNIPPET_CHARACTERS
 from memory.settings import MemorySettings
 from memory.store import ids, rows
 from memory.store.climate_readings import summary
-from memory.store.passage_table import EVENT_TYPES
+from memory.text.excerpts import clipped
 from memory.vectors import vector_table
 from memory.vectors.vector_table import Vector
 
@@ -69,7 +70,7 @@ class TimelineBuilder:
             seq = ids.find(self._db, query.id)
             (focus,) = rows.load(self._db, [seq], self._settings.zone)
             (happened,) = self._db.execute("SELECT happened FROM records WHERE seq = ?", (seq,)).fetchone()
-            return self._around(query, now, (happened, seq), Hit(focus, opening(focus.description)))
+            return self._around(query, now, (happened, seq), Hit(focus, clipped(focus.description, SNIPPET_CHARACTERS)))
         if (at := period_of("at", query.at, now)) and at.start == at.end:
             return self._around(query, now, (at.start.timestamp(), 0), None)
         since, until = (query.at, query.at) if at else (query.since, query.until)
@@ -138,7 +139,8 @@ class TimelineBuilder:
         lines.sort(key=lambda line: line[:2])
         records = rows.load(self._db, [seq for _, seq, _ in lines], zone)
         return [
-            Hit(record, opening(record.description), fold=line[2]) for record, line in zip(records, lines, strict=True)
+            Hit(record, clipped(record.description, SNIPPET_CHARACTERS), fold=line[2])
+            for record, line in zip(records, lines, strict=True)
         ]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from memory.backup.merge.files import FileMerger
 from memory.inputs import MAX_TAGS, distinct_tags
+from memory.record import FRAME_TYPES
 from memory.store import extracted, jobs, passage_table, rows
 from memory.store.assets import path_of
 from memory.store.jobs import Urgency
@@ -44,7 +45,7 @@ class RecordMerger:
         for (kind,) in self._theirs.execute("SELECT kind FROM jobs WHERE record = ?", (old,)):
             if kind not in (TEXT, PICTURE) and columns["asset"]:
                 jobs.enqueue(db, seq, kind, Urgency.BACKLOG)
-        if record["type"] in ("image", "video") and columns["asset"] and not extracted.frames(db, seq):
+        if record["type"] in FRAME_TYPES and columns["asset"] and not extracted.frames(db, seq):
             jobs.enqueue(db, seq, jobs.PREVIEW, Urgency.BACKLOG)
         return seq
 

@@ -9,7 +9,7 @@ from memory.conversations import turns, working_memory
 from memory.conversations.projects import GLOBAL
 from memory.record import Record
 from memory.store import rows
-from memory.text.excerpts import clipped, gist, when, wrapped
+from memory.text.excerpts import clipped, display_text, local_time, marked
 from memory.text.words import telling_terms
 
 MAX_CHARACTERS = 6000
@@ -87,14 +87,14 @@ class Briefing:
             self._observations(1500),
             self._summaries(1000),
         ]
-        room = MAX_CHARACTERS - len(wrapped("\n".join(head)))
+        room = MAX_CHARACTERS - len(marked("\n".join(head)))
         taken = []
         for section in sections:
             taken.append(section.fill(min(section.share, room)))
             room -= taken[-1]
         for section, used in zip(sections, taken, strict=True):
             room -= section.fill(used + room) - used
-        text = wrapped("\n".join([*head, *(section.text() for section in sections if section.kept)]))
+        text = marked("\n".join([*head, *(section.text() for section in sections if section.kept)]))
         return text, [seq for section in sections for _, seq in section.kept if seq]
 
     def _anchors(self, share: int) -> BriefingSection:
@@ -103,7 +103,7 @@ class Briefing:
         )
         # Many anchors are each cut shorter, so that more of them are at least named.
         each = max(100, min(1000, 3000 // (len(found) or 1)))
-        lines = [_entry(seq, f"- {record.id}: ", gist(record), each) for seq, record in found]
+        lines = [_entry(seq, f"- {record.id}: ", display_text(record), each) for seq, record in found]
         return BriefingSection("Pinned anchors", share, lines, "({} more are pinned.)")
 
     def _summaries(self, share: int) -> BriefingSection:
@@ -116,7 +116,7 @@ class Briefing:
         lines: list[tuple[str, int | None]] = []
         for position, (seq, record) in enumerate(found):
             parts = [clipped(part, 130 if position else 300) for part in record.description.splitlines()[:4]]
-            lines.append(("\n  ".join([f"- {record.id}, {when(record)}", *parts]), seq))
+            lines.append(("\n  ".join([f"- {record.id}, {local_time(record)}", *parts]), seq))
         return BriefingSection("Last conversations", share, lines)
 
     def _observations(self, share: int) -> BriefingSection:
@@ -128,7 +128,7 @@ class Briefing:
         for seq, record in found:
             files = record.details.get("files", [])
             named = f" [{clipped(', '.join(files[:2]), 70)}{', …' * (len(files) > 2)}]" if files else ""
-            head = f"- {record.id} {when(record)[4:14]} {record.details.get('kind', 'note')}: "
+            head = f"- {record.id} {local_time(record)[4:14]} {record.details.get('kind', 'note')}: "
             line, whole = _entry(seq, head, record.description, 240)
             lines.append((line + named, whole))
         return BriefingSection("Recent observations (decisions and fixes first, latest first)", share, lines)
