@@ -27,7 +27,7 @@ class Forgotten(MemoryFault):
 
 
 class StorageFull(MemoryFault):
-    """The disk has no room; nothing was written."""
+    """The disk is full; nothing was written."""
 
 
 class FolderUnusable(MemoryFault):

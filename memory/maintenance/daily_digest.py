@@ -52,12 +52,12 @@ class DailyDigest:
     def before_erasure(self, db: sqlite3.Connection, erased: Sequence[int]) -> None:
         """A digest keeps nothing outside its record."""
 
-    def remake(self, db: sqlite3.Connection, tainted: Collection[int]) -> set[int]:
+    def remake(self, db: sqlite3.Connection, affected: Collection[int]) -> set[int]:
         own = db.execute(
             f"SELECT ref FROM records WHERE seq IN {EACH} AND json_extract(details, '$.day') IS NOT NULL",
-            (each(tainted),),
+            (each(affected),),
         ).fetchall()
-        remade = (self._write(db, date.fromisoformat(ref.removeprefix(REF)), tainted) for (ref,) in own)
+        remade = (self._write(db, date.fromisoformat(ref.removeprefix(REF)), affected) for (ref,) in own)
         return set(filter(None, remade))
 
     def rewrite(self, db: sqlite3.Connection, day: date) -> None:

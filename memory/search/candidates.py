@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from memory.search.filters import FilteredRecords
 from memory.store.database import EACH, each
 
-# Evidence, from words or from pixels, is put on one scale on which this is where a match becomes strong.
+# Text and picture matches share one scale of confidence. From this value on, a match is strong.
 STRONG = 0.55
 COLUMNS = "seq, type, source, happened, project, session, speaker"
 
 
 @dataclass
 class Candidate:
-    """A record in the running. `passage` is its best; `alike` are those whose events or frames fold into it."""
+    """A record that may become a hit. `passage` is its best passage; `alike` are the passages that fold into it."""
 
     seq: int
     type: str
@@ -24,7 +24,7 @@ class Candidate:
     session: str | None
     speaker: str | None
     passage: int | None = None
-    evidence: float = 0
+    confidence: float = 0
     score: float = 0
     alike: list[int] = field(default_factory=list)
 
@@ -34,10 +34,12 @@ class Candidate:
 
     @property
     def strong(self) -> bool:
-        return self.evidence >= STRONG
+        return self.confidence >= STRONG
 
 
-def holders(scope: FilteredRecords, passages: Iterable[int], most_each: int) -> Iterator[tuple[int, str, Candidate]]:
+def records_with(
+    scope: FilteredRecords, passages: Iterable[int], limit_each: int
+) -> Iterator[tuple[int, str, Candidate]]:
     """Each passage and its kind with each record in scope that holds it: the latest stored, where there are many."""
     rows = scope.db.execute(
         f"""SELECT {COLUMNS}, passages.id AS passage, kind FROM passages CROSS JOIN records
@@ -45,6 +47,6 @@ def holders(scope: FilteredRecords, passages: Iterable[int], most_each: int) -> 
                 SELECT record FROM placements CROSS JOIN records ON seq = record
                 WHERE passage = passages.id AND {scope.condition} ORDER BY record DESC LIMIT ?
             )""",
-        (each(passages), *scope.parameters, most_each),
+        (each(passages), *scope.parameters, limit_each),
     )
     return ((row["passage"], row["kind"], Candidate.of(row)) for row in rows)

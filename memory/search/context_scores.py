@@ -1,4 +1,4 @@
-"""What stands around a memory counts too: the turns beside it, its conversation, its speaker and its date."""
+"""Scores from a memory's context: the turns beside it, its conversation, its speaker and its date."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,11 +12,11 @@ from memory.search.speakers import OWNER
 TO_LATER, TO_EARLIER = (0.35, 0.15), (0.3, 0.1)
 FROM_CONVERSATION = 0.4
 # What a matching turn usually gains from its neighbours, given to a memory that has none so that the two compare.
-ALONE = 0.3
+WITHOUT_NEIGHBOURS = 0.3
 NAMED_SPEAKER, NAMED_DATE = 0.4, 0.8
 # People tell of things in the days after they happen.
 FADE_SECONDS = 7 * 86_400
-SPREADING = 40
+MAX_TURNS_WITH_NEIGHBOURS = 40
 
 
 def rescore(scope: FilteredRecords, question: ParsedQuery, found: dict[int, Candidate]) -> None:
@@ -28,7 +28,7 @@ def rescore(scope: FilteredRecords, question: ParsedQuery, found: dict[int, Cand
     for rank, seq in enumerate(sorted(own, key=own.__getitem__, reverse=True)):
         if _is_a_turn(turn := found[seq]):
             conversations.setdefault((turn.project, turn.session), own[seq])
-            for neighbour, share in _neighbours(scope, turn) if rank < SPREADING else ():
+            for neighbour, share in _neighbours(scope, turn) if rank < MAX_TURNS_WITH_NEIGHBOURS else ():
                 found.setdefault(neighbour.seq, neighbour)
                 borrowed[neighbour.seq] += share * own[seq]
 
@@ -37,7 +37,7 @@ def rescore(scope: FilteredRecords, question: ParsedQuery, found: dict[int, Cand
         if _is_a_turn(candidate):
             score += borrowed[seq] + FROM_CONVERSATION * conversations[candidate.project, candidate.session]
         else:
-            score *= 1 + ALONE + FROM_CONVERSATION
+            score *= 1 + WITHOUT_NEIGHBOURS + FROM_CONVERSATION
         speaker = candidate.speaker or (OWNER if candidate.type == "note" else None)
         score += NAMED_SPEAKER * (speaker in question.speakers)
         candidate.score = score + NAMED_DATE * timeliness(question, candidate)

@@ -44,13 +44,13 @@ class HitBuilder:
         for (candidate, fold), record in zip(chosen, records, strict=True):
             matched = None if record.type in EVENT_TYPES else passages.get(candidate.passage)
             shown = snippet(matched or record.description or record.extracted_text or "", self._question)
-            hit = Hit(record, shown, candidate.score, candidate.evidence, candidate.strong, fold)
-            spot = None
+            hit = Hit(record, shown, candidate.score, candidate.confidence, candidate.strong, fold)
+            location = None
             if record.asset_path and matched:
-                spot = locations.of_text(db, candidate.seq, record.extracted_text or "", matched, self._question)
+                location = locations.of_text(db, candidate.seq, record.extracted_text or "", matched, self._question)
             elif record.asset_path and candidate.passage:
-                spot = locations.of_frame(db, candidate.seq, candidate.passage)
-            hits.append(replace(hit, where=locations.label(spot), seconds=spot.seconds) if spot else hit)
+                location = locations.of_frame(db, candidate.seq, candidate.passage)
+            hits.append(replace(hit, where=locations.label(location), seconds=location.seconds) if location else hit)
         return hits
 
     def _add(self, candidate: Candidate, replacing: tuple[int, ...]) -> None:
@@ -59,7 +59,7 @@ class HitBuilder:
         replacing = (*replacing, candidate.seq)
         for seq in links.successors(self._scope.db, candidate.seq):
             if seq not in replacing and len(replacing) < MAX_SUCCESSION and (successor := self._load(seq)):
-                self._add(replace(successor, score=candidate.score + 0.001, evidence=candidate.evidence), replacing)
+                self._add(replace(successor, score=candidate.score + 0.001, confidence=candidate.confidence), replacing)
         folded, fold = self._fold(candidate)
         self._chosen.setdefault(folded.seq, (folded, fold))
 
@@ -69,19 +69,21 @@ class HitBuilder:
         return Candidate.of(row) if row else None
 
     def _fold(self, candidate: Candidate) -> tuple[Candidate, Fold | None]:
-        """The latest of its kind stands for them all."""
+        """Repeats become one hit: the latest of them."""
         alike = [candidate.passage] if candidate.type in EVENT_TYPES and candidate.passage else candidate.alike
         if not alike:
             return candidate, None
-        kin = f"""FROM placements CROSS JOIN records ON seq = record
+        repeats = f"""FROM placements CROSS JOIN records ON seq = record
                   WHERE passage IN {EACH} AND type = ? AND source = ? AND {self._scope.condition}"""
         parameters = (each(alike), candidate.type, candidate.source, *self._scope.parameters)
         count, first, last = self._scope.db.execute(
-            f"SELECT count(*), min(happened), max(happened) {kin}", parameters
+            f"SELECT count(*), min(happened), max(happened) {repeats}", parameters
         ).fetchone()
         if count < MIN_FOLDED:
             return candidate, None
-        (latest,) = self._scope.db.execute(f"SELECT max(seq) {kin} AND happened = ?", (*parameters, last)).fetchone()
+        (latest,) = self._scope.db.execute(
+            f"SELECT max(seq) {repeats} AND happened = ?", (*parameters, last)
+        ).fetchone()
         self._folded |= {(candidate.type, passage) for passage in alike}
         fold = Fold(count, datetime.fromtimestamp(first, self._zone), datetime.fromtimestamp(last, self._zone))
         return replace(candidate, seq=latest), fold

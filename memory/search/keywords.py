@@ -1,4 +1,4 @@
-"""Passages that share terms with the query, or hold its very characters."""
+"""Passages that share terms with the query, or contain its exact text."""
 
 import math
 import re
@@ -12,7 +12,7 @@ from memory.store.database import EACH
 from memory.text.words import query_terms
 
 # Rarity is judged as if this many more passages existed, so that it means something in a nearly empty memory.
-IMAGINED_PASSAGES = 50
+PRIOR_PASSAGES = 50
 MAX_LITERAL_ROWS = 2000
 
 
@@ -31,13 +31,13 @@ class Overlaps:
     """
 
     def __init__(self, scope: FilteredRecords, terms: list[tuple[str, ...]]) -> None:
-        holders = [_holders(scope, group) for group in terms]
-        total = scope.passage_count + IMAGINED_PASSAGES
-        rarities = np.array([math.log(1 + (total - len(found) + 0.5) / (len(found) + 0.5)) for found in holders])
+        matches = [_passages_with(scope, group) for group in terms]
+        total = scope.passage_count + PRIOR_PASSAGES
+        rarities = np.array([math.log(1 + (total - len(found) + 0.5) / (len(found) + 0.5)) for found in matches])
         self._whole, self._length = float(rarities.sum()) or 1, float(np.linalg.norm(rarities)) or 1
         # Passage 0 does not exist, and stands for all that have no term.
-        self._passages, positions = np.unique(np.concatenate([[0], *holders]), return_inverse=True)
-        self._sums = np.bincount(positions, np.repeat([0.0, *rarities], [1, *map(len, holders)]))
+        self._passages, positions = np.unique(np.concatenate([[0], *matches]), return_inverse=True)
+        self._sums = np.bincount(positions, np.repeat([0.0, *rarities], [1, *map(len, matches)]))
 
     def of(self, passages: list[int]) -> dict[int, Overlap]:
         at = np.searchsorted(self._passages, passages, side="right") - 1
@@ -58,7 +58,7 @@ class Overlaps:
         return best[:most]
 
 
-def holding(scope: FilteredRecords, literal: str, most: int) -> dict[int, bool]:
+def containing(scope: FilteredRecords, literal: str, most: int) -> dict[int, bool]:
     """The passages in scope that hold this string, other than within a longer word; true where the case is right."""
     conditions, parameters = ["kind != 'picture'"], []
     if terms := query_terms(literal):
@@ -89,7 +89,7 @@ def pattern(literal: str) -> re.Pattern[str]:
     return re.compile(before + r"\s+".join(map(re.escape, literal.split())) + after)
 
 
-def _holders(scope: FilteredRecords, group: tuple[str, ...]) -> NDArray[np.int64]:
+def _passages_with(scope: FilteredRecords, group: tuple[str, ...]) -> NDArray[np.int64]:
     (listed,) = scope.db.execute(
         "SELECT group_concat(rowid) FROM passage_terms WHERE passage_terms MATCH ?", (_expression(group, "OR"),)
     ).fetchone()

@@ -40,7 +40,7 @@ class Matcher:
         self._query = query
         self._question = question
         self._wide = wide
-        self._most = max(CANDIDATES, query.limit + 1)
+        self._limit = max(CANDIDATES, query.limit + 1)
         self._by_example = False
         self.unavailable: list[str] = []
 
@@ -58,7 +58,7 @@ class Matcher:
 
     def texts(self, scope: FilteredRecords, also: FilteredRecords | None = None) -> dict[int, Candidate]:
         question = None if self._by_example or self._query.mode == "semantic" else self._question
-        most = max(self._most, MANY_CANDIDATES if self._wide else 0)
+        most = max(self._limit, MANY_CANDIDATES if self._wide else 0)
 
         def cosines_of(passages: list[int]) -> dict[int, float]:
             if self._text_vector is None:
@@ -72,21 +72,21 @@ class Matcher:
         if self._query.mode == "metadata" or not scope.has_pictures() or self._picture_vector is None:
             return {}
         model, limit = self._encoders.picture_model.name, self._query.limit
-        rivals = None
+        competing_labels = None
         if not self._by_example:
             with self._encoders.picture() as encoder:
-                rivals = encoder.vocabulary.vectors
-        cosines = nearest(scope, self._chroma, model, self._picture_vector, self._most)
-        found = picture_scores.gather(scope, cosines, rivals, limit + 1, limit * 2)
-        if len(cosines) >= self._most and self._needs_all_pictures(found):
+                competing_labels = encoder.vocabulary.vectors
+        cosines = nearest(scope, self._chroma, model, self._picture_vector, self._limit)
+        found = picture_scores.gather(scope, cosines, competing_labels, limit + 1, limit * 2)
+        if len(cosines) >= self._limit and self._needs_all_pictures(found):
             cosines = scan_all(scope, self._chroma, model, self._picture_vector, MANY_PICTURES)
-            found = picture_scores.gather(scope, cosines, rivals, limit + 1, limit * 2)
+            found = picture_scores.gather(scope, cosines, competing_labels, limit + 1, limit * 2)
         return found
 
     def _needs_all_pictures(self, found: dict[int, Candidate]) -> bool:
         strong = [candidate for candidate in found.values() if candidate.strong]
-        crowded = any(len(candidate.alike) > self._most // 4 for candidate in strong)
-        return crowded or (self._wide and len(strong) > self._most // 2)
+        is_one_scene = any(len(candidate.alike) > self._limit // 4 for candidate in strong)
+        return is_one_scene or (self._wide and len(strong) > self._limit // 2)
 
     def _nearest_texts(self, scope: FilteredRecords, most: int) -> dict[int, float]:
         if self._text_vector is None:

@@ -1,4 +1,4 @@
-"""A query taken apart: its terms, its literal strings, its dates, and what it wants to see."""
+"""Splits a query into terms, exact strings, dates, and the thing that it asks to see."""
 
 import re
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class ParsedQuery:
         return [term for group in self.terms for term in group]
 
 
-def read(text: str, now: datetime) -> ParsedQuery:
+def parse_query(text: str, now: datetime) -> ParsedQuery:
     text = " ".join(text.split())
     quotations = list(_QUOTED.finditer(text))
     times = [time for time in mentions(text, now) if not any(q.start() < time.start < q.end() for q in quotations)]
@@ -98,8 +98,8 @@ def _terms_and_meaning(subject: str, topic: str) -> tuple[list[tuple[str, ...]],
     # With more to go on, as in "the success rate of the build", the feeling is only a word.
     if not feeling or len(rest) > 1:
         return list(dict.fromkeys(map(forms_of, terms))), topic
-    kin = tuple(dict.fromkeys(words.terms(f"{feeling.names} {feeling.causes}")))
-    return [kin, *map(forms_of, rest)], f"{topic} {feeling.causes}"
+    synonyms = tuple(dict.fromkeys(words.terms(f"{feeling.names} {feeling.causes}")))
+    return [synonyms, *map(forms_of, rest)], f"{topic} {feeling.causes}"
 
 
 def _literals(text: str, quotations: list[re.Match[str]]) -> list[str]:

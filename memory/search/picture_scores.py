@@ -1,4 +1,4 @@
-"""Records by what they show."""
+"""Scores for pictures and video frames, by what they show."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,7 +9,7 @@ from PIL import Image
 
 from memory.models import PICTURE_MODEL, PictureEncoder
 from memory.models.picture import LOGIT_BIAS, LOGIT_SCALE
-from memory.search.candidates import STRONG, Candidate, holders
+from memory.search.candidates import STRONG, Candidate, records_with
 from memory.search.filters import FilteredRecords
 from memory.search.parse_query import caption_for
 from memory.vectors import vector_table
@@ -17,48 +17,56 @@ from memory.vectors.vector_table import Vector
 
 # A picture that is plainly of something else is a poor answer even at a fair logit, and a cluttered one that fits no
 # word well can be right at a low one. So a share of the picture's best everyday word counts against the query.
-RIVAL_IN_EVIDENCE, RIVAL_IN_RANK = 0.5, 0.3
+COMPETITOR_IN_CONFIDENCE, COMPETITOR_IN_RANK = 0.5, 0.3
 STRONG_CONTRAST = -2.7
-# Evidence for each unit of contrast. It falls fast below strong, so that idle pictures do not bury a weak note.
+# Confidence for each unit of contrast. It falls fast below strong, so that unrelated pictures rank below a weak note.
 SLOPE_ABOVE, SLOPE_BELOW = 0.04, 0.08
-USUAL_RIVAL = -2.7
-# For one picture against another: the cosine of two that are much alike, and evidence for each unit of cosine.
+USUAL_COMPETITOR = -2.7
+# For one picture against another: the cosine of two that are much alike, and confidence for each unit of cosine.
 STRONG_LIKENESS, LIKENESS_SLOPE = 0.72, 1.5
 # Frames fold when they look the same and answer the query alike: a desk with the mug is not the desk without it.
-SAME_SCENE, SAME_EVIDENCE = 0.94, 0.08
+SAME_SCENE, SAME_CONFIDENCE = 0.94, 0.08
 
 
 def gather(
-    scope: FilteredRecords, cosines: dict[int, float], rivals: Vector | None, most_each: int, scenes: int
+    scope: FilteredRecords, cosines: dict[int, float], competing_labels: Vector | None, limit_each: int, scenes: int
 ) -> dict[int, Candidate]:
-    """`rivals` are the vocabulary's vectors for a query in words, and None for a query that is itself a picture."""
+    """`competing_labels` are the vocabulary's vectors, or None for a query that is itself a picture."""
     passages, matrix = vector_table.of_passages(scope.db, PICTURE_MODEL.name, cosines)
     if not passages:
         return {}
     nearness = np.array([cosines[passage] for passage in passages])
-    if rivals is None:
-        evidence = scores = STRONG + (nearness - STRONG_LIKENESS) * LIKENESS_SLOPE
+    if competing_labels is None:
+        confidence = scores = STRONG + (nearness - STRONG_LIKENESS) * LIKENESS_SLOPE
     else:
-        logits, rival = _logits(nearness), _logits((matrix @ rivals.T).max(axis=1))
-        evidence = _on_the_scale(logits - RIVAL_IN_EVIDENCE * rival)
-        scores = _on_the_scale(logits - RIVAL_IN_RANK * rival - (RIVAL_IN_EVIDENCE - RIVAL_IN_RANK) * USUAL_RIVAL)
+        logits, competitor = _logits(nearness), _logits((matrix @ competing_labels.T).max(axis=1))
+        confidence = _as_confidence(logits - COMPETITOR_IN_CONFIDENCE * competitor)
+        scores = _as_confidence(
+            logits
+            - COMPETITOR_IN_RANK * competitor
+            - (COMPETITOR_IN_CONFIDENCE - COMPETITOR_IN_RANK) * USUAL_COMPETITOR
+        )
 
     row_of = {passage: row for row, passage in enumerate(passages)}
     found: dict[int, Candidate] = {}
     from_camera = np.zeros(len(passages), bool)
-    for passage, _, holder in sorted(holders(scope, passages, most_each), key=lambda held: -scores[row_of[held[0]]]):
+    for passage, _, record in sorted(
+        records_with(scope, passages, limit_each), key=lambda held: -scores[row_of[held[0]]]
+    ):
         row = row_of[passage]
-        holder.passage, holder.evidence, holder.score = passage, float(evidence[row]), float(scores[row])
-        found.setdefault(holder.seq, holder)
-        from_camera[row] |= holder.source == "camera"
+        record.passage, record.confidence, record.score = passage, float(confidence[row]), float(scores[row])
+        found.setdefault(record.seq, record)
+        from_camera[row] |= record.source == "camera"
 
     scene_of: dict[int, list[int]] = {}
     for row in np.argsort(-scores):
         if from_camera[row] and (scenes := scenes - 1) >= 0:
             alike = (
-                from_camera & (matrix @ matrix[row] >= SAME_SCENE) & (abs(evidence - evidence[row]) <= SAME_EVIDENCE)
+                from_camera
+                & (matrix @ matrix[row] >= SAME_SCENE)
+                & (abs(confidence - confidence[row]) <= SAME_CONFIDENCE)
             )
-            alike &= (evidence >= STRONG) == (evidence[row] >= STRONG)
+            alike &= (confidence >= STRONG) == (confidence[row] >= STRONG)
             scene = [passages[other] for other in np.flatnonzero(alike)]
             scene_of |= dict.fromkeys(scene, scene)
             from_camera &= ~alike
@@ -71,8 +79,8 @@ def gather(
 def contrasts(encoder: PictureEncoder, images: Sequence[Image.Image], phrases: Sequence[str]) -> Vector:
     matrix = np.array([encoder.picture(image) for image in images])
     asked = np.array([_asked(encoder, phrase) for phrase in phrases])
-    rival = (matrix @ encoder.vocabulary.vectors.T).max(axis=1, keepdims=True)
-    return np.asarray(_logits(matrix @ asked.T) - RIVAL_IN_EVIDENCE * _logits(rival))
+    competitor = (matrix @ encoder.vocabulary.vectors.T).max(axis=1, keepdims=True)
+    return np.asarray(_logits(matrix @ asked.T) - COMPETITOR_IN_CONFIDENCE * _logits(competitor))
 
 
 @lru_cache(maxsize=64)
@@ -84,6 +92,6 @@ def _logits(cosines: Vector) -> Vector:
     return LOGIT_SCALE * cosines + LOGIT_BIAS
 
 
-def _on_the_scale(contrast: NDArray[np.floating]) -> Vector:
+def _as_confidence(contrast: NDArray[np.floating]) -> Vector:
     margin = contrast - STRONG_CONTRAST
     return np.asarray(STRONG + margin * np.where(margin > 0, SLOPE_ABOVE, SLOPE_BELOW))

@@ -39,7 +39,7 @@ class Query(Filters):
 
 
 class PagedQuery(Query):
-    """A search by someone who scrolls. `before` is the `cursor` of the last record seen."""
+    """A search that is read a page at a time. `before` is the `cursor` of the last record seen."""
 
     pinned: bool | None = None
     before: str | None = Field(default=None, max_length=4096, pattern=r"^-?[0-9]{1,12}\.[0-9]{6}~.+$")
@@ -51,7 +51,7 @@ class PagedQuery(Query):
 
 @dataclass(frozen=True)
 class Fold:
-    """Like events or near-identical frames that one line stands for."""
+    """Repeated events or near-identical frames, shown as one line."""
 
     count: int
     first: datetime
@@ -65,12 +65,12 @@ class Fold:
 
 @dataclass(frozen=True)
 class Hit:
-    """`evidence` is how well the memory itself answers, whatever stands around it; `strong` is drawn from it."""
+    """`confidence` is how well the memory itself matches, without its neighbours; it decides `strong`."""
 
     record: Record
     snippet: str
     score: float = 0
-    evidence: float = 1
+    confidence: float = 1
     strong: bool = True
     fold: Fold | None = None
     where: str | None = None

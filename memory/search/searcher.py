@@ -13,7 +13,7 @@ from memory.search.candidates import STRONG, Candidate
 from memory.search.filters import FilteredRecords
 from memory.search.hits import HitBuilder
 from memory.search.matcher import Matcher
-from memory.search.parse_query import ParsedQuery, read
+from memory.search.parse_query import ParsedQuery, parse_query
 from memory.search.query import Answer, Hit, Query
 from memory.search.snippets import SNIPPET_CHARACTERS
 from memory.settings import MemorySettings
@@ -40,7 +40,7 @@ class Searcher:
         self._database = database
         self._encoders = encoders
         self._chroma = chroma
-        self._turns = threading.BoundedSemaphore(BY_MEANING_AT_ONCE)
+        self._slots = threading.BoundedSemaphore(BY_MEANING_AT_ONCE)
 
     def search(self, query: Query, now: datetime, only: tuple[str, ...] = ()) -> Answer:
         """`only` is a further condition on `records`, followed by its parameters.
@@ -50,14 +50,14 @@ class Searcher:
         if query.like and query.query.strip():
             raise BadInput("give a query or like, not both")
         by_meaning = query.mode != "metadata" and (query.like or query.query.strip())
-        with self._turns if by_meaning else nullcontext(), self._database.read() as db:
+        with self._slots if by_meaning else nullcontext(), self._database.read() as db:
             scope = FilteredRecords(db, query, now, self._settings.place)
             (unindexed,) = db.execute(
                 f"SELECT count(DISTINCT record) FROM jobs WHERE failed = 0 AND {jobs.FOR_SEARCH}"
             ).fetchone()
-            question = speakers.recognise(scope, read(query.query, now))
+            question = speakers.recognise(scope, parse_query(query.query, now))
             if query.since or query.until or query.at:
-                question = replace(question, times=[], spans=[])  # The filter has the last word.
+                question = replace(question, times=[], spans=[])  # A filter overrides time words.
             dated = scope.during(question.spans) if question.spans else None
             if dated and not dated.newest(1):
                 dated = None
@@ -92,7 +92,7 @@ class Searcher:
         texts = matcher.texts(confined or scope, also=None if confined else dated)
         pictures = matcher.pictures(confined or scope)
         if confined:
-            texts = _saying_the_time(scope, matcher, question) | texts
+            texts = _hits_with_the_time_words(scope, matcher, question) | texts
         elif dated:
             pictures = matcher.pictures(dated) | pictures
         texts.pop(example or 0, None)
@@ -113,23 +113,25 @@ class Searcher:
         return hits, [*_time_notes(question, dated), *matcher.unavailable]
 
 
-def _saying_the_time(scope: FilteredRecords, matcher: Matcher, question: ParsedQuery) -> dict[int, Candidate]:
+def _hits_with_the_time_words(scope: FilteredRecords, matcher: Matcher, question: ParsedQuery) -> dict[int, Candidate]:
     """Strong hits from other days that use the time words themselves, as "dentist on Tuesday" does."""
     said = {
         passage
         for time in question.times
-        for passage in keywords.holding(scope, question.text[time.start : time.end].strip(), keywords.MAX_LITERAL_ROWS)
+        for passage in keywords.containing(
+            scope, question.text[time.start : time.end].strip(), keywords.MAX_LITERAL_ROWS
+        )
     }
     found = matcher.texts(scope) if said else {}
-    return {seq: hit for seq, hit in found.items() if hit.passage in said and hit.evidence >= 2 * STRONG}
+    return {seq: hit for seq, hit in found.items() if hit.passage in said and hit.confidence >= 2 * STRONG}
 
 
 def _merge(texts: dict[int, Candidate], pictures: dict[int, Candidate], question: ParsedQuery) -> list[Candidate]:
-    """Texts keep their order, and are scaled so that the first stands where the best evidence among them does."""
+    """Texts keep their order, and are scaled so that the first scores the best confidence among them."""
     best_score = max((candidate.score for candidate in texts.values()), default=0) or 1
-    best_evidence = max((candidate.evidence for candidate in texts.values()), default=0)
+    best_confidence = max((candidate.confidence for candidate in texts.values()), default=0)
     for candidate in texts.values():
-        candidate.score *= max(best_evidence, 0.01) / best_score
+        candidate.score *= max(best_confidence, 0.01) / best_score
     merged = dict(texts)
     for seq, picture in pictures.items():
         if picture.strong:
@@ -137,7 +139,7 @@ def _merge(texts: dict[int, Candidate], pictures: dict[int, Candidate], question
             picture.score += PICTURE_OF_THE_DATE * context_scores.timeliness(question, picture)
         text = merged.get(seq)
         merged[seq] = picture if not text or picture.score > text.score else text
-        merged[seq].evidence = max(picture.evidence, text.evidence if text else picture.evidence)
+        merged[seq].confidence = max(picture.confidence, text.confidence if text else picture.confidence)
     return sorted(
         merged.values(), key=lambda candidate: (candidate.score, candidate.happened, candidate.seq), reverse=True
     )

@@ -21,7 +21,7 @@ WITH RECURSIVE names (name) AS (
 
 
 def recognise(scope: FilteredRecords, question: ParsedQuery) -> ParsedQuery:
-    """Notes who is named, and takes the name out of the meaning, where it would draw every greeting that has it."""
+    """Notes who is named, and takes the name out of the meaning, where it would match every greeting by name."""
     asked = {fold(word) for word in _NAME.findall(question.text)}
     has_spoken = f"SELECT 1 FROM records INDEXED BY records_by_speaker WHERE speaker = ? AND {scope.condition}"
     named = {

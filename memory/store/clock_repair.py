@@ -34,14 +34,14 @@ class ClockRepair:
         self._boot = clock.boot() or secrets.token_hex(8)
 
     def stamp(self, db: sqlite3.Connection) -> tuple[float, bool]:
-        """The time for a new row and whether it can be trusted, after mending earlier rows if need be."""
+        """The time for a new row and whether it can be trusted, after correcting earlier rows if need be."""
         now, trusted = self.clock.now(), self.clock.is_trusted()
         offset = now - self.clock.uptime()
         span = self._span(db)
-        if span and self._holds(span, offset, trusted):
+        if span and self._is_unchanged(span, offset, trusted):
             return now, trusted
         if span:
-            self._mend(db, span, offset - span.offset, trusted)
+            self._repair(db, span, offset - span.offset, trusted)
         if span and not span.trusted and not trusted:
             span.offset = offset
         else:
@@ -54,7 +54,7 @@ class ClockRepair:
         """Notices a jump while nothing is being stored."""
         with self._database.read() as db:
             span = self._span(db)
-        if span and not self._holds(span, self.clock.now() - self.clock.uptime(), self.clock.is_trusted()):
+        if span and not self._is_unchanged(span, self.clock.now() - self.clock.uptime(), self.clock.is_trusted()):
             with self._database.write() as db:
                 self.stamp(db)
 
@@ -63,11 +63,11 @@ class ClockRepair:
         return Span(**saved) if saved and saved["boot"] == self._boot else None
 
     @staticmethod
-    def _holds(span: Span, offset: float, trusted: bool) -> bool:
+    def _is_unchanged(span: Span, offset: float, trusted: bool) -> bool:
         return abs(offset - span.offset) < JUMP_SECONDS and span.trusted == trusted
 
     @staticmethod
-    def _mend(db: sqlite3.Connection, span: Span, jump: float, trusted: bool) -> None:
+    def _repair(db: sqlite3.Connection, span: Span, jump: float, trusted: bool) -> None:
         db.execute("UPDATE reminders SET due = due + ? WHERE is_a_delay AND record > ?", (jump, span.last_record))
         # A record whose two times are equal got its timestamp from this clock, not from its caller.
         if not span.trusted:

@@ -27,7 +27,7 @@ DAMAGED = (
     "rest with `engram restore --merge FILE`. Suspect the SD card."
 )
 BUSY_SECONDS = 30
-SPELLS, SPELL_MILLISECONDS = 30, 1000
+CHECKPOINT_ATTEMPTS, CHECKPOINT_MILLISECONDS = 30, 1000
 
 
 class Database:
@@ -91,7 +91,7 @@ class Database:
     def frozen(self) -> Iterator[sqlite3.Connection]:
         """A reader for whose life the file itself is whole and does not change, and can be copied with `chunks`.
 
-        Writes go on into the log, since SQLite moves nothing from there past a reader. So a backup needs no room.
+        Writes go on into the log, since SQLite moves nothing from there past a reader. So a backup needs no space.
         """
         with self.read() as db:
             with self._log_emptied() as is_empty:
@@ -125,7 +125,7 @@ class Database:
         with self.write() as db:
             # Before SQLite 3.42, the full-text index keeps deleted terms until its segments are merged.
             db.execute("INSERT INTO passage_terms (passage_terms) VALUES ('optimize')")
-            set_meta(db, "needs_scrub", "of the log")  # An erasure from here on asks afresh, and is not ticked off.
+            set_meta(db, "needs_scrub", "of the log")  # An erasure from here on sets the mark again, so it is not lost.
         with self._log_emptied() as is_empty:
             if is_empty:
                 with self.write(synced=False) as db:
@@ -143,16 +143,16 @@ class Database:
     def _log_emptied(self) -> Iterator[bool]:
         """Holds off writes, and says whether all of the log has been moved into the file.
 
-        That waits for readers. It does so in short spells, so that a long read does not hold up every write.
+        That waits for readers. It does so in short attempts, so that a long read does not hold up every write.
         """
-        for spell in range(1, SPELLS + 1):
+        for attempt in range(1, CHECKPOINT_ATTEMPTS + 1):
             with self.write_lock:
-                self._writer.execute(f"PRAGMA busy_timeout = {SPELL_MILLISECONDS}")
+                self._writer.execute(f"PRAGMA busy_timeout = {CHECKPOINT_MILLISECONDS}")
                 try:
                     busy = self._is_frozen or self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
                 finally:
                     self._writer.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
-                if not busy or self._is_frozen or spell == SPELLS:
+                if not busy or self._is_frozen or attempt == CHECKPOINT_ATTEMPTS:
                     yield not busy
                     return
             time.sleep(0.1)

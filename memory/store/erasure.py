@@ -11,13 +11,13 @@ from memory.store.database import EACH, Database, each, get_meta, set_meta
 
 
 class DerivedRecords(Protocol):
-    """Makes records from others, and names those in `sources`. It is called within the erasure's transaction."""
+    """Whatever makes records from other records. It is called within the erasure's transaction."""
 
     def before_erasure(self, db: sqlite3.Connection, erased: Sequence[int]) -> None:
-        """Drops whatever it keeps of these outside the records."""
+        """Drops any copies of these records that it keeps outside the `records` table."""
 
-    def remake(self, db: sqlite3.Connection, tainted: Collection[int]) -> set[int]:
-        """Makes its own among these again from what is left, and returns them. The rest are deleted."""
+    def remake(self, db: sqlite3.Connection, affected: Collection[int]) -> set[int]:
+        """Rewrites its own `affected` records from what is left, and returns them. The rest are deleted."""
 
 
 class Eraser:
@@ -47,13 +47,13 @@ class Eraser:
 
     def _delete(self, db: sqlite3.Connection, seqs: Sequence[int]) -> None:
         """With all that was derived from them, except what is made again without them."""
-        tainted = provenance.derived_from(db, seqs)
+        affected = provenance.derived_from(db, seqs)
         for deriver in self.derivers:
             deriver.before_erasure(db, seqs)
         db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(seqs),))
         for deriver in self.derivers:
-            tainted -= deriver.remake(db, tainted)
-        db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(tainted),))
+            affected -= deriver.remake(db, affected)
+        db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(affected),))
 
     def finish(self) -> None:
         """Removes the last traces, also those of an erasure that a crash cut short."""

@@ -1,4 +1,4 @@
-"""The durable queue of what is stored but not yet understood."""
+"""The durable queue of background jobs on stored records: reading, describing and embedding."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ RETRY_SECONDS = (2, 10, 60)
 # is quick, and then for its words.
 PREVIEW, READ, OCR, LISTEN = "preview", "read", "ocr", "listen"
 DESCRIBE, VISION = "describe", "vision"
-# A condition on `jobs`: without these, a record is not yet all that it will be to a search.
+# A condition on `jobs`: while one of these waits, the record is not fully searchable.
 FOR_SEARCH = f"kind NOT IN ('{DESCRIBE}', '{VISION}')"
 
 
@@ -32,7 +32,7 @@ class Job:
 
 
 def enqueue(db: sqlite3.Connection, record: int, kind: str, urgency: Urgency) -> None:
-    # Replacing gives a new id, so a run that began before the record changed cannot tick this one off.
+    # Replacing gives a new id, so a run that began before the record changed cannot mark this one as done.
     db.execute("INSERT OR REPLACE INTO jobs (record, kind, urgency) VALUES (?, ?, ?)", (record, kind, urgency))
 
 

@@ -46,7 +46,7 @@ def cut(text: str, spots: Sequence[Location] = ()) -> list[str]:
     """No passage runs from one page or slide into the next."""
     starts = [spot.start for spot in spots[1:] if spot.seconds is None and spot.label]
     parts = [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
-    return [passage for part in parts for passage in (*passages.split(part), *passages.asides(part))]
+    return [passage for part in parts for passage in (*passages.split(part), *passages.outlier_sentences(part))]
 
 
 def keywords(text: str) -> str:
@@ -72,7 +72,7 @@ def _passages_of(db: sqlite3.Connection, seq: int, prepared: Mapping[str, str] |
     if record["type"] in EVENT_TYPES:
         # Events that differ only in their figures share a passage, and so fold into one line.
         description, figures = _FIGURE.sub("", description), _FIGURE.findall(description)
-    # A guess from the pixels is no evidence beside the pixels, and words for each capture would keep them from folding.
+    # A description guessed from the pixels adds nothing to them, and would keep repeated captures from folding.
     if not description and record["ingested"] and record["describer"] in (Describer.TITLE, Describer.VISION):
         description = record["generated_description"]
     found = [(TEXT, passage) for passage in cut(description)]

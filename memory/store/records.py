@@ -27,7 +27,7 @@ FRESH_BATCH = 10
 
 @dataclass(frozen=True)
 class SensorContext:
-    """What the daemon knows of a memory's moment, and no request may claim."""
+    """What the body knew when a memory was made. No request can set it."""
 
     simulated: bool = False
     details: Mapping[str, Any] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""The one rule that deletes by itself, if the owner has set it: old watch frames are thinned."""
+"""The one rule that deletes by itself, if the owner has set it: old periodic camera frames are thinned out."""
 
 import sqlite3
 

@@ -8,7 +8,7 @@ from memory.text.words import telling_terms
 PASSAGE_CHARACTERS = 700
 OVERLAP_CHARACTERS = 120
 LONG_CHARACTERS = 3000
-ASIDE_TERMS, ASIDE_NOVELTY = 3, 0.66
+OUTLIER_TERMS, OUTLIER_NOVELTY = 3, 0.66
 # From the best place to cut to the worst.
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"[.!?]\s|[。！？]|\n", r"\s")]
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?=\S))+[.!?。！？]?")
@@ -27,8 +27,8 @@ def split(text: str) -> list[str]:
     return [passage for passage in map(str.strip, passages) if passage]
 
 
-def asides(text: str) -> list[str]:
-    """Sentences of a long text that are about nothing else in it, and would drown in their passage's vector."""
+def outlier_sentences(text: str) -> list[str]:
+    """Sentences of a long text on another subject than the rest, which their passage's vector would miss."""
     if len(text) < LONG_CHARACTERS:
         return []
     sentences = [(sentence, telling_terms(sentence)) for sentence in _SENTENCE.findall(text)]
@@ -36,10 +36,10 @@ def asides(text: str) -> list[str]:
     novelty = {
         sentence.strip(): sum(uses[term] == 1 and term.isalpha() for term in terms) / len(terms)
         for sentence, terms in sentences
-        if len(terms) >= ASIDE_TERMS and len(sentence) < PASSAGE_CHARACTERS // 2
+        if len(terms) >= OUTLIER_TERMS and len(sentence) < PASSAGE_CHARACTERS // 2
     }
     most_novel = sorted(novelty, key=novelty.__getitem__, reverse=True)[: len(text) // LONG_CHARACTERS]
-    return [sentence for sentence in most_novel if novelty[sentence] >= ASIDE_NOVELTY]
+    return [sentence for sentence in most_novel if novelty[sentence] >= OUTLIER_NOVELTY]
 
 
 def _last_break(text: str, earliest: int, latest: int) -> int:

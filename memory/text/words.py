@@ -44,14 +44,14 @@ def terms(text: str) -> list[str]:
 
 def query_terms(query: str) -> list[str]:
     """The distinct terms worth looking for. Stop words count only when there is nothing else."""
-    telling: list[str] = []
+    content: list[str] = []
     common: list[str] = []
     for run, word in _WORD.findall(fold(query)):
         if run:
-            telling.extend(_pairs(run) or [run])
+            content.extend(_pairs(run) or [run])
         else:
-            (common if word in STOP_WORDS else telling).append(_stem(word))
-    return list(dict.fromkeys(telling or common))
+            (common if word in STOP_WORDS else content).append(_stem(word))
+    return list(dict.fromkeys(content or common))
 
 
 def telling_terms(text: str) -> set[str]:

@@ -1,4 +1,4 @@
-"""The room's climate over a period: its extremes, its mean, and its course. Nothing is made up for a gap."""
+"""The room's climate over a period: its extremes, its mean, and a series to plot. Nothing is made up for a gap."""
 
 import math
 import sqlite3

@@ -1,4 +1,4 @@
-"""What Claude is doing, for the ring. A hook only leaves a note, and the herald carries it at once or never."""
+"""What Claude is doing, for the ring. A hook only writes a file; `activity_reporter` sends it."""
 
 import os
 import time
@@ -27,7 +27,7 @@ def report(payload: Json) -> None:
     )
     if not activity:
         return
-    note = {
+    update = {
         "session": identifier(text_at(payload, "session_id")),
         "activity": "idle" if payload.get("is_interrupt") else activity,
         "at": time.time(),
@@ -35,18 +35,18 @@ def report(payload: Json) -> None:
         "by_agent": bool(text_at(payload, "agent_id")),
         "transcript": text_at(payload, "transcript_path"),
     }
-    state.write(note, FOLDER, state.next_name())
+    state.write(update, FOLDER, state.next_name())
 
 
-def send_for_herald() -> None:
-    """Starts the process that tells the daemon, if there is a note and none is at work."""
+def start_reporter() -> None:
+    """Starts the process that tells the daemon, if an update waits and none is running."""
     if not state.listing(FOLDER):
         return
-    with herald_lock() as free:
+    with reporter_lock() as free:
         if not free:
             return
     processes.start("activity_reporter")
 
 
-def herald_lock() -> AbstractContextManager[bool]:
+def reporter_lock() -> AbstractContextManager[bool]:
     return state.lock(state.for_this_daemon("herald.lock"))

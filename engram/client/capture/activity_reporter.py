@@ -51,71 +51,71 @@ class ActivityReporter:
 
     def step(self) -> bool:
         """Whether there is reason to stay."""
-        latest = {note.session: self._follow(note) for note in _take_notes()}
-        for note in latest.values():
-            if note.age < STALE_SECONDS:
-                _tell(note)
-        for note in list(self.turns.values()):
-            if _was_interrupted(note):
-                note.activity = "idle"
-                _tell(note)
-            if not note.lasts:
-                del self.turns[note.session]
-            elif note.activity == "thinking" and abs(time.time() - note.told_at) >= RENEW_SECONDS:
-                _tell(note)
+        latest = {update.session: self._follow(update) for update in _take_updates()}
+        for update in latest.values():
+            if update.age < STALE_SECONDS:
+                _tell(update)
+        for update in list(self.turns.values()):
+            if _was_interrupted(update):
+                update.activity = "idle"
+                _tell(update)
+            if not update.lasts:
+                del self.turns[update.session]
+            elif update.activity == "thinking" and abs(time.time() - update.told_at) >= RENEW_SECONDS:
+                _tell(update)
         return bool(latest or self.turns)
 
-    def _follow(self, note: ActivityUpdate) -> ActivityUpdate:
-        if not (note.by_agent and note.claude) or note.session in self.turns:
-            self.turns[note.session] = note
-            if not note.lasts:
-                del self.turns[note.session]
-        elif note.activity == "thinking":  # A subagent that works on after the turn, whose end no Stop will tell.
-            note.activity = "idle"
-        return note
+    def _follow(self, update: ActivityUpdate) -> ActivityUpdate:
+        if not (update.by_agent and update.claude) or update.session in self.turns:
+            self.turns[update.session] = update
+            if not update.lasts:
+                del self.turns[update.session]
+        elif update.activity == "thinking":  # A subagent that works on after the turn, whose end no Stop will tell.
+            update.activity = "idle"
+        return update
 
 
 def run() -> None:
-    herald = ActivityReporter()
+    reporter = ActivityReporter()
     # Looked at again once the lock is free, because a hook that found it taken started nobody.
     while state.listing(activity.FOLDER):
-        with activity.herald_lock() as mine:
+        with activity.reporter_lock() as mine:
             if not mine:
                 return
             leave_at = time.monotonic() + LINGER_SECONDS
             while time.monotonic() < leave_at:
                 time.sleep(LOOK_SECONDS)
-                if herald.step():
+                if reporter.step():
                     leave_at = time.monotonic() + LINGER_SECONDS
 
 
-def _take_notes() -> list[ActivityUpdate]:
-    notes = []
+def _take_updates() -> list[ActivityUpdate]:
+    updates = []
     for name in state.listing(activity.FOLDER):
         with suppress(TypeError):
-            notes.append(ActivityUpdate(**state.read(activity.FOLDER, name)))
+            updates.append(ActivityUpdate(**state.read(activity.FOLDER, name)))
         state.path(activity.FOLDER, name).unlink(missing_ok=True)
-    return notes
+    return updates
 
 
-def _tell(note: ActivityUpdate) -> None:
-    note.told_at = time.time()
+def _tell(update: ActivityUpdate) -> None:
+    update.told_at = time.time()
     with suppress(Failure, OSError):
-        if daemon := spool_sender.at_hand():
-            daemon.post(ROUTE, {"session": note.session, "activity": note.activity}, seconds=ANSWER_SECONDS)
+        if daemon := spool_sender.running_daemon():
+            daemon.post(ROUTE, {"session": update.session, "activity": update.activity}, seconds=ANSWER_SECONDS)
 
 
-def _was_interrupted(note: ActivityUpdate) -> bool:
+def _was_interrupted(update: ActivityUpdate) -> bool:
     try:
-        if (size := Path(note.transcript).stat().st_size) == note.transcript_bytes:
+        if (size := Path(update.transcript).stat().st_size) == update.transcript_bytes:
             return False
-        note.transcript_bytes = size
-        with Path(note.transcript).open("rb") as file:
+        update.transcript_bytes = size
+        with Path(update.transcript).open("rb") as file:
             file.seek(-min(size, TAIL_BYTES), os.SEEK_END)
             lines = file.read().splitlines()
     except (OSError, ValueError):
         return False
-    return any(_interrupts(line, note.at) for line in lines if INTERRUPTED.encode() in line)
+    return any(_interrupts(line, update.at) for line in lines if INTERRUPTED.encode() in line)
 
 
 def _interrupts(line: bytes, after: float) -> bool:

@@ -30,7 +30,7 @@ def control(action: str, folder: str | None) -> tuple[Json, str]:
     lines += [f"Excluded: {one['name']} ({one['folder']})" for one in rules.excluded]
     if waiting:
         lines.append(f"Waiting for the daemon: {waiting:,}. {reason or ''}".strip())
-        spool.send_for_courier()
+        spool.start_sender()
     return {"paused": rules.paused, "excluded": rules.excluded, "waiting": waiting, "outage": reason}, "\n".join(lines)
 
 

@@ -8,7 +8,7 @@ MAX_PAUSE_SECONDS = 10.0
 # A refusal that comes faster than this costs nothing to ask for again.
 PROMPT_REFUSAL_SECONDS = 0.25
 # The daemon understood and will never take it. Any other refusal may pass: a token, a version, a full disk.
-HOPELESS = (400, 413, 415, 422)
+PERMANENT = (400, 413, 415, 422)
 
 
 def note(reason: str, waited: float, *, refused: bool = False) -> None:

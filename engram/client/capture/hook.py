@@ -49,8 +49,8 @@ class Hook:
         self.turn = TurnEvents(self.session, project.root(self.cwd, opened_in), self.prompt_id, self.text("agent_id"))
         self.rules = PrivacyRules()
         self.excluded = self.is_excluded_by(self.rules)
-        self.barred = self.excluded or self.rules.paused
-        self.discretion = CaptureFilter.load(self.session)
+        self.blocked = self.excluded or self.rules.paused
+        self.filter = CaptureFilter.load(self.session)
 
     def text(self, key: str) -> str:
         return text_at(self.payload, key)
@@ -59,12 +59,12 @@ class Hook:
         return rules.excludes(self.cwd) or rules.excludes(self.opened_in or self.cwd)
 
     @property
-    def waiters_claim(self) -> tuple[str, str]:
+    def listener_file(self) -> tuple[str, str]:
         return "waiters", state.file_name(self.session)
 
     @property
     def silent(self) -> bool:
-        return self.barred or self.discretion.hides(self.prompt_id)
+        return self.blocked or self.filter.hides(self.prompt_id)
 
     def files(self, paths: list[Path], source: str, detail: str = "") -> list[Json]:
         shared = {"source": source, "detail": detail, "root": str(self.turn.root), "turn": self.turn.fields}
@@ -74,10 +74,10 @@ class Hook:
         entry: Json = {"events": found}
         if self.silent:
             # That a conversation ended or was compacted gives nothing away.
-            entry["events"] = [] if self.barred else [one for one in found if one["kind"] in ("compacting", "end")]
-            if self.barred and not self.discretion.withheld:
-                self.discretion.withheld = True
-                self.discretion.save(self.session)
+            entry["events"] = [] if self.blocked else [one for one in found if one["kind"] in ("compacting", "end")]
+            if self.blocked and not self.filter.withheld:
+                self.filter.withheld = True
+                self.filter.save(self.session)
         else:
             entry["files"] = list(files)
             if asides and self.prompt_id and self.text("transcript_path"):
@@ -111,12 +111,12 @@ def session_start(hook: Hook) -> str | None:
 
 
 def prompt_submitted(hook: Hook) -> str | None:
-    state.remove(*hook.waiters_claim)
+    state.remove(*hook.listener_file)
     prompt = hook.text("prompt")
     by_owner = events.is_the_owners(prompt)
-    hook.discretion.begin(hook.prompt_id, prompt, by_owner=by_owner, barred=hook.rules.paused)
-    hook.discretion.withheld |= hook.excluded
-    hook.discretion.save(hook.session)
+    hook.filter.begin(hook.prompt_id, prompt, by_owner=by_owner, blocked=hook.rules.paused)
+    hook.filter.withheld |= hook.excluded
+    hook.filter.save(hook.session)
     text = ""  # A prompt that is not kept asks too, with no words, for the events that wait.
     if by_owner and not hook.silent:
         said = hook.turn.said("prompt", prompt)
@@ -155,7 +155,7 @@ def compacting(hook: Hook) -> None:
 
 
 def compacted(hook: Hook) -> None:
-    if not hook.discretion.withheld:
+    if not hook.filter.withheld:
         hook.keep(hook.turn.compacted(hook.text("compact_summary")))
 
 
@@ -164,7 +164,7 @@ def only_shown(_: Hook) -> None:
 
 
 def session_end(hook: Hook) -> None:
-    state.remove(*hook.waiters_claim)
+    state.remove(*hook.listener_file)
     hook.keep([hook.turn.event("end")], asides=True)
 
 
@@ -195,7 +195,7 @@ def handle(payload: Json) -> Json:
             with suppress(OSError):
                 activity.report(payload)
                 if name == "UserPromptSubmit":  # The ring does not wait for the recall.
-                    activity.send_for_herald()
+                    activity.start_reporter()
         context = HANDLERS[name](hook)
     except (Failure, OSError) as error:
         return {"systemMessage": f"Engram cannot capture this conversation: {error}"} if name == "SessionStart" else {}
@@ -206,7 +206,7 @@ def handle(payload: Json) -> Json:
 
 
 def wait(payload: Json) -> int:
-    # A headless run would not exit until the waiter did, and a compaction may come in the middle of a turn.
+    # A headless run would not exit until the listener did, and a compaction may come in the middle of a turn.
     if processes.entrypoint() != "cli" or not text_at(payload, "session_id") or payload.get("source") == "compact":
         return 0
     if (hook := Hook(payload)).excluded:
@@ -216,7 +216,7 @@ def wait(payload: Json) -> int:
     gc.enable()
     # What already waits at a start belongs in the start context, which costs no turn.
     head_start = 2 * WAIT_SECONDS if hook.text("hook_event_name") == "SessionStart" else 0
-    return WakeListener(hook.waiters_claim, lambda: not hook.is_excluded_by(PrivacyRules())).wait(head_start)
+    return WakeListener(hook.listener_file, lambda: not hook.is_excluded_by(PrivacyRules())).wait(head_start)
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -233,9 +233,9 @@ def main(arguments: Sequence[str]) -> int:
                 output.write(json.dumps(answer).encode() + b"\n")
         # Last, since a process that is starting takes the processor from this one.
         if spool.waiting():
-            spool.send_for_courier()
+            spool.start_sender()
         if payload.get("hook_event_name") != "UserPromptSubmit":
-            activity.send_for_herald()
+            activity.start_reporter()
     except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
         with suppress(OSError):  # Only its kind: the message could quote the payload.
             state.write({"at": events.iso(time.time()), "error": type(error).__name__}, "last-error.json")

@@ -115,8 +115,8 @@ def run(paths: Sequence[str], again: bool) -> tuple[Json, str]:
     found, rules = conversations([Path(path).expanduser() for path in paths] or [usual]), PrivacyRules()
     daemon = locate.find()
     # The token stands for the memory, whose address may change. Other exclusions call for another reading.
-    ledger = state.file_name(json.dumps([daemon.token, rules.excluded]))
-    done = state.read("imported", ledger)
+    history = state.file_name(json.dumps([daemon.token, rules.excluded]))
+    done = state.read("imported", history)
     marks = {str(files[0]): [[path.stat().st_size, path.stat().st_mtime_ns] for path in files] for files in found}
     due = [files for files in found if again or done.get(str(files[0])) != marks[str(files[0])]]
     progress = Progress(sum(size for files in due for size, _ in marks[str(files[0])]))
@@ -128,7 +128,7 @@ def run(paths: Sequence[str], again: bool) -> tuple[Json, str]:
                 done[str(files[0])] = marks[str(files[0])]
     finally:
         progress.clear()
-        state.write(done, "imported", ledger)
+        state.write(done, "imported", history)
         for problem in work.problems[:MAX_PROBLEMS_SHOWN]:
             commands.warn(problem)
         if len(work.problems) > MAX_PROBLEMS_SHOWN:

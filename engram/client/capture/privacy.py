@@ -73,12 +73,12 @@ class CaptureFilter:
         # Claude Code's own summary may repeat anything that was withheld, so from then on it is not kept.
         self.withheld = withheld
 
-    def begin(self, turn: str, prompt: str, *, by_owner: bool, barred: bool) -> None:
+    def begin(self, turn: str, prompt: str, *, by_owner: bool, blocked: bool) -> None:
         """A turn that the owner did not begin, such as a background task's report, continues the one before."""
         public = redaction.without_private(prompt)
         if by_owner:
             self.now = _asks_for_silence(prompt) or (public != prompt and not public.strip())
-        self.now = self.now or barred
+        self.now = self.now or blocked
         self.withheld = self.withheld or self.now or public != prompt
         if self.now and turn and turn not in self.turns:
             self.turns.append(turn)

@@ -42,13 +42,13 @@ def trim() -> None:
         excess -= sizes[name]
 
 
-def courier_lock() -> AbstractContextManager[bool]:
+def sender_lock() -> AbstractContextManager[bool]:
     return state.lock(state.for_this_daemon("courier.lock"))
 
 
-def send_for_courier() -> None:
+def start_sender() -> None:
     """Starts the process that delivers, unless one is at work."""
-    with courier_lock() as free:
+    with sender_lock() as free:
         if not free:
             return
     processes.start("spool_sender")

@@ -1,4 +1,4 @@
-"""Carrying the spool to the daemon, and asking the daemon on a hook's behalf.
+"""Sending the spool to the daemon, and asking the daemon on a hook's behalf.
 
 An entry is removed only once the daemon has answered for it. The daemon knows an event that it has seen, so one that
 is sent twice, after a lost answer or by two processes, is stored once.
@@ -28,7 +28,7 @@ def run() -> None:
     tried: set[str] = set()
     # Looked at again once the lock is free, because a hook that found it taken started nobody.
     while set(spool.waiting()) - tried:
-        with spool.courier_lock() as mine:
+        with spool.sender_lock() as mine:
             if not mine:
                 return
             while daemon_down.pause_left() and spool.waiting():
@@ -41,7 +41,7 @@ def run() -> None:
 def _try_to_deliver() -> None:
     began = time.monotonic()
     try:
-        deliver(at_hand() or _start_one())
+        deliver(running_daemon() or _start_one())
     except (Failure, OSError) as error:
         daemon_down.note(str(error), time.monotonic() - began, refused=isinstance(error, Refused))
         spool.trim()
@@ -62,10 +62,10 @@ def ask(question: Callable[[DaemonClient], Answer], seconds: float) -> Answer | 
 
     def work() -> None:
         try:
-            outcome.append(question(daemon) if (daemon := at_hand()) else None)
+            outcome.append(question(daemon) if (daemon := running_daemon()) else None)
         except Refused as error:
             failure[0] = str(error)
-            if error.status in daemon_down.HOPELESS:
+            if error.status in daemon_down.PERMANENT:
                 outcome.append(None)
         except (Failure, OSError) as error:
             failure[0] = str(error)
@@ -82,7 +82,7 @@ def ask(question: Callable[[DaemonClient], Answer], seconds: float) -> Answer | 
     return outcome[0]
 
 
-def at_hand() -> DaemonClient | None:
+def running_daemon() -> DaemonClient | None:
     if daemon := locate.named():
         return daemon
     installed = service.installed()
@@ -171,7 +171,7 @@ class EventBatch:
         try:
             answer = self.daemon.post(EVENTS, {"events": events}, seconds=DELIVERY_SECONDS)
         except Refused as error:
-            if error.status not in daemon_down.HOPELESS:
+            if error.status not in daemon_down.PERMANENT:
                 raise
             if len(events) == 1:
                 self.refusals.append(str(error))

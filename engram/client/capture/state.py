@@ -1,4 +1,4 @@
-"""The small private files in which one hook leaves word for the next."""
+"""The small private files in which hooks keep their state."""
 
 import json
 import os

@@ -25,8 +25,8 @@ class TranscriptReader:
 
     def __init__(self, rules: PrivacyRules) -> None:
         self._rules = rules
-        self._discretion = CaptureFilter()
-        self._silences: list[list[float]] = []
+        self._filter = CaptureFilter()
+        self._private_spans: list[list[float]] = []
         self._first_folder = self._turn = ""
         self._places: dict[str, tuple[Path, bool]] = {}
         self._calls: dict[str, Json] = {}
@@ -70,15 +70,15 @@ class TranscriptReader:
         )
         agent = text_at(record, "agentId") or ("subagent" if record.get("isSidechain") else "")
         root, excluded = self._place(text_at(record, "cwd"))
-        barred = excluded or self._rules.paused_at(at)
+        blocked = excluded or self._rules.paused_at(at)
         results = [block for block in blocks if block.get("type") == "tool_result"]
         opens = record["type"] == "user" and not (results or record.get("isMeta") or record.get("isCompactSummary"))
         if record["type"] == "user":
             self._turn = text_at(record, "promptId") or (text_at(record, "uuid") if opens else self._turn)
         by_owner = events.is_the_owners(words) and text_at(record.get("origin"), "kind") in ("", "human")
         if opens and not agent:
-            self._begin(session, words, at, by_owner or "<command-name>" in words, barred)
-        if barred or self._turn in self._discretion.turns or any(start <= at < end for start, end in self._silences):
+            self._begin(session, words, at, by_owner or "<command-name>" in words, blocked)
+        if blocked or self._turn in self._filter.turns or any(start <= at < end for start, end in self._private_spans):
             self.withheld += 1
             return []
         turn = TurnEvents(session, root, self._turn, agent, at)
@@ -95,14 +95,14 @@ class TranscriptReader:
         pictures = [object_at(block, "source") for block in blocks if block.get("type") in ("image", "document")]
         return turn.said("prompt", words) + [turn.event("picture", source=source) for source in pictures]
 
-    def _begin(self, session: str, words: str, at: float, by_owner: bool, barred: bool) -> None:
-        was_silent = self._discretion.now
-        barred = barred or self._turn in CaptureFilter.load(session).turns
-        self._discretion.begin(self._turn, words, by_owner=by_owner, barred=barred)
-        if self._discretion.now and not was_silent:
-            self._silences.append([at, float("inf")])
-        elif was_silent and not self._discretion.now:
-            self._silences[-1][1] = at
+    def _begin(self, session: str, words: str, at: float, by_owner: bool, blocked: bool) -> None:
+        was_silent = self._filter.now
+        blocked = blocked or self._turn in CaptureFilter.load(session).turns
+        self._filter.begin(self._turn, words, by_owner=by_owner, blocked=blocked)
+        if self._filter.now and not was_silent:
+            self._private_spans.append([at, float("inf")])
+        elif was_silent and not self._filter.now:
+            self._private_spans[-1][1] = at
 
     def _tool(self, turn: TurnEvents, result: Json) -> list[Json]:
         use_id = text_at(result, "tool_use_id")

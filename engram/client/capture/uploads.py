@@ -6,7 +6,7 @@ import mimetypes
 from pathlib import Path
 
 from engram.client.capture import user_messages
-from engram.client.capture.daemon_down import HOPELESS
+from engram.client.capture.daemon_down import PERMANENT
 from engram.client.capture.events import text_at
 from engram.client.capture.state import Json
 from engram.client.errors import Refused
@@ -28,7 +28,7 @@ def send_named(daemon: DaemonClient, file: Json) -> None:
         record = upload.send_file(daemon, path, fields, automatic=True)
     except (upload.BadFile, Refused) as error:
         # A file that trips the daemon up must not hold back the conversations behind it.
-        if isinstance(error, Refused) and error.status not in (*HOPELESS, upload.FORGOTTEN, DAEMON_FAILED):
+        if isinstance(error, Refused) and error.status not in (*PERMANENT, upload.FORGOTTEN, DAEMON_FAILED):
             raise
         user_messages.leave(f"Engram did not keep {path.name}: {error}", turn["session"])
     else:
@@ -54,7 +54,7 @@ def send_pasted(daemon: DaemonClient, picture: Json) -> bool:
     try:
         return not upload.send(daemon, content, fields, automatic=True)["duplicate"]
     except Refused as error:
-        if error.status in HOPELESS:
+        if error.status in PERMANENT:
             raise upload.BadFile(str(error)) from None
         if error.status != upload.FORGOTTEN:
             raise

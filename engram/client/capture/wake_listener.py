@@ -36,20 +36,20 @@ that they want your attention. Engram's `get` tool fetches any id, with its pict
 
 
 class WakeListener:
-    """`claim` names the file that says which waiter is the session's. Whoever replaces or removes it ends this one."""
+    """`owner_file` says which listener serves the session. Replacing or removing that file ends this one."""
 
-    def __init__(self, claim: tuple[str, str], is_allowed: Callable[[], bool]) -> None:
-        self._claim, self._mine = claim, {"waiter": state.next_name()}
+    def __init__(self, owner_file: tuple[str, str], is_allowed: Callable[[], bool]) -> None:
+        self._owner_file, self._mine = owner_file, {"waiter": state.next_name()}
         self._is_allowed = is_allowed
         self._claude = os.getppid()
-        state.write(self._mine, *claim)
+        state.write(self._mine, *owner_file)
 
     def wait(self, pause: float) -> int:
         """The exit status. It begins after `pause` seconds."""
         while self._rest(pause) and self._is_allowed():
             began = time.monotonic()
             with suppress(Failure, OSError):
-                if (daemon := spool_sender.at_hand()) and self._pass_on(daemon, self._poll(daemon)):
+                if (daemon := spool_sender.running_daemon()) and self._pass_on(daemon, self._poll(daemon)):
                     return WAKE_STATUS
             held = time.monotonic() - began >= POLL_SECONDS
             pause = 0 if held else min(max(pause * 2, MIN_PAUSE_SECONDS), MAX_PAUSE_SECONDS)
@@ -57,7 +57,7 @@ class WakeListener:
 
     def _is_wanted(self) -> bool:
         here = os.getppid() == self._claude and processes.is_alive(self._claude) and _is_heard()
-        return here and state.read(*self._claim) == self._mine
+        return here and state.read(*self._owner_file) == self._mine
 
     def _rest(self, seconds: float) -> bool:
         end = time.monotonic() + seconds

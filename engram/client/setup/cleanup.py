@@ -25,7 +25,7 @@ def resume() -> None:
     _move(HELD, spool.FOLDER)
     daemon_down.end()
     if spool.waiting():
-        spool.send_for_courier()
+        spool.start_sender()
 
 
 def _move(source: str, target: str) -> None:

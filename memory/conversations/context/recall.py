@@ -26,7 +26,7 @@ from workers.deadline import call_within
 
 MAX_RECALLED, CONSIDERED = 3, 10
 # The evidence that one of the first hits needs for anything to be said. Search calls 0.55 strong.
-COMPELLING = 0.65
+MIN_CONFIDENCE = 0.65
 MIN_TERMS = 2
 PROMPT_CHARACTERS, WHOLE_CHARACTERS = 600, 320
 # The rest of the time allowed is for the answer's way back.
@@ -127,14 +127,14 @@ def choose(prompt: str, hits: list[Hit], project: str) -> list[Hit]:
     at_home = [hit for hit in hits if hit.record.project in (project, None)]
     if not INQUIRES.search(prompt):
         hits = [hit for hit in hits if hit.record.type not in TALK or _is_meant(hit.record.project, project, prompt)]
-    return _compelling(prompt, at_home) or _compelling(prompt, hits)
+    return _confident(prompt, at_home) or _confident(prompt, hits)
 
 
 def _is_meant(project: str | None, present: str, prompt: str) -> bool:
     return project is None or project == present or set() < telling_terms(project) <= telling_terms(prompt)
 
 
-def _compelling(prompt: str, hits: list[Hit]) -> list[Hit]:
+def _confident(prompt: str, hits: list[Hit]) -> list[Hit]:
     said = [telling_terms(prompt)]
     chosen: list[Hit] = []
     for hit in hits:
@@ -147,7 +147,7 @@ def _compelling(prompt: str, hits: list[Hit]) -> list[Hit]:
             chosen.append(hit)
             said.append(own)
     chosen = chosen[:MAX_RECALLED]
-    return chosen if any(hit.evidence >= COMPELLING for hit in chosen) else []
+    return chosen if any(hit.confidence >= MIN_CONFIDENCE for hit in chosen) else []
 
 
 def _ends(prompt: str) -> str:

@@ -52,13 +52,13 @@ class SummaryUpdater:
                 turns.mark_erased(db, turn)
             turns.revise(db, turn)
 
-    def remake(self, db: sqlite3.Connection, tainted: Collection[int]) -> set[int]:
-        listed = each(tainted)
+    def remake(self, db: sqlite3.Connection, affected: Collection[int]) -> set[int]:
+        listed = each(affected)
         remade: set[int] = set()
         for (turn,) in db.execute(
             f"SELECT DISTINCT turn FROM turn_records WHERE record IN {EACH}", (listed,)
         ).fetchall():
-            remade |= self._distil(db, turn, tainted)
+            remade |= self._distil(db, turn, affected)
         summed_up = f"""SELECT DISTINCT conversations.id FROM records JOIN conversations
                         ON ref = 'summary:' || conversations.id || ':' || conversations.session WHERE seq IN {EACH}"""
         for (conversation,) in db.execute(summed_up, (listed,)).fetchall():
@@ -72,7 +72,7 @@ class SummaryUpdater:
         observations: Sequence[Observation],
         made_from: Sequence[int],
         writer: str,
-        tainted: Collection[int] = (),
+        affected: Collection[int] = (),
     ) -> set[int]:
         """Replaces the turn's. One whose title stays keeps its id, its links and the owner's corrections."""
         place = db.execute(
@@ -97,12 +97,12 @@ class SummaryUpdater:
                 seq = known[ref] = self._records.add_within(db, draft, Urgency.BULK, details)
                 db.execute("INSERT INTO turn_records VALUES (?, ?, 'observation')", (seq, turn.id))
             else:
-                _rewrite(db, seq, details, {"description": observation.title} if seq in tainted else {})
+                _rewrite(db, seq, details, {"description": observation.title} if seq in affected else {})
             # What was only read is not named, but leads to what was learnt from it.
             _ground(db, seq, made_from, turn.files if observation.kind == "discovery" else turn.edited)
             kept.add(seq)
         for seq, _, pinned in old:
-            if seq not in kept and (seq in tainted or not pinned):
+            if seq not in kept and (seq in affected or not pinned):
                 provenance.withdraw(db, seq)
         db.execute("UPDATE turns SET stale = 0, by_model = ? WHERE id = ?", (writer == MODEL, turn.id))
         return kept
@@ -126,7 +126,7 @@ class SummaryUpdater:
         _ground(db, seq, made_from, files)
         return {seq}
 
-    def _distil(self, db: sqlite3.Connection, turn_id: int, tainted: Collection[int] = ()) -> set[int]:
+    def _distil(self, db: sqlite3.Connection, turn_id: int, affected: Collection[int] = ()) -> set[int]:
         turn = turns.load(db, turn_id)
         earlier = db.execute(
             """SELECT id FROM turns WHERE conversation = (SELECT conversation FROM turns WHERE id = ?) AND at < ?
@@ -138,7 +138,7 @@ class SummaryUpdater:
         # Leaning on the turn before only where it was quoted spares this one when that one is forgotten.
         quotes = before and any(entry.title.startswith(by_rules.QUOTING) for entry in observations)
         made_from = [*turn.messages, *(before.messages if before and quotes else ())]
-        return self.set_observations(db, turn, observations, made_from, RULES, tainted)
+        return self.set_observations(db, turn, observations, made_from, RULES, affected)
 
     def _summarise(self, db: sqlite3.Connection, conversation: int) -> set[int]:
         prompts = db.execute(

@@ -63,7 +63,7 @@ def test_nothing_is_erased_on_a_wrong_id_a_stale_count_or_no_filter(open_memory)
 
 
 def test_a_long_read_holds_up_the_erasure_and_not_other_writes(open_memory, monkeypatch):
-    monkeypatch.setattr("memory.store.database.SPELL_MILLISECONDS", 10)
+    monkeypatch.setattr("memory.store.database.CHECKPOINT_MILLISECONDS", 10)
     memory = open_memory()
     forgetting = threading.Thread(target=memory.forget, args=([note(memory, "zebra").id],))
     with memory._database.read() as db:

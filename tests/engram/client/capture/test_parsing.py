@@ -94,9 +94,9 @@ def test_any_transcript_becomes_events_that_the_daemon_takes(lines):
     ],
 )
 def test_which_prompts_are_off_the_record(prompt, hidden):
-    discretion = CaptureFilter()
-    discretion.begin("turn", prompt, by_owner=True, barred=False)
-    assert discretion.hides("turn") == hidden
+    filter = CaptureFilter()
+    filter.begin("turn", prompt, by_owner=True, blocked=False)
+    assert filter.hides("turn") == hidden
 
 
 def test_a_full_spool_drops_old_tool_calls_first_and_says_so_once(monkeypatch):

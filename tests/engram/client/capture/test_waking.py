@@ -95,7 +95,7 @@ def test_a_waiter_pauses_between_tries_at_a_daemon_that_is_away(daemon, window, 
         closed.bind(("127.0.0.1", 0))
         away = DaemonClient(f"http://127.0.0.1:{closed.getsockname()[1]}", "")
         tries, pauses = iter([None, *[away] * 6, DaemonClient(daemon.url, daemon.token)]), []
-        monkeypatch.setattr(wake_listener.courier, "at_hand", lambda: next(tries))
+        monkeypatch.setattr(wake_listener.spool_sender, "running_daemon", lambda: next(tries))
         monkeypatch.setattr(wake_listener.WakeListener, "_rest", lambda _, seconds: pauses.append(seconds) or True)
         assert wake_listener.WakeListener(("waiters", "one"), lambda: True).wait(0) == 2
     assert (pauses, "Reminder: Tea" in capfd.readouterr().err) == ([0, 1, 2, 4, 8, 16, 30, 30], True)
@@ -148,10 +148,10 @@ def test_a_long_turn_is_told_again_and_a_stale_note_never(tmp_path, monkeypatch)
 
     monkeypatch.setenv("ENGRAM_HOME", str(tmp_path))
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
-    monkeypatch.setattr(activity_reporter.courier, "at_hand", Listener)
+    monkeypatch.setattr(activity_reporter.spool_sender, "running_daemon", Listener)
     monkeypatch.setattr(time, "time", lambda: now[0])
     one = activity_reporter.ActivityReporter()
-    with activity.herald_lock():
+    with activity.reporter_lock():
         state.write({"damaged": True}, activity.FOLDER, "0")
         assert after(0, hook_event_name="UserPromptSubmit") == ["thinking"]
         assert (after(30), after(250), after(250)) == ([], ["thinking"], ["thinking"])
