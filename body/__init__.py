@@ -3,7 +3,6 @@
 from body.body import Body, BodyState
 from body.camera.picture import Photo
 from body.climate.part import ClimateReading
-from body.clock import Clock
 from body.errors import BadCommand, BodyError, PartUnavailable
 from body.ring.moods import Mood
 from body.ring.part import Layer
@@ -21,6 +20,7 @@ from body.tail.gestures import Gesture
 from body.tail.part import Wag
 from body.touch.recognizer import HoldStage, Touch
 from body.voice.part import Utterance
+from workers.clock import MonotonicClock as Clock
 
 # The names that 0.1.0 exported.
 Capture = Photo

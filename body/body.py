@@ -11,12 +11,10 @@ from body import machine
 from body.camera.part import Camera
 from body.camera.picture import Photo
 from body.climate.part import Climate, ClimateReading
-from body.clock import Clock
 from body.device import RETRY_SECONDS
 from body.drivers import SimulatedDrivers, pi_drivers
 from body.errors import BadCommand, DriverError, PartUnavailable, check_seconds, choose
 from body.health import TITLES, Health
-from body.loop import Loop
 from body.ring.colors import parse_color, to_hex
 from body.ring.moods import CUSTOM, MOODS, Mood
 from body.ring.part import Layer, Ring
@@ -28,6 +26,8 @@ from body.tail.part import Pose, Tail, Wag
 from body.touch.part import TouchSensor
 from body.touch.recognizer import HoldStage, Touch
 from body.voice.part import Utterance, Voice
+from workers.clock import Clock
+from workers.loop import Loop
 
 CLOSE_SECONDS = 5.0
 MAX_GLOW_SECONDS = 3600.0
@@ -109,7 +109,7 @@ class Body:
             if self.simulated:
                 self._start_parts()
             elif self._claim_devices() is not None:
-                self._run(Loop("claim", self._clock, self._claim_devices))
+                self._run(Loop("body-claim", self._claim_devices, clock=self._clock))
 
     def close(self) -> None:
         """Leaves the ring dark, the tail relaxed and the voice silent, within a few seconds."""
@@ -275,7 +275,7 @@ class Body:
                 self._device_lock = machine.lock_devices()
             except DriverError as error:
                 self._locked_out, self._refusal = str(error), f"The body is out of reach: {error}."
-                return self._clock.now() + RETRY_SECONDS
+                return RETRY_SECONDS
             self._start_parts()
             return None
 

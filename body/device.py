@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
 
-from body.clock import Clock
 from body.health import Health
+from workers.clock import Clock
 
 RETRY_SECONDS = 15.0
 
@@ -33,7 +33,7 @@ class Device(Generic[Driver]):
 
     def use(self, action: Callable[[Driver], None]) -> bool:
         """Says whether the action was done. After a failure nothing is tried until `retry_at`."""
-        if self.retry_at is not None and self._clock.now() < self.retry_at:
+        if self.retry_at is not None and self._clock.monotonic() < self.retry_at:
             return False
         try:
             if self._driver is None:
@@ -42,7 +42,7 @@ class Device(Generic[Driver]):
         except Exception as error:  # noqa: BLE001 - whatever a hardware library raises becomes the part's state
             self._health.fail(error)
             self.close()
-            self.retry_at = self._clock.now() + RETRY_SECONDS
+            self.retry_at = self._clock.monotonic() + RETRY_SECONDS
             return False
         self.retry_at = None
         self._health.succeed()

@@ -10,7 +10,6 @@ from body.climate.adafruit import AdafruitSensor
 from body.climate.kernel import KernelSensor
 from body.climate.part import ClimateDriver
 from body.climate.simulated import SimulatedSensor
-from body.clock import Clock
 from body.ring.part import RingDriver
 from body.ring.simulated import SimulatedStrip
 from body.ring.ws281x import Ws281xStrip
@@ -25,6 +24,7 @@ from body.touch.simulated import SimulatedPad
 from body.voice.alsa import AlsaSpeaker
 from body.voice.part import VoiceDriver
 from body.voice.simulated import SimulatedSpeaker
+from workers.clock import Clock
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
-from body.clock import Clock
-from body.loop import Loop
+from workers.clock import Clock
+from workers.loop import Loop
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class ListenerQueue(Generic[News]):
 
     def __init__(self, name: str, clock: Clock) -> None:
         self.listeners: list[Callable[[News], object]] = []
-        self.loop = Loop(f"{name}-relay", clock, self._deliver, finish=self._deliver)
+        self.loop = Loop(f"body-{name}-relay", self._deliver, clock=clock, finish=self._deliver)
         self._backlog: deque[tuple[News, threading.Event]] = deque(maxlen=MAX_BACKLOG)
 
     def send(self, news: News) -> threading.Event:

@@ -19,9 +19,10 @@ from creature.touch import TouchHandler
 from creature.watching.camera_log import CameraLog
 from creature.watching.sightings import Sightings
 from memory import BadInput, Draft, Memory, Query, Record, StorageFull
-from memory.base.loop import Loop
+from memory.errors import STORAGE_ERRORS
 from memory.store import companions
 from memory.store.records import SensorContext
+from workers.loop import Loop
 
 SPEECH_START_SECONDS = 20.0
 RECENT_TOUCHES = 3
@@ -47,7 +48,11 @@ class Creature:
         self.touch = TouchHandler(body, settings.reflexes, self.inbox, self.manners, self._announcer, self.reminders)
         body.on_reading(ClimateLog(memory).add)
         body.on_reading(self.reminders.measured)
-        self._loops = [Loop("life", self.tick), self.eyes.loop, *(courier.loop for courier in self.couriers)]
+        self._loops = [
+            Loop("life", self.tick, unlogged=STORAGE_ERRORS),
+            self.eyes.loop,
+            *(courier.loop for courier in self.couriers),
+        ]
         self._running = ExitStack()
 
     def start(self) -> None:

@@ -12,12 +12,10 @@ from PIL import Image
 from memory.backup import salvage
 from memory.backup.merge.merge import MergeTarget
 from memory.backup.service import Backups
-from memory.base.clock import Clock
 from memory.base.heavy_worker import heavy_worker
-from memory.base.loop import Loop
 from memory.conversations.context.recall import Recaller
 from memory.conversations.service import Conversations
-from memory.errors import BadInput, NotFound
+from memory.errors import STORAGE_ERRORS, BadInput, NotFound
 from memory.maintenance import housekeeping
 from memory.maintenance.daily_digest import DailyDigest
 from memory.maintenance.reindex import Reindexer
@@ -48,6 +46,8 @@ from memory.vectors.vector_table import Vector
 from memory.views.climate import ClimateHistory, ClimateQuery
 from memory.views.gallery import Gallery
 from memory.views.timeline import Timeline, TimelineBuilder, TimelineQuery
+from workers.clock import Clock
+from workers.loop import Loop
 
 FRESH_WAIT_SECONDS = 5.0
 STUCK_WRITE_SECONDS = 600
@@ -74,11 +74,17 @@ class Memory:
         except BaseException:
             self._lock.release()
             raise
-        self._indexing = Loop("indexer", self._index_step)
-        self._reading = Loop("reader", lambda: self._reader.step())
-        self._asking = Loop("vision", self._vision_step)
-        self._fetching = Loop("models", lambda: self._encoders.fetch_step())
-        self._loops = [self._indexing, self._reading, self._asking, self._fetching, Loop("chroma", self._chroma_step)]
+        self._indexing = Loop("indexer", self._index_step, unlogged=STORAGE_ERRORS)
+        self._reading = Loop("reader", lambda: self._reader.step(), unlogged=STORAGE_ERRORS)
+        self._asking = Loop("vision", self._vision_step, unlogged=STORAGE_ERRORS)
+        self._fetching = Loop("models", lambda: self._encoders.fetch_step(), unlogged=STORAGE_ERRORS)
+        self._loops = [
+            self._indexing,
+            self._reading,
+            self._asking,
+            self._fetching,
+            Loop("chroma", self._chroma_step, unlogged=STORAGE_ERRORS),
+        ]
         self._started = False
 
         self._assets = Assets(home, settings.storage, self._database)
@@ -118,7 +124,10 @@ class Memory:
         )
         ours = MergeTarget(home, self._database, self._assets, self.days, models, self._wake_all)
         self.backups = Backups(settings, ours, self.clock)
-        self._loops += [Loop("upkeep", self._upkeep.step), Loop("backups", self.backups.step)]
+        self._loops += [
+            Loop("upkeep", self._upkeep.step, unlogged=STORAGE_ERRORS),
+            Loop("backups", self.backups.step, unlogged=STORAGE_ERRORS),
+        ]
 
     def start(self) -> None:
         self._started = True

@@ -70,3 +70,7 @@ def explain(error: ValidationError, known: Iterable[str] = ()) -> str:
 def quoted(text: str) -> str:
     """A caller's text, short enough for an error message."""
     return repr(text if len(text) <= 80 else text[:77] + "...")
+
+
+# The status reports these, so background loops do not log them.
+STORAGE_ERRORS = (StorageFull, DatabaseDamaged)

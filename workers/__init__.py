@@ -1,4 +1,4 @@
-"""A supervised child process, for libraries that can hang, crash, print or swell."""
+"""Background work: a supervised child process, a loop on a thread, and the clock."""
 
 from workers._worker import Worker, WorkerDied, WorkerError, WorkerFailed, WorkerTimeout
 

@@ -4,12 +4,12 @@ import threading
 from typing import Protocol
 
 from body.camera.picture import Photo
-from body.clock import Clock
 from body.errors import PartUnavailable
 from body.health import Health
-from body.loop import Loop
 from body.ring.moods import Mood
 from body.ring.part import Layer, Ring
+from workers.clock import Clock
+from workers.loop import Loop
 
 IN_USE = Mood(color="#ffffff")
 AFTERGLOW_SECONDS = 0.4  # so that even the quickest capture is seen
@@ -30,7 +30,7 @@ class CameraDriver(Protocol):
 
 class Camera:
     def __init__(self, lens: CameraDriver, ring: Ring, health: Health, clock: Clock) -> None:
-        self.loop = Loop("camera", clock, self._check_until_found)
+        self.loop = Loop("body-camera", self._check_until_found, clock=clock)
         self._lens = lens
         self._ring = ring
         self._health = health
@@ -68,7 +68,7 @@ class Camera:
             except Exception as error:  # noqa: BLE001 - whatever a hardware library raises becomes the part's state
                 if not self.loop.stopping:
                     self._health.fail(error)
-                return self._clock.now() + RECHECK_SECONDS
+                return RECHECK_SECONDS
             self._found = True
             self._health.succeed()
             return None

@@ -4,12 +4,12 @@ import threading
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from body.clock import Clock
 from body.errors import DriverError
 from body.health import Health
 from body.listeners import ListenerQueue
-from body.loop import Loop
 from body.settings import ClimateSettings
+from workers.clock import Clock
+from workers.loop import Loop
 
 RETRY_SECONDS = 2.5  # a DHT22 needs two seconds between measurements
 ATTEMPTS = 4  # single failures are normal
@@ -41,7 +41,7 @@ class Climate:
         self, settings: ClimateSettings, sensor: ClimateDriver, health: Health, clock: Clock, *, simulated: bool
     ) -> None:
         self.readings: ListenerQueue[ClimateReading] = ListenerQueue("climate", clock)
-        self.loop = Loop("climate", clock, self._step)
+        self.loop = Loop("body-climate", self._step, clock=clock)
         self._interval = settings.interval_seconds if simulated else max(settings.interval_seconds, RETRY_SECONDS)
         self._sensor = sensor
         self._health = health
@@ -50,13 +50,13 @@ class Climate:
         self._lock = threading.Lock()
         self._latest: tuple[ClimateReading, float] | None = None
         self._failures = 0
-        self._due = clock.now()
+        self._due = clock.monotonic()
 
     def current(self) -> ClimateReading | None:
         if (latest := self._latest) is None:
             return None
         reading, taken_at = latest
-        age = self._clock.now() - taken_at
+        age = self._clock.monotonic() - taken_at
         return replace(reading, age_seconds=age) if age <= self._interval + GRACE_SECONDS else None
 
     def measure(self) -> threading.Event | None:
@@ -67,7 +67,7 @@ class Climate:
             except Exception as error:  # noqa: BLE001 - whatever a hardware library raises becomes the part's state
                 self._note_failure(error)
                 return None
-            now = self._clock.now()
+            now = self._clock.monotonic()
             self._latest, self._failures, self._due = (reading, now), 0, now + self._interval
             self._health.succeed()
             return self.readings.send(reading)
@@ -83,12 +83,12 @@ class Climate:
     def _note_failure(self, error: Exception) -> None:
         self._failures += 1
         given_up = self._failures >= ATTEMPTS
-        self._due = self._clock.now() + (self._interval if given_up else RETRY_SECONDS)
+        self._due = self._clock.monotonic() + (self._interval if given_up else RETRY_SECONDS)
         if given_up and not self.loop.stopping:
             self._latest = None
             self._health.fail(error)
 
-    def _step(self) -> float:
-        if self._clock.now() >= self._due:
+    def _step(self) -> float | None:
+        if self._clock.monotonic() >= self._due:
             self.measure()
-        return self._due
+        return self._clock.seconds_until(self._due)

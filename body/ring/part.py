@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
 
-from body.clock import Clock
 from body.device import Device
 from body.health import Health
-from body.loop import Loop, earliest
 from body.ring.colors import BLACK, Color, Frame, output_levels, parse_color
 from body.ring.moods import Mood
 from body.ring.patterns import PATTERNS, Pattern
 from body.settings import RingSettings
+from workers.clock import Clock
+from workers.loop import Loop
 
 
 class RingDriver(Protocol):
@@ -50,15 +50,16 @@ class _Light:
         return self.pattern.draw(self.color, (now - self.since) / self.period_seconds % 1, pixels)
 
     def changes_at(self, now: float) -> float | None:
-        moving = self.pattern.frames_per_second and self.color != BLACK
-        return earliest(self.until, now + 1 / self.pattern.frames_per_second if moving else None)
+        if self.pattern.frames_per_second and self.color != BLACK:
+            return min(self.until or math.inf, now + 1 / self.pattern.frames_per_second)
+        return self.until
 
 
 class Ring:
     def __init__(
         self, settings: RingSettings, open_strip: Callable[[], RingDriver], health: Health, clock: Clock
     ) -> None:
-        self.loop = Loop("ring", clock, self._step, self._go_dark)
+        self.loop = Loop("body-ring", self._step, clock=clock, finish=self._go_dark)
         self._pixels = settings.pixels
         self._levels = output_levels(settings.gamma, settings.brightness)
         self._device = Device(open_strip, health, clock)
@@ -72,7 +73,7 @@ class Ring:
 
     def show(self, layer: Layer, mood: Mood, seconds: float | None = None) -> None:
         """Sets a layer, for a while or until it is cleared. A broken ring shows it once it recovers."""
-        pattern, color, now = PATTERNS[mood.pattern], parse_color(mood.color), self._clock.now()
+        pattern, color, now = PATTERNS[mood.pattern], parse_color(mood.color), self._clock.monotonic()
         light = _Light(color, pattern, mood.period_seconds or pattern.period_seconds, now, seconds and now + seconds)
         with self._lock:
             self._layers[layer] = light
@@ -102,7 +103,7 @@ class Ring:
     def _draw(self) -> tuple[Frame, float | None]:
         """The picture, and when it next changes."""
         with self._lock:
-            now = self._clock.now()
+            now = self._clock.monotonic()
             lit = [layer for layer, light in self._layers.items() if now < (light.until or math.inf)]
             top = self._layers[max(lit)] if lit and (not self._quiet or max(lit) >= Layer.COUNTDOWN) else None
         picture, marks = top.draw(now, self._pixels) if top else (BLACK,) * self._pixels, self._marks
@@ -116,7 +117,7 @@ class Ring:
         frame = tuple((level[red], level[green], level[blue]) for red, green, blue in picture)
         if frame != self._sent:
             self._sent = frame if self._device.use(lambda strip: strip.show(frame)) else None
-        return self._device.retry_at or changes_at
+        return self._clock.seconds_until(self._device.retry_at or changes_at)
 
     def _go_dark(self) -> None:
         if self._device.is_open:

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from body.clock import Clock
 from body.device import Device
 from body.errors import BadCommand
 from body.health import Health
-from body.loop import Loop
 from body.settings import TailSettings
 from body.tail.gestures import Gesture
+from workers.clock import Clock
+from workers.loop import Loop
 
 FRAME_SECONDS = 0.02  # a servo takes one pulse in this time
 SETTLE_SECONDS = 0.25
@@ -52,7 +52,7 @@ class Tail:
     def __init__(self, settings: TailSettings, open_servo: Callable[[], Servo], health: Health, clock: Clock) -> None:
         self.angle = settings.rest_angle
         self._device = Device(open_servo, health, clock)
-        self.loop = Loop("tail", clock, self._step, self._device.close)
+        self.loop = Loop("body-tail", self._step, clock=clock, finish=self._device.close)
         self._settings = settings
         self._health = health
         self._clock = clock
@@ -78,7 +78,7 @@ class Tail:
         self._health.require_working()
         with self._lock:
             self._waiting.clear()
-            self._playing, self._posing, self._began = None, (self.angle, angle), self._clock.now()
+            self._playing, self._posing, self._began = None, (self.angle, angle), self._clock.monotonic()
             seconds = abs(angle - self.angle) / POSE_DEGREES_PER_SECOND + SETTLE_SECONDS
         self.loop.wake()
         return seconds
@@ -87,17 +87,17 @@ class Tail:
         angle = self._next_angle()
         if angle is None:
             self._device.use(lambda servo: servo.relax())
-            return self._device.retry_at
+            return self._clock.seconds_until(self._device.retry_at)
         if self._device.use(lambda servo: servo.move(angle)):
             self.angle = angle
-            return self._clock.now() + FRAME_SECONDS
+            return FRAME_SECONDS
         with self._lock:
             self._waiting.clear()
             self._playing = self._posing = None
-        return self._device.retry_at
+        return self._clock.seconds_until(self._device.retry_at)
 
     def _next_angle(self) -> float | None:
-        now = self._clock.now()
+        now = self._clock.monotonic()
         with self._lock:
             if self._posing:
                 start, end = self._posing

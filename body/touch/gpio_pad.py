@@ -1,9 +1,9 @@
 """A TTP223 or a button, through gpiozero."""
 
-from body.clock import Clock
 from body.gpio import claiming
 from body.settings import TouchSettings
 from body.touch.part import OnEdge
+from workers.clock import Clock
 
 
 class GpioPad:
@@ -17,8 +17,8 @@ class GpioPad:
 
     def listen(self, on_edge: OnEdge) -> bool:
         pressed = bool(self._input.is_active)
-        self._input.when_activated = lambda: on_edge(True, self._clock.now())
-        self._input.when_deactivated = lambda: on_edge(False, self._clock.now())
+        self._input.when_activated = lambda: on_edge(True, self._clock.monotonic())
+        self._input.when_deactivated = lambda: on_edge(False, self._clock.monotonic())
         return pressed and bool(self._input.is_active)
 
     def close(self) -> None:

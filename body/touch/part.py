@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
-from body.clock import Clock
 from body.device import Device
 from body.errors import DriverError
 from body.health import Health
 from body.listeners import ListenerQueue, call_each
-from body.loop import Loop, earliest
 from body.settings import TouchSettings
 from body.touch.recognizer import MAX_HOLD_SECONDS, HoldStage, Recognizer, Touch
+from workers.clock import Clock
+from workers.loop import Loop
 
 CONTACT_GAP_SECONDS = 0.2
 MAX_QUEUED_EDGES = 4096
@@ -42,7 +42,7 @@ class TouchSensor:
         self._stage: HoldStage = "none"
         self.gestures: ListenerQueue[Touch] = ListenerQueue("touch", clock)
         self._device = Device(open_pad, health, clock)
-        self.loop = Loop("touch", clock, self._step, self._device.close)
+        self.loop = Loop("body-touch", self._step, clock=clock, finish=self._device.close)
         self._recognizer = Recognizer(settings.debounce_seconds, simulated=simulated)
         self._pin = settings.pin
         self._health = health
@@ -52,7 +52,7 @@ class TouchSensor:
 
     def _listen(self, pad: TouchDriver) -> None:
         if pad.listen(self._on_edge):
-            self._recognizer.found_pressed(self._clock.now())
+            self._recognizer.found_pressed(self._clock.monotonic())
 
     def _on_edge(self, pressed: bool, at: float) -> None:
         self._edges.append((pressed, at))
@@ -60,8 +60,8 @@ class TouchSensor:
 
     def _step(self) -> float | None:
         if not self._device.is_open and not self._device.use(self._listen):
-            return self._device.retry_at
-        now = self._clock.now()
+            return self._clock.seconds_until(self._device.retry_at)
+        now = self._clock.monotonic()
         while self._edges:
             pressed, at = self._edges.popleft()
             if self._recognizer.edge(pressed, at) and at - self._last_contact >= CONTACT_GAP_SECONDS:
@@ -75,7 +75,7 @@ class TouchSensor:
         if stage != self._stage:
             self._stage = stage
             call_each(self.hold_listeners, stage)
-        return earliest(self._recognizer.due(), changes_at)
+        return self._clock.seconds_until(self._recognizer.due(), changes_at)
 
     def _report_sticking(self) -> None:
         if not self._recognizer.stuck:

@@ -2,14 +2,14 @@
 
 import threading
 
-from body.clock import Clock
-from body.loop import Loop
 from body.touch.part import OnEdge
+from workers.clock import Clock
+from workers.loop import Loop
 
 
 class SimulatedPad:
     def __init__(self, clock: Clock) -> None:
-        self.loop = Loop("simulated-finger", clock, self._lift_when_due)
+        self.loop = Loop("body-simulated-finger", self._lift_when_due, clock=clock)
         self._clock = clock
         self._lock = threading.RLock()
         self._early_edges: list[tuple[bool, float]] = []
@@ -28,7 +28,7 @@ class SimulatedPad:
         """Presses that overlap are one contact, as two fingers on a real pad are."""
         with self._lock:
             self._lift_when_due()
-            now = self._clock.now()
+            now = self._clock.monotonic()
             if self._lift_at is None:
                 self._on_edge(True, now)
             self._lift_at = max(self._lift_at or now, now + seconds)
@@ -39,7 +39,7 @@ class SimulatedPad:
 
     def _lift_when_due(self) -> float | None:
         with self._lock:
-            if self._lift_at is not None and self._lift_at <= self._clock.now():
+            if self._lift_at is not None and self._lift_at <= self._clock.monotonic():
                 self._on_edge(False, self._lift_at)
                 self._lift_at = None
-            return self._lift_at
+            return self._clock.seconds_until(self._lift_at)

@@ -6,12 +6,12 @@ import threading
 from collections import deque
 from typing import Protocol
 
-from body.clock import Clock
 from body.errors import BadCommand, DriverError, PartUnavailable
 from body.health import Health
-from body.loop import Loop
 from body.ring.moods import Mood
 from body.ring.part import Layer, Ring
+from workers.clock import Clock
+from workers.loop import Loop
 
 MAX_TEXT = 2000
 MAX_WAITING = 16
@@ -65,7 +65,7 @@ class Utterance:
 class Voice:
     def __init__(self, speaker: VoiceDriver, ring: Ring, health: Health, clock: Clock) -> None:
         self.last_spoken: str | None = None
-        self.loop = Loop("voice", clock, self._step, self._finish)
+        self.loop = Loop("body-voice", self._step, clock=clock, finish=self._finish)
         self._speaker = speaker
         self._ring = ring
         self._health = health
@@ -106,7 +106,7 @@ class Voice:
             return self._speak_on()
         except Exception as error:  # noqa: BLE001 - whatever a speech library raises becomes the part's state
             self._end(None if self.loop.stopping else self._health.fail(error))
-            return self._clock.now()
+            return 0
 
     def _speak_on(self) -> float | None:
         if not self._checked:
@@ -115,9 +115,9 @@ class Voice:
             self._health.succeed()
         if self._overdue_at is not None:
             if not self._hushed and self._speaker.is_playing():
-                if self._clock.now() > self._overdue_at:
+                if self._clock.monotonic() > self._overdue_at:
                     raise DriverError("playback never ended; check that no other program holds voice.device")
-                return self._clock.now() + POLL_SECONDS
+                return POLL_SECONDS
             self._end()
         with self._lock:
             if not self._waiting:
@@ -125,7 +125,7 @@ class Voice:
             self._current = utterance = self._waiting.popleft()
             self._hushed = False
         self._begin(utterance)
-        return self._clock.now()
+        return 0
 
     def _begin(self, utterance: Utterance) -> None:
         seconds = self._speaker.prepare(utterance.text)
@@ -134,7 +134,7 @@ class Voice:
             return
         self._speaker.play()
         self._ring.show(Layer.SPEAKING, SPEAKING)
-        self._overdue_at = self._clock.now() + seconds + OVERRUN_SECONDS
+        self._overdue_at = self._clock.monotonic() + seconds + OVERRUN_SECONDS
         self.last_spoken = utterance.text
         self._health.succeed()
         utterance._settle()

@@ -4,9 +4,9 @@ import importlib.util
 import shutil
 import sys
 
-from body.clock import Clock
 from body.settings import VoiceSettings
 from body.voice.alsa import AlsaSpeaker
+from workers.clock import Clock
 
 CHARACTERS_PER_WORD = 6
 
@@ -21,7 +21,7 @@ class SimulatedSpeaker:
         self._seconds_per_character = 60 / settings.words_per_minute / CHARACTERS_PER_WORD
         self._clock = clock
         self._seconds = 0.0
-        self._ends_at = clock.now()
+        self._ends_at = clock.monotonic()
 
     def check(self) -> None:
         """There is no device to check."""
@@ -34,13 +34,13 @@ class SimulatedSpeaker:
         return self._seconds
 
     def play(self) -> None:
-        self._ends_at = self._clock.now() + self._seconds
+        self._ends_at = self._clock.monotonic() + self._seconds
 
     def is_playing(self) -> bool:
-        return self._clock.now() < self._ends_at
+        return self._clock.monotonic() < self._ends_at
 
     def silence(self) -> None:
-        self._ends_at = self._clock.now()
+        self._ends_at = self._clock.monotonic()
 
     def close(self) -> None:
         if self._synthesizer:

@@ -7,8 +7,9 @@ from typing import Any
 from creature.inbox import COMMAND, WAKE, WEBHOOK
 from creature.settings import OutreachSettings
 from memory import Memory, Record
-from memory.base.loop import Loop
+from memory.errors import STORAGE_ERRORS
 from workers import Worker, WorkerError
+from workers.loop import Loop
 
 RETRY_SECONDS = {WEBHOOK: (5, 30, 120, 600, 1800, 3600), COMMAND: (60,)}
 WEBHOOK_DEADLINE_SECONDS = 20
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 class Notifier:
     def __init__(self, way: str, memory: Memory, settings: OutreachSettings) -> None:
-        self.loop = Loop(way, self.step)
+        self.loop = Loop(way, self.step, unlogged=STORAGE_ERRORS)
         self.problem: str | None = None
         self._way = way
         self._memory = memory

@@ -8,8 +8,9 @@ from creature.settings import WatchSettings
 from creature.watching.change import ChangeDetector
 from creature.watching.sightings import Sightings
 from memory import Draft, Memory, Record
-from memory.base.loop import Loop
+from memory.errors import STORAGE_ERRORS
 from memory.store.records import SensorContext
+from workers.loop import Loop
 
 BROKEN_PAUSE_SECONDS = 5.0
 MAX_UNCHECKED_LOOKS = 4
@@ -17,7 +18,7 @@ MAX_UNCHECKED_LOOKS = 4
 
 class CameraLog:
     def __init__(self, body: Body, memory: Memory, settings: WatchSettings, sightings: Sightings) -> None:
-        self.loop = Loop("watcher", self.step)
+        self.loop = Loop("watcher", self.step, unlogged=STORAGE_ERRORS)
         self.is_watching = settings.enabled and body.present and body.settings.camera.enabled
         self._body = body
         self._memory = memory

@@ -5,8 +5,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from memory.base.loop import Loop
 from memory.models.runtime import return_free_memory
+from workers.loop import Loop
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 # By default glibc gives threads heaps of their own, each of which stays as large as its largest search was. The

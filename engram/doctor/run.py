@@ -16,8 +16,8 @@ from engram.doctor.findings import Finding, count, failure
 from engram.doctor.index import check_server
 from engram.doctor.parts import check_parts
 from engram.settings import Settings
-from memory.base.clock import Clock
 from memory.maintenance.checks import check_memory
+from workers.clock import Clock
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

@@ -4,13 +4,13 @@ import sys
 from contextlib import closing
 
 from body import BodySettings, machine
-from body.clock import Clock
 from body.drivers import pi_drivers
 from body.errors import DriverError
 from body.ring.colors import BLACK
 from engram.client import paths
 from engram.client.errors import Failure
 from engram.settings import Settings
+from workers.clock import Clock
 
 
 def rest(settings: BodySettings) -> list[str]:

@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memory.base.clock import Clock
 from memory.errors import StorageFull
 from memory.store.database import Database, get_meta, set_meta
+from workers.clock import Clock
 
 KEY = "backups"
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from memory.backup import archive
 from memory.backup.history import BackupHistory
-from memory.base.clock import Clock
 from memory.errors import MemoryFault, StorageFull
 from memory.settings import MEGABYTE, MemorySettings
 from memory.store import data_folder
+from workers.clock import Clock
 
 LOOK_SECONDS, RETRY_SECONDS = 300, 1800
 log = logging.getLogger(__name__)

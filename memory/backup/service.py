@@ -12,10 +12,10 @@ from memory.backup.create import BackupStream, is_intact
 from memory.backup.history import BackupHistory
 from memory.backup.merge.merge import Merge, MergeTarget
 from memory.backup.schedule import BackupSchedule
-from memory.base.clock import Clock
 from memory.errors import Busy, FolderNotEmpty, StorageFull
 from memory.settings import MEGABYTE, MemorySettings
 from memory.store import data_folder, database, integrity
+from workers.clock import Clock
 
 TURN_SECONDS = 60
 FIRST_CHECK_SECONDS, CHECK_SECONDS = 600, 7 * 86_400

@@ -5,8 +5,6 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from memory.base.clock import Clock
-from memory.base.loop import Loop
 from memory.conversations import projects, turns
 from memory.conversations.context import already_shown, briefing
 from memory.conversations.context.recall import Recaller
@@ -15,12 +13,14 @@ from memory.conversations.events import Event, RecallRequest, StartRequest
 from memory.conversations.summaries.by_model import ModelSummariser
 from memory.conversations.summaries.updater import SummaryUpdater
 from memory.conversations.working_memory import WorkingMemories
-from memory.errors import BadInput, StorageFull, TooLarge
+from memory.errors import STORAGE_ERRORS, BadInput, StorageFull, TooLarge
 from memory.settings import MemorySettings
 from memory.store.assets import Assets
 from memory.store.database import Database
 from memory.store.jobs import Urgency
 from memory.store.records import FRESH_BATCH, MAX_BATCH, Records
+from workers.clock import Clock
+from workers.loop import Loop
 
 # A conversation is distilled when a turn is answered, or else after this long without an event.
 QUIET_SECONDS = 30
@@ -53,8 +53,8 @@ class Conversations:
         self.journal = SummaryUpdater(records, settings.home)
         self.recaller = recaller
         self._scribe = ModelSummariser(settings, database, self.journal, clock, on_change)
-        self._distilling = Loop("distiller", self._distil_step)
-        self._writing = Loop("scribe", self._scribe.step)
+        self._distilling = Loop("distiller", self._distil_step, unlogged=STORAGE_ERRORS)
+        self._writing = Loop("scribe", self._scribe.step, unlogged=STORAGE_ERRORS)
 
     def start(self) -> None:
         self._distilling.start()

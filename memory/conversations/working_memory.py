@@ -6,12 +6,12 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from memory.base.clock import Clock
 from memory.conversations.projects import GLOBAL
 from memory.errors import BadInput, TooLarge
 from memory.inputs import Label, StrictInput, Text
 from memory.store import audit
 from memory.store.database import Database, set_meta
+from workers.clock import Clock
 
 MAX_CHARACTERS = 30_000
 

@@ -14,13 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from memory.base.clock import Clock
 from memory.models import PICTURE_MODEL, Model, ModelDamaged
 from memory.models.checksums import CHECKSUMS, damaged, verify
 from memory.models.loaded import models_in_use
 from memory.settings import MEGABYTE, MemorySettings
 from memory.store import integrity, jobs
 from memory.store.schema import MIGRATIONS
+from workers.clock import Clock
 
 LOW_DISK_MB = 500
 MAX_NAMED = 5

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
 
-from memory.base.clock import Clock
 from memory.inputs import Draft
 from memory.record import FILE_TYPES
 from memory.store import audit, climate_readings, passage_table, provenance, rows
@@ -14,6 +13,7 @@ from memory.store.database import EACH, Database, each, get_meta, set_meta
 from memory.store.jobs import Urgency
 from memory.store.records import Records
 from memory.text.excerpts import clipped
+from workers.clock import Clock
 
 REF = "day:"
 LINKED = "summarizes"

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from memory.base.clock import Clock
 from memory.settings import MEGABYTE, StorageSettings
 from memory.store.assets import Assets
 from memory.store.database import Database, get_meta, set_meta
+from workers.clock import Clock
 
 KEY = "free_space"
 DAY = 86_400

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from memory.base.clock import Clock
 from memory.models import (
     PICTURE_MODEL,
     TEXT_MODELS,
@@ -23,6 +22,7 @@ from memory.models import (
 from memory.models.catalogue import SPEECH_MODEL
 from memory.models.remote.health import EndpointHealth
 from memory.settings import MemorySettings
+from workers.clock import Clock
 
 FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS = 10, 600
 LOOK_AGAIN_SECONDS = 3

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from memory import readers
 from memory.base import images
-from memory.base.clock import Clock
 from memory.errors import Unreadable
 from memory.models import ModelUnavailable
 from memory.models.loaded import LoadedModels
@@ -19,6 +18,7 @@ from memory.store.extracted import Describer
 from memory.store.jobs import Job, Urgency
 from memory.text import key_phrases
 from memory.vectors import vector_table
+from workers.clock import Clock
 
 QUOTED_CHARACTERS = 80
 GLANCE_SIDE = 896

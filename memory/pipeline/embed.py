@@ -7,7 +7,6 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from memory.base import images
-from memory.base.clock import Clock
 from memory.errors import StorageFull, Unreadable
 from memory.models import EndpointFailed, ModelUnavailable
 from memory.models.loaded import LoadedModels
@@ -17,6 +16,7 @@ from memory.store.jobs import Job, Urgency
 from memory.store.passage_table import PICTURE, TEXT
 from memory.vectors import model_change, vector_table
 from memory.vectors.vector_table import Vector
+from workers.clock import Clock
 
 # How much is done before the queue is looked at again, so that a fresh note never waits long behind an import.
 PASSAGES_A_TURN = {TEXT: 16, PICTURE: 1}

@@ -12,7 +12,6 @@ from pathlib import Path
 import psutil
 
 from memory import readers
-from memory.base.clock import Clock
 from memory.base.fsync import sync_path
 from memory.errors import Unreadable
 from memory.models import ModelDamaged
@@ -25,6 +24,7 @@ from memory.store.extracted import THUMBNAIL, Describer
 from memory.store.jobs import LISTEN, OCR, PREVIEW, READ, Job, Urgency
 from memory.text import key_phrases
 from workers import Worker, WorkerError, WorkerFailed
+from workers.clock import Clock
 
 # The worker may be preparing a model, and that wait is not the file's fault.
 TURN_SECONDS = 24 * 3600.0

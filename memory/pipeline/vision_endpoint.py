@@ -12,7 +12,6 @@ from contextlib import closing
 from urllib.parse import urlsplit
 
 from memory.base import images
-from memory.base.clock import Clock
 from memory.errors import Unreadable
 from memory.settings import MemorySettings, VisionSettings
 from memory.store import extracted, jobs, passage_table
@@ -20,6 +19,7 @@ from memory.store.database import Database
 from memory.store.extracted import Describer
 from memory.store.jobs import VISION, Urgency
 from memory.text import key_phrases
+from workers.clock import Clock
 
 PROMPT = "Describe this picture in one concrete sentence: the main things, their colours and the setting."
 SENT_SIDE = 896

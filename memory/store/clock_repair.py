@@ -9,8 +9,8 @@ import secrets
 import sqlite3
 from dataclasses import asdict, dataclass
 
-from memory.base.clock import Clock
 from memory.store.database import Database, get_meta, set_meta
+from workers.clock import Clock
 
 JUMP_SECONDS = 120
 log = logging.getLogger(__name__)

@@ -4,10 +4,10 @@ import sqlite3
 from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
-from memory.base.clock import Clock
 from memory.store import audit, disk_reserve, ids, provenance
 from memory.store.assets import Assets
 from memory.store.database import EACH, Database, each, get_meta, set_meta
+from workers.clock import Clock
 
 
 class DerivedRecords(Protocol):

@@ -2,12 +2,12 @@
 
 import sqlite3
 
-from memory.base.clock import Clock
 from memory.settings import StorageSettings
 from memory.store import audit
 from memory.store.assets import Assets
 from memory.store.clock_repair import JUMP_SECONDS, ClockRepair
 from memory.store.database import EACH, Database, each
+from workers.clock import Clock
 
 DAY = 86_400
 AT_ONCE = 500

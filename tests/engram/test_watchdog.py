@@ -51,9 +51,7 @@ def test_the_watchdog_is_fed_only_while_the_database_answers(make_daemon, system
     assert "zebra-canary" not in log
 
 
-@pytest.mark.parametrize(
-    ("logger", "message"), [("memory.base.loop", "It failed."), ("mcp.server", "Bad: zebra-canary")]
-)
+@pytest.mark.parametrize(("logger", "message"), [("workers.loop", "It failed."), ("mcp.server", "Bad: zebra-canary")])
 def test_the_journal_is_told_where_it_failed_and_not_with_what_text(logger, message):
     try:
         int("zebra-canary")

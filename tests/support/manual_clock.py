@@ -1,10 +1,11 @@
 import threading
 import time
 
-from body.loop import Loop
+from body import Clock
+from workers.loop import Loop
 
 
-class ManualClock:
+class ManualClock(Clock):
     """A clock for `Body` that moves only when told, and lets the body's threads finish each moment in turn."""
 
     def __init__(self, start=1000.0):

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 from memory import Draft, Memory, MemorySettings, Query
-from memory.base.clock import Clock
 from memory.store.records import SensorContext
+from workers.clock import Clock
 
 
 class MovedClock(Clock):

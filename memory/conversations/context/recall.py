@@ -7,7 +7,6 @@ import time
 from collections import defaultdict
 from datetime import datetime
 
-from memory.base.clock import Clock
 from memory.conversations import projects
 from memory.conversations.context import already_shown
 from memory.conversations.events import RecallRequest
@@ -22,6 +21,7 @@ from memory.store.database import EACH, Database, each
 from memory.text.excerpts import clipped, display_text, local_time, marked
 from memory.text.words import telling_terms
 from memory.vectors.chroma.sync import ChromaIndex
+from workers.clock import Clock
 from workers.deadline import call_within
 
 MAX_RECALLED, CONSIDERED = 3, 10

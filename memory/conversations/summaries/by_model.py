@@ -8,7 +8,6 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from memory.base.clock import Clock
 from memory.conversations import turns
 from memory.conversations.summaries.by_rules import MAX_A_TURN, MAX_TITLE, Observation, Summary
 from memory.conversations.summaries.updater import MODEL, SummaryUpdater, observations_of
@@ -17,6 +16,7 @@ from memory.models.remote import chat
 from memory.settings import MemorySettings
 from memory.store.database import Database, get_meta, set_meta
 from memory.text.excerpts import clipped
+from workers.clock import Clock
 
 QUIET_SECONDS, LOOK_AGAIN_SECONDS, AFTER_FAILURE_SECONDS = 600, 60, 900
 # So that opting in does not send a whole imported history.

@@ -5,11 +5,11 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from memory.base.clock import Clock
 from memory.errors import StorageFull
 from memory.models import Endpoint, EndpointFailed, ModelUnavailable, RemoteEncoder
 from memory.models.remote.encoder import QUERY_SECONDS, WITNESS
 from memory.models.runtime import Vector
+from workers.clock import Clock
 
 FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS = 2, 60
 SETTLING_SECONDS = 10

@@ -7,13 +7,13 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from memory.base.clock import Clock
 from memory.settings import IndexSettings
 from memory.store.database import Database
 from memory.vectors.chroma.backend import IndexMismatch, IndexMoved, Neighbours, progress
 from memory.vectors.chroma.ownership import CollectionOwnership
 from memory.vectors.chroma.server_api import WORK_SECONDS, ChromaHttp, RemoteCollection
 from memory.vectors.vector_table import Vector
+from workers.clock import Clock
 
 LOOK_AGAIN_SECONDS = 30
 log = logging.getLogger(__name__)

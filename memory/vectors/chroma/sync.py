@@ -11,7 +11,6 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from memory.base.clock import Clock
 from memory.settings import IndexSettings
 from memory.store.database import EACH, Database, each, get_meta, set_meta
 from memory.vectors import vector_table
@@ -30,6 +29,7 @@ from memory.vectors.chroma.server import ChromaServer
 from memory.vectors.scan_cache import ScanCache
 from memory.vectors.vector_table import Vector
 from workers import WorkerError
+from workers.clock import Clock
 
 # Chroma writes about 160 KB for a lone vector, so a trickle is saved up to spare the SD card.
 WORTH_A_WRITE = 250
