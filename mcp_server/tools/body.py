@@ -107,7 +107,7 @@ def body_tools(creature: Creature) -> list[Tool]:
         ),
         Tool(
             "remind",
-            "RemindArguments",
+            "Remind",
             "Set a reminder or watch (text and one trigger) that the body announces even when you are not running; "
             "or cancel one. With no argument, list them.",
             RemindArguments,
