@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.support.hardware",
     "tests.support.claude_code",
     "tests.support.creature",
+    "tests.support.released",
 ]
 
 # `--hypothesis-profile long -m hypothesis` runs the same tests with more examples.
