@@ -1,8 +1,8 @@
 """Evidence recall on LoCoMo and BEAM, for Engram, BM25 alone and (if PEER_PYTHON is set) MemPalace.
 
-    python -m bench.recall locomo|beam [FOLDER]
+    python -m bench.recall locomo|locomo-roles|locomo-unnamed|beam [FOLDER]
 
-A FOLDER keeps the indexed memories between runs.
+A FOLDER keeps the indexed memories between runs; give each set its own.
 """
 
 import sqlite3
@@ -13,6 +13,25 @@ from collections import defaultdict
 from bench import peer, sets
 from bench.common import fresh_daemon, report, store
 from memory.text import words
+
+
+def locomo_roles():
+    """LoCoMo with `user` and `assistant` as its speakers. Each message still begins with its speaker's name."""
+    records, questions = sets.locomo()
+    first_speakers = {}
+    for record in records:
+        first = first_speakers.setdefault(record["project"], record["speaker"])
+        record["speaker"] = "user" if record["speaker"] == first else "assistant"
+    return records, questions
+
+
+def locomo_unnamed():
+    """The same without those names, as a captured conversation is stored."""
+    records, questions = locomo_roles()
+    return [record | {"description": record["description"].partition(": ")[2]} for record in records], questions
+
+
+SETS = {"locomo": sets.locomo, "locomo-roles": locomo_roles, "locomo-unnamed": locomo_unnamed, "beam": sets.beam}
 
 
 def engram_refs(daemon, questions):
@@ -50,7 +69,7 @@ def show(name, questions, found):
 
 
 def main(name, folder=None):
-    records, questions = {"locomo": sets.locomo, "beam": sets.beam}[name]()
+    records, questions = SETS[name]()
     report(name, f"{len(records):,} messages, {len(questions):,} questions")
     with fresh_daemon("--body", "none", folder=folder) as daemon:
         store(daemon, records)
