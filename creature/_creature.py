@@ -20,7 +20,6 @@ from creature.watching.camera_log import CameraLog
 from creature.watching.sightings import Sightings
 from memory import BadInput, Draft, Memory, Query, Record, StorageFull
 from memory.errors import STORAGE_ERRORS
-from memory.store import companions
 from memory.store.records import SensorContext
 from workers.loop import Loop
 
@@ -135,13 +134,13 @@ class Creature:
     def _hold_speech(self, text: str) -> dict[str, Any]:
         if len(self.memory.deliveries.waiting([VOICE], MAX_HELD)) >= MAX_HELD:
             raise BadInput(f"{self.manners.quiet_notice}, and {MAX_HELD} things are already waiting to be said")
-        held = self._remember_act("speech", speakable(text), {"held": True}, companions.delivery([VOICE]))
+        held = self._remember_act("speech", speakable(text), {"held": True}, [VOICE])
         if held["id"]:
             held["warnings"].append(f"{self.manners.quiet_notice}, so it will be said then.")
         return {"text": text, "queued": True} | held
 
     def _remember_act(
-        self, kind: str, description: str, details: dict[str, Any], companion: companions.Companion | None = None
+        self, kind: str, description: str, details: dict[str, Any], channels: Sequence[str] = ()
     ) -> dict[str, Any]:
         """The body has already acted, so a full disk is told beside the result, and is no failure of the act."""
         draft = Draft.parse({"type": kind, "source": "generated", "description": description})
@@ -149,7 +148,7 @@ class Creature:
         if kind == "mood" and self.manners.is_quiet:
             warnings.append(f"{self.manners.quiet_notice}, so it will show then.")
         try:
-            (record,) = self.memory.records.add([draft], SensorContext(self.body.simulated, details), companion)
+            record = self.memory.deliveries.post(draft, channels, SensorContext(self.body.simulated, details))
         except StorageFull as full:
             return {"id": None, "simulated": self.body.simulated, "warnings": [*warnings, str(full)]}
         return {"id": record.id, "simulated": self.body.simulated, "warnings": warnings}

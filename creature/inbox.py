@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 
 from creature.settings import OutreachSettings
 from memory import Draft, Memory, NotFound, Record
-from memory.store import companions
 from memory.store.records import SensorContext
 
 # An event that is only NEWS waits for Claude to ask; one that should WAKE also starts a turn in an idle window.
@@ -17,7 +16,6 @@ MAX_RETURNABLE = 500
 
 class Inbox:
     def __init__(self, memory: Memory, outreach: OutreachSettings) -> None:
-        self._records = memory.records
         self._deliveries = memory.deliveries
         self.waking_ways = [WAKE, *[WEBHOOK] * bool(outreach.webhook_url), *[COMMAND] * bool(outreach.command)]
         self._taking = threading.Lock()
@@ -26,7 +24,7 @@ class Inbox:
 
     def post(self, event: Draft, circumstances: SensorContext, *, wakes: bool) -> None:
         """Stores the event and sends it on its way, in one step."""
-        self._records.add([event], circumstances, companions.delivery(self.waking_ways if wakes else [NEWS]))
+        self._deliveries.post(event, self.waking_ways if wakes else [NEWS], circumstances)
         # Old pats make way for new ones, and stay in the memory as records.
         self._deliveries.keep_latest(NEWS, MAX_AT_ONCE)
         self.ring()

@@ -92,8 +92,8 @@ class Memory:
         self.records = Records(self._database, self._assets, self._time, settings, self._wake)
         self.links = Links(self._database, settings.zone)
         self._eraser = Eraser(self._database, self._assets, self.clock, self._indexing.wake)
-        self.reminders = Reminders(self._database, self._time)
-        self.deliveries = EventQueue(self._database, settings.zone)
+        self.reminders = Reminders(self._database, self.records, self._time)
+        self.deliveries = EventQueue(self._database, self.records, settings.zone)
         self.switches = KeyValues(self._database)
         self.readings = ClimateReadings(self._database, self._time)
 

@@ -17,7 +17,6 @@ from creature.settings import CreatureSettings
 from memory import BadInput, Draft, Memory, NotFound, Record
 from memory.inputs import Label, StrictInput
 from memory.record import LOCAL_TIME
-from memory.store import companions
 from memory.store.records import SensorContext
 from memory.store.reminders import Kind, Reminder
 
@@ -134,11 +133,8 @@ class ReminderScheduler:
         rule = "" if kind == "when_touched" else " ".join(rule.split())
         if len(self._memory.reminders.standing()) >= MAX_STANDING:
             raise BadInput(f"{MAX_STANDING:,} reminders are standing already; cancel some")
-        (record,) = self._memory.records.add(
-            [Draft(type="reminder", description=text, project=project)],
-            companion=companions.reminder(kind, rule, due, is_a_delay=is_a_delay),
-        )
-        return Reminder(record.id, text, project, kind, rule, due, armed=True, firings=0, last_fired=None)
+        draft = Draft(type="reminder", description=text, project=project)
+        return self._memory.reminders.add(draft, kind, rule, due, is_a_delay=is_a_delay)
 
     def _warnings(self, kind: Kind) -> list[str]:
         warnings = []

@@ -1,12 +1,15 @@
-"""Events that still have to go somewhere. A row stays until its way has taken the event, or the event is forgotten."""
+"""Undelivered events. A row stays until its channel (the column `way`) takes the event, or the event is forgotten."""
 
+import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import tzinfo
 
+from memory.inputs import Draft
 from memory.record import Record
-from memory.store import companions, ids, rows
+from memory.store import ids, rows
 from memory.store.database import EACH, Database, each
+from memory.store.records import Records, SensorContext
 
 
 @dataclass(frozen=True)
@@ -15,46 +18,57 @@ class Delivery:
     attempts: int
 
 
+def enqueue(db: sqlite3.Connection, seq: int, channels: Iterable[str]) -> None:
+    db.executemany("INSERT OR IGNORE INTO deliveries (way, record) VALUES (?, ?)", [(name, seq) for name in channels])
+
+
 class EventQueue:
-    def __init__(self, database: Database, zone: tzinfo) -> None:
+    def __init__(self, database: Database, records: Records, zone: tzinfo) -> None:
         self._database = database
+        self._records = records
         self._zone = zone
 
-    def add(self, event_id: str, ways: Iterable[str]) -> None:
-        with self._database.write() as db:
-            companions.delivery(ways)(db, ids.find(db, event_id))
+    def post(self, draft: Draft, channels: Iterable[str], context: SensorContext) -> Record:
+        """Stores a new event and queues it, in one transaction."""
+        with self._records.adding(draft, context) as (db, seq):
+            enqueue(db, seq, channels)
+            return rows.load(db, [seq], self._zone)[0]
 
-    def waiting(self, ways: Iterable[str], most: int) -> list[Delivery]:
+    def add(self, event_id: str, channels: Iterable[str]) -> None:
+        with self._database.write() as db:
+            enqueue(db, ids.find(db, event_id), channels)
+
+    def waiting(self, channels: Iterable[str], limit: int) -> list[Delivery]:
         """The oldest first."""
         with self._database.read() as db:
             found = db.execute(
                 f"""SELECT record, max(attempts) FROM deliveries WHERE way IN {EACH}
                     GROUP BY record ORDER BY record LIMIT ?""",
-                (each(ways), most),
+                (each(channels), limit),
             ).fetchall()
             events = rows.load(db, [seq for seq, _ in found], self._zone)
         return [Delivery(event, attempts) for event, (_, attempts) in zip(events, found, strict=True)]
 
-    def remove(self, event_ids: Iterable[str], ways: Iterable[str]) -> None:
+    def remove(self, event_ids: Iterable[str], channels: Iterable[str]) -> None:
         with self._database.write() as db:
             db.execute(
                 f"""DELETE FROM deliveries WHERE way IN {EACH}
                     AND record IN (SELECT seq FROM records WHERE digits IN {EACH})""",
-                (each(ways), each(event_id.split("_")[1] for event_id in event_ids)),
+                (each(channels), each(event_id.split("_")[1] for event_id in event_ids)),
             )
 
-    def count_attempt(self, event_id: str, way: str) -> None:
+    def count_attempt(self, event_id: str, channel: str) -> None:
         with self._database.write() as db:
             db.execute(
                 "UPDATE deliveries SET attempts = attempts + 1 WHERE way = ? AND record = ?",
-                (way, ids.find(db, event_id)),
+                (channel, ids.find(db, event_id)),
             )
 
-    def keep_latest(self, way: str, most: int) -> None:
+    def keep_latest(self, channel: str, limit: int) -> None:
         with self._database.write(synced=False) as db:
             db.execute(
                 """DELETE FROM deliveries WHERE way = ?1 AND record <= (
                        SELECT record FROM deliveries WHERE way = ?1 ORDER BY record DESC LIMIT 1 OFFSET ?2
                    )""",
-                (way, most),
+                (channel, limit),
             )

@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
@@ -16,7 +17,6 @@ from memory.settings import MemorySettings
 from memory.store import audit, extracted, ids, jobs, passage_table, rows
 from memory.store.assets import Assets, Upload
 from memory.store.clock_repair import ClockRepair
-from memory.store.companions import Companion
 from memory.store.database import EACH, Database, each
 from memory.store.jobs import Urgency
 from memory.times import parse_period
@@ -53,11 +53,9 @@ class Records:
         self._place = settings.place
         self._on_change = on_change
 
-    def add(
-        self, drafts: Sequence[Draft], circumstances: SensorContext = ORDINARY, companion: Companion | None = None
-    ) -> list[Record]:
+    def add(self, drafts: Sequence[Draft], circumstances: SensorContext = ORDINARY) -> list[Record]:
         """Stores all or none. A known `ref` gives the record that has it, and a forgotten one gives nothing."""
-        seqs = [seq for seq in self._add(drafts, circumstances, companion) if seq]
+        seqs = [seq for seq in self._add(drafts, circumstances) if seq]
         with self._database.read() as db:
             return rows.load(db, seqs, self._zone)
 
@@ -73,9 +71,7 @@ class Records:
             for draft, seq in zip(drafts, seqs, strict=True)
         ]
 
-    def _add(
-        self, drafts: Sequence[Draft], circumstances: SensorContext, companion: Companion | None = None
-    ) -> list[int | None]:
+    def _add(self, drafts: Sequence[Draft], circumstances: SensorContext) -> list[int | None]:
         require_batch_size(len(drafts))
         self._assets.require_room()
         urgency = Urgency.FRESH if len(drafts) <= FRESH_BATCH else Urgency.BULK
@@ -90,13 +86,19 @@ class Records:
                     elif known := _with_ref(db, draft):
                         seqs.append(known)
                     else:
-                        seqs.append(seq := self._insert(db, draft, circumstances, urgency))
-                        if companion:
-                            companion(db, seq)
+                        seqs.append(self._insert(db, draft, circumstances, urgency))
                 except BadInput as error:
                     raise BadInput(f"record {number}: {error}" if len(drafts) > 1 else str(error)) from None
         self._on_change()
         return seqs
+
+    @contextmanager
+    def adding(self, draft: Draft, context: SensorContext = ORDINARY) -> Iterator[tuple[sqlite3.Connection, int]]:
+        """Inserts a new record. What the block writes is in the same transaction, so a crash leaves both or neither."""
+        self._assets.require_room()
+        with self._database.write() as db:
+            yield db, self._insert(db, draft, context, Urgency.FRESH)
+        self._on_change()
 
     def add_within(self, db: sqlite3.Connection, draft: Draft, urgency: Urgency, details: Mapping[str, Any]) -> int:
         """As part of the caller's transaction, who has checked the `ref` and afterwards wakes the indexer."""

@@ -1,19 +1,21 @@
-"""Reminders and standing watches. Each belongs to a record, which gives it its id and its words."""
+"""Timed reminders and sensor triggers. Each belongs to a record, which holds its id and its text."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from memory.errors import NotFound
-from memory.store import companions, ids
+from memory.inputs import Draft
+from memory.store import event_queue, ids
 from memory.store.clock_repair import ClockRepair
 from memory.store.database import Database
+from memory.store.records import Records
 
 Kind = Literal["at", "every", "when_touched", "when_climate", "when_seen"]
 
 
 @dataclass(frozen=True)
 class Reminder:
-    """`rule` is the trigger in words. A watch is not `armed` from when it fires until its cause has gone."""
+    """`rule` is the time or condition as text. A trigger that fired is not `armed` until its condition has ended."""
 
     id: str
     text: str
@@ -21,20 +23,26 @@ class Reminder:
     kind: Kind
     rule: str
     due: float | None
-    armed: bool
-    firings: int
-    last_fired: float | None
+    armed: bool = True
+    firings: int = 0
+    last_fired: float | None = None
 
 
 class Reminders:
-    def __init__(self, database: Database, time: ClockRepair) -> None:
+    def __init__(self, database: Database, records: Records, time: ClockRepair) -> None:
         self._database = database
+        self._records = records
         self._time = time
 
-    def add(self, record_id: str, kind: Kind, rule: str, due: float | None, *, is_a_delay: bool = False) -> None:
-        """A delay, such as "in 20 minutes", keeps its length if the clock jumps."""
-        with self._database.write() as db:
-            companions.reminder(kind, rule, due, is_a_delay=is_a_delay)(db, ids.find(db, record_id))
+    def add(self, draft: Draft, kind: Kind, rule: str, due: float | None, *, is_a_delay: bool = False) -> Reminder:
+        """Stores the record and its rule together. A delay ("in 20 minutes") keeps its length if the clock jumps."""
+        with self._records.adding(draft) as (db, seq):
+            db.execute(
+                "INSERT INTO reminders (record, kind, rule, due, is_a_delay) VALUES (?, ?, ?, ?, ?)",
+                (seq, kind, rule, due, is_a_delay),
+            )
+            (record_id,) = db.execute("SELECT id FROM records WHERE seq = ?", (seq,)).fetchone()
+        return Reminder(record_id, draft.description, draft.project, kind, rule, due)
 
     def standing(self, kind: Kind | None = None, *, due_by: float | None = None) -> list[Reminder]:
         if due_by is not None:
@@ -57,11 +65,11 @@ class Reminders:
         with self._database.write() as db:
             db.execute("UPDATE reminders SET armed = 1 WHERE record = ?", (ids.find(db, reminder.id),))
 
-    def fired(self, reminder: Reminder, event_id: str, ways: list[str], now: float, next_due: float | None) -> None:
-        """Moves the reminder on and queues its event in one step, so that a crash can neither lose nor repeat it."""
+    def fired(self, reminder: Reminder, event_id: str, channels: list[str], now: float, next_due: float | None) -> None:
+        """Updates the reminder and queues its event in one transaction, so a crash neither loses nor repeats it."""
         with self._database.write() as db:
             seq, event = ids.find(db, reminder.id), ids.find(db, event_id)
-            companions.delivery(ways)(db, event)
+            event_queue.enqueue(db, event, channels)
             if reminder.kind in ("at", "when_touched"):
                 db.execute("DELETE FROM reminders WHERE record = ?", (seq,))
             else:

@@ -6,6 +6,7 @@ import sqlite3
 import tarfile
 from contextlib import closing
 
+from memory import Draft
 from memory.backup import archive
 from memory.conversations.working_memory import WorkingMemoryEdit
 from memory.store import integrity
@@ -21,7 +22,7 @@ def furnish(memory):
     upload(memory, drawing("square", "blue", "PNG"), filename="Tile.png", extracted_text="bathroom tile")
     upload(memory, "Boiler manual: bleed the radiators in Zürich every October.".encode(), filename="boiler.txt")
     memory.readings.add(21.5, 40, simulated=True)
-    memory.reminders.add(note(memory, "Water the fig", type="reminder").id, "when_touched", "", None)
+    memory.reminders.add(Draft(type="reminder", description="Water the fig"), "when_touched", "", None)
     memory.switches.set("privacy", "command")
     steps = tool("Edit", "src/db.ts"), "We decided to use Prisma as the ORM, because it has migrations."
     memory.conversations.take(turn("Which ORM should we use?", *steps))
