@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationInfo, field_validator, model_validator
 
 MEGABYTE = 1024 * 1024
 _VISIBLE_ASCII = re.compile(r"[!-~]+")
@@ -39,11 +39,13 @@ class BackupSettings(SettingsSection):
 
 
 class EndpointSection(SettingsSection):
-    """The checks of a section that can name a server."""
+    """A section that can name a server. Its fields are `url` and `key`, or `endpoint_url` and `endpoint_key`."""
 
-    @field_validator("endpoint_url", check_fields=False)
+    example_url: ClassVar[str] = "http://localhost:11434/v1"
+
+    @field_validator("url", "endpoint_url", check_fields=False)
     @classmethod
-    def plain_address(cls, url: str | None) -> str | None:
+    def _plain_address(cls, url: str | None, info: ValidationInfo) -> str | None:
         if not url:
             return None
         try:
@@ -52,19 +54,22 @@ class EndpointSection(SettingsSection):
         except ValueError:
             usable = False
         if not usable or not _VISIBLE_ASCII.fullmatch(url):
-            raise ValueError("should be an address such as http://localhost:11434/v1")
+            raise ValueError(f"should be an address such as {cls.example_url}")
         if "@" in parts.netloc:
-            raise ValueError("should hold no password; a key has its own setting, such as models.endpoint_key")
+            key = str(info.field_name).replace("url", "key")
+            raise ValueError(f"should hold no password; a key has its own setting, `{key}` in the same section")
         return url
 
-    @field_validator("endpoint_model", "model", "endpoint_key", mode="before", check_fields=False)
+    @field_validator(
+        "model", "endpoint_model", "key", "endpoint_key", "tenant", "database", mode="before", check_fields=False
+    )
     @classmethod
     def _digits_are_text(cls, value: object) -> object:
         return str(value) if type(value) is int else value
 
-    @field_validator("endpoint_key", check_fields=False)
+    @field_validator("key", "endpoint_key", check_fields=False)
     @classmethod
-    def fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
         text = key.get_secret_value().strip() if key else ""
         if text and not _VISIBLE_ASCII.fullmatch(text):
             raise ValueError("should be ASCII with no spaces")
@@ -93,22 +98,12 @@ class FileSettings(SettingsSection):
     folders: list[str] = Field(default=[], description="More folders from which the ingest tool may take a path")
 
 
-class VisionSettings(SettingsSection):
+class VisionSettings(EndpointSection):
     url: str | None = Field(default=None, description="An OpenAI-compatible server, which is sent every new picture")
     model: str | None = Field(default=None, description="The vision model's name on that server")
     key: SecretStr | None = Field(default=None, description="Its key, if it wants one")
     captures: bool = Field(default=True, description="Also send what the camera sees")
     timeout_seconds: float = Field(default=120, gt=0, le=3600, description="How long one description may take")
-
-    @field_validator("url")
-    @classmethod
-    def _plain_address(cls, url: str | None) -> str | None:
-        return ModelSettings.plain_address(url)
-
-    @field_validator("key")
-    @classmethod
-    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
-        return ModelSettings.fits_a_header(key)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -134,7 +129,9 @@ class DistilSettings(EndpointSection):
         return self
 
 
-class IndexSettings(SettingsSection):
+class IndexSettings(EndpointSection):
+    example_url: ClassVar[str] = "http://desktop.local:8000"
+
     url: str | None = Field(default=None, description="A Chroma server, which is sent ids and vectors")
     key: SecretStr | None = Field(default=None, description="Its key, if it wants one")
     tenant: str = Field(default="default_tenant", description="The tenant on that server")
@@ -143,23 +140,10 @@ class IndexSettings(SettingsSection):
 
     @field_validator("url")
     @classmethod
-    def _plain_address(cls, url: str | None) -> str | None:
-        if url and re.search("[@?#]", url):
-            raise ValueError("should hold no password or parameters; a key has its own setting, index.key")
-        try:
-            return ModelSettings.plain_address(url)
-        except ValueError:
-            raise ValueError("should be an address such as http://desktop.local:8000") from None
-
-    @field_validator("key", "tenant", "database", mode="before")
-    @classmethod
-    def _digits_are_text(cls, value: object) -> object:
-        return str(value) if type(value) is int else value
-
-    @field_validator("key")
-    @classmethod
-    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
-        return ModelSettings.fits_a_header(key)
+    def _no_parameters(cls, url: str | None) -> str | None:
+        if url and re.search("[?#]", url):
+            raise ValueError("should hold no parameters; a key has its own setting, index.key")
+        return url
 
     @field_validator("tenant", "database")
     @classmethod

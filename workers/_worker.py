@@ -12,6 +12,8 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any
 
+from workers.backoff import BackOff
+
 MAX_BACKOFF_SECONDS = 60.0
 EXIT_WAIT_SECONDS = 2.0
 WATCH_SECONDS = 0.25
@@ -60,12 +62,10 @@ class Worker:
         self._recipe = (target, args, expendable)
         self._idle_seconds = idle_seconds
         self._environment = environment or {}
-        self._monotonic = monotonic
         self._turn = threading.RLock()
         self._child: _Child | None = None
         self._idle_timer: threading.Timer | None = None
-        self._deaths = 0
-        self._not_before = 0.0
+        self._back_off = BackOff(1, MAX_BACKOFF_SECONDS, monotonic, free_failures=1)
         self._closed = False
 
     @property
@@ -86,7 +86,7 @@ class Worker:
             raise WorkerTimeout(f"the {self.name} worker was still busy after {deadline:g} s")
         try:
             succeeded, value = self._exchange((method, args), until, deadline, watch)
-            self._deaths = 0
+            self._back_off.reset()
             self._stop_when_idle()
         finally:
             self._turn.release()
@@ -126,7 +126,7 @@ class Worker:
             self._discard(orderly=False)
             if child.interrupted:
                 raise WorkerDied(f"the {self.name} worker was stopped") from None
-            self._back_off()
+            self._back_off.fail()
             raise WorkerDied(f"the {self.name} worker {child.ending()}") from None
         except BaseException:
             self._discard(orderly=False)
@@ -138,18 +138,13 @@ class Worker:
         if self._child and self._child.process.poll() is not None:
             self._discard(orderly=False)
         if self._child is None:
-            if (wait := self._not_before - self._monotonic()) > 0:
+            if wait := self._back_off.seconds_left():
                 raise WorkerDied(f"the {self.name} worker keeps crashing; it is tried again in {wait:.0f} s")
             try:
                 self._child = _Child(self.name, self._recipe, self._environment)
             except OSError as error:
                 raise WorkerDied(f"the {self.name} worker could not start: {error}") from error
         return self._child
-
-    def _back_off(self) -> None:
-        self._deaths += 1
-        if self._deaths > 1:
-            self._not_before = self._monotonic() + min(2.0 ** min(self._deaths - 2, 10), MAX_BACKOFF_SECONDS)
 
     def _stop_when_idle(self) -> None:
         if self._idle_seconds is None:

@@ -71,7 +71,8 @@ class Notifier:
             body, headers = _message(event).encode(), {"Content-Type": "text/plain; charset=utf-8", "Title": "Engram"}
         if settings.webhook_token:
             headers["Authorization"] = f"Bearer {settings.webhook_token}"
-        self._worker.call("post", str(settings.webhook_url), body, headers, deadline=WEBHOOK_DEADLINE_SECONDS)
+        seconds = WEBHOOK_DEADLINE_SECONDS
+        self._worker.call("post", str(settings.webhook_url), body, headers, seconds, deadline=seconds)
 
     def _failed(self, event: Record, attempts: int, reason: str) -> None:
         problem = f"The {self._way} failed: {reason}. Check [outreach] in the settings. Events wait in the inbox."

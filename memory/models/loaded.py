@@ -22,6 +22,7 @@ from memory.models import (
 from memory.models.catalogue import SPEECH_MODEL
 from memory.models.remote.health import EndpointHealth
 from memory.settings import MemorySettings
+from workers.backoff import BackOff
 from workers.clock import Clock
 
 FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS = 10, 600
@@ -42,14 +43,12 @@ class LoadedModels:
         self.wants_speech = False
         self._may_fetch = settings.models.fetch
         self._shelf = shelf
-        self._clock = clock
         self._on_arrival = on_arrival
         self._loading = threading.Lock()
         self._text: TextEncoder | None = None
         self._picture: PictureEncoder | None = None
         self._errors: dict[str, str] = {}
-        self._retry_seconds = FIRST_RETRY_SECONDS
-        self._not_before = 0.0
+        self._back_off = BackOff(FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS, clock.uptime)
 
     def has(self, model: Model | Endpoint) -> bool:
         """Whether it is worth trying now."""
@@ -97,7 +96,7 @@ class LoadedModels:
 
     def fetch_step(self) -> float | None:
         """Fetches what is missing. Also notices models that another process has prepared."""
-        if self._may_fetch and self._clock.uptime() >= self._not_before:
+        if self._may_fetch and not self._back_off.seconds_left():
             for model in self.missing():
                 self._fetch(model)
         self._on_arrival()
@@ -130,8 +129,7 @@ class LoadedModels:
             if self._errors.get(model.name) != str(error):
                 log.warning("%s", error)
             self._errors[model.name] = str(error)
-            self._not_before = self._clock.uptime() + self._retry_seconds
-            self._retry_seconds = min(self._retry_seconds * 2, MAX_RETRY_SECONDS)
+            self._back_off.fail()
         else:
             log.info("The %s is ready.", model.title)
             self._errors.pop(model.name, None)

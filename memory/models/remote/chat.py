@@ -1,17 +1,14 @@
-"""One question to a language model: at an OpenAI-compatible endpoint, or through Claude Code with nothing to act with.
+"""One question to a language model: at an OpenAI-compatible endpoint, or through Claude Code with no tools.
 
 Nothing that the model or its server says is repeated in an error, since it may quote the key or a conversation.
 """
 
-import http.client
-import json
 import subprocess
 import tempfile
-import time
-from contextlib import closing
-from urllib.parse import urlsplit
 
+from memory.models.remote.openai_api import chat_completion
 from memory.settings import DistilSettings
+from workers.http import BadStatus, HttpFailed
 
 PATIENCE_SECONDS = 180
 MAX_BYTES = 1 << 20
@@ -23,7 +20,7 @@ LOCKED_DOWN = (
 
 
 class ChatFailed(Exception):
-    """Its message says why, and what to check."""
+    """The message says why, and what to check."""
 
 
 def ask(settings: DistilSettings, instructions: str, material: str) -> str:
@@ -53,31 +50,10 @@ def _claude(settings: DistilSettings, instructions: str, material: str) -> str:
 
 def _endpoint(settings: DistilSettings, instructions: str, material: str) -> str:
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
+    request = {"model": settings.model, "messages": messages}
     try:
-        body = _post(settings, json.dumps({"model": settings.model, "messages": messages}).encode())
-        return str(json.loads(body)["choices"][0]["message"]["content"])
-    except OSError as error:
-        raise ChatFailed(f"{error.strerror or 'there was no answer'}; check distil.endpoint_url") from None
-    except (http.client.HTTPException, ValueError, LookupError, TypeError, RecursionError):
-        raise ChatFailed("the answer is not a chat completion; check distil.endpoint_url") from None
-
-
-def _post(settings: DistilSettings, request: bytes) -> bytes:
-    # http.client follows no redirect and no proxy, so the text and the key go to the named server alone.
-    url = urlsplit(settings.endpoint_url or "")
-    path = url.path.rstrip("/").removesuffix("/chat/completions") if url.path.strip("/") else "/v1"
-    connect = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
-    key = {"Authorization": f"Bearer {settings.endpoint_key.get_secret_value()}"} if settings.endpoint_key else {}
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    with closing(connect(url.netloc, timeout=PATIENCE_SECONDS)) as connection:
-        target = f"{path}/chat/completions?{url.query}".removesuffix("?")
-        connection.request("POST", target, request, {"Content-Type": "application/json"} | key)
-        with connection.getresponse() as response:
-            if response.status != http.HTTPStatus.OK:
-                raise ChatFailed(f"the endpoint answers with status {response.status}; check the [distil] settings")
-            body = bytearray()
-            while piece := response.read1(1 << 16):
-                body += piece
-                if len(body) > MAX_BYTES or time.monotonic() > deadline:
-                    raise ChatFailed("the endpoint's answer does not end")
-            return bytes(body)
+        return chat_completion(settings.endpoint_url, settings.endpoint_key, request, PATIENCE_SECONDS)
+    except BadStatus as error:
+        raise ChatFailed(f"the endpoint answers with status {error.status}; check the [distil] settings") from None
+    except HttpFailed as error:
+        raise ChatFailed(f"{error}; check distil.endpoint_url") from None

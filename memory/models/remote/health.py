@@ -9,7 +9,9 @@ from memory.errors import StorageFull
 from memory.models import Endpoint, EndpointFailed, ModelUnavailable, RemoteEncoder
 from memory.models.remote.encoder import QUERY_SECONDS, WITNESS
 from memory.models.runtime import Vector
+from workers.backoff import BackOff
 from workers.clock import Clock
+from workers.deadline import call_within
 
 FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS = 2, 60
 SETTLING_SECONDS = 10
@@ -28,8 +30,7 @@ class EndpointHealth:
         self._encoder = RemoteEncoder(endpoint)
         self._adopted: RemoteEncoder | None = None
         self._error: str | None = None
-        self._retry_seconds = FIRST_RETRY_SECONDS
-        self._not_before = 0.0
+        self._back_off = BackOff(FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS, clock.uptime)
         self._searchable_from = 0.0
 
     @property
@@ -37,7 +38,7 @@ class EndpointHealth:
         return self._error is not None
 
     def seconds_until_retry(self) -> float:
-        return max(0.0, self._not_before - self._clock.uptime()) if self._error else 0.0
+        return self._back_off.seconds_left()
 
     def for_indexing(self) -> RemoteEncoder:
         """To be used within `minding`. It may take minutes to meet the model."""
@@ -75,11 +76,11 @@ class EndpointHealth:
         """Takes what happens within as news of the endpoint's health."""
         with self._noting_failure():
             yield
+        self._back_off.reset()
         if self._error:
             log.info("The %s works again.", self._endpoint.title)
             self._error = None
             self._on_change()
-        self._retry_seconds = FIRST_RETRY_SECONDS
 
     def problems(self) -> list[str]:
         error = self._error
@@ -95,11 +96,10 @@ class EndpointHealth:
                 self.for_indexing()
                 self._on_change()
 
-        thread = threading.Thread(target=connect, name="endpoint", daemon=True)
-        thread.start()
-        thread.join(QUERY_SECONDS)
-        if thread.is_alive():
-            raise EndpointFailed(f"it did not answer within {QUERY_SECONDS:g} seconds")
+        try:
+            call_within(QUERY_SECONDS, connect)
+        except TimeoutError:
+            raise EndpointFailed(f"it did not answer within {QUERY_SECONDS:g} seconds") from None
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -109,8 +109,7 @@ class EndpointHealth:
             error = f"The {self._endpoint.title} is not working: {failure}."
             if error != self._error:
                 log.warning("%s", error)
-            self._not_before = self._clock.uptime() + max(self._retry_seconds, failure.retry_after)
-            self._retry_seconds = min(self._retry_seconds * 2, MAX_RETRY_SECONDS)
+            self._back_off.fail(failure.retry_after)
             self._error = error
             self._on_change()
             raise

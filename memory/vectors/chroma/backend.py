@@ -29,6 +29,8 @@ class IndexMoved(IndexMismatch):
 class ChromaBackend(Protocol):
     """Any method may raise `ChromaUnavailable`, `IndexMismatch` or a `WorkerError`."""
 
+    title: str
+    is_remote: bool
     batch: int
 
     def open(self, filled: Collection[str]) -> None:

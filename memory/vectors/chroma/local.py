@@ -14,6 +14,8 @@ WORK_DEADLINE, QUERY_DEADLINE = 300, 10
 
 
 class LocalChroma:
+    title = "vector index"
+    is_remote = False
     batch = 1000
 
     def __init__(self, folder: Path, database: Database) -> None:

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 
 class ChromaServer:
+    is_remote = True
     batch = 250  # A hosted Chroma takes only a few hundred at once.
 
     def __init__(self, settings: IndexSettings, unused_folder: Path, database: Database, clock: Clock) -> None:
@@ -83,7 +84,7 @@ class ChromaServer:
         return self._http.query(self._ids[model], vectors, most, WORK_SECONDS if patient else self._query_seconds)
 
     def stop(self) -> None:
-        self._http.hang_up()
+        """Nothing runs on this machine."""
 
     def close(self) -> None:
         self._http.close()

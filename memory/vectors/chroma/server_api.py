@@ -1,15 +1,10 @@
 """The few calls of Chroma's HTTP API that the index needs.
 
 Chroma's own client has no time-outs, and importing it takes much of the memory that a server is meant to save.
-Nothing that the server says is repeated in an error, since it may quote the key.
 """
 
 import base64
-import http.client
 import json
-import queue
-import ssl
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,14 +12,15 @@ from http import HTTPStatus
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from memory.models.remote.openai_api import MALFORMED
 from memory.settings import IndexSettings
 from memory.vectors.chroma.backend import ChromaUnavailable, Neighbours, QueryDeclined
 from memory.vectors.vector_table import Vector
+from workers.http import BadStatus, HttpClient, HttpFailed, HttpTimeout
 
 CHECK_SECONDS, WORK_SECONDS = 5.0, 60.0
 MAX_BYTES = 16 << 20
 IDLE_CONNECTIONS = 4
-NOT_CHROMA = "what answers is not Chroma 1.0 or later; check index.url"
 REMEDIES: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: "check index.key",
     HTTPStatus.FORBIDDEN: "check index.key, index.tenant and index.database",
@@ -42,8 +38,6 @@ class CollectionNotFound(ChromaUnavailable):
 
 @dataclass(frozen=True)
 class RemoteCollection:
-    """A collection."""
-
     id: str
     stamp: str
 
@@ -53,21 +47,16 @@ class ChromaHttp:
 
     def __init__(self, settings: IndexSettings) -> None:
         self._settings = settings
-        self._url = urlsplit(settings.url or "")
-        self.title = f"Chroma server at {self._url.netloc}"
-        self._root = f"{self._url.path.rstrip('/').removesuffix('/api/v2')}/api/v2"
+        url = urlsplit(settings.url or "")
+        self.title = f"Chroma server at {url.netloc}"
+        self._root = f"{url.scheme}://{url.netloc}{url.path.rstrip('/').removesuffix('/api/v2')}/api/v2"
         self._tenant = f"/tenants/{settings.tenant}"
         self._database = f"{self._tenant}/databases/{settings.database}"
         self._collections = f"{self._database}/collections"
-        self._headers = {"Content-Type": "application/json"}
-        if settings.key:
-            key = settings.key.get_secret_value()
-            # Chroma reads the first, and a proxy that guards `chroma run` usually the second.
-            self._headers |= {"X-Chroma-Token": key, "Authorization": f"Bearer {key}"}
-        self._tls = ssl.create_default_context() if self._url.scheme == "https" else None
-        self._idle: queue.LifoQueue[http.client.HTTPConnection] = queue.LifoQueue(IDLE_CONNECTIONS)
-        self._news = threading.Condition()
-        self._closed = False
+        key = settings.key.get_secret_value() if settings.key else ""
+        # Chroma reads the first, and a proxy that guards `chroma run` usually the second.
+        headers = {"X-Chroma-Token": key, "Authorization": f"Bearer {key}"} if key else {}
+        self._client = HttpClient(headers, max_bytes=MAX_BYTES, idle_connections=IDLE_CONNECTIONS)
 
     def has_database(self) -> bool:
         with suppress(CollectionNotFound):
@@ -118,17 +107,8 @@ class ChromaHttp:
         body = {"query_embeddings": vectors.tolist(), "n_results": most, "include": ["distances"]}
         return self._call("POST", f"{self._collections}/{collection}/query", body, seconds, read)
 
-    def hang_up(self) -> None:
-        with suppress(queue.Empty):
-            while True:
-                self._idle.get_nowait().close()
-
     def close(self) -> None:
-        """Also ends the wait of every call that is under way."""
-        with self._news:
-            self._closed = True
-            self._news.notify_all()
-        self.hang_up()
+        self._client.close()
 
     def _call(
         self,
@@ -138,85 +118,25 @@ class ChromaHttp:
         seconds: float | None = None,
         read: Callable[[Any], T] = lambda answer: answer,
     ) -> T:
-        seconds = seconds or CHECK_SECONDS
-        outcome: list[tuple[int, bytes] | Exception] = []
         request = None if body is None else json.dumps(body).encode()
-
-        def ask() -> None:
-            try:
-                outcome.append(self._exchange(method, self._root + path, request, seconds))
-            except Exception as error:  # noqa: BLE001 - judged in the caller's thread
-                outcome.append(error)
-            with self._news:
-                self._news.notify_all()
-
-        # A socket's time-out covers neither the look-up of a name nor an answer that trickles.
-        threading.Thread(target=ask, name="chroma-call", daemon=True).start()
-        with self._news:
-            self._news.wait_for(lambda: outcome or self._closed, seconds)
-        if not outcome or isinstance(outcome[0], TimeoutError):
-            raise ChromaUnavailable(f"it gave no answer within {seconds:g} s")
-        if isinstance(outcome[0], Exception):
-            raise ChromaUnavailable(_reason(outcome[0]))
-        status, answer = outcome[0]
-        if not 200 <= status < 300:
-            raise _refusal(status, answer)
         try:
+            answer = self._client.request(method, self._root + path, request, seconds or CHECK_SECONDS)
             return read(json.loads(answer))
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-            raise ChromaUnavailable(NOT_CHROMA) from None
-
-    def _exchange(self, method: str, path: str, request: bytes | None, seconds: float) -> tuple[int, bytes]:
-        # A kept connection may have been closed from the other end, and then a new one is tried.
-        with suppress(queue.Empty, ConnectionError, ssl.SSLError):
-            kept = self._idle.get_nowait()
-            kept.sock.settimeout(seconds)
-            return self._send(kept, method, path, request)
-        # http.client follows no redirect and no proxy, so vectors and key go to the named server alone.
-        if self._tls:
-            secure = http.client.HTTPSConnection(self._url.netloc, timeout=seconds, context=self._tls)
-            return self._send(secure, method, path, request)
-        return self._send(http.client.HTTPConnection(self._url.netloc, timeout=seconds), method, path, request)
-
-    def _send(
-        self, connection: http.client.HTTPConnection, method: str, path: str, request: bytes | None
-    ) -> tuple[int, bytes]:
-        is_kept = False
-        try:
-            connection.request(method, path, request, self._headers)
-            with connection.getresponse() as response:
-                answer = response.read(MAX_BYTES)
-                is_whole = response.isclosed()
-            with suppress(queue.Full):
-                if is_whole and connection.sock and not self._closed:
-                    self._idle.put_nowait(connection)
-                    is_kept = True
-            return response.status, answer
-        finally:
-            if not is_kept:
-                connection.close()
+        except BadStatus as error:
+            if error.status == HTTPStatus.NOT_FOUND and b'"NotFoundError"' in error.body:
+                raise CollectionNotFound("it no longer has a collection or the database") from None
+            remedy = REMEDIES.get(error.status, "check index.url" if error.status < 400 else "see its log")
+            raise (QueryDeclined if error.status in OVER_A_LIMIT else ChromaUnavailable)(f"{error}; {remedy}") from None
+        except HttpTimeout as error:
+            raise ChromaUnavailable(str(error)) from None
+        except HttpFailed as error:
+            cause = str(error)
+            raise ChromaUnavailable(f"{cause[0].lower()}{cause[1:]}; check index.url, and that it runs") from None
+        except MALFORMED:
+            raise ChromaUnavailable("what answers is not Chroma 1.0 or later; check index.url") from None
 
 
 def _collection(answer: Any) -> RemoteCollection:
     if not str(answer["id"]).replace("-", "").encode().isalnum():
         raise ValueError
     return RemoteCollection(answer["id"], str((answer["metadata"] or {}).get("stamp", "")))
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted: {error.verify_message}"
-    if isinstance(error, ssl.SSLError):
-        return "it does not speak TLS; check index.url"
-    if isinstance(error, OSError):
-        return f"{(error.strerror or 'it hung up').lower()}; check that it runs at that address"
-    return NOT_CHROMA
-
-
-def _refusal(status: int, answer: bytes) -> ChromaUnavailable:
-    remedy = REMEDIES.get(status, "check index.url" if status < 400 else "see its log")
-    if status == HTTPStatus.NOT_FOUND and b'"NotFoundError"' in answer:
-        return CollectionNotFound("it no longer has a collection or the database")
-    return (QueryDeclined if status in OVER_A_LIMIT else ChromaUnavailable)(
-        f"it answers with status {status}; {remedy}"
-    )

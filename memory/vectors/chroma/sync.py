@@ -29,6 +29,7 @@ from memory.vectors.chroma.server import ChromaServer
 from memory.vectors.scan_cache import ScanCache
 from memory.vectors.vector_table import Vector
 from workers import WorkerError
+from workers.backoff import BackOff
 from workers.clock import Clock
 
 # Chroma writes about 160 KB for a lone vector, so a trickle is saved up to spare the SD card.
@@ -50,17 +51,17 @@ class ChromaIndex:
         self._database = database
         self._models = list(models)
         self._clock = clock
-        self._server = ChromaServer(settings, folder, database, clock) if settings.url else None
-        self._holder: ChromaBackend = self._server or LocalChroma(folder, database)
+        self._holder: ChromaBackend = (
+            ChromaServer(settings, folder, database, clock) if settings.url else LocalChroma(folder, database)
+        )
         self.recent = ScanCache()
         self._stepping = threading.Lock()
         self._ready = False
         self._closed = False
         self._generation = 0
         self._wipe_wanted = False
-        self._failures = 0
-        self._outages = 0
-        self._not_before = NEVER
+        self._faults = BackOff(5, MAX_WAIT_SECONDS, clock.uptime, free_failures=1)
+        self._outages = BackOff(2, MAX_OUTAGE_WAIT_SECONDS, clock.uptime)
         self._last_write = NEVER
         self._damaged_at = NEVER
         self._error: str | None = None
@@ -85,7 +86,7 @@ class ChromaIndex:
                 if isinstance(error, ChromaUnavailable):
                     self._went_away(error)
             return None
-        self._outages = 0
+        self._outages.reset()
         # A higher id is from a write that is under way, or from a database that this one is an older copy of.
         found = [(key, cosine) for key, cosine in found if key <= covered]
         return (found, covered) if generation == self._generation else None
@@ -93,7 +94,7 @@ class ChromaIndex:
     def step(self, *, flush: bool = False) -> bool:
         """Does one piece of upkeep, and says whether there may be more. `flush` sends even a trickle."""
         with self._stepping:
-            if self._closed or self._clock.uptime() < self._not_before:
+            if self._closed or self._faults.seconds_left() or self._outages.seconds_left():
                 return False
             try:
                 if self._wipe_wanted or self._is_bloated_or_foreign():
@@ -112,16 +113,20 @@ class ChromaIndex:
                 return True
             except (WorkerError, IndexMismatch) as error:
                 self._failed(error)
-                return self._failures == 1
+                return self._faults.failures == 1
             if worked:
-                self._failures, self._outages, self._error = 0, 0, None
+                self._faults.reset()
+                self._outages.reset()
+                self._error = None
             return worked
 
     def rebuild(self) -> None:
         """Starts over, and the next steps fill it. What a server holds goes as soon as it can be reached."""
         with self._stepping:
             self._wipe()
-            self._failures, self._outages, self._not_before, self._damaged_at = 0, 0, NEVER, NEVER
+            self._faults.reset()
+            self._outages.reset()
+            self._damaged_at = NEVER
 
     def held(self) -> int:
         """How many of the vectors it has taken."""
@@ -129,19 +134,19 @@ class ChromaIndex:
             return sum(self._taken(db, model, covered) for model, covered in progress(db).items())
 
     def problems(self) -> list[str]:
-        title = self._server.title if self._server else "vector index"
+        title, is_remote = self._holder.title, self._holder.is_remote
         if self._outage:
             return [
                 f"The {title} cannot be used ({self._outage}). Nothing is lost: search scans all vectors instead, "
                 "more slowly, and the server is brought up to date when it is back."
             ]
-        if self._error and self._failures > 1:
+        if self._error and self._faults.failures > 1:
             return [f"The {title} is not working ({self._error}). Search scans all vectors instead, more slowly."]
         if self._clock.uptime() - self._damaged_at < NOTICE_SECONDS:
             with self._database.read() as db:
                 behind = self._wipe_wanted or any(self._unsent(db, model, 1) for model in self._models)
             state = "is being rebuilt" if behind else "has been rebuilt"
-            what = f"index on the {title} was gone or out of date," if self._server else f"{title} (Chroma) was damaged"
+            what = f"index on the {title} was gone or out of date," if is_remote else f"{title} (Chroma) was damaged"
             return [f"The {what} and {state} from the database. Nothing was lost."]
         return []
 
@@ -154,8 +159,8 @@ class ChromaIndex:
         self._holder.open(filled)
         for model, covered in filled.items():
             self._verify(model, covered)
-        if self._server and self._outage:
-            log.info("The %s answers again.", self._server.title)
+        if self._outage:
+            log.info("The %s answers again.", self._holder.title)
         self._ready, self._error, self._outage = True, None, None
 
     def _verify(self, model: str, covered: int) -> None:
@@ -178,32 +183,32 @@ class ChromaIndex:
 
     def _went_away(self, outage: ChromaUnavailable) -> None:
         self._ready = False
-        if self._closed or not self._server:
+        if self._closed or not self._holder.is_remote:
             return
         if not self._outage:
-            log.warning("The %s cannot be used (%s).", self._server.title, outage)
+            log.warning("The %s cannot be used (%s).", self._holder.title, outage)
         self._outage = str(outage)
-        self._outages += 1
-        self._not_before = self._clock.uptime() + min(2 ** min(self._outages, 10), MAX_OUTAGE_WAIT_SECONDS)
+        self._outages.fail()
         self._holder.stop()
 
     def _failed(self, error: WorkerError | IndexMismatch) -> None:
         if self._closed:
             return
-        self._failures += 1
+        self._faults.fail()
         self._error, self._outage = str(error), None
         # A worker that dies once at its work is only started again.
-        if isinstance(error, IndexMismatch) or not self._ready or self._failures > 1:
+        if isinstance(error, IndexMismatch) or not self._ready or self._faults.failures > 1:
             log.warning("The vector index is damaged (%s); rebuilding it from the database.", error)
             self._wipe_wanted, self._damaged_at = True, self._clock.uptime()
-        if self._failures > 1:
-            self._not_before = self._clock.uptime() + min(5 * 2 ** min(self._failures - 2, 10), MAX_WAIT_SECONDS)
         self._ready = False
         self._holder.stop()
 
     def _is_bloated_or_foreign(self) -> bool:
         with self._database.read() as db:
-            if set(progress(db)) - set(self._models) or get_meta(db, "chroma_on_server", False) != bool(self._server):
+            if (
+                set(progress(db)) - set(self._models)
+                or get_meta(db, "chroma_on_server", False) != self._holder.is_remote
+            ):
                 return True
             dead = get_meta(db, "chroma_dead", 0) + db.execute("SELECT count(*) FROM discarded_vectors").fetchone()[0]
             if dead < DEAD_FLOOR:
@@ -218,7 +223,7 @@ class ChromaIndex:
         with self._database.write() as db:
             db.execute("DELETE FROM meta WHERE key IN ('chroma_progress', 'chroma_dead', 'chroma_sizes')")
             db.execute("DELETE FROM discarded_vectors")
-            set_meta(db, "chroma_on_server", bool(self._server))
+            set_meta(db, "chroma_on_server", self._holder.is_remote)
             ownership.outdate(db)
         self._wipe_wanted, self._last_write = False, NEVER
 
@@ -227,7 +232,7 @@ class ChromaIndex:
         worked = False
         for model in self._models:
             # What is forgotten should not stay on another machine for longer than it must.
-            worked |= self._send_new(model, due) | self._send_removals(model, due or bool(self._server))
+            worked |= self._send_new(model, due) | self._send_removals(model, due or self._holder.is_remote)
         if worked:
             self._last_write = self._clock.uptime()
         return worked

@@ -145,7 +145,7 @@ def test_a_frozen_server_holds_up_neither_indexing_nor_closing(server, opened, m
     server.process.send_signal(signal.SIGSTOP)
     memory = opened(server.url)
     memory.start()
-    until(lambda: any(thread.name == "chroma-call" for thread in threading.enumerate()))
+    until(lambda: any(thread.name == "call-within" for thread in threading.enumerate()))
     memory.records.add([Draft(description=f"canary {number}") for number in range(COUNT)])
     until(lambda: memory.status()["pending"] == 0)
     assert best(memory, "canary 7") == "canary 7"
@@ -159,7 +159,7 @@ def test_a_write_whose_answer_was_lost_is_no_damage(server, opened, monkeypatch)
 
     def unanswered(*arguments):
         upsert(*arguments)
-        raise server_api.Outage("it hung up")
+        raise server_api.ChromaUnavailable("it hung up")
 
     with monkeypatch.context() as patch:
         patch.setattr(server_api.ChromaHttp, "upsert", unanswered)
