@@ -1,4 +1,4 @@
-"""A little disk space kept in reserve, so that Engram still starts and forgets when something else has filled the disk."""
+"""Disk space kept in reserve, so that Engram still starts and forgets when something else has filled the disk."""
 
 import shutil
 from contextlib import suppress
