@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,10 +14,11 @@ from memory.backup import salvage
 from memory.backup.merge.merge import MergeTarget
 from memory.backup.service import Backups
 from memory.base.heavy_worker import heavy_worker
+from memory.base.tasks import Task, Tasks
 from memory.conversations.context.recall import Recaller
 from memory.conversations.service import Conversations
-from memory.errors import STORAGE_ERRORS, BadInput, NotFound
-from memory.maintenance import housekeeping
+from memory.errors import BadInput, NotFound
+from memory.maintenance import housekeeping, status
 from memory.maintenance.daily_digest import DailyDigest
 from memory.maintenance.reindex import Reindexer
 from memory.models import ModelCache
@@ -47,10 +49,10 @@ from memory.views.climate import ClimateHistory, ClimateQuery
 from memory.views.gallery import Gallery
 from memory.views.timeline import Timeline, TimelineBuilder, TimelineQuery
 from workers.clock import Clock
-from workers.loop import Loop
 
 FRESH_WAIT_SECONDS = 5.0
 STUCK_WRITE_SECONDS = 600
+JOB_TASKS = ("embed", "read", "vision")
 
 
 class Memory:
@@ -74,92 +76,67 @@ class Memory:
         except BaseException:
             self._lock.release()
             raise
-        self._indexing = Loop("indexer", self._index_step, unlogged=STORAGE_ERRORS)
-        self._reading = Loop("reader", lambda: self._reader.step(), unlogged=STORAGE_ERRORS)
-        self._asking = Loop("vision", self._vision_step, unlogged=STORAGE_ERRORS)
-        self._fetching = Loop("models", lambda: self._encoders.fetch_step(), unlogged=STORAGE_ERRORS)
-        self._loops = [
-            self._indexing,
-            self._reading,
-            self._asking,
-            self._fetching,
-            Loop("chroma", self._chroma_step, unlogged=STORAGE_ERRORS),
-        ]
-        self._started = False
+        database, clock = self._database, self.clock
+        wake_embedder, wake_jobs = partial(self._wake, "embed"), partial(self._wake, *JOB_TASKS)
 
-        self._assets = Assets(home, settings.storage, self._database)
-        self._time = ClockRepair(self._database, self.clock)
-        self.records = Records(self._database, self._assets, self._time, settings, self._wake)
-        self.links = Links(self._database, settings.zone)
-        self._eraser = Eraser(self._database, self._assets, self.clock, self._indexing.wake)
-        self.reminders = Reminders(self._database, self.records, self._time)
-        self.deliveries = EventQueue(self._database, self.records, settings.zone)
-        self.switches = KeyValues(self._database)
-        self.readings = ClimateReadings(self._database, self._time)
+        self._assets = assets = Assets(home, settings.storage, database)
+        clock_repair = ClockRepair(database, clock)
+        self.records = Records(database, assets, clock_repair, settings, wake_jobs)
+        self.links = Links(database, settings.zone)
+        self.reminders = Reminders(database, self.records, clock_repair)
+        self.deliveries = EventQueue(database, self.records, settings.zone)
+        self.switches = KeyValues(database)
+        self.readings = ClimateReadings(database, clock_repair)
 
-        self._heavy = heavy_worker()
-        self._encoders = LoadedModels(
-            settings, ModelCache(settings.models_folder, self._heavy), self.clock, self._indexing.wake
-        )
-        self._indexer = EmbedJobRunner(home, self._database, self._encoders, self.clock, self._fetching.wake)
+        heavy, wake_fetcher = heavy_worker(), partial(self._wake, "models")
+        self._models = models = LoadedModels(settings, ModelCache(settings.models_folder, heavy), clock, wake_embedder)
+        model_names = [models.text_model.name, models.picture_model.name]
+        self._embedder = EmbedJobRunner(home, database, models, clock, wake_fetcher)
         self._reader = FileJobRunner(
-            settings, self._database, self._heavy, self._encoders, self.clock,
-            on_read=self._indexing.wake, on_missing_model=self._fetching.wake,
-        )  # fmt: skip
-        self._describer = PictureDescriber(settings, self._database, self._encoders, self.clock, self._wake)
-        self._vision = VisionJobRunner(settings, self._database, self.clock)
-        self.gallery = Gallery(home, self._database, self.records, self._hurry)
-        models = [self._encoders.text_model.name, self._encoders.picture_model.name]
-        self._chroma = ChromaIndex(home / "chroma", self._database, models, self.clock, settings.index)
-        self._reindexer = Reindexer(self._database, self._assets, self._encoders, self._chroma, self._wake)
-        self._searcher = Searcher(settings, self._database, self._encoders, self._chroma)
-        recaller = Recaller(settings, self._database, self._encoders, self._chroma, self.clock)
-        self.conversations = Conversations(
-            settings, self._database, self._assets, self.records, recaller, self.clock, self._indexing.wake
+            settings, database, heavy, models, clock, on_read=wake_embedder, on_missing_model=wake_fetcher
         )
-        self.days = DailyDigest(self._database, self.records, self.clock, settings.zone)
-        self._eraser.derivers += [self.conversations.journal, self.days]
-        self._upkeep = housekeeping.Housekeeping(
-            settings.storage, self._database, self._assets, self._time, self._eraser, self.days, self._indexing.wake
+        self._describer = PictureDescriber(settings, database, models, clock, wake_jobs)
+        self._vision = VisionJobRunner(settings, database, clock)
+        self._chroma = chroma = ChromaIndex(home / "chroma", database, model_names, clock, settings.index)
+
+        self._searcher = Searcher(settings, database, models, chroma)
+        self.gallery = Gallery(home, database, self.records, self._hurry)
+        recaller = Recaller(settings, database, models, self._searcher, clock)
+        self.conversations = Conversations(settings, database, assets, self.records, recaller, clock, self._wake)
+        self.days = DailyDigest(database, self.records, clock, settings.zone)
+
+        self._eraser = Eraser(database, assets, clock, [self.conversations.journal, self.days], wake_embedder)
+        self._reindexer = Reindexer(database, assets, models, chroma, wake_jobs)
+        self._housekeeping = tidy = housekeeping.Housekeeping(
+            settings.storage, database, assets, clock_repair, self._eraser, self.days, wake_embedder
         )
-        ours = MergeTarget(home, self._database, self._assets, self.days, models, self._wake_all)
-        self.backups = Backups(settings, ours, self.clock)
-        self._loops += [
-            Loop("upkeep", self._upkeep.step, unlogged=STORAGE_ERRORS),
-            Loop("backups", self.backups.step, unlogged=STORAGE_ERRORS),
-        ]
+        target = MergeTarget(home, database, assets, self.days, model_names, partial(self._wake, *JOB_TASKS, "distil"))
+        self.backups = Backups(settings, target, clock)
+
+        # They catch up, close and report their problems in this order.
+        self._tasks = Tasks(
+            [
+                Task("backups", self.backups.step, self.backups.problems, self.backups.close, catch_up=lambda: None),
+                Task("housekeeping", tidy.step, tidy.problems, catch_up=tidy.catch_up),
+                *self.conversations.tasks(),
+                Task("read", self._reader.step, close=self._reader.close),
+                Task("models", models.fetch_step, models.problems, heavy.close),
+                Task("embed", self._embed_step),
+                Task("vision", self._vision_step, self._vision.problems, join_seconds=1),  # it may take minutes
+                Task("chroma", self._chroma_step, chroma.problems, chroma.close, catch_up=self._flush_chroma),
+            ]
+        )
 
     def start(self) -> None:
-        self._started = True
-        self.conversations.start()
-        for loop in self._loops:
-            loop.start()
+        self._tasks.start()
 
     def catch_up(self) -> None:
         """Does all the background work that is due, here and now. For a memory that was not started."""
-        self.conversations.catch_up()
-        self._encoders.fetch_step()
-        while 0 in (self._reader.step(), self._index_step(), self._vision_step()):
-            pass
-        if self._encoders.missing():  # A file that was just read may be the first to need a model.
-            self._encoders.fetch_step()
-            while 0 in (self._reader.step(), self._index_step()):
-                pass
-        self._upkeep.catch_up()
-        while self._chroma.step(flush=True):
-            pass
+        self._tasks.catch_up()
 
     def close(self) -> None:
-        self.conversations.close()
-        for loop in self._loops:
-            loop.stop()
-        self.backups.close()
-        self._reader.close()
-        self._heavy.close()
-        self._chroma.close()
+        self._tasks.close()
         self._reindexer.close()
-        for loop in self._loops:
-            loop.join(1 if loop is self._asking else 10)  # An endpoint may take minutes to answer.
         self._database.close()
         self._lock.release()
 
@@ -178,13 +155,13 @@ class Memory:
         return self._assets.receive(expected_size)
 
     def search(self, query: Query) -> Answer:
-        if self._started and (query.query.strip() or query.like) and query.mode != "metadata":
-            self._indexer.wait_for_fresh(FRESH_WAIT_SECONDS)
+        if self._tasks.started and (query.query.strip() or query.like) and query.mode != "metadata":
+            self._embedder.wait_for_fresh(FRESH_WAIT_SECONDS)
         return self._searcher.search(query, self.now())
 
     def timeline(self, query: TimelineQuery) -> Timeline:
         with self._database.read() as db:
-            return TimelineBuilder(db, self.settings, self._encoders.picture_model.name).timeline(query, self.now())
+            return TimelineBuilder(db, self.settings, self._models.picture_model.name).timeline(query, self.now())
 
     def climate(self, query: ClimateQuery) -> ClimateHistory:
         with self._database.read() as db:
@@ -196,7 +173,7 @@ class Memory:
         Raises:
             ModelUnavailable: while the picture model is missing.
         """
-        with self._encoders.picture() as encoder:
+        with self._models.picture() as encoder:
             return contrasts(encoder, images, phrases)
 
     def count(self, filters: Filters) -> int:
@@ -239,28 +216,22 @@ class Memory:
         return shown[0] if shown else None
 
     def downloads(self) -> dict[str, float]:
-        return self._encoders.downloads()
+        return self._models.downloads()
 
     def pulse(self) -> None:
-        """Raises for the faults that only a restart mends: a write that never ends, and a damaged database."""
+        """Raises for the faults that only a restart repairs: a write that never ends, and a damaged database."""
         if self._database.damage.is_set:
             raise RuntimeError("the database is damaged")
         if (seconds := self._database.seconds_writing()) > STUCK_WRITE_SECONDS:
             raise RuntimeError(f"one write has held the database for {seconds:.0f} s")
 
     def status(self) -> dict[str, Any]:
-        parts = (self.backups, self._upkeep, self._encoders, self._chroma, self._vision, self.conversations)
-        problems = [problem for part in (*parts, self._reindexer) for problem in part.problems()]
+        problems = [*self._tasks.problems(), *self._reindexer.problems()]
         with self._database.read() as db:
-            projects = db.execute("SELECT project, count(*) FROM records WHERE project IS NOT NULL GROUP BY project")
             return {
-                "counts": dict(map(tuple, db.execute("SELECT type, count(*) FROM records GROUP BY type"))),
-                "projects": dict(map(tuple, projects)),
-                "readings": db.execute("SELECT count(*) FROM readings").fetchone()[0],
-                "pending": jobs.count(db, failed=False),
-                "failed": jobs.count(db, failed=True),
+                **status.counts(db),
                 "downloads": self.downloads(),
-                **self._upkeep.status(),
+                **self._housekeeping.status(),
                 "last_backup": self.backups.status(),
                 "problems": [*problems, *jobs.problems(db)],
             }
@@ -271,28 +242,26 @@ class Memory:
             raise BadInput("name ids, or a filter such as a project or a period")
         return scope.newest(-1)
 
-    def _wake(self) -> None:
-        for loop in (self._indexing, self._reading, self._asking):
-            loop.wake()
-
-    def _wake_all(self) -> None:
-        self._wake()
-        self.conversations.wake()
+    def _wake(self, *names: str) -> None:
+        self._tasks.wake(*names)
 
     def _hurry(self, seq: int) -> None:
-        if self._started:
-            self._reader.hurry(seq, self._reading.wake, FRESH_WAIT_SECONDS)
+        if self._tasks.started:
+            self._reader.hurry(seq, partial(self._wake, "read"), FRESH_WAIT_SECONDS)
 
-    def _index_step(self) -> float | None:
+    def _embed_step(self) -> float | None:
         described = self._describer.step()
-        wait = self._indexer.step()
+        wait = self._embedder.step()
         return 0 if described else wait
 
     def _vision_step(self) -> float | None:
         if (wait := self._vision.step()) == 0:
-            self._indexing.wake()
+            self._wake("embed")
         return wait
 
     def _chroma_step(self) -> float:
         self._assets.require_room()
         return 0 if self._chroma.step() else housekeeping.SECONDS
+
+    def _flush_chroma(self) -> float | None:
+        return 0 if self._chroma.step(flush=True) else None

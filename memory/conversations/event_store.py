@@ -4,10 +4,9 @@ import json
 import sqlite3
 
 from memory.conversations import projects, turns
-from memory.conversations.context import already_shown
 from memory.conversations.events import Event
 from memory.inputs import Draft
-from memory.store import audit, provenance
+from memory.store import already_shown, audit, provenance
 from memory.store.jobs import Urgency
 from memory.store.records import Records
 

@@ -5,22 +5,23 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from memory.base.tasks import Task
 from memory.conversations import projects, turns
-from memory.conversations.context import already_shown, briefing
+from memory.conversations.context import briefing
 from memory.conversations.context.recall import Recaller
 from memory.conversations.event_store import EventStore
 from memory.conversations.events import Event, RecallRequest, StartRequest
 from memory.conversations.summaries.by_model import ModelSummariser
 from memory.conversations.summaries.updater import SummaryUpdater
 from memory.conversations.working_memory import WorkingMemories
-from memory.errors import STORAGE_ERRORS, BadInput, StorageFull, TooLarge
+from memory.errors import BadInput, StorageFull, TooLarge
 from memory.settings import MemorySettings
+from memory.store import already_shown
 from memory.store.assets import Assets
 from memory.store.database import Database
 from memory.store.jobs import Urgency
 from memory.store.records import FRESH_BATCH, MAX_BATCH, Records
 from workers.clock import Clock
-from workers.loop import Loop
 
 # A conversation is distilled when a turn is answered, or else after this long without an event.
 QUIET_SECONDS = 30
@@ -40,43 +41,26 @@ class Conversations:
         records: Records,
         recaller: Recaller,
         clock: Clock,
-        on_change: Callable[[], None],
+        wake: Callable[[str], None],
     ) -> None:
         self._zone = settings.zone
         self._database = database
         self._assets = assets
         self._records = records
         self._clock = clock
-        self._on_change = on_change
+        self._wake = wake
         self.projects = projects.Projects(database, settings.zone)
         self.scratchpads = WorkingMemories(database, clock)
         self.journal = SummaryUpdater(records, settings.home)
         self.recaller = recaller
-        self._scribe = ModelSummariser(settings, database, self.journal, clock, on_change)
-        self._distilling = Loop("distiller", self._distil_step, unlogged=STORAGE_ERRORS)
-        self._writing = Loop("scribe", self._scribe.step, unlogged=STORAGE_ERRORS)
+        self._writer = ModelSummariser(settings, database, self.journal, clock, lambda: wake("embed"))
 
-    def start(self) -> None:
-        self._distilling.start()
-        self._writing.start()
-
-    def close(self) -> None:
-        self._distilling.stop()
-        self._writing.stop()
-        self._distilling.join()
-        self._writing.join(1)  # A model may take minutes, and what the rules wrote stands.
-
-    def wake(self) -> None:
-        self._distilling.wake()
-
-    def catch_up(self) -> None:
-        """Does the background work that is due, here and now."""
-        for step in (self._distil_step, self._scribe.step):
-            while step() == 0:
-                pass
-
-    def problems(self) -> list[str]:
-        return self._scribe.problems()
+    def tasks(self) -> list[Task]:
+        return [
+            Task("distil", self._distil_step),
+            # A model may take minutes, and what the rules wrote stands.
+            Task("write", self._writer.step, self._writer.problems, join_seconds=1),
+        ]
 
     def take(self, events: Sequence[object]) -> dict[str, Any]:
         """Stores the events in order, and has synced them when it returns. A bad one is refused alone."""
@@ -95,8 +79,8 @@ class Conversations:
                     db.execute("ROLLBACK TO event")
                     refused.append({"index": index, "error": str(error).encode(errors="replace").decode()})
                 db.execute("RELEASE event")
-        self._on_change()
-        self._distilling.wake()
+        self._wake("embed")
+        self._wake("distil")
         return {"stored": sum(new), "known": len(new) - sum(new), "refused": refused}
 
     def context(self, arrival: StartRequest, news: News = lambda _: ()) -> dict[str, str]:
@@ -122,7 +106,7 @@ class Conversations:
 
     def recall(self, cue: RecallRequest) -> str:
         if text := self.recaller.recall(cue):
-            self._distilling.wake()
+            self._wake("distil")
         return text
 
     def _note_arrival(self, arrival: StartRequest, shown: Sequence[int]) -> None:
@@ -149,7 +133,7 @@ class Conversations:
                 waiting = True
             behind.close()
         if not row:
-            self._writing.wake()
+            self._wake("write")
             return QUIET_SECONDS if waiting else None
         self._distil(row["id"])
         return 0
@@ -158,4 +142,4 @@ class Conversations:
         with self._database.write(synced=False) as db:
             self.journal.catch_up(db, conversation, TURNS_AT_ONCE)
             turns.prune_calls(db, TOOL_CALLS_KEPT)
-        self._on_change()
+        self._wake("embed")

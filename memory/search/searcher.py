@@ -2,7 +2,7 @@
 
 import threading
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from memory.errors import BadInput
@@ -17,7 +17,7 @@ from memory.search.parse_query import ParsedQuery, parse_query
 from memory.search.query import Answer, Hit, Query
 from memory.search.snippets import SNIPPET_CHARACTERS
 from memory.settings import MemorySettings
-from memory.store import ids, jobs, rows
+from memory.store import already_shown, ids, jobs, rows
 from memory.store.database import Database
 from memory.text.excerpts import clipped
 from memory.vectors.chroma.sync import ChromaIndex
@@ -28,12 +28,21 @@ ASKED_TO_SEE, PICTURE_OF_THE_DATE = 1.0, 0.2
 BY_MEANING_AT_ONCE = 2
 
 
+@dataclass(frozen=True)
+class Unasked:
+    """A search on behalf of a prompt. It has a deadline, and skips what Claude already has in that session."""
+
+    models: ModelsWithinDeadline
+    session: str
+    just_shown: frozenset[int]
+
+
 class Searcher:
     def __init__(
         self,
         settings: MemorySettings,
         database: Database,
-        encoders: LoadedModels | ModelsWithinDeadline,
+        encoders: LoadedModels,
         chroma: ChromaIndex,
     ) -> None:
         self._settings = settings
@@ -42,15 +51,12 @@ class Searcher:
         self._chroma = chroma
         self._slots = threading.BoundedSemaphore(BY_MEANING_AT_ONCE)
 
-    def search(self, query: Query, now: datetime, only: tuple[str, ...] = ()) -> Answer:
-        """`only` is a further condition on `records`, followed by its parameters.
-
-        It sifts the ranked candidates, which is far quicker than a filter where it leaves out little.
-        """
+    def search(self, query: Query, now: datetime, unasked: Unasked | None = None) -> Answer:
         if query.like and query.query.strip():
             raise BadInput("give a query or like, not both")
         by_meaning = query.mode != "metadata" and (query.like or query.query.strip())
-        with self._slots if by_meaning else nullcontext(), self._database.read() as db:
+        # A search with a deadline does not queue; its caller limits how many run.
+        with self._slots if by_meaning and not unasked else nullcontext(), self._database.read() as db:
             scope = FilteredRecords(db, query, now, self._settings.place)
             (unindexed,) = db.execute(
                 f"SELECT count(DISTINCT record) FROM jobs WHERE failed = 0 AND {jobs.FOR_SEARCH}"
@@ -63,7 +69,7 @@ class Searcher:
                 dated = None
             if not query.like and (not question.text or (question.is_only_a_time and (dated or not question.times))):
                 return Answer(self._list(dated or scope, query), unindexed, _time_notes(question, dated))
-            hits, notes = self._rank(scope, dated, query, question, only)
+            hits, notes = self._rank(scope, dated, query, question, unasked)
             return Answer(hits, unindexed, notes)
 
     def _list(self, scope: FilteredRecords, query: Query) -> list[Hit]:
@@ -79,10 +85,11 @@ class Searcher:
         dated: FilteredRecords | None,
         query: Query,
         question: ParsedQuery,
-        only: tuple[str, ...],
+        unasked: Unasked | None,
     ) -> tuple[list[Hit], list[str]]:
         newest_first = query.order == "newest" or (query.order is None and (question.asks_for_the_last or query.recent))
-        matcher = Matcher(self._encoders, self._chroma, query, question, wide=newest_first)
+        models = unasked.models if unasked else self._encoders
+        matcher = Matcher(models, self._chroma, query, question, wide=newest_first)
         example = ids.find(scope.db, query.like) if query.like else None
         if example:
             matcher.use_example(scope, example)
@@ -101,8 +108,8 @@ class Searcher:
             context_scores.rescore(confined or scope, question, texts)
 
         ranked, shown = _merge(texts, pictures, question), confined or scope
-        if only:
-            shown = shown.narrowed(*only)
+        if unasked:  # Sifting the ranked candidates is far quicker than a filter that leaves out so little.
+            shown = shown.narrowed(*already_shown.worth_recalling(unasked.session, unasked.just_shown))
             passing = shown.among(candidate.seq for candidate in ranked)
             ranked = [candidate for candidate in ranked if candidate.seq in passing]
         if newest_first and (strong := [candidate for candidate in ranked if candidate.strong]):

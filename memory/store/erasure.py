@@ -21,13 +21,20 @@ class DerivedRecords(Protocol):
 
 
 class Eraser:
-    def __init__(self, database: Database, assets: Assets, clock: Clock, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        assets: Assets,
+        clock: Clock,
+        derived: Sequence[DerivedRecords],
+        on_change: Callable[[], None],
+    ) -> None:
+        """In `derived`, one that builds on the records of another comes after it."""
         self._database = database
         self._assets = assets
         self._clock = clock
         self._on_change = on_change
-        # One that builds on the records of another comes after it.
-        self.derivers: list[DerivedRecords] = []
+        self._derived = derived
 
     def erase(self, choose: Callable[[sqlite3.Connection], Sequence[int]]) -> list[str]:
         """Erases the rows that `choose` picks, all or none, and returns their ids."""
@@ -48,11 +55,11 @@ class Eraser:
     def _delete(self, db: sqlite3.Connection, seqs: Sequence[int]) -> None:
         """With all that was derived from them, except what is made again without them."""
         affected = provenance.derived_from(db, seqs)
-        for deriver in self.derivers:
-            deriver.before_erasure(db, seqs)
+        for maker in self._derived:
+            maker.before_erasure(db, seqs)
         db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(seqs),))
-        for deriver in self.derivers:
-            affected -= deriver.remake(db, affected)
+        for maker in self._derived:
+            affected -= maker.remake(db, affected)
         db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(affected),))
 
     def finish(self) -> None:

@@ -8,19 +8,17 @@ from collections import defaultdict
 from datetime import datetime
 
 from memory.conversations import projects
-from memory.conversations.context import already_shown
 from memory.conversations.events import RecallRequest
 from memory.conversations.summaries.patterns import INQUIRES, STEERING
 from memory.models.loaded import LoadedModels
 from memory.models.within_deadline import WarmEncoders
 from memory.search.query import Hit, Query
-from memory.search.searcher import Searcher
+from memory.search.searcher import Searcher, Unasked
 from memory.settings import MemorySettings
-from memory.store import ids
-from memory.store.database import EACH, Database, each
+from memory.store import already_shown, ids
+from memory.store.database import Database
 from memory.text.excerpts import clipped, display_text, local_time, marked
 from memory.text.words import telling_terms
-from memory.vectors.chroma.sync import ChromaIndex
 from workers.clock import Clock
 from workers.deadline import call_within
 
@@ -40,17 +38,16 @@ _VISUAL = re.compile(
     r"|(did|have) (you|i|we) (\w+ )?see|look(s|ed)? like|where('s| is| are| did))\b",
     re.IGNORECASE,
 )
-_WORTH_RECALLING = "type NOT IN ('touch', 'climate', 'mood', 'speech')"
 log = logging.getLogger(__name__)
 
 
 class Recaller:
     def __init__(
-        self, settings: MemorySettings, database: Database, encoders: LoadedModels, chroma: ChromaIndex, clock: Clock
+        self, settings: MemorySettings, database: Database, encoders: LoadedModels, searcher: Searcher, clock: Clock
     ) -> None:
         self._settings = settings
         self._database = database
-        self._chroma = chroma
+        self._searcher = searcher
         self._clock = clock
         self.models = WarmEncoders(encoders)
         self._searches = threading.BoundedSemaphore(AT_ONCE)
@@ -98,16 +95,12 @@ class Recaller:
 
     def _find(self, cue: RecallRequest, prompt: str, deadline: float) -> dict[int, Hit]:
         with self._lock:
-            unsaved = each(self._unsaved.get(cue.session, ()))
+            unsaved = frozenset(self._unsaved.get(cue.session, ()))
         models = self.models.within(deadline - time.monotonic(), pictures=bool(_VISUAL.search(prompt)))
-        answer = Searcher(self._settings, self._database, models, self._chroma).search(
+        answer = self._searcher.search(
             Query(query=prompt, limit=CONSIDERED),
             datetime.fromtimestamp(self._clock.now(), self._settings.zone),
-            only=(
-                f"{_WORTH_RECALLING} AND {already_shown.OUT_OF_VIEW} AND seq NOT IN {EACH}",
-                *[cue.session] * 3,
-                unsaved,
-            ),
+            Unasked(models, cue.session, unsaved),
         )
         with self._database.read() as db:
             chosen = choose(prompt, answer.hits, projects.name_of(db, cue.project))

@@ -29,7 +29,7 @@ def memory(open_memory, models_folder):
 
 
 def index(memory):
-    while memory._indexer.step() == 0:
+    while memory._embedder.step() == 0:
         pass
 
 

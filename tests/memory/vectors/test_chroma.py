@@ -36,7 +36,7 @@ def test_chroma_answers_and_holds_no_text_and_a_scan_covers_what_it_lacks(memory
     assert files_holding(memory.settings.home / "chroma", b"canary") == []
 
     memory.records.add([Draft(description="a latecomer", ref="late")])
-    memory._indexer.step()
+    memory._embedder.step()
     assert nearest_ref(memory, "a latecomer") == "late"
     assert max(scanned) < COUNT
 
