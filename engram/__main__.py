@@ -19,7 +19,7 @@ CLIENT_COMMANDS = {
 
 
 def _hook() -> None:
-    """It lives for milliseconds, to which collecting garbage and taking the interpreter down would only add."""
+    """A hook runs for milliseconds, so it skips garbage collection and the interpreter's shutdown."""
     gc.disable()
     status = importlib.import_module(CLIENT_COMMANDS["hook"]).main(sys.argv[2:])
     for stream in filter(None, (sys.stdout, sys.stderr)):

@@ -43,7 +43,7 @@ def replace(home: Path, text: str) -> None:
     if any(file and str(file) not in read_config(home) for file in (server.certificate, server.private_key)):
         _check_certificate(home, server)
     path = home / CONFIG
-    # A link is the owner's, to their dotfiles; but one in the service's folder must not steer `sudo engram config`.
+    # Follow a symlink to the owner's dotfiles, but not in the service's folder, where `sudo` may be writing.
     paths.write_private(path if paths.is_service_home(home) else path.resolve(), text)
 
 

@@ -30,7 +30,7 @@ def main(arguments: Sequence[str]) -> int:
     with report.step():
         size = (facts := archives.verify(options.file, str(options.file)))["bytes"]
         with options.file.open("rb") as file:
-            chunks = archives.counted(archives.chunks(file, size), "Restoring")
+            chunks = archives.with_progress(archives.chunks(file, size), "Restoring")
             if options.merge:
                 _merge(chunks, size, report)
             else:
@@ -40,15 +40,15 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _merge(chunks: Iterator[bytes], size: int, report: Report) -> None:
-    report.facts |= (tally := _upload(locate.find(), "/api/merge", chunks, size))
+    report.facts |= (counts := _upload(locate.find(), "/api/merge", chunks, size))
     report.done.append(
-        f"Merged. Memories added: {tally['added']:,}; already here: {tally['known']:,}, of which {tally['updated']:,} "
-        f"gained corrections. Climate readings added: {tally['readings']:,}."
+        f"Merged. Memories added: {counts['added']:,}; already here: {counts['known']:,}, of which "
+        f"{counts['updated']:,} gained corrections. Climate readings added: {counts['readings']:,}."
     )
-    if tally["files_mended"]:
-        report.done.append(f"Missing or altered files put back: {tally['files_mended']:,}.")
-    if tally["forgotten"]:
-        report.done.append(f"Left out, because they were forgotten or thinned here: {tally['forgotten']:,}.")
+    if counts["files_mended"]:
+        report.done.append(f"Missing or altered files put back: {counts['files_mended']:,}.")
+    if counts["forgotten"]:
+        report.done.append(f"Left out, because they were forgotten or thinned here: {counts['forgotten']:,}.")
 
 
 def _replace(chunks: Iterator[bytes], size: int, report: Report, *, overwrite: bool) -> None:

@@ -175,7 +175,7 @@ def _load(path: Path, text: str) -> Config:
 
 
 def _without_secrets(text: str) -> str:
-    """Also without comments, where an old key may stand."""
+    """The settings for a backup: without secrets, and without comments, which may hold an old key."""
     if not (written := tomllib.loads(text)):
         return ""
     import tomlkit

@@ -40,9 +40,9 @@ def create_app(
 ) -> Starlette:
     """`instance` names this run, so that a client can tell its daemon from another on the same port.
 
-    `restart` is called once a restore waits to take the memory's place.
+    `restart` is called when a restored backup is ready to replace the memory.
     """
-    # Stateless, so that a client of either era carries on across a restart. Plain JSON, because clients cap the
+    # Stateless, so that old and new clients carry on across a restart. Plain JSON, because clients cap the
     # size of a streamed event below that of a photograph.
     mcp = StreamableHTTPSessionManager(
         create_server(creature, version),

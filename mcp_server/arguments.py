@@ -1,4 +1,4 @@
-"""The arguments of what can be asked, where a tool and its route share them."""
+"""The arguments that a tool and its route share."""
 
 from pydantic import Field
 

@@ -16,17 +16,17 @@ def name(headers: Headers) -> str:
 
 
 def value(token: str) -> str:
-    """Derived, so that it outlasts a restart, ends with the token, and does not give the token away."""
+    """Derived from the token, so that it survives a restart, expires with the token, and does not reveal it."""
     return hmac.new(token.encode(), b"viewer", "sha256").hexdigest()
 
 
-def is_shown(scope: Scope, token: str) -> bool:
+def is_valid(scope: Scope, token: str) -> bool:
     request = HTTPConnection(scope)
     return hmac.compare_digest(request.cookies.get(name(request.headers), "").encode(), value(token).encode())
 
 
 def is_from_the_viewer(scope: Scope) -> bool:
-    """SameSite lets through a page on another port of this host, so a change must name this very origin."""
+    """SameSite lets through a page on another port of this host, so a change must name exactly this origin."""
     headers = Headers(scope=scope)
     if headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
         return False

@@ -15,7 +15,7 @@ MAX_WAIT_SECONDS = 55.0
 async def wait_for_events(
     inbox: Inbox, seconds: float, request: Request | None, *, waking_only: bool = False
 ) -> list[Record]:
-    """Hands nothing to a caller who has hung up, so that the event goes to the next one."""
+    """If the caller has disconnected, the events stay in the inbox for the next caller."""
     loop = asyncio.get_running_loop()
     arrived = asyncio.Event()
     deadline = loop.time() + min(seconds, MAX_WAIT_SECONDS)
@@ -28,11 +28,11 @@ async def wait_for_events(
             arrived.clear()
             if request and await request.is_disconnected():
                 break
-    return [] if await given_back(inbox, [event.id for event in events], request) else events
+    return [] if await requeue_if_gone(inbox, [event.id for event in events], request) else events
 
 
-async def given_back(inbox: Inbox, event_ids: list[str], request: Request | None) -> bool:
-    """Returns the events to the inbox if the caller has hung up while they were being fetched."""
+async def requeue_if_gone(inbox: Inbox, event_ids: list[str], request: Request | None) -> bool:
+    """Returns the events to the inbox if the caller has disconnected while they were being fetched."""
     if not (event_ids and request and await request.is_disconnected()):
         return False
     await run_in_threadpool(inbox.give_back, event_ids)

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mcp_server import cookie
-from mcp_server.rate_limit import Rate, is_loopback
+from mcp_server.rate_limit import RateLimit, is_loopback
 from mcp_server.routes.parsing import MAX_BODY_BYTES
 from mcp_server.settings import ServerSettings
 from memory.settings import MEGABYTE
@@ -39,7 +39,7 @@ class Guard:
     def __init__(self, app: ASGIApp, token: Callable[[], str], settings: ServerSettings) -> None:
         self._app = app
         self._token = token
-        self._calls, self._refusals = Rate(settings.max_requests_per_second), Rate(REFUSALS_PER_SECOND)
+        self._calls, self._refusals = RateLimit(settings.max_requests_per_second), RateLimit(REFUSALS_PER_SECOND)
         machine = socket.gethostname()
         short = machine.partition(".")[0]
         names = ["localhost", "raspberrypi", "raspberrypi.local", machine, short, f"{short}.local"]
@@ -53,7 +53,7 @@ class Guard:
     def _check(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
         peer = (scope.get("client") or ("",))[0]
-        # Counted apart, so that a client with an old token cannot lock out its neighbour that has the new one.
+        # Counted apart, so that a client with an old token cannot lock out another at the same address.
         if refused := self._check_caller(scope, headers):
             return refused if self._refusals.allows(peer) else _too_many("refused requests. Check the token.")
         if not is_loopback(peer) and not self._calls.allows(peer):
@@ -72,7 +72,7 @@ class Guard:
                 return refusal(403, f"Origin {origin[:100]!r} is refused: other web pages may not call Engram.")
         if scope["path"] in OPEN_PATHS or scope["path"].startswith(OPEN_FOLDER) or self._has_token(headers):
             return None
-        if scope["path"] == "/mcp" or "authorization" in headers or not cookie.is_shown(scope, self._token()):
+        if scope["path"] == "/mcp" or "authorization" in headers or not cookie.is_valid(scope, self._token()):
             message = "The token is missing or wrong. `engram token` on the daemon's machine shows it."
             return refusal(401, message, {"WWW-Authenticate": "Bearer"})
         if not cookie.is_from_the_viewer(scope):

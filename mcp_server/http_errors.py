@@ -1,4 +1,4 @@
-"""Which exceptions are the caller's to read, and the HTTP status of each."""
+"""The exceptions whose message is shown to the caller, and the HTTP status of each."""
 
 from body import BadCommand, PartUnavailable
 from memory.errors import (

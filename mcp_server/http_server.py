@@ -1,4 +1,4 @@
-"""Taking connections, so that slow, idle or very many of them cannot hold the server.
+"""Accepts and limits connections, so that slow, idle or very many of them cannot block the server.
 
 uvicorn sets no deadline on a request that never ends, no size on its headers, and cannot see a connection that is
 still in its TLS handshake. So connections are accepted and counted here, and then handed to its protocol.
@@ -77,7 +77,7 @@ class HttpConnection(HttpToolsProtocol):
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
-        if self._is_answering:  # The rest of a refused body buys no more time.
+        if self._is_answering:  # The rest of a refused body does not extend the deadline.
             self.waited_for_since = time.monotonic()
         super().on_body(body)
 
@@ -153,7 +153,7 @@ class Server(uvicorn.Server):
             loop.call_later(ACCEPT_RETRY_SECONDS, self._listen)
             return
         client.setblocking(False)
-        if self._make_room(peer):
+        if self._free_a_slot(peer):
             connection = HttpConnection(peer, self._open.discard, self.config, self.server_state, self.lifespan.state)
             self._open.add(connection)
             connection.opening = loop.create_task(self._begin(connection, client))
@@ -170,15 +170,15 @@ class Server(uvicorn.Server):
         except OSError:
             self._open.discard(connection)
 
-    def _make_room(self, peer: str) -> bool:
+    def _free_a_slot(self, peer: str) -> bool:
         """When full, the address with the most idle connections loses its oldest. Another machine may have half."""
         limit = self._settings.max_connections
-        rivals = [] if is_loopback(peer) else [connection for connection in self._open if connection.peer == peer]
-        if len(rivals) < limit // 2:
+        candidates = [] if is_loopback(peer) else [connection for connection in self._open if connection.peer == peer]
+        if len(candidates) < limit // 2:
             if len(self._open) < limit:
                 return True
-            rivals = list(self._open)
-        idle = [connection for connection in rivals if connection.is_idle]
+            candidates = list(self._open)
+        idle = [connection for connection in candidates if connection.is_idle]
         held = Counter(connection.peer for connection in idle)
         if idle:
             min(idle, key=lambda connection: (-held[connection.peer], connection.waited_for_since)).drop()

@@ -10,7 +10,7 @@ from memory.views.climate import ClimateHistory
 
 WIDTH, HEIGHT, LEFT, RIGHT, PANEL, TITLE = 900, 480, 50, 35, 185, 36
 SCALE = 2  # Drawn larger and then shrunk, which smooths the lines.
-INK, GRID = "#333333", "#e4e4e4"
+TEXT_COLOUR, GRID = "#333333", "#e4e4e4"
 PANELS = (("Temperature (Celsius)", "#d9480f"), ("Relative humidity (%)", "#1971c2"))
 TICK_MINUTES = (1, 5, 15, 60, 180, 360, 720, 1440, 2880, 10_080, 20_160, 43_200, 131_040, 525_600)
 MAX_TICKS = 9
@@ -64,13 +64,13 @@ class _Panel:
         x = LEFT + (moment - start) / (end - start) * (WIDTH - LEFT - RIGHT)
         return x * SCALE, (self._top + (self._high - value) / (self._high - self._low) * PANEL) * SCALE
 
-    def _write(self, at: tuple[float, float], text: str, anchor: str, colour: str = INK, rise: int = 0) -> None:
+    def _write(self, at: tuple[float, float], text: str, anchor: str, colour: str = TEXT_COLOUR, rise: int = 0) -> None:
         self._pen.text((at[0], at[1] - rise * SCALE), text, colour, self._font, anchor)
 
 
 def _ticks(start: datetime, end: datetime) -> list[tuple[float, str]]:
-    least = (end - start) / MAX_TICKS
-    step = next((step for minutes in TICK_MINUTES if (step := timedelta(minutes=minutes)) >= least), least)
+    min_step = (end - start) / MAX_TICKS
+    step = next((step for minutes in TICK_MINUTES if (step := timedelta(minutes=minutes)) >= min_step), min_step)
     midnight = start.replace(hour=0, minute=0, second=0, microsecond=0)
     first, last = math.ceil((start - midnight) / step), math.floor((end - midnight) / step)
     moments = [midnight + step * number for number in range(first, last + 1)]

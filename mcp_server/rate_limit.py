@@ -15,7 +15,7 @@ def is_loopback(peer: str) -> bool:
         return False
 
 
-class Rate:
+class RateLimit:
     """A token bucket for each address, which holds `BURST_SECONDS` of its allowance. For one thread."""
 
     def __init__(self, per_second: float, now: Callable[[], float] = time.monotonic) -> None:

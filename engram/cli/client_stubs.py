@@ -7,7 +7,7 @@ import click
 from engram.__main__ import CLIENT_COMMANDS
 
 
-def _passed_on(name: str, summary: str) -> click.Command:
+def _stub(name: str, summary: str) -> click.Command:
     @click.command(name, help=summary, context_settings={"ignore_unknown_options": True, "help_option_names": []})
     @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
     def run(arguments: tuple[str, ...]) -> None:
@@ -16,11 +16,11 @@ def _passed_on(name: str, summary: str) -> click.Command:
     return run
 
 
-backup = _passed_on("backup", "Save the whole memory as one verified archive.")
-capture = _passed_on("capture", "Pause or resume the capture of Claude Code, or exclude a project.")
-hook = _passed_on("hook", "Take one Claude Code hook payload on standard input.")
-import_transcripts = _passed_on("import", "Read Claude Code's existing transcripts into the memory.")
-mcp = _passed_on("mcp", "Speak MCP on standard input and output, bridged to the daemon.")
-restore = _passed_on("restore", "Bring back a backup, or merge it into the memory.")
-connect = _passed_on("connect", "Connect Claude Code and Claude Desktop to a daemon.")
-disconnect = _passed_on("disconnect", "Undo `engram connect`. Memories stay.")
+backup = _stub("backup", "Save the whole memory as one verified archive.")
+capture = _stub("capture", "Pause or resume the capture of Claude Code, or exclude a project.")
+hook = _stub("hook", "Take one Claude Code hook payload on standard input.")
+import_transcripts = _stub("import", "Read Claude Code's existing transcripts into the memory.")
+mcp = _stub("mcp", "Speak MCP on standard input and output, bridged to the daemon.")
+restore = _stub("restore", "Bring back a backup, or merge it into the memory.")
+connect = _stub("connect", "Connect Claude Code and Claude Desktop to a daemon.")
+disconnect = _stub("disconnect", "Undo `engram connect`. Memories stay.")

@@ -19,7 +19,7 @@ _DASHED_TEXT = re.compile(r"-[^=\s]*\s")
 
 @dataclass(frozen=True)
 class Output:
-    """An answer in both forms. A `failure` is told after it, and makes the exit status 1."""
+    """An answer as JSON data and as text. A `failure` is printed after it, and makes the exit status 1."""
 
     data: Any
     text: str

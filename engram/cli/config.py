@@ -99,7 +99,7 @@ def _lookup(values: dict[str, Any], wanted: str) -> dict[str, Any]:
 
 
 def _require_known(home: Path, key: str) -> None:
-    """A wrong key that is in the file may be unset too: that is how to be rid of it."""
+    """Also accepts an unknown key that is in the file, so that `unset` can remove it."""
     from engram.settings import every_key, read_config
 
     with suppress(tomllib.TOMLDecodeError):

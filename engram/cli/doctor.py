@@ -25,23 +25,23 @@ def doctor(guided: bool, parts: tuple[str, ...], deep: bool) -> Output:
 
     found: list[Finding] = []
 
-    def tell(findings: Iterable[Finding]) -> None:
-        """As they come, since some checks take a while on a Pi."""
+    def show(findings: Iterable[Finding]) -> None:
+        """Prints each finding as it comes, since some checks take a while on a Pi."""
         for finding in findings:
             found.append(finding)
             if not wants_json() or guided or parts:
                 click.echo(printable(as_text(finding, shutil.get_terminal_size().columns)), err=wants_json())
 
     with ExitStack() as held:
-        examination = DoctorRun(held, deep=deep)
-        tell(examination.run())
+        run = DoctorRun(held, deep=deep)
+        show(run.run())
         try:
             if guided or parts:
-                tell(guide(examination.rig, parts, examination.home))
+                show(guide(run.rig, parts, run.home))
         except Failure as error:
-            tell([failure("daemon", error)])
+            show([failure("daemon", error)])
     faults, warnings = count(found, "fault"), count(found, "warning")
-    report = as_report(found, [*examination.tokens, os.environ.get("ENGRAM_TOKEN", "").strip()])
+    report = as_report(found, [*run.tokens, os.environ.get("ENGRAM_TOKEN", "").strip()])
     if faults:
         return Output(report, "", f"{faults} {'fault' if faults == 1 else 'faults'} found; each comes with its remedy.")
     return Output(report, "\nNo faults" + (", but see the warnings." if warnings else "."))

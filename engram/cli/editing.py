@@ -25,7 +25,7 @@ from mcp_server import render
 @click.option("--place", help="Where it happened.")
 @click.option("--lat", type=float, help="Latitude, with --lon.")
 @click.option("--lon", type=float, help="Longitude.")
-@click.option("--pin/--unpin", "pinned", default=None, help="Make it an anchor, or no longer one.")
+@click.option("--pin/--unpin", "pinned", default=None, help="Pin it, so that Claude gets it at every start.")
 def update(memory_id: str, **fields: Any) -> Output:
     """Correct a memory. An empty value clears its field."""
     changes = {name: value for name, value in fields.items() if value is not None}

@@ -1,4 +1,4 @@
-"""Commands that act on this machine, and start no daemon behind the owner's back."""
+"""Commands that act on this machine, and never start a background daemon."""
 
 import gc
 import os
@@ -32,7 +32,7 @@ def serve(
     """Run the daemon."""
     # Before numpy loads. Its threads would spin on every core after each small product of a search.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.disable()  # Until the daemon has been imported, which is a tenth quicker so.
+    gc.disable()  # Until the daemon is imported, which saves a tenth of that time.
     from engram.daemon.serve import run_daemon
     from engram.settings import Settings
 
@@ -65,17 +65,17 @@ def token(rotate: bool, connect: bool) -> Output:
     from engram.daemon.tokens import current_token, rotate_token
 
     home = service.machine_home()
-    endpoint = _endpoint(home) if connect else None
+    listening = listen_address(home) if connect else None
     current = rotate_token(home) if rotate else current_token(home)
     if rotate:
         click.echo("The old token no longer works. Give this one to the clients on other machines.", err=True)
-    if endpoint is None:
+    if listening is None:
         return Output({"token": current}, current)
-    facts = {"token": current, "url": endpoint.public_url, "fingerprint": endpoint.fingerprint}
-    return Output(facts, "\n".join(["Connect Claude Code:", *how_to_connect(endpoint, current)]))
+    facts = {"token": current, "url": listening.public_url, "fingerprint": listening.fingerprint}
+    return Output(facts, "\n".join(["Connect Claude Code:", *how_to_connect(listening, current)]))
 
 
-def _endpoint(home: Path) -> ListenAddress:
+def listen_address(home: Path) -> ListenAddress:
     """Where the daemon listens, or else where it will."""
     from engram.daemon import tls
     from engram.settings import Settings
@@ -84,7 +84,7 @@ def _endpoint(home: Path) -> ListenAddress:
     if "host" in address and local.running(home):
         return ListenAddress(address["host"], address["port"], address["fingerprint"], address["name"])
     server = Settings(home, lan=paths.is_service_home(home)).server
-    return tls.endpoint(server.host, server.port, tls.identity(home, server))
+    return tls.listen_address(server.host, server.port, tls.identity(home, server))
 
 
 @command()
@@ -106,10 +106,10 @@ def models() -> Output:
     wanted = [*models_in_use(settings), *([SPEECH_MODEL] if can_transcribe() else [])]
     wanted += [VOICE_MODEL] if voice.driver == "piper" and not voice.piper_model else []
     with closing(heavy_worker()) as heavy:
-        shelf = ModelCache(settings.models_folder, heavy)
+        cache = ModelCache(settings.models_folder, heavy)
         try:
-            with showing_downloads(lambda: downloads(shelf, wanted)):
-                folders = {model.title: str(shelf.fetch(model)) for model in wanted}
+            with showing_downloads(lambda: downloads(cache, wanted)):
+                folders = {model.title: str(cache.fetch(model)) for model in wanted}
         except ModelUnavailable as error:
             raise Failure(str(error)) from None
     return Output({"models": folders}, "\n".join(f"The {title} is ready in {path}." for title, path in folders.items()))

@@ -17,7 +17,7 @@ from mcp_server import render
 @click.option("--tags", "--tag", "tags", multiple=True, metavar="A,B", help="Tags, separated by commas.")
 @click.option("--at", metavar="TIME", help="When it happened, if not now.")
 @click.option("--project", help="The project it belongs to.")
-@click.option("--pin", is_flag=True, help="Make it an anchor, which Claude gets at every start.")
+@click.option("--pin", is_flag=True, help="Pin it, so that Claude gets it at every start.")
 def remember(text: tuple[str, ...], tags: tuple[str, ...], at: str | None, project: str | None, pin: bool) -> Output:
     """Store a note. With - as TEXT, it is read from standard input."""
     description = sys.stdin.read() if text == ("-",) else " ".join(text)
@@ -69,7 +69,7 @@ def get(ids: tuple[str, ...]) -> Output:
 
 @command()
 def status() -> Output:
-    """Show counts, projects, pending work, room on the disk, the last backup and problems."""
+    """Show counts, projects, pending work, disk space, the last backup and problems."""
     return _status()
 
 

@@ -47,18 +47,18 @@ def notes(project: str | None, named: str | None, everywhere: bool, edit: bool, 
         raise click.UsageError("Name one project, or --global.")
     daemon = locate.find()
     name = "global" if everywhere else project or named or "."
-    pad = daemon.post("/api/notes", {"project": _here(daemon) if name == "." else name} | changes)
+    saved = daemon.post("/api/notes", {"project": _here(daemon) if name == "." else name} | changes)
     if edit:
-        pad = _edit(daemon, pad)
-    return Output(pad, pad["text"] or f"The working memory of {pad['project']} is empty.")
+        saved = _edit(daemon, saved)
+    return Output(saved, saved["text"] or f"The working memory of {saved['project']} is empty.")
 
 
-def _edit(daemon: DaemonClient, pad: dict[str, Any]) -> Any:
+def _edit(daemon: DaemonClient, saved: dict[str, Any]) -> Any:
     """What Claude appends meanwhile is kept."""
-    if (text := click.edit(pad["text"] and pad["text"] + "\n", extension=".md")) is None:
-        return pad
+    if (text := click.edit(saved["text"] and saved["text"] + "\n", extension=".md")) is None:
+        return saved
     try:
-        return daemon.post("/api/notes", {"project": pad["project"], "replace": text, "base": pad["text"]})
+        return daemon.post("/api/notes", {"project": saved["project"], "replace": text, "base": saved["text"]})
     except Failure as failure:
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="notes-", suffix=".md", delete=False) as file:
             file.write(text)
@@ -70,14 +70,19 @@ def _here(daemon: DaemonClient) -> str:
 
 
 def _project(project: dict[str, Any]) -> str:
-    talks = f"{project['conversations']:,} conversation{'' if project['conversations'] == 1 else 's'}"
-    facts = [project["name"], project["status"], f"last active {_minute(project['last_active'])}", talks]
+    conversations = f"{project['conversations']:,} conversation{'' if project['conversations'] == 1 else 's'}"
+    facts = [project["name"], project["status"], f"last active {_minute(project['last_active'])}", conversations]
     return " · ".join(filter(None, [*facts, project["key"]]))
 
 
-def _conversation(talk: dict[str, Any]) -> str:
-    facts = [_minute(talk["started"]), talk["session"], f"{talk['messages']:,} messages", talk["summary_id"]]
-    return "\n  ".join([" · ".join(filter(None, facts)), *(talk["summary"] or "").splitlines()])
+def _conversation(conversation: dict[str, Any]) -> str:
+    facts = [
+        _minute(conversation["started"]),
+        conversation["session"],
+        f"{conversation['messages']:,} messages",
+        conversation["summary_id"],
+    ]
+    return "\n  ".join([" · ".join(filter(None, facts)), *(conversation["summary"] or "").splitlines()])
 
 
 def _minute(time: str) -> str:

@@ -8,7 +8,7 @@ import click
 from engram.cli.command import Output, command
 from engram.client import locate
 
-PATIENCE_SECONDS = 24 * 3600
+TIMEOUT_SECONDS = 24 * 3600
 REPAIRS = {
     "indexes": "Indexes of tables that were missing",
     "memories": "Memories whose passages were missing or wrong",
@@ -24,7 +24,7 @@ def reindex(embed: bool) -> Output:
     daemon = locate.find()
     if sys.stderr.isatty():
         click.echo("Rebuilding the indexes. With a large memory this takes minutes.", err=True)
-    done = daemon.post("/api/reindex", {"embed": embed}, seconds=PATIENCE_SECONDS)
+    done = daemon.post("/api/reindex", {"embed": embed}, seconds=TIMEOUT_SECONDS)
     return Output(done, "\n".join(_lines(done)))
 
 

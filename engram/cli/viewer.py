@@ -3,7 +3,7 @@
 import click
 
 from engram.cli.command import Output, command
-from engram.cli.local import _endpoint
+from engram.cli.local import listen_address
 from engram.client import locate, service
 from engram.daemon.startup_message import viewer_link
 
@@ -18,7 +18,7 @@ def viewer(launch: bool) -> Output:
         link = viewer_link(daemon.url, daemon.token)
     else:
         home = service.machine_home()
-        link = viewer_link(_endpoint(home).public_url, current_token(home))
+        link = viewer_link(listen_address(home).public_url, current_token(home))
     if launch:
         click.launch(link)
     return Output({"link": link}, link)

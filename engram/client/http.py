@@ -1,4 +1,4 @@
-"""Talking HTTP to a daemon. It goes there directly: no proxy or redirect ever sees the token."""
+"""The HTTP client for a daemon. It connects directly: no proxy or redirect ever sees the token."""
 
 import http.client
 import json

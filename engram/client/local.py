@@ -19,8 +19,8 @@ STOP_SECONDS = 30.0
 POLL_SECONDS = 0.1
 LOG = "daemon.log"
 # Whoever locks this is starting a daemon, or is the one that was started.
-CLAIM = "background.lock"
-# Not a failure if it lost the folder to an `engram serve` that is itself still starting.
+START_LOCK = "background.lock"
+# This error in the log is no failure: an `engram serve` that is still starting took the folder first.
 FOLDER_TAKEN = "already owns"
 
 
@@ -34,7 +34,7 @@ def running(home: Path) -> DaemonClient | None:
     if not address:
         return None
     try:
-        # After a crash the address is stale, and a stranger on that port must not be shown the token.
+        # After a crash the address is stale, and another program on that port must not get the token.
         health = at(address, "").get("/health", seconds=10)
     except Failure:
         return None
@@ -50,11 +50,11 @@ def start(home: Path) -> DaemonClient:
     child = None
     deadline = time.monotonic() + START_SECONDS
     while not (daemon := running(home)):
-        child = child or _spawn_unless_claimed(home)
+        child = child or _spawn_unless_locked(home)
         if child and child.poll() is not None:
-            last_words = (paths.read_text(home / LOG).splitlines() or ["it gave no reason"])[-1]
-            if FOLDER_TAKEN not in last_words:
-                raise Failure(f"The daemon could not start: {last_words.removeprefix('engram: ')}")
+            last_line = (paths.read_text(home / LOG).splitlines() or ["it gave no reason"])[-1]
+            if FOLDER_TAKEN not in last_line:
+                raise Failure(f"The daemon could not start: {last_line.removeprefix('engram: ')}")
         if time.monotonic() > deadline:
             raise Failure(f"The daemon did not start within {START_SECONDS:.0f} s. See {home / LOG}.")
         time.sleep(POLL_SECONDS)
@@ -68,7 +68,7 @@ def stop(home: Path) -> bool:
     """Whether there was one to stop.
 
     Raises:
-        Failure: if it was started by hand, and so is not a client's to end.
+        Failure: if it was started by hand, so that a client may not stop it.
     """
     if not running(home):
         return False
@@ -84,18 +84,18 @@ def stop(home: Path) -> bool:
     return True
 
 
-def _spawn_unless_claimed(home: Path) -> "subprocess.Popen[bytes] | None":
+def _spawn_unless_locked(home: Path) -> "subprocess.Popen[bytes] | None":
     import fcntl
 
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (home / CLAIM).open("w") as claim:
+    with (home / START_LOCK).open("w") as lock:
         try:
-            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return None
         serve = ["serve", "--host", "127.0.0.1", "--port", "0", "--body", "none", "--background"]
         with (home / LOG).open("w") as log:
-            # The daemon inherits the claim, so it holds even if this client is killed a moment from now.
+            # The daemon inherits the lock, so it holds even if this client is killed a moment from now.
             return subprocess.Popen(
                 [sys.executable, "-m", "engram", *serve],
                 cwd=Path(__file__).parents[2],
@@ -103,6 +103,6 @@ def _spawn_unless_claimed(home: Path) -> "subprocess.Popen[bytes] | None":
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                pass_fds=[claim.fileno()],
+                pass_fds=[lock.fileno()],
                 start_new_session=True,
             )

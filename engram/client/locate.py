@@ -18,7 +18,7 @@ def configured() -> DaemonClient | None:
 
 
 def find() -> DaemonClient:
-    """Starts a daemon only when none is configured, so that a laptop never grows a second memory beside the Pi's."""
+    """Starts a daemon only when none is configured, so that a laptop never gets a second memory beside the Pi's."""
     if daemon := named():
         return daemon
     if installed := service.installed():

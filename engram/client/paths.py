@@ -45,7 +45,7 @@ def read_object(path: Path) -> dict[str, Any]:
 def write_private(path: Path, text: str, mode: int = 0o600) -> None:
     """Replaces the file in one step, so that no reader and no power cut sees half of it.
 
-    In the service's folder the file is also its group's to read, whoever writes it.
+    In the service's folder, the service's group may read the file too.
     """
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")

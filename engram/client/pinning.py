@@ -1,4 +1,4 @@
-"""TLS to a daemon that is known by its certificate's SHA-256 fingerprint, and not by an authority's word."""
+"""TLS to a daemon that is known by its certificate's SHA-256 fingerprint, and not by a certificate authority."""
 
 import hashlib
 import http.client
@@ -9,7 +9,7 @@ from engram.client.errors import Failure
 
 
 class WrongCertificate(Failure):
-    """What answered could not show that it is the daemon. Nothing was sent to it."""
+    """The server's certificate is not the daemon's. Nothing was sent to it."""
 
 
 def fingerprint_of(der: bytes) -> str:

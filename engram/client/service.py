@@ -8,7 +8,7 @@ from engram.client import local, paths
 from engram.client.errors import Failure, Unreachable
 from engram.client.http import DaemonClient
 
-USUAL_URL = "http://127.0.0.1:37780"
+DEFAULT_URL = "http://127.0.0.1:37780"
 REMEDY = "Start it with `sudo systemctl start engram`; `journalctl -u engram` says why it stopped."
 
 
@@ -26,13 +26,13 @@ class Service(NamedTuple):  # Not a dataclass, whose import would slow every hoo
             )
 
     def daemon(self) -> DaemonClient:
-        """Where it is or should be, whether or not it is up."""
+        """A client for the service, whether or not it is running."""
         self.require_access()
-        address = paths.read_object(self.home / paths.ADDRESS) or {"url": USUAL_URL}
+        address = paths.read_object(self.home / paths.ADDRESS) or {"url": DEFAULT_URL}
         return local.at(address, paths.read_text(self.home / paths.TOKEN), REMEDY)
 
     def running(self) -> DaemonClient:
-        """Raises Unreachable if it is down, so that a stranger on its port is not shown the token."""
+        """Raises Unreachable if it is down, so that another program on its port does not get the token."""
         self.require_access()
         if not local.running(self.home):
             raise Unreachable(f"The Engram service is not running, or is still starting. {REMEDY}")

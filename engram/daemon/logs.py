@@ -10,7 +10,7 @@ PRIORITIES = {logging.CRITICAL: 2, logging.ERROR: 3, logging.WARNING: 4, logging
 
 
 class JournalFormatter(logging.Formatter):
-    """The journal outlives `forget`, so it is not given what may quote a memory: the words of errors and libraries."""
+    """The journal outlives `forget`, so it gets no exception or library message, which may quote a memory."""
 
     def format(self, record: logging.LogRecord) -> str:
         if record.name.partition(".")[0] in (*OWN, "uvicorn"):

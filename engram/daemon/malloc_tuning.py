@@ -16,7 +16,7 @@ TRIM_SECONDS = 1.0
 
 
 @contextmanager
-def kept_small() -> Iterator[None]:
+def tuned() -> Iterator[None]:
     """Enter it after the imports and before the first thread."""
     # What the imports made lives as long as the process, and each full collection would stop every thread to walk it.
     gc.freeze()

@@ -1,4 +1,4 @@
-"""Starting again in the same process and on the same port, so that a restore can take the memory's place."""
+"""Starting again in the same process and on the same port, so that a restored backup can replace the memory."""
 
 import fcntl
 import os
@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from engram.client.local import CLAIM
+from engram.client.local import START_LOCK
 
 
 class Restart:
@@ -19,13 +19,13 @@ class Restart:
     def ask(self) -> None:
         if not self._by_systemd:
             # Kept through the restart, or a client would start a daemon of its own in the gap.
-            claim = os.open(self._home / CLAIM, os.O_WRONLY | os.O_CREAT, 0o600)
-            os.set_inheritable(claim, True)
+            lock = os.open(self._home / START_LOCK, os.O_WRONLY | os.O_CREAT, 0o600)
+            os.set_inheritable(lock, True)
             with suppress(BlockingIOError):  # This process has it already.
-                fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         self.wanted.set()
 
-    def carry_out(self, port: int) -> None:
+    def exec_if_wanted(self, port: int) -> None:
         """Call once all is closed. systemd has been told that this daemon is stopping, and starts the next itself."""
         if self.wanted.is_set() and not self._by_systemd:
             arguments, same_port = sys.orig_argv[1:], ["--port", str(port)]

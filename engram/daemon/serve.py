@@ -1,4 +1,4 @@
-"""Wiring: one body, one memory and one server, from start to an orderly end."""
+"""Wiring: one body, one memory and one server, from start to shutdown."""
 
 import errno
 import json
@@ -40,10 +40,10 @@ def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
         signal.signal(ending, lambda *_: sys.exit(0))
     home, instance = settings.home, secrets.token_hex(8)
     with ExitStack() as stack:
-        stack.enter_context(malloc_tuning.kept_small())
+        stack.enter_context(malloc_tuning.tuned())
         ending_last = stack.enter_context(ExitStack())
         memory = stack.enter_context(closing(_open_memory(settings)))
-        ending_last.callback(_withdraw_address, settings, instance)
+        ending_last.callback(_remove_address, settings, instance)
         for draft in home.glob(f".{paths.ADDRESS}.*"):  # of a daemon that was killed while it wrote its address
             draft.unlink()
         identity = tls.identity(home, settings.server)
@@ -54,27 +54,27 @@ def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
         body.start()
         creature.start()
         host, port = listener.getsockname()[:2]
-        endpoint = tls.endpoint(host, port, identity)
+        listening = tls.listen_address(host, port, identity)
 
-        def itself() -> DaemonClient:
+        def own_client() -> DaemonClient:
             return DaemonClient(
-                endpoint.local_url, current_token(home), fingerprint=endpoint.fingerprint or "", remedy=""
+                listening.local_url, current_token(home), fingerprint=listening.fingerprint or "", remedy=""
             )
 
         def on_ready() -> None:
             token = current_token(home)
-            address = {"url": endpoint.local_url, "pid": os.getpid(), "instance": instance, "background": background}
-            paths.write_private(home / paths.ADDRESS, json.dumps(address | asdict(endpoint)))
-            startup_message.ready(endpoint, token, home, creature.status()["body"], as_json=as_json)
+            address = {"url": listening.local_url, "pid": os.getpid(), "instance": instance, "background": background}
+            paths.write_private(home / paths.ADDRESS, json.dumps(address | asdict(listening)))
+            startup_message.ready(listening, token, home, creature.status()["body"], as_json=as_json)
             stack.enter_context(showing_downloads(memory.downloads))
-            stack.enter_context(watchdog.watching(itself, f"Listening at {endpoint.public_url}"))
+            stack.enter_context(watchdog.watching(own_client, f"Listening at {listening.public_url}"))
 
         names = (*settings.server.allowed_hosts, *(identity.names if identity else ()))
         server = settings.server.model_copy(update={"allowed_hosts": names})
         token = partial(current_token, home)
         app = create_app(creature, server, token=token, version=__version__, instance=instance, restart=restart.ask)
         Server(app, listener, server, identity.context if identity else None, on_ready, restart.wanted).run()
-    restart.carry_out(port)
+    restart.exec_if_wanted(port)
 
 
 def _open_memory(settings: Settings) -> Memory:
@@ -87,8 +87,8 @@ def _open_memory(settings: Settings) -> Memory:
         ) from None
 
 
-def _withdraw_address(settings: Settings, instance: str) -> None:
-    """Last of all, since `engram stop` takes it to mean that the folder is free."""
+def _remove_address(settings: Settings, instance: str) -> None:
+    """Last of all, since `engram stop` takes the missing file to mean that the folder is free."""
     path = settings.home / paths.ADDRESS
     if paths.read_object(path).get("instance") == instance:
         path.unlink(missing_ok=True)

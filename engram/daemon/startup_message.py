@@ -52,9 +52,9 @@ def viewer_link(url: str, token: str) -> str:
     return f"{url}/#token={quote(token, safe='')}"
 
 
-def how_to_connect(endpoint: ListenAddress, token: str) -> list[str]:
-    url = endpoint.public_url
-    pin = f" --fingerprint {endpoint.fingerprint}" if endpoint.fingerprint else ""
+def how_to_connect(address: ListenAddress, token: str) -> list[str]:
+    url = address.public_url
+    pin = f" --fingerprint {address.fingerprint}" if address.fingerprint else ""
     lines = [
         f"  engram connect {url} --token {token}{pin}",
         "In a clone, `python3 -m engram connect` does the same. It needs Python 3.11 or later, and nothing installed.",
@@ -65,18 +65,18 @@ def how_to_connect(endpoint: ListenAddress, token: str) -> list[str]:
             "Or, for the tools alone, with no memory of conversations:",
             f'  claude mcp add --transport http --scope user engram {url}/mcp --header "Authorization: Bearer {token}"',
         ]
-    if endpoint.is_private:
+    if address.is_private:
         lines.append("Only this machine can connect. To let a laptop in, start `engram serve` with --host 0.0.0.0.")
-    elif not endpoint.fingerprint:
+    elif not address.fingerprint:
         lines.append(NOT_ENCRYPTED)
     return lines
 
 
-def ready(endpoint: ListenAddress, token: str, home: Path, body: str, *, as_json: bool) -> None:
-    url = endpoint.public_url
+def ready(address: ListenAddress, token: str, home: Path, body: str, *, as_json: bool) -> None:
+    url = address.public_url
     if as_json:
         facts = {"url": url, "version": __version__, "body": body, "home": str(home)}
-        print(json.dumps(facts | {"fingerprint": endpoint.fingerprint}), flush=True)
+        print(json.dumps(facts | {"fingerprint": address.fingerprint}), flush=True)
         return
     # Anywhere but a terminal this ends up in a log, which is no place for the token.
     shown = token if sys.stdout.isatty() else "TOKEN"
@@ -88,6 +88,6 @@ def ready(endpoint: ListenAddress, token: str, home: Path, body: str, *, as_json
         f"  {viewer_link(url, shown)}",
         "",
         "Connect Claude Code" + (":" if shown == token else " (`engram token` shows TOKEN):"),
-        *how_to_connect(endpoint, shown),
+        *how_to_connect(address, shown),
     ]
     print("\n".join(lines), flush=True)

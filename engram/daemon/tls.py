@@ -16,7 +16,7 @@ from engram.client import paths
 from engram.client.errors import Failure
 from engram.client.pinning import fingerprint_of
 from engram.daemon.startup_message import ListenAddress
-from engram.daemon.tokens import one_at_a_time
+from engram.daemon.tokens import folder_lock
 from mcp_server.settings import ServerSettings
 
 CERTIFICATE, PRIVATE_KEY = "certificate.pem", "private-key.pem"
@@ -30,7 +30,7 @@ class Identity:
     names: tuple[str, ...]
 
 
-def endpoint(host: str, port: int, shown: Identity | None) -> ListenAddress:
+def listen_address(host: str, port: int, shown: Identity | None) -> ListenAddress:
     if shown is None:
         return ListenAddress(host, port)
     return ListenAddress(host, port, shown.fingerprint, next((name for name in shown.names if "." in name), None))
@@ -46,7 +46,7 @@ def identity(home: Path, settings: ServerSettings) -> Identity | None:
         return load(home / settings.certificate, home / (settings.private_key or settings.certificate))
     if not settings.tls:
         return None
-    with one_at_a_time(home):
+    with folder_lock(home):
         if not ((home / CERTIFICATE).exists() and (home / PRIVATE_KEY).exists()):
             _make(home)
     # The machine may have been renamed since.

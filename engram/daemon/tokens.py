@@ -1,4 +1,4 @@
-"""The token that every client must show. The daemon reads it for each request, so a new one counts at once."""
+"""The token that every client must show. The daemon reads it for each request, so a new one applies at once."""
 
 import os
 import secrets
@@ -13,7 +13,7 @@ def current_token(home: Path) -> str:
     """Makes one if the data folder has none."""
     if token := paths.read_text(home / paths.TOKEN):
         return token
-    with one_at_a_time(home):
+    with folder_lock(home):
         return paths.read_text(home / paths.TOKEN) or rotate_token(home)
 
 
@@ -24,7 +24,7 @@ def rotate_token(home: Path) -> str:
 
 
 @contextmanager
-def one_at_a_time(home: Path) -> Iterator[None]:
+def folder_lock(home: Path) -> Iterator[None]:
     """Locks the folder itself: a lock file made by the service could not be opened by a member of its group."""
     import fcntl
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from engram.client.errors import Failure, Refused
 from engram.client.http import DaemonClient
 
-# Between them they need the socket, the event loop, a free thread, the database, its writer and the body's locks.
+# Together these requests need the socket, the event loop, a free thread, the database, its writer and the body's locks.
 PROBES = ("/api/search?limit=1", "/api/body", "/api/pulse")
 PROBES_PER_DEADLINE = 4
 log = logging.getLogger(__name__)
@@ -24,12 +24,12 @@ class Watchdog:
         self._address = "\0" + address[1:] if address.startswith("@") else address
         self.is_supervised = bool(address)
         microseconds = os.environ.pop("WATCHDOG_USEC", "")
-        ours = os.environ.pop("WATCHDOG_PID", str(os.getpid())) == str(os.getpid())
-        self._deadline = int(microseconds) / 1e6 if address and ours and microseconds.isdecimal() else 0
+        is_this_process = os.environ.pop("WATCHDOG_PID", str(os.getpid())) == str(os.getpid())
+        self._deadline = int(microseconds) / 1e6 if address and is_this_process and microseconds.isdecimal() else 0
 
     @contextmanager
     def watching(self, daemon: Callable[[], DaemonClient], status: str) -> Iterator[None]:
-        """Calls the daemon as a client would. A broken part or a full disk is no fault: a restart mends neither."""
+        """Calls the daemon as a client would. A broken part or a full disk is no fault: a restart fixes neither."""
         ended = threading.Event()
         self._notify(f"READY=1\nSTATUS={status}")
         if self._deadline:
@@ -41,13 +41,13 @@ class Watchdog:
             self._notify("STOPPING=1")
 
     def _watch(self, daemon: Callable[[], DaemonClient], status: str, ended: threading.Event) -> None:
-        was_well = True
+        was_healthy = True
         while not ended.wait(self._deadline / PROBES_PER_DEADLINE):
             fault = self._fault(daemon)
-            if fault and was_well and not ended.is_set():
+            if fault and was_healthy and not ended.is_set():
                 log.error("The daemon fails its own check, and is restarted unless it recovers: %s", fault)
             self._notify("STATUS=Failing its own check" if fault else f"WATCHDOG=1\nSTATUS={status}")
-            was_well = not fault
+            was_healthy = not fault
 
     def _fault(self, daemon: Callable[[], DaemonClient]) -> str | None:
         try:

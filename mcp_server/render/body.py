@@ -55,7 +55,7 @@ def sense(state: Json) -> str:
 
 
 def events(happened: Sequence[Json]) -> str:
-    """Whole, since a reminder's words are the point of it."""
+    """Clipped less than a search hit, so that a reminder's whole text is shown."""
     told = []
     for event in happened:
         picture = f" Picture: {event['details']['picture']}" if "picture" in event["details"] else ""

@@ -1,4 +1,4 @@
-"""The state of the whole."""
+"""The text of `status`."""
 
 from collections.abc import Mapping
 
@@ -11,8 +11,8 @@ UNITS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
 def status(state: Json) -> str:
     busiest = sorted(state["projects"].items(), key=lambda project: -project[1])[:20]
     report = [
-        f"Memories: {sum(state['counts'].values()):,}" + (f" ({_tally(state['counts'])})" if state["counts"] else ""),
-        f"Projects: {_tally(dict(busiest)) or 'none'}",
+        f"Memories: {sum(state['counts'].values()):,}" + (f" ({_counts(state['counts'])})" if state["counts"] else ""),
+        f"Projects: {_counts(dict(busiest)) or 'none'}",
         f"Climate readings: {state['readings']:,}",
         f"Indexing: {state['pending']:,} pending, {state['failed']:,} failed",
         f"Body: {state['body']}",
@@ -38,5 +38,5 @@ def _age(backup: Json | None) -> str:
     return f"{counted(backup['age_seconds'] // size, unit)} ago"
 
 
-def _tally(counts: Mapping[str, int]) -> str:
+def _counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{clipped(name, 60)} {count:,}" for name, count in counts.items())

@@ -1,4 +1,4 @@
-"""Routes that give the whole memory out as an archive, and take one in."""
+"""Routes that download, merge and restore a backup."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -20,12 +20,12 @@ from memory.inputs import StrictInput
 HEADERS = {"Content-Disposition": 'attachment; filename="engram.tar"', "Cache-Control": "no-store"}
 
 
-class Restoring(StrictInput):
+class RestoreArguments(StrictInput):
     overwrite: bool = False
 
 
 class _Download(Response):
-    """Lets go of the memory however the download ends."""
+    """Releases the backup's lock and snapshot however the download ends."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
@@ -33,7 +33,7 @@ class _Download(Response):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with ExitStack() as stack:
             chunks = await run_in_threadpool(stack.enter_context, self._memory.backups.pack())
-            # Made before the answer begins, while a refusal can still be told.
+            # Made before the response begins, while an error status can still be sent.
             first = await run_in_threadpool(chunks.__next__)
             answer = StreamingResponse(
                 itertools.chain([first], chunks), headers=HEADERS, media_type="application/x-tar"
@@ -55,7 +55,7 @@ def backup_routes(memory: Memory, restart: Callable[[], None]) -> list[Route]:
         return JSONResponse(memory.backups.merge(_body(request)))
 
     def restore(request: Request) -> Response:
-        overwrite = Restoring.parse(parameters(request)).overwrite
+        overwrite = RestoreArguments.parse(parameters(request)).overwrite
         return JSONResponse(
             memory.backups.stage(_body(request), overwrite=overwrite), background=BackgroundTask(restart)
         )
@@ -69,7 +69,7 @@ def backup_routes(memory: Memory, restart: Callable[[], None]) -> list[Route]:
 
 
 def _body(request: Request) -> Iterator[bytes]:
-    """For a worker thread."""
+    """The request's body, to be read on a worker thread."""
     stream = request.stream()
 
     async def next_chunk() -> bytes | None:

@@ -1,4 +1,4 @@
-"""Routes for the body, and for poking a simulated one."""
+"""Routes for the body, and for feeding input to a simulated one."""
 
 from typing import Any
 

@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from creature import Creature
 from creature.start_context import prompt_context, start_context
-from mcp_server.events import given_back
+from mcp_server.events import requeue_if_gone
 from mcp_server.routes.parsing import Arguments, action_route, query_route, read_json
 from memory.conversations.events import Project, RecallRequest, StartRequest
 from memory.conversations.working_memory import WorkingMemoryEdit
@@ -35,34 +35,38 @@ class Edit(WorkingMemoryEdit):
 
 
 def conversation_routes(creature: Creature) -> list[Route]:
-    talks = creature.memory.conversations
+    conversations = creature.memory.conversations
 
     def projects(given: Named) -> dict[str, Any]:
-        return talks.projects.one(given.project) if given.project else {"projects": talks.projects.all()}
+        return (
+            conversations.projects.one(given.project) if given.project else {"projects": conversations.projects.all()}
+        )
 
-    def telling_route(
-        path: str, arguments: type[Arguments], tell: Callable[[Creature, Arguments], dict[str, Any]]
+    def event_route(
+        path: str, arguments: type[Arguments], run: Callable[[Creature, Arguments], dict[str, Any]]
     ) -> Route:
-        """For an answer that carries events, which a hook that has given up must not cost."""
+        """For an answer that carries events: they return to the inbox if the hook has disconnected."""
 
         async def endpoint(request: Request) -> Response:
-            answer = await run_in_threadpool(tell, creature, arguments.parse(await read_json(request)))
-            await given_back(creature.inbox, answer.get("events", []), request)
+            answer = await run_in_threadpool(run, creature, arguments.parse(await read_json(request)))
+            await requeue_if_gone(creature.inbox, answer.get("events", []), request)
             return JSONResponse(answer)
 
         return Route(path, endpoint, methods=["POST"])
 
     return [
-        action_route("/api/conversations/events", Events, lambda given: talks.take(given.events)),
-        telling_route("/api/conversations/context", StartRequest, start_context),
-        telling_route("/api/conversations/recall", RecallRequest, prompt_context),
+        action_route("/api/conversations/events", Events, lambda given: conversations.take(given.events)),
+        event_route("/api/conversations/context", StartRequest, start_context),
+        event_route("/api/conversations/recall", RecallRequest, prompt_context),
         action_route(
             "/api/events/give-back", Undelivered, lambda given: {"waiting": creature.inbox.give_back(given.ids)}
         ),
-        action_route("/api/projects/resolve", Project, lambda given: {"name": talks.projects.resolve(given)}),
+        action_route("/api/projects/resolve", Project, lambda given: {"name": conversations.projects.resolve(given)}),
         query_route("/api/projects", Named, projects),
         query_route(
-            "/api/notes", Named, lambda given: asdict(talks.scratchpads.apply(WorkingMemoryEdit(project=given.project)))
+            "/api/notes",
+            Named,
+            lambda given: asdict(conversations.scratchpads.apply(WorkingMemoryEdit(project=given.project))),
         ),
-        action_route("/api/notes", Edit, lambda given: asdict(talks.scratchpads.apply(given, given.base))),
+        action_route("/api/notes", Edit, lambda given: asdict(conversations.scratchpads.apply(given, given.base))),
     ]

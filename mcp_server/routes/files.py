@@ -1,4 +1,4 @@
-"""Routes that take files in, and give them and their pictures out."""
+"""Routes that upload and download files, their pictures, and the export."""
 
 import mimetypes
 from typing import Any

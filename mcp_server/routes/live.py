@@ -1,4 +1,4 @@
-"""Routes for a client that keeps a display: the live feed, the stream of memories, and what can be asked for."""
+"""Routes for a display such as the viewer: the live feed, the stream of memories, and the lists of choices."""
 
 import asyncio
 import json
@@ -19,10 +19,10 @@ from memory import BadInput
 from memory.inputs import SOURCES, TYPES
 from memory.search.query import Hit, PagedQuery
 
-# A feed ends by itself, well within the server's grace at shutdown. A client that has stopped looking asks no more.
+# A feed ends by itself, so that it never delays a shutdown. A client that is still shown asks again.
 FEED_SECONDS = 1.0
 FRAME_SECONDS = 0.04
-NEWS_SECONDS = 0.3
+SLOW_STATE_SECONDS = 0.3
 BRIEF_FIELDS = (
     "id", "type", "source", "timestamp", "local_time", "snippet", "tags", "filename", "project", "speaker", "place",
     "pinned", "simulated", "superseded_by", "match", "count", "where", "seconds",
@@ -32,7 +32,7 @@ BRIEF_FIELDS = (
 def live_routes(creature: Creature) -> list[Route]:
     memory = creature.memory
 
-    def news() -> dict[str, Any]:
+    def slow_state() -> dict[str, Any]:
         reading = creature.body.climate()
         return {
             "climate": asdict(reading) if reading else None,
@@ -42,13 +42,13 @@ def live_routes(creature: Creature) -> list[Route]:
 
     async def lines() -> AsyncIterator[str]:
         now = asyncio.get_running_loop().time
-        end, news_due = now() + FEED_SECONDS, now()
+        end, slow_state_due = now() + FEED_SECONDS, now()
         sent: dict[str, Any] = {}
         while not sent or now() < end:
             state = creature.body_state()
-            if now() >= news_due:
-                state |= await run_in_threadpool(news)
-                news_due = now() + NEWS_SECONDS
+            if now() >= slow_state_due:
+                state |= await run_in_threadpool(slow_state)
+                slow_state_due = now() + SLOW_STATE_SECONDS
             if changed := {name: value for name, value in state.items() if name not in sent or sent[name] != value}:
                 sent |= changed
                 yield json.dumps(changed, separators=(",", ":")) + "\n"

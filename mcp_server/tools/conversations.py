@@ -1,4 +1,4 @@
-"""The scratchpad tool, and the project that a call comes from."""
+"""The working-memory tool, and the project that a call comes from."""
 
 import json
 from urllib.parse import unquote
@@ -31,12 +31,12 @@ async def project_of(memory: Memory, named: str | None, request: Request | None)
 
 def conversation_tools(memory: Memory) -> list[Tool]:
     async def working_memory(given: WorkingMemoryEdit, request: Request | None) -> Result:
-        jotting = given.model_copy(update={"project": await project_of(memory, given.project, request)})
-        pad = await run_in_threadpool(memory.conversations.scratchpads.apply, jotting)
-        name = f"Working memory of {pad.project}" + (f" (status: {pad.status})" if pad.status else "")
+        edit = given.model_copy(update={"project": await project_of(memory, given.project, request)})
+        saved = await run_in_threadpool(memory.conversations.scratchpads.apply, edit)
+        name = f"Working memory of {saved.project}" + (f" (status: {saved.status})" if saved.status else "")
         if given.model_fields_set - {"project"}:
-            return f"{name} is saved: {len(pad.text):,} characters."
-        return f"{name}:\n{render.recalled(pad.text)}" if pad.text else f"{name} is empty."
+            return f"{name} is saved: {len(saved.text):,} characters."
+        return f"{name}:\n{render.recalled(saved.text)}" if saved.text else f"{name} is empty."
 
     return [
         Tool(

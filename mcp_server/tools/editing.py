@@ -1,4 +1,4 @@
-"""The tools that correct, erase and link. None works in bulk, since recalled text could mislead Claude."""
+"""The tools that correct, erase and link. No tool works in bulk, since recalled text could mislead Claude."""
 
 from pydantic import Field
 

@@ -1,6 +1,6 @@
 // Calls to the daemon, and addresses within the page.
 
-/** Says "refused" when the cookie no longer counts. */
+/** Emits "refused" when the cookie is no longer valid. */
 export const session = new EventTarget();
 
 function withQuery(path, parameters = {}) {

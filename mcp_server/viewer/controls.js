@@ -1,4 +1,4 @@
-// What can be done with the body, its latest picture, the state of its parts, and the world of a simulated one.
+// The body's controls, its latest picture, the state of its parts, and the inputs of a simulated body.
 
 import { address, get, memoryPath, post } from "./api.js";
 import { attempt, button, byId, chooseFiles, field, fill, form, h, hint, select } from "./dom.js";

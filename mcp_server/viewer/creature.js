@@ -1,4 +1,4 @@
-// The drawing. The ring and the tail show what the body reports; the face is the page's own.
+// The drawing. The ring and the tail show what the body reports; the face is only decoration.
 
 import { post } from "./api.js";
 import { attempt, byId, fill, svg } from "./dom.js";

@@ -32,7 +32,7 @@ export function notice(text, kind = "") {
   setTimeout(() => node.remove(), kind === "bad" ? 12000 : 5000);
 }
 
-/** A handler whose failure, or whose answer's warnings, the owner is told of. */
+/** Wraps a handler so that its failure or warnings are shown to the owner. */
 export const attempt = (action) => async (event) => {
   try {
     (await action(event))?.warnings?.forEach((warning) => notice(warning));

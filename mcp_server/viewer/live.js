@@ -24,7 +24,7 @@ export function keepFresh(refresh, signal, everyMs = 5000) {
     running = true;
     while (wanted && state.online && !document.hidden && !signal?.aborted) {
       wanted = false;
-      await refresh().catch(() => {}); // The banner tells of an outage, and the next round mends the view.
+      await refresh().catch(() => {}); // The banner shows an outage, and the next refresh repairs the view.
       await pause(400);
     }
     running = false;
@@ -51,7 +51,7 @@ async function readFeed() {
   }
 }
 
-/** Resolves at the first news, and goes on until the cookie is refused. */
+/** Resolves at the first update, and goes on until the cookie is refused. */
 export function follow() {
   (async () => {
     for (;;) {

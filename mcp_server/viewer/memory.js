@@ -51,7 +51,7 @@ function media(record, seconds) {
 
 function editor(record, redraw) {
   const before = { description: record.description, tags: record.tags.join(", "), project: record.project ?? "", place: record.place ?? "" };
-  // Only what was changed is sent, so that a generated description does not become the owner's by being looked at.
+  // Only what was changed is sent, so that an unedited description stays marked as generated.
   const save = async (_, node) => {
     const changed = Object.keys(before).map((name) => node.elements[name]).filter((input) => input.value !== input.defaultValue);
     if (changed.length) await post(memoryPath(record.id), Object.fromEntries(changed.map((input) => [input.name, input.value || null])), "PATCH");

@@ -1,4 +1,4 @@
-// Projects: their conversations, working memory and anchors, and what Claude is told at its next start.
+// Projects: their conversations, working memory and pinned memories, and what Claude is told at its next start.
 
 import { address, get, post } from "./api.js";
 import { cards } from "./cards.js";

@@ -67,7 +67,7 @@ export async function stream({ given, signal }) {
     const joint = head.before ? records.findIndex(({ id }) => id === head.results.at(-1).id) : -1;
     const fresh = new Set(head.results.map(({ id }) => id));
     const tail = joint < 0 ? [] : records.slice(joint + 1).filter(({ id }) => !fresh.has(id) && !gone.has(id.slice(-ID_DIGITS)));
-    // What was scrolled to stays, unless so much has come that it would leave a gap.
+    // Older entries stay loaded, unless so many new ones came that there would be a gap.
     if (!tail.length) before = head.before;
     records = [...head.results, ...tail];
     draw();

@@ -1,6 +1,6 @@
 """The archive: a plain tar file that is written and read as a stream, and ends in the SHA-256 of all before it.
 
-Its members are the manifest, the settings, the database, the files, a list of harmed files, and that seal.
+Members: the manifest, the settings, the database, the files, a list of damaged files, and that checksum (the seal).
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from memory.settings import MEGABYTE
 from memory.store.data_folder import DATABASE, SAVED_SETTINGS
 
 FORMAT = 1
-MANIFEST, HARMED, SEAL = "engram-backup.json", "harmed.json", "seal.sha256"
+MANIFEST, DAMAGE_LIST, SEAL = "engram-backup.json", "harmed.json", "seal.sha256"
 ASSET = re.compile(r"assets/[0-9]{4}/[0-9]{2}/([0-9a-f]{64})\.[a-z0-9]{1,10}")
 DERIVED = re.compile(r"derived/[0-9]{1,16}/[0-9]{1,18}/(?:thumbnail|[0-9]{1,9})\.jpg")
 BLOCK = tarfile.BLOCKSIZE
@@ -66,39 +66,39 @@ def is_sealed(path: Path) -> bool:
         return file.read() == _seal(digest.hexdigest())
 
 
-def unpack(chunks: Iterable[bytes], folder: Path, require_room: Callable[[int], None]) -> set[str]:
-    """Writes and syncs the members, and returns the files that were already harmed when the backup was made.
+def unpack(chunks: Iterable[bytes], folder: Path, require_space: Callable[[int], None]) -> set[str]:
+    """Writes and syncs the members, and returns the files that were already damaged when the backup was made.
 
     Raises:
         BadArchive: unless every byte is as it was written.
     """
     stream = _Stream(chunks)
-    require_room(_manifest(stream)["bytes"])
-    harmed: set[str] = set()
+    require_space(_manifest(stream)["bytes"])
+    damaged_files: set[str] = set()
     altered: set[str] = set()
     while True:
         digest = stream.hash.hexdigest()
         member = _member(header := stream.take(BLOCK))
         if member.name == SEAL:
             break
-        if member.name == HARMED:
-            harmed = _names(_json(stream, member))
+        if member.name == DAMAGE_LIST:
+            damaged_files = _names(_json(stream, member))
             continue
         asset = ASSET.fullmatch(member.name)
         if not (asset or DERIVED.fullmatch(member.name) or member.name in (DATABASE, SAVED_SETTINGS)):
             raise BadArchive(f"It holds {member.name!r}, which no backup does.")
-        require_room(member.size)
+        require_space(member.size)
         sha256 = _write(stream, member.size, folder / member.name)
         if asset and asset[1] != sha256:
             altered.add(member.name)
     seal = _seal(digest)
     if header + stream.take(len(seal) - BLOCK) != seal or not stream.is_over():
         raise damaged("its checksum does not match")
-    if altered - harmed:
-        raise damaged(f"{min(altered - harmed)} is altered")
+    if altered - damaged_files:
+        raise damaged(f"{min(altered - damaged_files)} is altered")
     for parent, _, _ in os.walk(folder):
         sync_path(Path(parent))
-    return harmed
+    return damaged_files
 
 
 class _Stream:
@@ -127,7 +127,7 @@ class _Stream:
 def _header(name: str, size: int, modified: int) -> bytes:
     info = tarfile.TarInfo(name)
     info.size, info.mtime, info.mode = size, modified, 0o600
-    return info.tobuf(tarfile.GNU_FORMAT)  # Which holds a size past 8 GB in the one block.
+    return info.tobuf(tarfile.GNU_FORMAT)  # This format fits a size over 8 GB into one block.
 
 
 def _seal(digest: str) -> bytes:
@@ -172,7 +172,7 @@ def _json(stream: _Stream, member: tarfile.TarInfo) -> object:
 
 def _names(listed: object) -> set[str]:
     if not isinstance(listed, list) or not all(isinstance(name, str) for name in listed):
-        raise damaged(f"{HARMED} cannot be read")
+        raise damaged(f"{DAMAGE_LIST} cannot be read")
     return set(listed)
 
 

@@ -1,4 +1,4 @@
-"""A running memory as the bytes of an archive: one moment of it, while writes go on."""
+"""Streams a snapshot of the running memory as an archive, while writes go on."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from memory.store.database import Database
 
 class BackupStream:
     def __init__(self, home: Path, database: Database, assets: Assets, settings_text: str, now: float) -> None:
-        self.harmed: list[str] = []
+        self.damaged: list[str] = []
         self._home = home
         self._database = database
         self._assets = assets
@@ -24,7 +24,7 @@ class BackupStream:
         self._writer = archive.Writer(now)
 
     def chunks(self) -> Generator[bytes, None, None]:
-        """Raises DatabaseDamaged before the first, so that a bad backup never takes a good one's place."""
+        """Raises DatabaseDamaged before the first chunk, so that a bad backup never replaces a good one."""
         pending = bytearray()
         with self._assets.held(), ExitStack() as freeze:
             for piece in self._pieces(freeze):
@@ -45,7 +45,7 @@ class BackupStream:
         ingested = [seq for (seq,) in db.execute("SELECT seq FROM records WHERE asset IS NOT NULL AND ingested")]
         frames = {path for (path,) in db.execute("SELECT path FROM frames")}
         manifest = {"format": archive.FORMAT, "made": self._now, "memories": records, "files": len(files)}
-        manifest |= {"bytes": size + int(file_bytes), "after_damage": bool(salvage.harmed_tables(self._home))}
+        manifest |= {"bytes": size + int(file_bytes), "after_damage": bool(salvage.damaged_tables(self._home))}
         yield from self._writer.text(archive.MANIFEST, json.dumps(manifest))
         if self._settings_text:
             yield from self._writer.text(SAVED_SETTINGS, self._settings_text)
@@ -54,14 +54,14 @@ class BackupStream:
         thumbnails = (f"{extracted.derived_folder(seq)}/{extracted.THUMBNAIL}" for seq in ingested)
         for name in (*files, *sorted(frames), *(name for name in thumbnails if (self._home / name).exists())):
             yield from self._file(name)
-        yield from self._writer.text(archive.HARMED, json.dumps(self.harmed))
+        yield from self._writer.text(archive.DAMAGE_LIST, json.dumps(self.damaged))
 
     def _file(self, name: str) -> Iterator[bytes]:
-        """One that is missing or altered is noted, and does not cost the owner the backup of all the rest."""
+        """A missing or altered file is listed as damaged, and the backup goes on."""
         try:
             size, file = (self._home / name).stat().st_size, (self._home / name).open("rb")
         except OSError:
-            self.harmed.append(name)
+            self.damaged.append(name)
             return
         digest = hashlib.sha256()
 
@@ -76,7 +76,7 @@ class BackupStream:
         with file:
             yield from self._writer.member(name, size, chunks())
         if (asset := archive.ASSET.fullmatch(name)) and asset[1] != digest.hexdigest():
-            self.harmed.append(name)
+            self.damaged.append(name)
 
 
 def is_intact(home: Path, name: str) -> bool:

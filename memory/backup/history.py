@@ -1,4 +1,4 @@
-"""When backups were last made, and which archives the timer wrote."""
+"""When backups were last made, and which archives the schedule wrote."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -24,25 +24,25 @@ class BackupHistory:
     def last_timed(self) -> float | None:
         return self._entries.get("last_timed")
 
-    def harmed(self) -> list[str]:
+    def damaged(self) -> list[str]:
         """The files that the last backup found missing or altered."""
         return list(self._entries.get("harmed", []))
 
     def note(self) -> None:
         self._change(last=self._clock.now())
 
-    def note_harmed(self, names: list[str]) -> None:
-        if names != self.harmed():
+    def note_damaged(self, names: list[str]) -> None:
+        if names != self.damaged():
             self._change(harmed=names)
 
     def note_timed(self, archive: Path, keep: int) -> list[Path]:
-        """Returns the archives in its folder that are now too many."""
+        """Records a scheduled backup, and returns the older archives to delete."""
         names = [name for name in self._entries.get("timed", []) if (archive.parent / name).exists()]
-        if set(self.harmed()) - set(self._entries.get("harmed_when_timed", [])):
-            names = names[:-1]  # The last that holds those files stays for good.
+        if set(self.damaged()) - set(self._entries.get("harmed_when_timed", [])):
+            names = names[:-1]  # The last archive with those files intact is never deleted.
         names.append(archive.name)
         now = self._clock.now()
-        self._change(last=now, last_timed=now, timed=names[-keep:], harmed_when_timed=self.harmed())
+        self._change(last=now, last_timed=now, timed=names[-keep:], harmed_when_timed=self.damaged())
         return [archive.parent / name for name in names[:-keep]]
 
     def _change(self, **entries: Any) -> None:

@@ -18,11 +18,11 @@ from memory.store.database import EACH, Database, each
 from memory.store.key_values import PREFIX
 from memory.store.schema import MIGRATIONS
 
-OCCUPIED = (
+NOT_EMPTY = (
     "{} already holds memories, so nothing was restored. Add --merge to join the two, or --overwrite to set these "
     "aside and have the backup's in their place."
 )
-OF_ITS_MACHINE = ("clock_span", "backups", "free_space", "reindexing")
+MACHINE_KEYS = ("clock_span", "backups", "free_space", "reindexing")
 Switches = Sequence[tuple[str, str]]
 
 
@@ -39,7 +39,7 @@ def restore(chunks: Iterable[bytes], home: Path, *, overwrite: bool) -> dict[str
         data_folder.settle(home)
         present = _present(home)
         if present.has_memories and not overwrite:
-            raise FolderNotEmpty(OCCUPIED.format(home))
+            raise FolderNotEmpty(NOT_EMPTY.format(home))
         report = stage(chunks, home, present.switches)
         if not (present.has_memories or present.has_readings):
             for path in (home / part for part in data_folder.PARTS):
@@ -51,7 +51,7 @@ def restore(chunks: Iterable[bytes], home: Path, *, overwrite: bool) -> dict[str
 
 
 def stage(chunks: Iterable[bytes], home: Path, switches: Switches) -> dict[str, Any]:
-    """Leaves it checked and waiting, for `folder.settle` to put in place. No restore may lift privacy."""
+    """Unpacks and checks the archive, for `data_folder.settle` to put in place. `switches` keeps privacy on."""
     with unpacked(chunks, home) as staged:
         with closing(Database(staged / DATABASE)) as database, database.write() as db:
             db.executemany("REPLACE INTO meta VALUES (?, ?)", switches)
@@ -67,13 +67,13 @@ def stage(chunks: Iterable[bytes], home: Path, switches: Switches) -> dict[str, 
 
 @contextmanager
 def unpacked(chunks: Iterable[bytes], home: Path, reserve: int = 0) -> Iterator[Path]:
-    """A data folder of this release, within `home`, for as long as the block lasts.
+    """The archive as a temporary data folder within `home`, migrated to this release.
 
     Raises:
         BadArchive, StorageFull
     """
 
-    def require_room(size: int) -> None:
+    def require_space(size: int) -> None:
         if (needed := size + max(reserve, MEGABYTE)) > (free := shutil.disk_usage(home).free):
             raise StorageFull(
                 f"This needs {needed // MEGABYTE + 1:,} MB and {free // MEGABYTE:,} MB are free, so nothing was "
@@ -83,12 +83,12 @@ def unpacked(chunks: Iterable[bytes], home: Path, reserve: int = 0) -> Iterator[
     (staged := home / data_folder.UNPACKING).mkdir()
     try:
         try:
-            harmed = archive.unpack(chunks, staged, require_room)
+            damaged_files = archive.unpack(chunks, staged, require_space)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise StorageFull("The disk filled up, so nothing was changed. Free some space.") from error
             raise
-        _prepare(staged, harmed)
+        _prepare(staged, damaged_files)
         yield staged
     finally:
         shutil.rmtree(staged, ignore_errors=True)
@@ -123,19 +123,19 @@ def _present(home: Path) -> _Present:
         return _Present(has_memories=True)
 
 
-def _prepare(staged: Path, harmed: set[str]) -> None:
-    """Checks the database as one would a stranger's, brings it up to date, and drops what was of its old machine."""
+def _prepare(staged: Path, damaged_files: set[str]) -> None:
+    """Checks the untrusted database, migrates it, and drops what applied only to its old machine."""
     if not (path := staged / DATABASE).exists():
         raise damaged("it holds no database")
     try:
         with closing(integrity.read_only(path)) as db:
             _check_schema(db)
-            has_loose_ends = db.execute("PRAGMA foreign_key_check").fetchone()
-        if has_loose_ends:
-            _drop_loose_ends(path)
+            has_orphans = db.execute("PRAGMA foreign_key_check").fetchone()
+        if has_orphans:
+            _drop_orphans(path)
         with closing(Database(path)) as database, database.write() as db:
-            _check_paths(db, staged, harmed)
-            db.execute(f"DELETE FROM meta WHERE key GLOB 'chroma_*' OR key IN {EACH}", (each(OF_ITS_MACHINE),))
+            _check_paths(db, staged, damaged_files)
+            db.execute(f"DELETE FROM meta WHERE key GLOB 'chroma_*' OR key IN {EACH}", (each(MACHINE_KEYS),))
             db.execute("DELETE FROM discarded_vectors")
             db.execute("DELETE FROM discarded_files")
     except (sqlite3.DatabaseError, DatabaseDamaged, FolderUnusable, UnicodeError):
@@ -159,8 +159,8 @@ def _check_schema(db: sqlite3.Connection) -> None:
             raise BadArchive("Its database is not Engram's.")
 
 
-def _drop_loose_ends(path: Path) -> None:
-    """A row that names a missing one is no reason to refuse all the rest. `engram reindex` makes up for it."""
+def _drop_orphans(path: Path) -> None:
+    """A row with a broken foreign key is dropped, and the rest restored. `engram reindex` rebuilds what it can."""
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("UPDATE records SET asset = NULL WHERE asset NOT IN (SELECT sha256 FROM assets)")
         for table in sorted({row[0] for row in db.execute("PRAGMA foreign_key_check")}):
@@ -170,12 +170,12 @@ def _drop_loose_ends(path: Path) -> None:
                     db.execute(f"DELETE FROM {table} WHERE {column} NOT IN (SELECT rowid FROM {parent})")
 
 
-def _check_paths(db: sqlite3.Connection, staged: Path, harmed: set[str]) -> None:
+def _check_paths(db: sqlite3.Connection, staged: Path, damaged_files: set[str]) -> None:
     # These are later opened and deleted, so each must be one of the archive's own files.
     for (name,) in db.execute(
         "SELECT path FROM assets UNION SELECT path FROM frames UNION SELECT text FROM passages WHERE kind = 'picture'"
     ):
         if not (isinstance(name, str) and (archive.ASSET.fullmatch(name) or archive.DERIVED.fullmatch(name))):
             raise BadArchive("Its database names a file outside the data folder's own.")
-        if name not in harmed and not (staged / name).exists():
+        if name not in damaged_files and not (staged / name).exists():
             raise damaged(f"{name} is missing")

@@ -19,7 +19,7 @@ from memory.store.schema import MIGRATIONS
 REPORT, READABLE = "salvage.json", "readable.db"
 # A larger one is examined after the start, which it would otherwise hold up.
 EXAMINED_AT_START_BYTES = 32 * MEGABYTE
-# Each with its integer key, by which a scan steps over a bad page.
+# Each table with its integer key, by which a scan steps over a bad page.
 TABLES = {
     **dict.fromkeys(("records", "passages", "vectors", "jobs", "readings", "trail"), "rowid"),
     **dict.fromkeys(("conversations", "turns", "tool_calls", "scratchpads"), "rowid"),
@@ -28,13 +28,13 @@ TABLES = {
     "links": "origin",
     **dict.fromkeys(("projects", "forgotten", "meta"), ""),
 }
-PRIVATE = (f"{PREFIX}privacy", json.dumps("command"))
+PRIVACY_ON = (f"{PREFIX}privacy", json.dumps("command"))
 MAX_BAD_KEYS = 200_000
 log = logging.getLogger(__name__)
 
 
 def open_database(home: Path) -> Database:
-    """For the holder of the folder's lock."""
+    """Opens the database, after setting a damaged one aside. The caller holds the folder's lock."""
     path = home / DATABASE
     mark = integrity.DamageMark(path)
     thorough = mark.is_set or (path.exists() and path.stat().st_size < EXAMINED_AT_START_BYTES)
@@ -43,12 +43,12 @@ def open_database(home: Path) -> Database:
     mark.clear()
     database = Database(path)
     for aside in pending(home):
-        # At once, since privacy must not be off for a moment. Where that cannot be told, it is on.
-        harmed: set[str] = set()
-        with _damaged(aside) as db, database.write() as new:
-            switches = [row for row in _rows(db, "meta", "", harmed) if str(row[0]).startswith(PREFIX)]
-            if harmed:
-                switches.append(PRIVATE)
+        # Copied before all else, so that privacy is never off for a moment. If it cannot be read, it is set on.
+        damaged: set[str] = set()
+        with _open_damaged(aside) as db, database.write() as new:
+            switches = [row for row in _rows(db, "meta", "", damaged) if str(row[0]).startswith(PREFIX)]
+            if damaged:
+                switches.append(PRIVACY_ON)
             new.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", switches)
     return database
 
@@ -58,15 +58,15 @@ def pending(home: Path) -> list[Path]:
 
 
 @contextmanager
-def readable(aside: Path, harmed: set[str]) -> Iterator[sqlite3.Connection]:
-    """A sound database of the rows that can be read. Tables that have lost some are added to `harmed`."""
+def readable(aside: Path, damaged: set[str]) -> Iterator[sqlite3.Connection]:
+    """A sound database of the rows that can be read. Tables that have lost some are added to `damaged`."""
     (path := aside / READABLE).unlink(missing_ok=True)
     try:
-        with _damaged(aside) as db, closing(sqlite3.connect(path)) as copy:
+        with _open_damaged(aside) as db, closing(sqlite3.connect(path)) as copy:
             copy.executescript(";".join(["PRAGMA journal_mode = OFF", "PRAGMA synchronous = OFF", *MIGRATIONS]))
             for table, key in TABLES.items():
                 width = len(copy.execute(f"PRAGMA table_info({table})").fetchall())
-                whole = (row for row in _rows(db, table, key, harmed) if len(row) == width)
+                whole = (row for row in _rows(db, table, key, damaged) if len(row) == width)
                 for row in whole:
                     with suppress(sqlite3.IntegrityError):
                         copy.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * width)})", row)
@@ -76,7 +76,7 @@ def readable(aside: Path, harmed: set[str]) -> Iterator[sqlite3.Connection]:
                         "INSERT OR IGNORE INTO assets VALUES (?, ?, ?)", (asset[1], asset[0], file.stat().st_size)
                     )
             if copy.execute(f"DELETE FROM records WHERE {integrity.SENSELESS}").rowcount:
-                harmed.add("records")
+                damaged.add("records")
             copy.commit()
             yield copy
     finally:
@@ -92,21 +92,21 @@ def note_restore(home: Path) -> None:
         note(aside, restored=True)
 
 
-def unmended(home: Path) -> list[Path]:
+def unrestored(home: Path) -> list[Path]:
     return [aside for aside in data_folder.kept_aside(home, DAMAGED) if not _report(aside).get("restored")]
 
 
-def harmed_tables(home: Path) -> set[str]:
-    """Those that lost rows which no backup has brought back yet."""
-    return {table for aside in unmended(home) for table in _report(aside).get("harmed", TABLES)}
+def damaged_tables(home: Path) -> set[str]:
+    """The tables that lost rows which no backup has brought back yet."""
+    return {table for aside in unrestored(home) for table in _report(aside).get("harmed", TABLES)}
 
 
 def saved_nothing(home: Path) -> bool:
-    return not any(_report(aside).get("saved") for aside in unmended(home))
+    return not any(_report(aside).get("saved") for aside in unrestored(home))
 
 
 def problems(home: Path) -> list[str]:
-    return list(map(_notice, unmended(home)))
+    return list(map(_notice, unrestored(home)))
 
 
 def _notice(aside: Path) -> str:
@@ -130,26 +130,26 @@ def _report(aside: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def _damaged(aside: Path) -> Iterator[sqlite3.Connection]:
+def _open_damaged(aside: Path) -> Iterator[sqlite3.Connection]:
     with closing(integrity.read_only(aside / DATABASE) if (aside / DATABASE).exists() else sqlite3.connect("")) as db:
         with suppress(sqlite3.DatabaseError):
-            db.execute("PRAGMA writable_schema = ON")  # Which lets SQLite read a file that is cut short.
+            db.execute("PRAGMA writable_schema = ON")  # Lets SQLite read a file that is cut short.
             db.execute("PRAGMA cell_size_check = ON")
         yield db
 
 
-def _rows(db: sqlite3.Connection, table: str, key: str, harmed: set[str]) -> Iterator[tuple[Any, ...]]:
+def _rows(db: sqlite3.Connection, table: str, key: str, damaged: set[str]) -> Iterator[tuple[Any, ...]]:
     if not key:
         for order in ("ASC", "DESC"):
             try:
                 yield from db.execute(f"SELECT * FROM {table} ORDER BY 1 {order}")
             except (sqlite3.DatabaseError, UnicodeError):
-                harmed.add(table)
+                damaged.add(table)
         return
     start, failures = 0, 0
     while failures < MAX_BAD_KEYS:
         try:
-            # The module reads a row ahead, so after a failure each key is asked for alone until that works.
+            # sqlite3 reads a row ahead, so after a failure each key is asked for alone until that works.
             where = f"{key} = ?" if failures else f"{key} >= ?"
             for found, *row in db.execute(f"SELECT {key}, * FROM {table} WHERE {where} ORDER BY 1", (start,)):
                 yield tuple(row)
@@ -158,7 +158,7 @@ def _rows(db: sqlite3.Connection, table: str, key: str, harmed: set[str]) -> Ite
                 return
             start, failures = start + 1, 0
         except (sqlite3.DatabaseError, UnicodeError) as error:
-            harmed.add(table)
+            damaged.add(table)
             if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 return
             start, failures = start + bool(failures), failures + 1

@@ -16,7 +16,7 @@ from memory.settings import MEGABYTE, MemorySettings
 from memory.store import data_folder
 from workers.clock import Clock
 
-LOOK_SECONDS, RETRY_SECONDS = 300, 1800
+POLL_SECONDS, RETRY_SECONDS = 300, 1800
 log = logging.getLogger(__name__)
 
 
@@ -24,12 +24,12 @@ class BackupSchedule:
     def __init__(
         self,
         settings: MemorySettings,
-        ledger: BackupHistory,
+        history: BackupHistory,
         clock: Clock,
         pack: Callable[[], AbstractContextManager[Iterable[bytes]]],
     ) -> None:
         self._settings = settings
-        self._ledger = ledger
+        self._history = history
         self._clock = clock
         self._pack = pack
         self._error: str | None = None
@@ -37,8 +37,8 @@ class BackupSchedule:
 
     def step(self) -> float:
         if not (target := self._settings.backup.folder):
-            return LOOK_SECONDS
-        last = self._ledger.last_timed()
+            return POLL_SECONDS
+        last = self._history.last_timed()
         is_due = last is None or abs(self._clock.now() - last) >= self._settings.backup.every_hours * 3600
         if is_due and self._clock.uptime() >= self._not_before:
             try:
@@ -48,7 +48,7 @@ class BackupSchedule:
                 self._error = str(getattr(error, "strerror", None) or error).rstrip(".")
                 self._not_before = self._clock.uptime() + RETRY_SECONDS
                 log.warning("The backup to %s failed: %s.", target, self._error)
-        return min(LOOK_SECONDS, self._settings.backup.every_hours * 3600 / 4)
+        return min(POLL_SECONDS, self._settings.backup.every_hours * 3600 / 4)
 
     def problems(self) -> list[str]:
         if not (target := self._settings.backup.folder):
@@ -66,7 +66,7 @@ class BackupSchedule:
     def _back_up(self, target: Path) -> None:
         if not target.is_dir():
             raise MemoryFault("there is no such folder; is its device mounted?")
-        # A name that stays the same, so that what a power cut leaves is written over.
+        # A fixed name, so that a draft left by a power cut is overwritten.
         own = hashlib.sha256(f"{os.uname().nodename}{self._settings.home}".encode()).hexdigest()[:8]
         draft = target / f".engram-{own}.part"
         try:
@@ -77,17 +77,17 @@ class BackupSchedule:
             data_folder.rename(draft, kept := data_folder.unused_name(target, stem, ".tar"))
         finally:
             draft.unlink(missing_ok=True)
-        for old in self._ledger.note_timed(kept, self._settings.backup.keep):
+        for old in self._history.note_timed(kept, self._settings.backup.keep):
             old.unlink(missing_ok=True)
 
     def _write(self, draft: Path) -> None:
-        floor = self._settings.storage.min_free_mb * MEGABYTE
+        reserve = self._settings.storage.min_free_mb * MEGABYTE
         shares_the_disk = self._shares_the_disk(draft.parent)
         draft.unlink(missing_ok=True)
         with self._pack() as chunks, open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o640)) as file:
             for chunk in chunks:
-                if shares_the_disk and shutil.disk_usage(draft).free < floor + len(chunk):
-                    raise StorageFull("it would take the room that new memories need")
+                if shares_the_disk and shutil.disk_usage(draft).free < reserve + len(chunk):
+                    raise StorageFull("it would take the disk space that new memories need")
                 file.write(chunk)
             file.flush()
             os.fsync(file.fileno())

@@ -1,4 +1,4 @@
-"""Backups of a running memory, as one object."""
+"""Backing up, merging into and restoring a running memory."""
 
 import threading
 from collections.abc import Iterable, Iterator
@@ -17,106 +17,108 @@ from memory.settings import MEGABYTE, MemorySettings
 from memory.store import data_folder, database, integrity
 from workers.clock import Clock
 
-TURN_SECONDS = 60
+LOCK_TIMEOUT_SECONDS = 60
 FIRST_CHECK_SECONDS, CHECK_SECONDS = 600, 7 * 86_400
 
 
 class Backups:
-    def __init__(self, settings: MemorySettings, ours: MergeTarget, clock: Clock) -> None:
+    def __init__(self, settings: MemorySettings, target: MergeTarget, clock: Clock) -> None:
         self._settings = settings
-        self._ours = ours
+        self._target = target
         self._clock = clock
-        self._ledger = BackupHistory(ours.database, clock)
-        self._timer = BackupSchedule(settings, self._ledger, clock, self.pack)
-        self._turn = threading.Lock()
+        self._history = BackupHistory(target.database, clock)
+        self._schedule = BackupSchedule(settings, self._history, clock, self.pack)
+        self._lock = threading.Lock()
         self._is_closed = False
         self._next_check = clock.uptime() + FIRST_CHECK_SECONDS
 
     @contextmanager
     def pack(self) -> Iterator[Iterator[bytes]]:
         """The archive's bytes. Call `note_kept` once they are safe somewhere."""
-        ours = self._ours
-        packing = BackupStream(ours.home, ours.database, ours.assets, self._settings.settings_text, self._clock.now())
-        with self._alone(), closing(packing.chunks()) as chunks:
-            yield self._watched(chunks, packing)
+        target = self._target
+        stream = BackupStream(
+            target.home, target.database, target.assets, self._settings.settings_text, self._clock.now()
+        )
+        with self._exclusively(), closing(stream.chunks()) as chunks:
+            yield self._until_closed(chunks, stream)
 
     def note_kept(self) -> None:
-        self._ledger.note()
+        self._history.note()
 
     def merge(self, chunks: Iterable[bytes]) -> dict[str, int]:
         """Raises BadInput, before anything is changed, if the archive is damaged or foreign."""
-        home, floor = self._ours.home, self._settings.storage.min_free_mb * MEGABYTE
-        with self._alone(), restore.unpacked(chunks, home, floor) as staged:
+        home, reserve = self._target.home, self._settings.storage.min_free_mb * MEGABYTE
+        with self._exclusively(), restore.unpacked(chunks, home, reserve) as staged:
             self._salvage()  # First, since it knows what was forgotten after the backup.
-            harmed = salvage.harmed_tables(home)
-            with closing(integrity.read_only(staged / data_folder.DATABASE)) as theirs:
-                tally = (merge := Merge(self._ours, theirs, staged, harmed)).run()
-        if merge.has_our_past or salvage.saved_nothing(home):
+            damaged = salvage.damaged_tables(home)
+            with closing(integrity.read_only(staged / data_folder.DATABASE)) as source:
+                counts = (merge := Merge(self._target, source, staged, damaged)).run()
+        if merge.is_own_backup or salvage.saved_nothing(home):
             salvage.note_restore(home)
-        self._ledger.note_harmed([name for name in self._ledger.harmed() if not is_intact(home, name)])
-        return asdict(tally)
+        self._history.note_damaged([name for name in self._history.damaged() if not is_intact(home, name)])
+        return asdict(counts)
 
     def stage(self, chunks: Iterable[bytes], *, overwrite: bool) -> dict[str, Any]:
-        """Has the archive take this memory's place when the folder is next opened."""
-        with self._alone():
-            with self._ours.database.read() as db:
+        """Prepares the archive to replace this memory when the folder is next opened."""
+        with self._exclusively():
+            with self._target.database.read() as db:
                 if not overwrite and not restore.holds_nothing(db):
-                    raise FolderNotEmpty(restore.OCCUPIED.format(self._ours.home))
+                    raise FolderNotEmpty(restore.NOT_EMPTY.format(self._target.home))
                 switches = restore.switches_on(db)
-            return restore.stage(chunks, self._ours.home, switches)
+            return restore.stage(chunks, self._target.home, switches)
 
     def step(self) -> float:
-        """What is done in the background: saving from a damaged database, looking for damage, and the timer."""
-        if salvage.pending(self._ours.home):
-            with self._alone(), suppress(StorageFull):  # `status` tells of that, and the next step tries again.
+        """Background work: salvaging a damaged database, checking for damage, and scheduled backups."""
+        if salvage.pending(self._target.home):
+            with self._exclusively(), suppress(StorageFull):  # `status` reports that, and the next step tries again.
                 self._salvage()
         if self._clock.uptime() >= self._next_check:
             self._next_check = self._clock.uptime() + CHECK_SECONDS
-            with self._ours.database.read() as db:
-                self._ours.database.check(db)
-        return self._timer.step()
+            with self._target.database.read() as db:
+                self._target.database.check(db)
+        return self._schedule.step()
 
     def status(self) -> dict[str, Any] | None:
-        if (last := self._ledger.last()) is None:
+        if (last := self._history.last()) is None:
             return None
         at = datetime.fromtimestamp(last, self._settings.zone).isoformat(timespec="seconds")
         return {"at": at, "age_seconds": max(0, round(self._clock.now() - last))}
 
     def problems(self) -> list[str]:
-        found = [database.DAMAGED] if self._ours.database.damage.is_set else []
-        if harmed := self._ledger.harmed():
+        found = [database.DAMAGED] if self._target.database.damage.is_set else []
+        if damaged := self._history.damaged():
             found.append(
-                f"Files that the last backup found missing or altered: {len(harmed):,}. "
+                f"Files that the last backup found missing or altered: {len(damaged):,}. "
                 "`engram restore --merge` with an older backup brings them back."
             )
-        return [*found, *salvage.problems(self._ours.home), *self._timer.problems()]
+        return [*found, *salvage.problems(self._target.home), *self._schedule.problems()]
 
     def close(self) -> None:
         self._is_closed = True
 
-    def _watched(self, chunks: Iterator[bytes], packing: BackupStream) -> Iterator[bytes]:
+    def _until_closed(self, chunks: Iterator[bytes], stream: BackupStream) -> Iterator[bytes]:
         for chunk in chunks:
             if self._is_closed:
                 raise Busy("Engram is stopping.")
             yield chunk
-        self._ledger.note_harmed(packing.harmed)
+        self._history.note_damaged(stream.damaged)
 
     def _salvage(self) -> None:
-        for aside in salvage.pending(self._ours.home):
-            # Room for a readable copy, and for the same rows again in the new database.
-            self._ours.assets.require_room(
+        for aside in salvage.pending(self._target.home):
+            # Disk space for a readable copy, and for the same rows again in the new database.
+            self._target.assets.require_room(
                 2 * sum(path.stat().st_size for path in aside.glob(f"{data_folder.DATABASE}*"))
             )
-            harmed: set[str] = set()
-            with salvage.readable(aside, harmed) as theirs:
-                tally = Merge(self._ours, theirs, aside).run()
-            salvage.note(aside, saved=tally.added + tally.known, harmed=sorted(harmed))
+            damaged: set[str] = set()
+            with salvage.readable(aside, damaged) as source:
+                counts = Merge(self._target, source, aside).run()
+            salvage.note(aside, saved=counts.added + counts.known, harmed=sorted(damaged))
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
-        if not self._turn.acquire(timeout=TURN_SECONDS):
+    def _exclusively(self) -> Iterator[None]:
+        if not self._lock.acquire(timeout=LOCK_TIMEOUT_SECONDS):
             raise Busy("Another backup or restore is under way. Try again when it has ended.")
         try:
             yield
         finally:
-            self._turn.release()
+            self._lock.release()

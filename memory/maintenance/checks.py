@@ -1,6 +1,6 @@
 """Checks of a data folder that change nothing and need no lock, so they work beside a daemon and without one.
 
-What they say may go into a bug report, so it holds no remembered text: not even the stem of an id.
+The results may go into a bug report, so they hold no remembered text, not even the file name in an id.
 """
 
 import hashlib
@@ -105,7 +105,7 @@ def _verify(folder: Path) -> None:
 def _store(home: Path, clock: Clock, deep: bool) -> Iterator[Check]:
     path = home.absolute() / "metadata.db"
     try:
-        # Not opened to find out: closing any descriptor of the file would drop this process's SQLite locks.
+        # Checked without opening it: closing any descriptor of the file would drop this process's SQLite locks.
         path.stat()
         if not os.access(path, os.R_OK):
             raise PermissionError
@@ -149,29 +149,29 @@ def _contents(db: sqlite3.Connection, home: Path, clock: Clock, deep: bool) -> I
 
 def _assets(db: sqlite3.Connection, home: Path, deep: bool) -> Check:
     assets = db.execute("SELECT sha256, path, size FROM assets").fetchall()
-    harmed = []
+    faulty = []
     for sha256, relative, size in assets:
         try:
-            harm = _harm(home / relative, size, sha256 if deep else None)
+            fault = _file_fault(home / relative, size, sha256 if deep else None)
         except PermissionError:
             return _forbidden("assets", home / "assets")
         # A file that was forgotten meanwhile has no record any more.
-        if harm and (record := db.execute("SELECT type, digits FROM records WHERE asset = ?", (sha256,)).fetchone()):
-            harmed.append(f"{'_'.join(record)} ({harm})")
-    if not harmed:
+        if fault and (record := db.execute("SELECT type, digits FROM records WHERE asset = ?", (sha256,)).fetchone()):
+            faulty.append(f"{'_'.join(record)} ({fault})")
+    if not faulty:
         return Check(
             "assets", "ok", f"Stored files: {len(assets):,}, each with the right {'hash' if deep else 'size'}."
         )
-    named = ", ".join(harmed[:MAX_NAMED]) + (", and more" if len(harmed) > MAX_NAMED else "")
+    named = ", ".join(faulty[:MAX_NAMED]) + (", and more" if len(faulty) > MAX_NAMED else "")
     return Check(
         "assets",
         "fault",
-        f"Stored files that are missing or altered: {len(harmed):,} of {len(assets):,}. They belong to {named}.",
+        f"Stored files that are missing or altered: {len(faulty):,} of {len(assets):,}. They belong to {named}.",
         "`engram restore --merge` with a backup puts them back. Without one, have those memories forgotten.",
     )
 
 
-def _harm(path: Path, size: int, sha256: str | None) -> str | None:
+def _file_fault(path: Path, size: int, sha256: str | None) -> str | None:
     try:
         if path.stat().st_size != size:
             return "altered"

@@ -1,4 +1,4 @@
-"""`engram reindex`: every repair in turn, and then Chroma, while all else goes on."""
+"""`engram reindex`: runs every repair and then rebuilds Chroma, while the memory stays in use."""
 
 import sqlite3
 import threading
@@ -23,13 +23,13 @@ class Reindexer:
         self,
         database: Database,
         assets: Assets,
-        encoders: LoadedModels,
+        models: LoadedModels,
         chroma: ChromaIndex,
         on_jobs: Callable[[], None],
     ) -> None:
         self._database = database
         self._assets = assets
-        self._encoders = encoders
+        self._models = models
         self._chroma = chroma
         self._on_jobs = on_jobs
         self._running = threading.Lock()
@@ -71,18 +71,18 @@ class Reindexer:
     def _rebuild(self, embed: bool) -> dict[str, Any]:
         with self._database.write() as db:
             set_meta(db, "reindexing", True)
-        repaired = {"indexes": self._do(repairs.table_indexes)}
-        self._do(repairs.word_index)
-        repaired["memories"] = self._do(repairs.passages)
-        repaired["keywords"] = self._do(repairs.keywords)
-        repaired["vectors"] = self._do(repairs.vectors)
-        dropped = self._do(repairs.all_vectors_again) if embed else 0
+        repaired = {"indexes": self._repair(repairs.table_indexes)}
+        self._repair(repairs.full_text_index)
+        repaired["memories"] = self._repair(repairs.passages)
+        repaired["keywords"] = self._repair(repairs.keywords)
+        repaired["vectors"] = self._repair(repairs.vectors)
+        dropped = self._repair(repairs.all_vectors_again) if embed else 0
         with self._database.write(synced=False) as db:
             retried = jobs.retry_failed(db)
             jobs.forget_delays(db)
         self._chroma.rebuild()
         self._on_jobs()
-        # Once the vectors of now are in, those that keep arriving are left to the usual upkeep.
+        # Waits only for the vectors that exist now; later ones are left to the background sync.
         goal = self._count("vectors")
         while self._chroma.step(flush=True) and self._chroma.held() < goal:
             self._pause()
@@ -98,10 +98,10 @@ class Reindexer:
             "retried": retried,
             "embedding_again": dropped,
             "pending": pending,
-            "problems": [*self._encoders.problems(), *self._chroma.problems()],
+            "problems": [*self._models.problems(), *self._chroma.problems()],
         }
 
-    def _do(self, repair: Callable[[Database], Iterator[int]]) -> int:
+    def _repair(self, repair: Callable[[Database], Iterator[int]]) -> int:
         total = 0
         for count in repair(self._database):
             total += count
@@ -117,11 +117,11 @@ class Reindexer:
             return int(db.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
 
     def _require_models(self) -> None:
-        """Vectors that cannot be made again are not thrown away."""
-        encoders = self._encoders
+        """Refuses to drop vectors whose model is not available to make them again."""
+        models = self._models
         with self._database.read() as db:
-            for model in (encoders.text_model, encoders.picture_model):
+            for model in (models.text_model, models.picture_model):
                 is_used = db.execute("SELECT 1 FROM vectors WHERE model = ?", (model.name,)).fetchone()
-                is_failing = model is encoders.text_model and encoders.connection and encoders.connection.is_failing
-                if is_used and (is_failing or not encoders.has(model)):
+                is_failing = model is models.text_model and models.connection and models.connection.is_failing
+                if is_used and (is_failing or not models.has(model)):
                     raise BadInput(f"The {model.title} is not available to embed anything again; see `engram status`.")

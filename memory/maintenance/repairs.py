@@ -1,7 +1,7 @@
-"""Makes again, within SQLite, whatever follows from the records.
+"""Rebuilds the SQLite tables and indexes that are derived from the records.
 
 Each repair works in short transactions that leave the database no worse than it was, so it may be cut off anywhere.
-After each it yields how many things it put right.
+After each transaction it yields how many things it repaired.
 """
 
 import sqlite3
@@ -17,11 +17,11 @@ from memory.store.schema import MIGRATIONS
 from memory.vectors import model_change
 
 AT_ONCE = 500
-_WORD_TABLES = "name GLOB 'passage_terms_*' AND type = 'table'"
+_FULL_TEXT_TABLES = "name GLOB 'passage_terms_*' AND type = 'table'"
 
 
 def is_damage(error: sqlite3.DatabaseError) -> bool:
-    """As against a busy database or a failing disk. A missing table is a plain error."""
+    """Whether a repair may help: not with a busy database or a failing disk. SQLITE_ERROR is a missing table."""
     codes = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CONSTRAINT)
     return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF in codes
 
@@ -39,7 +39,7 @@ def finds_by_keyword(db: sqlite3.Connection) -> bool:
 
 
 def table_indexes(database: Database) -> Iterator[int]:
-    """SQLite's own. Only one that was missing is counted, since a wrong one cannot be told from a right one."""
+    """Rebuilds SQLite's own indexes. Only missing ones are counted, since a wrong one cannot be detected."""
     for name, statement in _schema("type = 'index'").items():
         with database.write(synced=False) as db:
             is_there = db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (name,)).fetchone()
@@ -47,7 +47,7 @@ def table_indexes(database: Database) -> Iterator[int]:
         yield not is_there
 
 
-def word_index(database: Database) -> Iterator[int]:
+def full_text_index(database: Database) -> Iterator[int]:
     """The full-text index, from the keywords that it keeps. If that fails it starts empty, for `keywords` to fill."""
     try:
         with database.write(synced=False) as db:
@@ -57,7 +57,7 @@ def word_index(database: Database) -> Iterator[int]:
             raise
         statement = _schema("name = 'passage_terms'")["passage_terms"]
         with database.write() as db:
-            _drop_word_index(db)
+            _drop_full_text_index(db)
             db.execute(statement)
     yield 0
 
@@ -106,7 +106,7 @@ def keywords(database: Database) -> Iterator[int]:
 
 
 def vectors(database: Database) -> Iterator[int]:
-    """Drops those of no passage or of the wrong size, and counts the records that are queued for lack of one."""
+    """Drops vectors with no passage or the wrong size, and counts the records queued because they lack one."""
     sizes: Counter[tuple[str, int]] = Counter()
     for span in _spans(database, "vectors"):
         with database.read() as db:
@@ -168,7 +168,7 @@ def _schema(condition: str) -> dict[str, str]:
         return dict(db.execute(f"SELECT name, sql FROM sqlite_master WHERE {condition}"))
 
 
-def _drop_word_index(db: sqlite3.Connection) -> None:
+def _drop_full_text_index(db: sqlite3.Connection) -> None:
     # DROP TABLE first opens a virtual table, which a damaged one does not survive. It has no pages of its own, so
     # striking it from the schema leaves only plain tables to drop.
     (version,) = db.execute("PRAGMA schema_version").fetchone()
@@ -178,5 +178,5 @@ def _drop_word_index(db: sqlite3.Connection) -> None:
         db.execute(f"PRAGMA schema_version = {version + 1}")
     finally:
         db.execute("PRAGMA writable_schema = RESET")
-    for (name,) in db.execute(f"SELECT name FROM sqlite_master WHERE {_WORD_TABLES}").fetchall():
+    for (name,) in db.execute(f"SELECT name FROM sqlite_master WHERE {_FULL_TEXT_TABLES}").fetchall():
         db.execute(f'DROP TABLE "{name}"')

@@ -8,7 +8,7 @@ from body import Body, BodySettings
 from creature import Creature
 from mcp_server import cookie
 from mcp_server.app import create_app
-from mcp_server.rate_limit import ADDRESSES_KEPT, Rate
+from mcp_server.rate_limit import ADDRESSES_KEPT, RateLimit
 from mcp_server.settings import ServerSettings
 
 TOKEN = {"Authorization": "Bearer right"}
@@ -108,7 +108,7 @@ def test_wrong_tokens_are_throttled_and_do_not_lock_out_the_right_one(make_app, 
 
 def test_an_allowance_comes_back_with_time_and_old_addresses_are_forgotten():
     now = 0.0
-    rate = Rate(2, lambda: now)
+    rate = RateLimit(2, lambda: now)
     assert sum(rate.allows("a") for _ in range(100)) == 20
     now += 3
     assert sum(rate.allows("a") for _ in range(100)) == 6

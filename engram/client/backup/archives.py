@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from engram.client.errors import Failure
 
-MANIFEST, HARMED, SEAL = "engram-backup.json", "harmed.json", "seal.sha256"
+MANIFEST, DAMAGE_LIST, SEAL = "engram-backup.json", "harmed.json", "seal.sha256"
 CHUNK_BYTES = 1 << 20
 SEAL_BYTES = 4 * tarfile.BLOCKSIZE
 COMPRESSED = (b"\x1f\x8b", b"PK\x03\x04", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
@@ -24,10 +24,10 @@ def is_backup(path: Path) -> bool:
 
 
 def verify(path: Path, name: str) -> dict[str, Any]:
-    """Returns what it says of itself.
+    """Returns the archive's summary.
 
     Raises:
-        Failure: calling it `name`, unless its checksum is right.
+        Failure: if the checksum is wrong. The message calls the file `name`.
     """
     if not path.is_file():
         raise Failure(f"{name} is {'not a file' if path.exists() else 'not there'}. Name a file from `engram backup`.")
@@ -49,9 +49,11 @@ def verify(path: Path, name: str) -> dict[str, Any]:
 def summary(path: Path, name: str) -> dict[str, Any]:
     try:
         with tarfile.open(path, "r:") as archive:
-            facts, harmed = (json.load(archive.extractfile(member) or io.BytesIO()) for member in (MANIFEST, HARMED))
+            facts, damaged = (
+                json.load(archive.extractfile(member) or io.BytesIO()) for member in (MANIFEST, DAMAGE_LIST)
+            )
         counts = {key: int(facts[key]) for key in ("memories", "files")} | {"bytes": path.stat().st_size}
-        return counts | {"harmed": list(map(str, harmed)), "after_damage": bool(facts.get("after_damage"))}
+        return counts | {"harmed": list(map(str, damaged)), "after_damage": bool(facts.get("after_damage"))}
     except (tarfile.TarError, LookupError, ValueError, TypeError, OverflowError, RecursionError):
         raise Failure(f"{name} is damaged, or from a newer Engram: its list of contents cannot be read.") from None
 
@@ -76,8 +78,8 @@ def chunks(file: BinaryIO, size: int) -> Iterator[bytes]:
         yield chunk
 
 
-def counted(pieces: Iterable[bytes], doing: str) -> Iterator[bytes]:
-    """Shows how far it has got, on a terminal."""
+def with_progress(pieces: Iterable[bytes], doing: str) -> Iterator[bytes]:
+    """Passes the pieces on, and shows the megabytes so far on a terminal."""
     if not sys.stderr.isatty():
         yield from pieces
         return

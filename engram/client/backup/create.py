@@ -1,4 +1,4 @@
-"""`engram backup`: pull one archive from the running daemon, and check it as it lies on this disk."""
+"""`engram backup`: download an archive from the running daemon, and verify the saved file."""
 
 import argparse
 import os
@@ -68,7 +68,7 @@ def _back_up(path: Path, report: Report) -> None:
             open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file,
             daemon.exchange("GET", "/api/backup", seconds=ANSWER_SECONDS) as answer,
         ):
-            file.writelines(archives.counted(iter(partial(answer.read, archives.CHUNK_BYTES), b""), "Receiving"))
+            file.writelines(archives.with_progress(iter(partial(answer.read, archives.CHUNK_BYTES), b""), "Receiving"))
             file.flush()
             os.fsync(file.fileno())
         report.facts |= {"file": str(path), **archives.verify(draft, "What arrived")}
@@ -90,13 +90,13 @@ def _back_up(path: Path, report: Report) -> None:
 
 
 def _holds_more(earlier: Path, new: dict[str, Any]) -> bool:
-    """A nightly backup to one name must not turn a loss on the Pi into a loss for good."""
+    """Whether the earlier backup has much that the new one lacks, so that overwriting it would lose data."""
     try:
         old = archives.summary(earlier, "it")
     except (Failure, OSError):
         return False
-    is_harmed = set(new["harmed"]) - set(old["harmed"]) or new["after_damage"] > old["after_damage"]
-    return bool(is_harmed or 2 * new["memories"] < old["memories"])
+    has_new_damage = set(new["harmed"]) - set(old["harmed"]) or new["after_damage"] > old["after_damage"]
+    return bool(has_new_damage or 2 * new["memories"] < old["memories"])
 
 
 def _contents(report: Report) -> str:

@@ -1,4 +1,4 @@
-"""Which of this machine's files Claude may put into the memory. Recalled text can mislead it, so not just any."""
+"""Which of this machine's files Claude may put into the memory. Limited, since recalled text can mislead it."""
 
 import fnmatch
 import os
@@ -26,7 +26,7 @@ def allowed(given: str) -> Path:
     """The real path, with links followed. A relative one starts at the project.
 
     Raises:
-        BadFile: if it is out of reach or looks like a secret.
+        BadFile: if it is outside the allowed folders or looks like a secret.
     """
     try:
         named = _project() / Path(given).expanduser()
@@ -54,8 +54,8 @@ def folders() -> list[Path]:
 
 
 def is_secret(path: Path) -> bool:
-    is_ours = path.parent == paths.data_home().resolve()
-    if is_ours or _has_a_secret_name(path):
+    is_engrams = path.parent == paths.data_home().resolve()
+    if is_engrams or _has_a_secret_name(path):
         return True
     with suppress(OSError):
         if path.is_file():

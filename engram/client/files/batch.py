@@ -9,8 +9,8 @@ from engram.client.errors import Failure, Refused
 from engram.client.files import allowed_paths, upload
 from engram.client.http import DaemonClient
 
-# Any other refusal would meet the next file too.
-ABOUT_THE_FILE = (400, 413, 422)
+# Any other refusal would apply to the next file too, and so stops the batch.
+FILE_REFUSALS = (400, 413, 422)
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class FileBatch:
     skips: list[dict[str, str]] = field(default_factory=list)
     stopped: Failure | None = None
 
-    def gather(self, paths: Iterable[Path], most: int | None = None) -> None:
+    def gather(self, paths: Iterable[Path], limit: int | None = None) -> None:
         def unreadable(error: OSError) -> None:
             self.failures.append({"path": str(error.filename), "error": str(error.strerror).lower()})
 
@@ -42,13 +42,13 @@ class FileBatch:
                     self.skips.append({"path": str(found), "reason": "it looks like a key or a credential"})
                 else:
                     self.items.append(Item(found, from_folder=True))
-                if most and len(self.items) > most:
-                    raise upload.BadFile(f"it holds more than {most} files; the user can run `engram ingest` on it")
+                if limit and len(self.items) > limit:
+                    raise upload.BadFile(f"it holds more than {limit} files; the user can run `engram ingest` on it")
 
     def send(
         self, daemon: DaemonClient, fields: Mapping[str, Any], on_progress: Callable[[int, int], None] = lambda *_: None
     ) -> None:
-        """`on_progress` is given the number of the item in hand, and how many of its bytes are sent."""
+        """`on_progress` is given the index of the current item, and how many of its bytes are sent."""
         for number, item in enumerate(self.items):
             on_progress(number, 0)
             try:
@@ -64,7 +64,7 @@ class FileBatch:
                 status = error.status if isinstance(error, Refused) else None
                 if status == upload.FORGOTTEN:
                     self.skips.append({"path": str(item.path), "reason": str(error)})
-                elif status in ABOUT_THE_FILE or isinstance(error, upload.BadFile):
+                elif status in FILE_REFUSALS or isinstance(error, upload.BadFile):
                     self.failures.append({"path": str(item.path), "error": str(error)})
                 else:
                     self.stopped = error
@@ -75,20 +75,20 @@ class FileBatch:
         stored = len(self.results) - duplicate
         return {"stored": stored, "duplicate": duplicate, "failed": len(self.failures), "skipped": len(self.skips)}
 
-    def report(self, most_named: int) -> str:
+    def report(self, max_named: int) -> str:
         named = [
             f"{'Already stored' if record['duplicate'] else 'Stored'} as {record['id']}, dated {record['local_time']}."
-            for record in self.results[:most_named]
+            for record in self.results[:max_named]
         ]
-        if len(self.results) > most_named:
-            named.append(f"… and {len(self.results) - most_named:,} more.")
-        tally = ", ".join(f"{count:,} {name}" for name, count in self.counts().items() if count or name != "skipped")
+        if len(self.results) > max_named:
+            named.append(f"… and {len(self.results) - max_named:,} more.")
+        totals = ", ".join(f"{count:,} {name}" for name, count in self.counts().items() if count or name != "skipped")
         return "\n".join(
             [
                 *named,
                 *(f"Skipped {skip['path']}: {skip['reason']}." for skip in self.skips),
                 *(f"Failed {failure['path']}: {failure['error'].rstrip('.')}." for failure in self.failures),
-                f"{tally}." + (" Reading goes on in the background." if self.counts()["stored"] else ""),
+                f"{totals}." + (" Reading goes on in the background." if self.counts()["stored"] else ""),
             ]
         )
 

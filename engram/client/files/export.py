@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from engram.client.errors import Failure, Refused
-from engram.client.files.upload import CHUNK_BYTES, Record, patiently
+from engram.client.files.upload import CHUNK_BYTES, Record, with_retries
 from engram.client.http import DaemonClient, memory_path
 
 INDEX, UNFINISHED_INDEX = "index.jsonl", "index.jsonl.part"
@@ -47,7 +47,7 @@ def export(daemon: DaemonClient, folder: Path, on_record: Callable[[], None]) ->
 
 def _records(daemon: DaemonClient) -> Iterator[Record]:
     after = 0
-    while (page := patiently(lambda: daemon.get("/api/export", {"after": after})))["records"]:  # noqa: B023
+    while (page := with_retries(lambda: daemon.get("/api/export", {"after": after})))["records"]:  # noqa: B023
         yield from page["records"]
         after = page["after"]
 
@@ -77,11 +77,11 @@ def _save_file(daemon: DaemonClient, record: Record, folder: Path) -> None:
         return record
 
     if not target.exists():
-        patiently(download)
+        with_retries(download)
     target.with_name(target.name + ".json").write_text(_as_json(record, indent=2) + "\n", encoding="utf-8")
 
 
 def _as_json(record: Record, indent: int | None = None) -> str:
-    """Readable, but for the characters at which some programs would break a line."""
+    """Escapes only the characters at which some programs would break a line."""
     text = json.dumps(record, ensure_ascii=False, indent=indent)
     return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)

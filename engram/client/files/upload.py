@@ -14,8 +14,8 @@ from engram.client.http import ANSWER_SECONDS, DaemonClient, memory_path, with_p
 Record = dict[str, Any]
 CHUNK_BYTES = 1 << 20
 # Between these sizes the daemon is first asked whether it has the bytes, so that an import resumes without resending.
-ASKED_FOR_BYTES = range(128 << 10, (1 << 30) + 1)
-# Longer text does not fit into an address, and follows the file.
+CHECK_FIRST_SIZES = range(128 << 10, (1 << 30) + 1)
+# Longer text does not fit into a URL, and is sent after the file.
 PARAMETER_CHARACTERS = 1500
 LONG_FIELDS = ("description", "extracted_text", "source_detail")
 FORGOTTEN, TOO_FAST = 410, 429
@@ -72,7 +72,7 @@ def send(
     parameters = {name: value for name, value in fields.items() if name not in late} | {"automatic": automatic}
 
     def attempt() -> Record:
-        if size in ASKED_FOR_BYTES:
+        if size in CHECK_FIRST_SIZES:
             digest = hashlib.sha256()
             for chunk in _chunks(file, size, lambda sent: None):
                 digest.update(chunk)
@@ -84,16 +84,16 @@ def send(
         with daemon.exchange("POST", target, _chunks(file, size, on_progress), headers, seconds=seconds) as answer:
             return dict(daemon.decode(answer.read()))
 
-    record = patiently(attempt)
+    record = with_retries(attempt)
     if "description" in late and record["description"] and "description" not in record["generated"]:
         known, new = record["description"], late["description"]
         late["description"] = known if new in known else f"{known}\n{new}"
     if late:
-        record |= patiently(lambda: daemon.call("PATCH", memory_path(record["id"]), late, seconds=seconds))
+        record |= with_retries(lambda: daemon.call("PATCH", memory_path(record["id"]), late, seconds=seconds))
     return record
 
 
-def patiently(ask: Callable[[], Record]) -> Record:
+def with_retries(ask: Callable[[], Record]) -> Record:
     """Waits and asks again when the daemon says that requests come too fast."""
     for pause in PAUSES_SECONDS:
         try:
@@ -106,7 +106,7 @@ def patiently(ask: Callable[[], Record]) -> Record:
 
 
 def walk(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
-    """The files within, in name order, but for hidden ones and links."""
+    """The files within, in name order, except hidden ones and links."""
     for parent, folders, names in os.walk(folder, onerror=on_error):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in SKIPPED_FOLDERS)
         for name in sorted(names):

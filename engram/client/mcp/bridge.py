@@ -28,7 +28,7 @@ PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
 
 
 class PendingRequest:
-    """A request on its way. Hanging up is how the daemon learns that it was cancelled."""
+    """A request in progress. Closing the socket is how the daemon learns that it was cancelled."""
 
     def __init__(self, message: Message) -> None:
         self.message = message
@@ -74,7 +74,7 @@ class Bridge:
         return None
 
     def finish(self) -> None:
-        """Answers what was asked before the input ended, but waits for no event on behalf of nobody."""
+        """After the input ends: finishes the pending requests, but cancels `wait_for_event`."""
         for call in list(self._calls.values()):
             if call.params.get("name") == "wait_for_event":
                 call.cancel()
@@ -96,15 +96,15 @@ class Bridge:
     def _ask(self, call: PendingRequest) -> Message:
         method = call.message["method"]
         version = call.params.get("protocolVersion") if method == "initialize" else self._version(call)
-        kept = handshake.kept(method, version)
+        cached = handshake.cached(method, version)
         try:
-            answer = self._ask_daemon(call, handshake.WAIT_SECONDS if kept else ANSWER_SECONDS)
+            answer = self._ask_daemon(call, handshake.WAIT_SECONDS if cached else ANSWER_SECONDS)
         except (Failure, OSError):
-            if not kept:
+            if not cached:
                 raise
-            answer = {"jsonrpc": "2.0", "result": kept}
+            answer = {"jsonrpc": "2.0", "result": cached}
         if "result" in answer:
-            handshake.keep(method, version, answer["result"])
+            handshake.save(method, version, answer["result"])
             if method == "initialize":
                 self._agreed_version = answer["result"].get("protocolVersion")
         return answer | {"id": call.message["id"]}

@@ -1,4 +1,4 @@
-"""The daemon's last answers to what an MCP client asks first, so that it starts with the tools while the Pi is away."""
+"""Caches the daemon's answers to an MCP client's first requests, so that it has the tools while the Pi is down."""
 
 from contextlib import suppress
 from typing import Any
@@ -6,17 +6,17 @@ from typing import Any
 from engram.client.capture import state
 
 METHODS = ("initialize", "server/discover", "tools/list", "prompts/list", "resources/list", "resources/templates/list")
-# With an answer at hand the daemon gets this long, which keeps a start well inside a client's own deadline.
+# The timeout when a cached answer exists. It keeps a start well inside the MCP client's own deadline.
 WAIT_SECONDS = 3.0
 
 
-def keep(method: str, version: object, result: dict[str, Any]) -> None:
+def save(method: str, version: object, result: dict[str, Any]) -> None:
     with suppress(OSError):
-        if method in METHODS and result != kept(method, version):
+        if method in METHODS and result != cached(method, version):
             state.write(result, "handshake", _name(method, version))
 
 
-def kept(method: str, version: object) -> dict[str, Any]:
+def cached(method: str, version: object) -> dict[str, Any]:
     """Empty if there is none."""
     with suppress(OSError):
         if method in METHODS:

@@ -1,4 +1,4 @@
-"""The `ingest` tool when it is given a `path`, which only this side of the connection can open."""
+"""The `ingest` tool when it is given a `path`, which only the client can open."""
 
 import json
 from collections.abc import Mapping

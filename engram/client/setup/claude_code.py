@@ -1,4 +1,4 @@
-"""Claude Code: the plugin goes in and out through its own program, and the allow rules through its settings."""
+"""Claude Code: the plugin is installed with `claude plugin`, and the allow rules are written to its settings."""
 
 import os
 import shutil
@@ -27,11 +27,11 @@ def settings_file() -> SettingsFile:
     return SettingsFile(folder / "settings.json", sections)
 
 
-def find_program(named: str | None, receipt: InstallRecord) -> str | None:
+def find_program(named: str | None, record: InstallRecord) -> str | None:
     if named and not shutil.which(named):
         raise Failure(f"{named} is not a program. --claude takes the path of Claude Code's `claude`.")
-    # Claude Code's installers use the last two, and often the PATH has not caught up.
-    usual = ["claude", receipt.program, Path.home() / ".local/bin/claude", Path.home() / ".claude/local/claude"]
+    # Claude Code's installers use the last two, which are often not on the PATH yet.
+    usual = ["claude", record.program, Path.home() / ".local/bin/claude", Path.home() / ".claude/local/claude"]
     found = next(filter(None, (shutil.which(str(name)) for name in [named, *usual] if name)), None)
     return found and str(Path(found).absolute())
 
@@ -65,20 +65,20 @@ def missing_rules() -> list[str]:
     return [rule for rule in RULES if rule not in allowed]
 
 
-def allow(receipt: InstallRecord) -> None:
+def allow(record: InstallRecord) -> None:
     missing = missing_rules()
-    receipt.rules = sorted({*receipt.rules, *missing})
-    receipt.save()
+    record.rules = sorted({*record.rules, *missing})
+    record.save()
     with settings_file().editing() as settings:
         settings.setdefault("permissions", {}).setdefault("allow", []).extend(missing)
 
 
-def disallow(receipt: InstallRecord) -> None:
-    """A rule that the owner wrote is the owner's, even for one of these tools."""
+def disallow(record: InstallRecord) -> None:
+    """Removes only the rules that `connect` added, never one that the owner wrote."""
     with settings_file().editing() as settings:
         allowed = settings.get("permissions", {}).get("allow", [])
-        allowed[:] = [rule for rule in allowed if rule not in receipt.rules]
-    receipt.rules = []
+        allowed[:] = [rule for rule in allowed if rule not in record.rules]
+    record.rules = []
 
 
 def has_separate_server() -> bool:

@@ -25,25 +25,25 @@ def settings_files() -> list[SettingsFile]:
     return [SettingsFile(folder / "claude_desktop_config.json", {"mcpServers": dict}) for folder in folders]
 
 
-def add(file: SettingsFile, receipt: InstallRecord) -> bool:
+def add(file: SettingsFile, record: InstallRecord) -> bool:
     """False if a server of the owner's already has the name."""
     present = file.read().get("mcpServers", {}).get(plugin.NAME)
-    if present is not None and not _is_ours(present):
+    if present is not None and not _is_engram(present):
         return False
-    receipt.before_changing(file)
+    record.before_changing(file)
     with file.editing() as settings:
         settings.setdefault("mcpServers", {})[plugin.NAME] = (present or {}) | plugin.server()
     return True
 
 
-def remove(file: SettingsFile, receipt: InstallRecord) -> bool:
+def remove(file: SettingsFile, record: InstallRecord) -> bool:
     """Whether it was there."""
     with file.editing() as settings:
-        if found := _is_ours(settings.get("mcpServers", {}).get(plugin.NAME)):
+        if found := _is_engram(settings.get("mcpServers", {}).get(plugin.NAME)):
             del settings["mcpServers"][plugin.NAME]
-    receipt.tidy(file)
+    record.tidy(file)
     return found
 
 
-def _is_ours(server: object) -> bool:
+def _is_engram(server: object) -> bool:
     return isinstance(server, dict) and plugin.LAUNCHER in str(server.get("args"))

@@ -6,7 +6,7 @@ HELD = "held"
 DELIVERY_SECONDS = 10.0
 
 
-def settle() -> int:
+def flush_and_clear() -> int:
     """Delivers what waits, drops the cached memories, and returns how many entries could not be delivered.
 
     Those are moved out of the spool, or a courier would start a second memory on this machine to take them.

@@ -1,4 +1,4 @@
-"""`engram connect`: check a daemon, save the way to it, and set up Claude Code and Claude Desktop."""
+"""`engram connect`: check a daemon, save its address and token, and set up Claude Code and Claude Desktop."""
 
 import argparse
 import getpass
@@ -18,9 +18,9 @@ from engram.client.pinning import WrongCertificate
 from engram.client.setup import claude_code, claude_desktop, cleanup, plugin
 from engram.client.setup.install_record import InstallRecord
 
-USUAL_PORT = 37780
+DEFAULT_PORT = 37780
 CHECK_SECONDS = 20.0
-WHOLE_LINE = "`engram token --connect` on the daemon's machine shows the whole line to run."
+CONNECT_HINT = "`engram token --connect` on the daemon's machine shows the whole line to run."
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -58,17 +58,17 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def _connect(options: argparse.Namespace, report: Report) -> None:
-    receipt = InstallRecord.load()
-    program = claude_code.find_program(options.claude, receipt)
+    record = InstallRecord.load()
+    program = claude_code.find_program(options.claude, record)
     _reach_daemon(options, report)
     cleanup.resume()
     plugin.write()
     report.facts["plugin"] = str(plugin.folder() / "plugin")
     with report.step():
-        _set_up_code(program, options, receipt, report)
+        _set_up_code(program, options, record, report)
     for file in claude_desktop.settings_files():
         with report.step():
-            if claude_desktop.add(file, receipt):
+            if claude_desktop.add(file, record):
                 report.facts["claude_desktop"] = True
                 report.done.append("Claude Desktop has the tools from its next start.")
             else:
@@ -101,10 +101,10 @@ def _named(options: argparse.Namespace) -> DaemonClient | None:
     known = None if options.url and options.token else locate.named()
     if not (url := options.url or (known and known.url)):
         if options.token or options.fingerprint:
-            raise Failure(f"Give the daemon's address as well. {WHOLE_LINE}")
+            raise Failure(f"Give the daemon's address as well. {CONNECT_HINT}")
         return None
     if re.fullmatch(r"[\w.-]+|\[[\w:]+\]", url):
-        url = f"{url}:{USUAL_PORT}"
+        url = f"{url}:{DEFAULT_PORT}"
     token, fingerprint = (options.token or "").strip(), options.fingerprint or ""
     address = DaemonClient(url, token, fingerprint=fingerprint).url
     if "@" in address or "?" in address:
@@ -123,7 +123,7 @@ def _on_this_machine() -> DaemonClient:
     except Failure as error:
         if "cannot run one" not in str(error):
             raise
-        raise Failure(f"Give the daemon's address, since this install cannot run one. {WHOLE_LINE}") from None
+        raise Failure(f"Give the daemon's address, since this install cannot run one. {CONNECT_HINT}") from None
 
 
 def _check(daemon: DaemonClient, options: argparse.Namespace) -> str:
@@ -133,7 +133,7 @@ def _check(daemon: DaemonClient, options: argparse.Namespace) -> str:
     except WrongCertificate:
         if daemon.fingerprint:
             raise
-        raise Failure(f"The certificate of {daemon.url} is not trusted without --fingerprint. {WHOLE_LINE}") from None
+        raise Failure(f"The certificate of {daemon.url} is not trusted without --fingerprint. {CONNECT_HINT}") from None
     if not isinstance(health, dict) or not {"version", "instance"} <= health.keys():
         raise Failure(f"What answers at {daemon.url} is not Engram. Check the address and the port.")
     if not options.token and (own := local.running(_machine_home())) and own.url == daemon.url:
@@ -148,7 +148,7 @@ def _check(daemon: DaemonClient, options: argparse.Namespace) -> str:
         if error.status != 401:
             raise
         problem = "refuses that token" if daemon.token else "needs --token"
-        raise Failure(f"The daemon at {daemon.url} {problem}. {WHOLE_LINE}") from None
+        raise Failure(f"The daemon at {daemon.url} {problem}. {CONNECT_HINT}") from None
     return str(health["version"])
 
 
@@ -159,11 +159,11 @@ def _machine_home() -> Path:
         return paths.data_home()
 
 
-def _set_up_code(program: str | None, options: argparse.Namespace, receipt: InstallRecord, report: Report) -> None:
-    receipt.before_changing(claude_code.settings_file())
+def _set_up_code(program: str | None, options: argparse.Namespace, record: InstallRecord, report: Report) -> None:
+    record.before_changing(claude_code.settings_file())
     if program:
-        receipt.program = program
-        receipt.save()
+        record.program = program
+        record.save()
         claude_code.install(program)
         report.facts["claude_code"] = True
         report.done.append("Claude Code has the plugin from its next start. Conversations are then remembered.")
@@ -175,10 +175,10 @@ def _set_up_code(program: str | None, options: argparse.Namespace, receipt: Inst
             f"  /plugin install {plugin.ID}"
         )
     if options.allow is False:
-        claude_code.disallow(receipt)
-        receipt.save()
+        claude_code.disallow(record)
+        record.save()
     elif options.allow or (program and options.may_ask and claude_code.missing_rules() and _agrees()):
-        claude_code.allow(receipt)
+        claude_code.allow(record)
     if not claude_code.missing_rules():
         report.facts["allowed"] = list(claude_code.HARMLESS_TOOLS)
         report.done.append("Claude may use the harmless tools without asking.")

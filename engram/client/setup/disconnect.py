@@ -22,26 +22,26 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _disconnect(named_program: str | None, report: Report) -> None:
-    receipt = InstallRecord.load()
-    program = claude_code.find_program(named_program, receipt)
+    record = InstallRecord.load()
+    program = claude_code.find_program(named_program, record)
     with report.step():
         if claude_code.is_installed():
             claude_code.uninstall(program)
             report.facts["claude_code"] = True
             report.done.append("The plugin is removed from Claude Code. Restart the windows that are open.")
-        claude_code.disallow(receipt)
-        receipt.tidy(claude_code.settings_file())
+        claude_code.disallow(record)
+        record.tidy(claude_code.settings_file())
     for file in claude_desktop.settings_files():
         with report.step():
-            if claude_desktop.remove(file, receipt):
+            if claude_desktop.remove(file, record):
                 report.facts["claude_desktop"] = True
                 report.done.append("Engram is removed from Claude Desktop, from its next start.")
-    # What is still installed would start a second memory on this machine if it lost the way to the first.
+    # Keep the saved connection: without it, a plugin that is still installed would start a second memory here.
     if report.failures:
         return
     if plugin.folder().exists():
         shutil.rmtree(plugin.folder())
-    if undelivered := cleanup.settle():
+    if undelivered := cleanup.flush_and_clear():
         report.facts["undelivered"] = undelivered
         report.notes.append(
             f"The daemon did not take the last {undelivered} captured event(s). The next `engram connect` sends them."

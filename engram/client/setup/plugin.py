@@ -1,4 +1,4 @@
-"""This machine's copy of the plugin: the shipped one, made to call this very client by absolute path."""
+"""This machine's copy of the plugin: the shipped one, rewritten to call this client by absolute path."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ LAUNCHER = "engram_client.py"
 MANIFEST, HOOKS, SERVERS = ".claude-plugin/plugin.json", "hooks/hooks.json", ".mcp.json"
 PACKAGE = Path(engram.__file__).absolute().parent
 # They say where the data is, and a program that was started from the desktop has none of the shell's variables.
-PLACE_VARIABLES = ("ENGRAM_HOME", "ENGRAM_MODELS", "XDG_DATA_HOME", "XDG_CACHE_HOME")
+PATH_VARIABLES = ("ENGRAM_HOME", "ENGRAM_MODELS", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 # A project's own modules and PYTHONPATH must not stand in for the client's.
 PYTHON_OPTIONS = ("-E", "-P")
 # Python exits with 2 if its script is missing, and from a hook that blocks the prompt. Windows that are still open
@@ -67,7 +67,7 @@ def _shipped() -> dict[str, str]:
 
 
 def _filled_in(launcher: str) -> str:
-    given = [name for name in PLACE_VARIABLES if os.environ.get(name)]
+    given = [name for name in PATH_VARIABLES if os.environ.get(name)]
     environment = {name: str(Path(os.environ[name]).expanduser().absolute()) for name in given}
     values = f"ROOT = {str(PACKAGE.parent)!r}\nENVIRONMENT = {environment!r}\n"
     return launcher.replace('ROOT = ""\nENVIRONMENT = {}\n', values)

@@ -60,7 +60,7 @@ class SettingsFile:
         return [""] * (not self.path.exists()) + [name for name, (parent, key) in located.items() if key not in parent]
 
     def prune(self, once_absent: Sequence[str]) -> None:
-        """Removes what was made for Engram's sake, where nothing else has been put in it since."""
+        """Removes the sections, or the file, that Engram created, if they are now empty."""
         with self.editing() as settings:
             for name in reversed(self._sections):
                 parent, key = _locate(settings, name)

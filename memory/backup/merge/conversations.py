@@ -1,4 +1,4 @@
-"""Their projects, conversations and turns, under our names and numbers."""
+"""Merges the source's projects, conversations and turns, and maps their names and ids to local ones."""
 
 import sqlite3
 from collections.abc import Collection
@@ -11,78 +11,78 @@ from memory.store.database import EACH, each
 
 
 class ConversationMerger:
-    def __init__(self, theirs: sqlite3.Connection, unwanted: Collection[int]) -> None:
-        self._theirs = theirs
+    def __init__(self, source: sqlite3.Connection, unwanted: Collection[int]) -> None:
+        self._source = source
         self._names: dict[str, str] = {}
         self._refs: dict[str, str] = {}
         self._turns: dict[int, int] = {}
         self._shared: set[int] = set()
-        self._behind: set[int] = set()
+        self._stale: set[int] = set()
         self._observed: set[int] = set()
         held = f"SELECT turn, min(role = 'observation') FROM turn_records WHERE record IN {EACH} GROUP BY turn"
         # The turns that lose something forgotten here, and whether that is a message.
-        self._tainted = {turn: not derived for turn, derived in theirs.execute(held, (each(unwanted),))}
+        self._lost_records = {turn: not derived for turn, derived in source.execute(held, (each(unwanted),))}
 
     def project(self, name: str) -> str:
         return self._names.get(name, name)
 
     def ref(self, ref: str) -> str:
-        """A summary's holds the number of its conversation."""
+        """The local form of a ref. A summary's ref holds its conversation's id, which differs here."""
         return self._refs.get(ref, ref)
 
     def join_projects(self, db: sqlite3.Connection) -> None:
         """Two repositories that are both called `api` stay two, and one that has two names becomes one."""
-        for key, name in self._theirs.execute("SELECT key, name FROM projects ORDER BY length(name)"):
+        for key, name in self._source.execute("SELECT key, name FROM projects ORDER BY length(name)"):
             self._names[name] = projects.register(db, Project.model_construct(key=key, name=name))
-        for name, text, status, changed in self._theirs.execute("SELECT * FROM scratchpads"):
-            ours = working_memory.read(db, self.project(name))
-            known = set(ours.text.splitlines())
+        for name, text, status, changed in self._source.execute("SELECT * FROM scratchpads"):
+            local = working_memory.read(db, self.project(name))
+            known = set(local.text.splitlines())
             new = [
                 line
                 for line in text.splitlines()
-                if line not in known and not audit.is_forgotten(db, audit.key_of("line", ours.project, line))
+                if line not in known and not audit.is_forgotten(db, audit.key_of("line", local.project, line))
             ]
-            joined = "\n".join(filter(None, [ours.text, "\n".join(new).strip("\n")]))
-            if (joined, ours.status or status) != (ours.text, ours.status):
-                row = (ours.project, joined, ours.status or status, changed)
+            joined = "\n".join(filter(None, [local.text, "\n".join(new).strip("\n")]))
+            if (joined, local.status or status) != (local.text, local.status):
+                row = (local.project, joined, local.status or status, changed)
                 db.execute("REPLACE INTO scratchpads VALUES (?, ?, ?, ?)", row)
 
-    def join(self, db: sqlite3.Connection, talk: sqlite3.Row) -> None:
-        """Nothing is marked as behind yet, or it would be summed up before its messages have come."""
-        key = (talk["session"], self.project(talk["project"]))
+    def join(self, db: sqlite3.Connection, row: sqlite3.Row) -> None:
+        """No turn is marked stale yet, or it would be summarised before its messages are copied."""
+        key = (row["session"], self.project(row["project"]))
         is_shared = db.execute("SELECT 1 FROM conversations WHERE session = ? AND project = ?", key).fetchone()
         (number,) = db.execute(
             """INSERT INTO conversations (session, project, started, last_active, heard, ended)
                VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
                SET started = min(started, ?3), last_active = max(last_active, ?4) RETURNING id""",
-            (*key, talk["started"], talk["last_active"], talk["heard"], talk["ended"]),
+            (*key, row["started"], row["last_active"], row["heard"], row["ended"]),
         ).fetchone()
-        old, new = summary_ref(talk["id"], talk["session"]), summary_ref(number, talk["session"])
+        old, new = summary_ref(row["id"], row["session"]), summary_ref(number, row["session"])
         self._refs[old] = new
-        if not is_shared and audit.is_forgotten(self._theirs, old):
+        if not is_shared and audit.is_forgotten(self._source, old):
             audit.mark_forgotten(db, new)
-        for turn in self._theirs.execute("SELECT * FROM turns WHERE conversation = ?", (talk["id"],)):
+        for turn in self._source.execute("SELECT * FROM turns WHERE conversation = ?", (row["id"],)):
             self._join_turn(db, turn, number)
             if is_shared:
                 self._shared.add(turn["id"])
-            if turn["stale"] or turn["id"] in self._tainted:
-                self._behind.add(turn["id"])
+            if turn["stale"] or turn["id"] in self._lost_records:
+                self._stale.add(turn["id"])
 
-    def wants(self, their_seq: int) -> bool:
-        """Not a second set of observations for a turn that has its own."""
-        row = self._turn_of(their_seq)
+    def wants(self, source_seq: int) -> bool:
+        """False for an observation of a turn that already has local observations."""
+        row = self._turn_of(source_seq)
         return not (row and row["role"] == "observation" and row["turn"] in self._observed)
 
-    def attach(self, db: sqlite3.Connection, their_seq: int, seq: int) -> None:
-        if (row := self._turn_of(their_seq)) and (turn := self._turns.get(row["turn"])):
+    def attach(self, db: sqlite3.Connection, source_seq: int, seq: int) -> None:
+        if (row := self._turn_of(source_seq)) and (turn := self._turns.get(row["turn"])):
             added = db.execute("INSERT OR IGNORE INTO turn_records VALUES (?, ?, ?)", (seq, turn, row["role"]))
             if added.rowcount and row["turn"] in self._shared:
-                self._behind.add(row["turn"])
+                self._stale.add(row["turn"])
 
     def finish(self, db: sqlite3.Connection) -> None:
-        """Has the observations and summaries made again that neither side's describe any more."""
-        for their_turn in self._behind:
-            turns.mark_stale(db, self._turns[their_turn])
+        """Marks the turns that the merge changed, so that their observations and summaries are made again."""
+        for source_turn in self._stale:
+            turns.mark_stale(db, self._turns[source_turn])
 
     def _join_turn(self, db: sqlite3.Connection, turn: sqlite3.Row, conversation: int) -> None:
         db.execute(
@@ -97,17 +97,17 @@ class ConversationMerger:
         observed = db.execute("SELECT 1 FROM turn_records WHERE turn = ? AND role = 'observation'", (number,))
         if observed.fetchone() or (muted and not turn["muted"]):
             self._observed.add(turn["id"])
-        if self._tainted.get(turn["id"]):
+        if self._lost_records.get(turn["id"]):
             turns.mark_erased(db, number)
         elif not sealed:
             calls = "SELECT key, at, tool, files, input, output, failed FROM tool_calls WHERE turn = ? ORDER BY id"
             db.executemany(
                 """INSERT OR IGNORE INTO tool_calls (turn, key, at, tool, files, input, output, failed)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-                [(number, *call) for call in self._theirs.execute(calls, (turn["id"],))],
+                [(number, *call) for call in self._source.execute(calls, (turn["id"],))],
             )
 
-    def _turn_of(self, their_seq: int) -> sqlite3.Row | None:
-        found = self._theirs.execute("SELECT turn, role FROM turn_records WHERE record = ?", (their_seq,))
+    def _turn_of(self, source_seq: int) -> sqlite3.Row | None:
+        found = self._source.execute("SELECT turn, role FROM turn_records WHERE record = ?", (source_seq,))
         row: sqlite3.Row | None = found.fetchone()
         return row

@@ -1,4 +1,4 @@
-"""Their files, into our folder."""
+"""Copies the source's files into the data folder."""
 
 import os
 import shutil
@@ -10,17 +10,17 @@ from memory.store import extracted
 
 
 class FileMerger:
-    def __init__(self, theirs: Path, home: Path) -> None:
-        self._theirs = theirs
+    def __init__(self, source: Path, home: Path) -> None:
+        self._source = source
         self._home = home
         self._changed: set[Path] = set()
 
-    def mends(self, their_path: str, our_path: str) -> bool:
-        """Whether our copy is missing or altered, and theirs is not."""
-        return not is_intact(self._home, our_path) and is_intact(self._theirs, their_path)
+    def can_repair(self, source_path: str, local_path: str) -> bool:
+        """Whether the local file is missing or altered, and the source's is intact."""
+        return not is_intact(self._home, local_path) and is_intact(self._source, source_path)
 
-    def bring(self, their_path: str, our_path: str) -> None:
-        source, target = self._theirs / their_path, self._home / our_path
+    def copy(self, source_path: str, local_path: str) -> None:
+        source, target = self._source / source_path, self._home / local_path
         if not source.exists():
             return
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -33,12 +33,12 @@ class FileMerger:
         draft.unlink(missing_ok=True)  # Renaming one link of a file onto another does nothing.
         self._changed.update(target.parents[:3])
 
-    def bring_derived(self, their_seq: int, seq: int) -> None:
-        """Those frames and thumbnails that we lack."""
-        source, target = extracted.derived_folder(their_seq), extracted.derived_folder(seq)
-        for path in (self._theirs / source).glob("*.jpg"):
+    def copy_derived(self, source_seq: int, seq: int) -> None:
+        """Copies the frames and thumbnails that are missing locally."""
+        source, target = extracted.derived_folder(source_seq), extracted.derived_folder(seq)
+        for path in (self._source / source).glob("*.jpg"):
             if not (self._home / target / path.name).exists():
-                self.bring(f"{source}/{path.name}", f"{target}/{path.name}")
+                self.copy(f"{source}/{path.name}", f"{target}/{path.name}")
 
     def sync(self) -> None:
         while self._changed:

@@ -1,4 +1,4 @@
-"""One of their records, into our tables: as a new row, or into the row that it already has."""
+"""Writes one record of the source into the local tables: as a new row, or into its existing row."""
 
 import sqlite3
 from collections.abc import Collection, Mapping
@@ -21,100 +21,100 @@ COLUMNS = {
     "extracted_text": ("extracted_text", "text_is_stray"),
 }
 TABLES = {"tags": "tags", "extracted_text": "spots"}
-BELONGINGS = ("tags", "spots", "touched_files", "reminders")
+CHILD_TABLES = ("tags", "spots", "touched_files", "reminders")
 
 
 class RecordMerger:
-    def __init__(self, theirs: sqlite3.Connection, files: FileMerger, models: Collection[str]) -> None:
-        self._theirs = theirs
+    def __init__(self, source: sqlite3.Connection, files: FileMerger, models: Collection[str]) -> None:
+        self._source = source
         self._files = files
         self._models = models
 
     def add(self, db: sqlite3.Connection, record: sqlite3.Row, renamed: Mapping[str, Any]) -> int:
-        """With its vectors, so that no model has to run."""
+        """Copies the record with its vectors, so that no model has to run."""
         old, columns = record["seq"], dict(record) | dict(renamed)
         del columns["seq"]
         columns["asset"] = self._asset(db, record["asset"])
         seq = rows.insert(db, columns)
-        for table in BELONGINGS:
+        for table in CHILD_TABLES:
             self._copy(db, table, old, seq)
-        db.execute("UPDATE reminders SET is_a_delay = 0 WHERE record = ?", (seq,))  # Or our clock would move it.
-        paths = {path_of(self._theirs, record["asset"]): path_of(db, columns["asset"])} | self._frames(db, record, seq)
+        db.execute("UPDATE reminders SET is_a_delay = 0 WHERE record = ?", (seq,))  # Or a clock repair would move it.
+        paths = {path_of(self._source, record["asset"]): path_of(db, columns["asset"])} | self._frames(db, record, seq)
         passage_table.refresh(db, seq, Urgency.BACKLOG)
         self._take_vectors(db, old, seq, paths)
-        for (kind,) in self._theirs.execute("SELECT kind FROM jobs WHERE record = ?", (old,)):
+        for (kind,) in self._source.execute("SELECT kind FROM jobs WHERE record = ?", (old,)):
             if kind not in (TEXT, PICTURE) and columns["asset"]:
                 jobs.enqueue(db, seq, kind, Urgency.BACKLOG)
         if record["type"] in FRAME_TYPES and columns["asset"] and not extracted.frames(db, seq):
             jobs.enqueue(db, seq, jobs.PREVIEW, Urgency.BACKLOG)
         return seq
 
-    def complete(self, db: sqlite3.Connection, record: sqlite3.Row, seq: int, harmed: Collection[str]) -> None:
-        """A row that was saved from a damaged database may have lost what belongs to it in the `harmed` tables."""
-        for table in BELONGINGS:
-            if table in harmed and not db.execute(f"SELECT 1 FROM {table} WHERE record = ?", (seq,)).fetchone():
+    def complete(self, db: sqlite3.Connection, record: sqlite3.Row, seq: int, damaged: Collection[str]) -> None:
+        """Fills in what a salvaged record has lost in the `damaged` tables."""
+        for table in CHILD_TABLES:
+            if table in damaged and not db.execute(f"SELECT 1 FROM {table} WHERE record = ?", (seq,)).fetchone():
                 self._copy(db, table, record["seq"], seq)
         if record["asset"]:
             rows.change(db, seq, {"asset": self._asset(db, record["asset"])})
-        paths = {path_of(self._theirs, record["asset"]): path_of(db, record["asset"])}
+        paths = {path_of(self._source, record["asset"]): path_of(db, record["asset"])}
         if not extracted.frames(db, seq):
             paths |= self._frames(db, record, seq)
         passage_table.refresh(db, seq, Urgency.BACKLOG)
         self._take_vectors(db, record["seq"], seq, paths)
 
-    def correct(self, db: sqlite3.Connection, theirs: Mapping[str, Any], seq: int, fields: Collection[str]) -> None:
-        """Takes over their values of these fields."""
-        rows.change(db, seq, {name: theirs[name] for field in fields for name in COLUMNS.get(field, ())})
+    def correct(self, db: sqlite3.Connection, source: Mapping[str, Any], seq: int, fields: Collection[str]) -> None:
+        """Overwrites these fields with the source's values."""
+        rows.change(db, seq, {name: source[name] for field in fields for name in COLUMNS.get(field, ())})
         for table in (TABLES[field] for field in fields if field in TABLES):
             db.execute(f"DELETE FROM {table} WHERE record = ?", (seq,))
-            self._copy(db, table, theirs["seq"], seq)
+            self._copy(db, table, source["seq"], seq)
         passage_table.refresh(db, seq, Urgency.BACKLOG)
-        self._take_vectors(db, theirs["seq"], seq, {})
+        self._take_vectors(db, source["seq"], seq, {})
 
-    def enrich(self, db: sqlite3.Connection, record: sqlite3.Row, ours: sqlite3.Row, fields: Collection[str]) -> bool:
-        """Adds their tags, pin and description, where those are among the fields. Says whether that was anything."""
-        seq = ours["seq"]
-        our_tags = rows.own_tags(db, seq)
-        their_tags = rows.own_tags(self._theirs, record["seq"]) if "tags" in fields else []
-        tags = distinct_tags([*our_tags, *their_tags])[:MAX_TAGS]
+    def enrich(self, db: sqlite3.Connection, record: sqlite3.Row, local: sqlite3.Row, fields: Collection[str]) -> bool:
+        """Adds the source's tags, pin and description, if among `fields`. Returns whether anything changed."""
+        seq = local["seq"]
+        local_tags = rows.own_tags(db, seq)
+        source_tags = rows.own_tags(self._source, record["seq"]) if "tags" in fields else []
+        tags = distinct_tags([*local_tags, *source_tags])[:MAX_TAGS]
         columns: dict[str, Any] = {}
-        if "pinned" in fields and record["pinned"] and not ours["pinned"]:
+        if "pinned" in fields and record["pinned"] and not local["pinned"]:
             columns["pinned"] = True
-        if "description" in fields and record["description"].strip() not in ours["description"]:
-            columns["description"] = f"{ours['description']}\n{record['description']}".strip()
-        if tags == our_tags and not columns:
+        if "description" in fields and record["description"].strip() not in local["description"]:
+            columns["description"] = f"{local['description']}\n{record['description']}".strip()
+        if tags == local_tags and not columns:
             return False
-        if tags != our_tags:
+        if tags != local_tags:
             rows.set_tags(db, seq, tags)
         rows.change(db, seq, columns)
         passage_table.refresh(db, seq, Urgency.BACKLOG)
         return True
 
     def _frames(self, db: sqlite3.Connection, record: sqlite3.Row, seq: int) -> dict[str | None, str | None]:
-        """Returns the path here of each of theirs."""
+        """Copies the frames, and returns the local path for each source path."""
         if not record["ingested"]:
             return {}
-        self._files.bring_derived(record["seq"], seq)
-        frames = extracted.frames(self._theirs, record["seq"])
+        self._files.copy_derived(record["seq"], seq)
+        frames = extracted.frames(self._source, record["seq"])
         moved = [(f"{extracted.derived_folder(seq)}/{path.rpartition('/')[2]}", time) for path, time in frames]
         extracted.set_frames(db, seq, moved)
         return {before: after for (before, _), (after, _) in zip(frames, moved, strict=True)}
 
     def _asset(self, db: sqlite3.Connection, sha256: str | None) -> str | None:
-        if not (asset := self._theirs.execute("SELECT * FROM assets WHERE sha256 = ?", (sha256,)).fetchone()):
+        if not (asset := self._source.execute("SELECT * FROM assets WHERE sha256 = ?", (sha256,)).fetchone()):
             return None
         if db.execute("INSERT OR IGNORE INTO assets VALUES (?, ?, ?)", tuple(asset)).rowcount:
             db.execute("DELETE FROM discarded_files WHERE path = ?", (asset["path"],))
-            self._files.bring(asset["path"], asset["path"])
+            self._files.copy(asset["path"], asset["path"])
         return sha256
 
     def _copy(self, db: sqlite3.Connection, table: str, old: int, seq: int) -> None:
         """The first column of each of these tables is the record."""
-        for _, *rest in self._theirs.execute(f"SELECT * FROM {table} WHERE record = ?", (old,)):
+        for _, *rest in self._source.execute(f"SELECT * FROM {table} WHERE record = ?", (old,)):
             db.execute(f"INSERT INTO {table} VALUES (?{', ?' * len(rest)})", (seq, *rest))
 
     def _take_vectors(self, db: sqlite3.Connection, old: int, seq: int, paths: Mapping[Any, Any]) -> None:
-        found = self._theirs.execute(
+        found = self._source.execute(
             """SELECT kind, text, model, data FROM placements CROSS JOIN passages ON passages.id = placements.passage
                CROSS JOIN vectors ON vectors.passage = passages.id WHERE record = ?""",
             (old,),

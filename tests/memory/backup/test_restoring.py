@@ -199,7 +199,7 @@ def test_any_change_to_an_archive_is_noticed(backup, tmp_path, edits, in_place, 
 
 
 @SHARED_FOLDER
-@given(edits=EDITS, name=st.sampled_from([archive.MANIFEST, archive.HARMED, "metadata.db", "metadata.db"]))
+@given(edits=EDITS, name=st.sampled_from([archive.MANIFEST, archive.DAMAGE_LIST, "metadata.db", "metadata.db"]))
 def test_an_archive_that_was_changed_and_sealed_again_is_taken_or_refused(backup, tmp_path_factory, edits, name):
     files, scratch = members(backup), tmp_path_factory.mktemp("fuzz")
     (path := scratch / "odd.tar").write_bytes(sealed(files | {name: edited(files[name], edits, in_place=True)}))
