@@ -1,5 +1,6 @@
 """Commands for projects and their working memory."""
 
+import copy
 import sys
 import tempfile
 from pathlib import Path
@@ -31,14 +32,14 @@ def projects(name: str | None, status: str | None) -> Output:
     return Output(answer, "\n\n".join([_project(answer), *map(_conversation, answer["latest"])]))
 
 
-@command()
+@command("working-memory")
 @click.argument("project", required=False)
 @click.option("--project", "named", help="The same as PROJECT.")
-@click.option("--global", "everywhere", is_flag=True, help="The scratchpad that every project gets.")
+@click.option("--global", "everywhere", is_flag=True, help="The one that every project gets.")
 @click.option("--append", metavar="TEXT", help="Add this at the end; - reads standard input.")
 @click.option("--replace", metavar="TEXT", help="Replace it all; - reads standard input.")
 @click.option("--edit", "-e", is_flag=True, help="Open it in $EDITOR.")
-def notes(project: str | None, named: str | None, everywhere: bool, edit: bool, **given: str | None) -> Output:
+def working_memory(project: str | None, named: str | None, everywhere: bool, edit: bool, **given: str | None) -> Output:
     """Show or change the working memory of a project; by default, of this folder's."""
     changes = {name: sys.stdin.read() if text == "-" else text for name, text in given.items() if text is not None}
     if len(changes) + edit > 1:
@@ -51,6 +52,10 @@ def notes(project: str | None, named: str | None, everywhere: bool, edit: bool, 
     if edit:
         saved = _edit(daemon, saved)
     return Output(saved, saved["text"] or f"The working memory of {saved['project']} is empty.")
+
+
+notes = copy.copy(working_memory)
+notes.name, notes.hidden = "notes", True
 
 
 def _edit(daemon: DaemonClient, saved: dict[str, Any]) -> Any:

@@ -70,3 +70,11 @@ def test_memories_are_corrected_linked_traced_and_forgotten(daemon):
     assert daemon.run("forget", "--project", "move", "--at", "today", stdin="y\n").returncode == 0
     assert daemon.search(project="move") == []
     assert "forgotten" in daemon.run("audit", old).stdout
+
+
+def test_working_memory_is_the_listed_name_and_notes_is_the_same_command(daemon):
+    daemon.json("working-memory", "shed", "--append", "Oil the hinge")
+    daemon.json("notes", "shed", "--append", "Paint the door")
+    assert daemon.json("working-memory", "shed")["text"] == "Oil the hinge\nPaint the door"
+    listed = [line.split()[0] for line in daemon.run("--help").stdout.splitlines() if line]
+    assert ("working-memory" in listed, "notes" in listed) == (True, False)
