@@ -1,12 +1,11 @@
 """`engram restore`. With a daemon it only uploads, and so runs on a laptop that has none of the server's libraries."""
 
-import argparse
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from engram.client import local, locate, paths, service
+from engram.client import local, locate, output, paths, service
 from engram.client.backup import archives
 from engram.client.errors import Failure
 from engram.client.http import DaemonClient, with_parameters
@@ -19,12 +18,11 @@ DESCRIPTION = "Bring back a backup, into this machine's data folder. One that ho
 
 
 def main(arguments: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="engram restore", description=DESCRIPTION)
+    parser = output.parser("restore", DESCRIPTION)
     parser.add_argument("file", metavar="FILE", type=Path, help="an archive from `engram backup`")
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--merge", action="store_true", help="add what is missing to the daemon that this machine uses")
     how.add_argument("--overwrite", "--force", action="store_true", help="set the present memory aside first")
-    parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_args(arguments)
     report = Report({})
     with report.step():

@@ -11,9 +11,8 @@ from typing import Any
 import click
 
 from engram.client.errors import Failure, in_words
+from engram.client.output import printable, warn
 
-# Stored text must not be able to drive the terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _DASHED_TEXT = re.compile(r"-[^=\s]*\s")
 
 
@@ -53,7 +52,7 @@ def command(name: str | None = None) -> Callable[[Callable[..., Output | None]],
             if output and (as_json or output.text):
                 click.echo(json.dumps(output.data, indent=2) if as_json else printable(output.text))
             if output and output.failure:
-                click.echo(f"engram: {printable(output.failure)}", err=True)
+                warn(output.failure)
                 raise SystemExit(1)
 
         built = click.command(name, cls=_Command)(report)
@@ -65,7 +64,3 @@ def command(name: str | None = None) -> Callable[[Callable[..., Output | None]],
 
 def wants_json() -> bool:
     return bool(click.get_current_context().meta["json"])
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub("", text).encode(errors="replace").decode()

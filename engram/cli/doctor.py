@@ -7,7 +7,9 @@ from contextlib import ExitStack
 
 import click
 
-from engram.cli.command import Output, command, printable, wants_json
+from engram.cli.command import Output, command, wants_json
+from engram.client.errors import Failure
+from engram.client.output import printable
 
 PARTS = ("camera", "tail", "ring", "touch", "climate", "voice")
 
@@ -18,7 +20,6 @@ PARTS = ("camera", "tail", "ring", "touch", "climate", "voice")
 @click.option("--deep", is_flag=True, help="Also read every stored file and compare it with its hash.")
 def doctor(guided: bool, parts: tuple[str, ...], deep: bool) -> Output:
     """Check the parts, the machine, the memory and the connection, and say what to do about each fault."""
-    from engram.client.errors import Failure
     from engram.doctor.findings import Finding, as_report, as_text, count, failure
     from engram.doctor.guided import guide
     from engram.doctor.run import DoctorRun

@@ -8,11 +8,12 @@ from typing import Any
 
 import click
 
-from engram.cli.command import Output, command, printable
+from engram.cli.command import Output, command
 from engram.client import locate
 from engram.client.errors import Failure
 from engram.client.files import export as exporting
 from engram.client.files.batch import FileBatch
+from engram.client.output import printable
 
 MAX_NAMED = 20
 ANY_PATH = click.Path(path_type=Path, readable=False)

@@ -1,6 +1,5 @@
 """`engram backup`: download an archive from the running daemon, and verify the saved file."""
 
-import argparse
 import os
 import signal
 import sys
@@ -11,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from engram.client import locate
+from engram.client import locate, output
 from engram.client.backup import archives
 from engram.client.errors import Failure
 from engram.client.output import Report
@@ -22,10 +21,9 @@ ABANDONED_SECONDS = 2 * ANSWER_SECONDS
 
 
 def main(arguments: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="engram backup", description="Save the whole memory as one verified archive.")
+    parser = output.parser("backup", "Save the whole memory as one verified archive.")
     parser.add_argument("file", metavar="FILE", help="the archive; in a folder, it is named by the date")
     parser.add_argument("--check", action="store_true", help="only check that an earlier archive is still whole")
-    parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_args(arguments)
     if options.file in ("", "-"):
         parser.error("name a file or a folder; an archive is verified on the disk, so it cannot be piped")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from engram.client import project
-from engram.client.capture import commands, daemon_down, spool
+from engram.client import output, project
+from engram.client.capture import daemon_down, spool
 from engram.client.capture.privacy import PrivacyRules
 from engram.client.capture.state import Json
 from engram.client.errors import Failure
@@ -46,10 +46,10 @@ def _folder(given: str, rules: PrivacyRules) -> Path:
 
 
 def main(arguments: Sequence[str]) -> int:
-    parser = commands.parser("capture", "Pause or resume the capture of Claude Code, or exclude a project from it.")
+    parser = output.parser("capture", "Pause or resume the capture of Claude Code, or exclude a project from it.")
     parser.add_argument("action", nargs="?", choices=ACTIONS, default="status")
     parser.add_argument("folder", nargs="?", help="for exclude and include; by default the current one")
     options = parser.parse_intermixed_args(arguments)
     if options.folder and options.action not in ("exclude", "include"):
         parser.error(f"{options.action} is for all projects, and takes no folder")
-    return commands.report(lambda: control(options.action, options.folder), options.json)
+    return output.report(lambda: control(options.action, options.folder), options.json)

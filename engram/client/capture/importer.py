@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from engram.client import locate
-from engram.client.capture import commands, spool_sender, state, uploads
+from engram.client import locate, output
+from engram.client.capture import spool_sender, state, uploads
 from engram.client.capture.privacy import PrivacyRules
 from engram.client.capture.state import Json
 from engram.client.capture.transcript import TranscriptReader
@@ -130,9 +130,9 @@ def run(paths: Sequence[str], again: bool) -> tuple[Json, str]:
         progress.clear()
         state.write(done, "imported", history)
         for problem in work.problems[:MAX_PROBLEMS_SHOWN]:
-            commands.warn(problem)
+            output.warn(problem)
         if len(work.problems) > MAX_PROBLEMS_SHOWN:
-            commands.warn(f"and {len(work.problems) - MAX_PROBLEMS_SHOWN:,} more, which --json lists")
+            output.warn(f"and {len(work.problems) - MAX_PROBLEMS_SHOWN:,} more, which --json lists")
     return work.result(), _summary(work.result())
 
 
@@ -151,8 +151,8 @@ def _summary(result: Json) -> str:
 
 
 def main(arguments: Sequence[str]) -> int:
-    parser = commands.parser("import", "Read Claude Code's transcripts into the memory. Nothing is stored twice.")
+    parser = output.parser("import", "Read Claude Code's transcripts into the memory. Nothing is stored twice.")
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders; by default ~/.claude/projects")
     parser.add_argument("--again", action="store_true", help="also read what has not changed since the last import")
     options = parser.parse_intermixed_args(arguments)
-    return commands.report(lambda: run(options.paths, options.again), options.json)
+    return output.report(lambda: run(options.paths, options.again), options.json)

@@ -4,7 +4,6 @@ Each request goes on its own thread and connection, so a long wait blocks nothin
 ever written to standard output.
 """
 
-import argparse
 import json
 import os
 import socket
@@ -15,7 +14,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 from urllib.parse import quote
 
-from engram.client import locate, project
+from engram.client import locate, output, project
 from engram.client.capture.privacy import PrivacyRules
 from engram.client.errors import Failure, Refused, Unreachable
 from engram.client.http import ANSWER_SECONDS, DaemonClient
@@ -45,8 +44,8 @@ class PendingRequest:
 
 
 class Bridge:
-    def __init__(self, output: BinaryIO) -> None:
-        self._output = output
+    def __init__(self, stream: BinaryIO) -> None:
+        self._output = stream
         self._writing = threading.Lock()
         self._finding = threading.Lock()
         self._daemon: DaemonClient | None = None
@@ -193,8 +192,7 @@ def _error(request_id: object, code: int, reason: str) -> Message:
 
 
 def main(arguments: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="engram mcp", description="Speak MCP on standard input and output.")
-    parser.add_argument("--json", action="store_true", help="changes nothing: the output is always JSON")
+    parser = output.parser("mcp", "Speak MCP on standard input and output.", "changes nothing: it is always JSON")
     parser.parse_args(arguments)
     bridge = Bridge(sys.stdout.buffer)
     with suppress(KeyboardInterrupt):

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from engram import __version__
-from engram.client import local, locate, paths, service
+from engram.client import local, locate, output, paths, service
 from engram.client.errors import Failure, Refused
 from engram.client.http import DaemonClient
 from engram.client.output import Report
@@ -20,6 +20,7 @@ from engram.client.setup.install_record import InstallRecord
 
 DEFAULT_PORT = 37780
 CHECK_SECONDS = 20.0
+DESCRIPTION = "Connect Claude Code and Claude Desktop to a daemon. Safe to run again."
 CONNECT_HINT = "`engram token --connect` on the daemon's machine shows the whole line to run."
 
 
@@ -35,9 +36,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="engram connect", description="Connect Claude Code and Claude Desktop to a daemon. Safe to run again."
-    )
+    parser = output.parser("connect", DESCRIPTION, "print JSON, and ask nothing")
     parser.add_argument("url", nargs="?", metavar="URL", help="by default, the daemon that any command would use")
     parser.add_argument("--token", help="what `engram token` shows on the daemon's machine; asked for if left out")
     parser.add_argument("--fingerprint", help="of the daemon's certificate, if it uses TLS")
@@ -47,7 +46,6 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         help="let Claude use the harmless tools without asking; asked if left out",
     )
     parser.add_argument("--claude", metavar="PATH", help="Claude Code's program, if it is not on the PATH")
-    parser.add_argument("--json", action="store_true", help="print JSON, and ask nothing")
     words = list(arguments)
     if "--token" in words[:-1]:  # A token may begin with a hyphen.
         at = words.index("--token")

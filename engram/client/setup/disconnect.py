@@ -1,19 +1,17 @@
 """`engram disconnect`: undo `engram connect`. It needs no daemon, and erases no memory."""
 
-import argparse
 import shutil
 from collections.abc import Sequence
 
-from engram.client import paths
+from engram.client import output, paths
 from engram.client.output import Report
 from engram.client.setup import claude_code, claude_desktop, cleanup, plugin
 from engram.client.setup.install_record import InstallRecord
 
 
 def main(arguments: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="engram disconnect", description="Undo `engram connect`. Memories stay.")
+    parser = output.parser("disconnect", "Undo `engram connect`. Memories stay.")
     parser.add_argument("--claude", metavar="PATH", help="Claude Code's program, if it is not on the PATH")
-    parser.add_argument("--json", action="store_true", help="print JSON")
     options = parser.parse_args(arguments)
     report = Report({"claude_code": False, "claude_desktop": False, "connection": False, "undelivered": 0})
     with report.step():
