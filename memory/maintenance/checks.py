@@ -129,8 +129,8 @@ def _contents(db: sqlite3.Connection, home: Path, clock: Clock, deep: bool) -> I
     if version > len(MIGRATIONS):
         yield Check("database", "fault", "The database was written by a newer Engram.", "Upgrade Engram.")
         return
-    (verdict,) = db.execute(f"PRAGMA {'integrity_check' if deep else 'quick_check'}(1)").fetchone()
-    if verdict != "ok" or db.execute("PRAGMA foreign_key_check").fetchone():
+    fails_deep_check = deep and db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok"
+    if fails_deep_check or not integrity.is_sound(db) or db.execute("PRAGMA foreign_key_check").fetchone():
         yield Check("database", "fault", f"{home / 'metadata.db'} is damaged: it fails SQLite's own check.", RESTORE)
         return
     if version == 0:
@@ -159,9 +159,8 @@ def _assets(db: sqlite3.Connection, home: Path, deep: bool) -> Check:
         if fault and (record := db.execute("SELECT type, digits FROM records WHERE asset = ?", (sha256,)).fetchone()):
             faulty.append(f"{'_'.join(record)} ({fault})")
     if not faulty:
-        return Check(
-            "assets", "ok", f"Stored files: {len(assets):,}, each with the right {'hash' if deep else 'size'}."
-        )
+        compared = "hash" if deep else "size"
+        return Check("assets", "ok", f"Stored files: {len(assets):,}, each with the right {compared}.")
     named = ", ".join(faulty[:MAX_NAMED]) + (", and more" if len(faulty) > MAX_NAMED else "")
     return Check(
         "assets",

@@ -49,6 +49,13 @@ def test_a_damaged_database(memory, open_memory, harm):
     assert ("is damaged" in fault, "from a backup" in fault) == (True, True)
 
 
+def test_a_garbled_row_in_sound_pages(memory, open_memory):
+    path = closed_copy(memory, open_memory)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE records SET happened = 1e18")
+    assert "is damaged" in found(memory, "fault")["database"]
+
+
 def test_a_newer_database_and_a_vanished_one(memory, open_memory):
     capture(memory, drawing())
     path = closed_copy(memory, open_memory)
