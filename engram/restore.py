@@ -8,7 +8,7 @@ from typing import Any
 from engram.client import local, locate, output, paths, service
 from engram.client.backup import archives
 from engram.client.errors import Failure
-from engram.client.http import DaemonClient, with_parameters
+from engram.client.http import with_parameters
 from engram.client.output import Report
 from engram.service import user
 
@@ -38,7 +38,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _merge(chunks: Iterator[bytes], size: int, report: Report) -> None:
-    report.facts |= (counts := _upload(locate.find(), "/api/merge", chunks, size))
+    report.facts |= (counts := locate.find().upload("/api/merge", chunks, size, ANSWER_SECONDS))
     report.done.append(
         f"Merged. Memories added: {counts['added']:,}; already here: {counts['known']:,}, of which "
         f"{counts['updated']:,} gained corrections. Climate readings added: {counts['readings']:,}."
@@ -54,7 +54,7 @@ def _replace(chunks: Iterator[bytes], size: int, report: Report, *, overwrite: b
     before = set(home.glob("replaced-*"))
     if daemon := local.running(home):
         address = paths.read_object(home / paths.ADDRESS)
-        facts = _upload(daemon, with_parameters("/api/restore", {"overwrite": overwrite}), chunks, size)
+        facts = daemon.upload(with_parameters("/api/restore", {"overwrite": overwrite}), chunks, size, ANSWER_SECONDS)
         _await_restart(home, address)
     else:
         facts = _restore_here(chunks, home, overwrite=overwrite)
@@ -81,12 +81,6 @@ def _restore_here(chunks: Iterator[bytes], home: Path, *, overwrite: bool) -> di
         return restore(chunks, home, overwrite=overwrite)
     except MemoryFault as error:
         raise Failure(str(error)) from None
-
-
-def _upload(daemon: DaemonClient, path: str, chunks: Iterator[bytes], size: int) -> dict[str, Any]:
-    headers = {"Content-Length": str(size), "Content-Type": "application/x-tar"}
-    with daemon.exchange("POST", path, chunks, headers, seconds=ANSWER_SECONDS) as answer:
-        return dict(daemon.decode(answer.read()))
 
 
 def _await_restart(home: Path, address: dict[str, Any]) -> None:

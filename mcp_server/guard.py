@@ -13,9 +13,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mcp_server import cookie
 from mcp_server.rate_limit import RateLimit, is_loopback
-from mcp_server.routes.parsing import MAX_BODY_BYTES
+from mcp_server.routes.parsing import MAX_BODY_BYTES, TOO_LARGE
 from mcp_server.settings import ServerSettings
-from memory.settings import MEGABYTE
 
 OPEN_PATHS = frozenset({"/health", "/"})
 # The viewer's own files, which hold nothing of the owner's.
@@ -59,7 +58,7 @@ class Guard:
         if not is_loopback(peer) and not self._calls.allows(peer):
             return _too_many("requests. Slow down, or raise server.max_requests_per_second.")
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES and scope["path"] not in UPLOAD_PATHS:
-            return refusal(413, f"the request is larger than {MAX_BODY_BYTES // MEGABYTE} MB; send it in parts")
+            return refusal(413, TOO_LARGE)
         return None
 
     def _check_caller(self, scope: Scope, headers: Headers) -> Response | None:

@@ -13,6 +13,8 @@ from engram.client import locate
 from engram.client.errors import Failure
 from engram.client.http import DaemonClient
 from engram.client.project import identify
+from mcp_server.render.body import minute
+from mcp_server.render.wording import counted
 
 
 @command()
@@ -75,20 +77,16 @@ def _here(daemon: DaemonClient) -> str:
 
 
 def _project(project: dict[str, Any]) -> str:
-    conversations = f"{project['conversations']:,} conversation{'' if project['conversations'] == 1 else 's'}"
-    facts = [project["name"], project["status"], f"last active {_minute(project['last_active'])}", conversations]
+    conversations = counted(project["conversations"], "conversation")
+    facts = [project["name"], project["status"], f"last active {minute(project['last_active'])}", conversations]
     return " · ".join(filter(None, [*facts, project["key"]]))
 
 
 def _conversation(conversation: dict[str, Any]) -> str:
     facts = [
-        _minute(conversation["started"]),
+        minute(conversation["started"]),
         conversation["session"],
         f"{conversation['messages']:,} messages",
         conversation["summary_id"],
     ]
     return "\n  ".join([" · ".join(filter(None, facts)), *(conversation["summary"] or "").splitlines()])
-
-
-def _minute(time: str) -> str:
-    return time[:16].replace("T", " ")

@@ -58,6 +58,11 @@ class DaemonClient:
         with self.exchange(method, path, encoded, {"Content-Type": "application/json"}, seconds=seconds) as answer:
             return self.decode(answer.read())
 
+    def upload(self, path: str, chunks: Iterable[bytes], size: int, seconds: float = ANSWER_SECONDS) -> dict[str, Any]:
+        headers = {"Content-Length": str(size), "Content-Type": "application/octet-stream"}
+        with self.exchange("POST", path, chunks, headers, seconds=seconds) as answer:
+            return dict(self.decode(answer.read()))
+
     @contextmanager
     def exchange(
         self,

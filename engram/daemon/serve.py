@@ -57,9 +57,8 @@ def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
         listening = tls.listen_address(host, port, identity)
 
         def own_client() -> DaemonClient:
-            return DaemonClient(
-                listening.local_url, current_token(home), fingerprint=listening.fingerprint or "", remedy=""
-            )
+            pin = listening.fingerprint or ""
+            return DaemonClient(listening.local_url, current_token(home), fingerprint=pin, remedy="")
 
         def on_ready() -> None:
             token = current_token(home)
@@ -82,9 +81,8 @@ def _open_memory(settings: Settings) -> Memory:
         return Memory(settings.memory)
     except FolderUnusable as error:
         by_a_client = paths.read_object(settings.home / paths.ADDRESS).get("background")
-        raise Failure(
-            f"{error} A client started it, so `engram stop` ends it." if by_a_client else str(error)
-        ) from None
+        hint = " A client started it, so `engram stop` ends it." if by_a_client else ""
+        raise Failure(f"{error}{hint}") from None
 
 
 def _remove_address(settings: Settings, instance: str) -> None:

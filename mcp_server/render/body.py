@@ -74,17 +74,15 @@ def reminders(answer: Json) -> str:
 
 
 def climate(history: Json) -> str:
-    period = f"{_minute(history['from'])} to {_minute(history['to'])}"
+    period = f"{minute(history['from'])} to {minute(history['to'])}"
     if not history["readings"]:
         return f"There are no readings from {period}."
     report = [f"{counted(history['readings'], 'reading')} from {period}.{simulated_note(history)}"]
     for name, title, form in (("temperature_c", "Temperature", "{:.1f} °C"), ("humidity_pct", "Humidity", "{:.0f}%")):
         figures = history[name]
-        ends = (
-            f"{end} {form.format(figures[end])} at {_minute(figures[end + '_at'])}" for end in ("lowest", "highest")
-        )
+        ends = (f"{end} {form.format(figures[end])} at {minute(figures[end + '_at'])}" for end in ("lowest", "highest"))
         report.append(f"{title}: {', '.join(ends)}, mean {form.format(figures['mean'])}")
-    report += [f"No readings from {_minute(gap['from'])} to {_minute(gap['to'])}." for gap in history["gaps"]]
+    report += [f"No readings from {minute(gap['from'])} to {minute(gap['to'])}." for gap in history["gaps"]]
     if shorter := history["gap_count"] - len(history["gaps"]):
         report.append(f"And {counted(shorter, 'shorter gap')}.")
     return "\n".join(report)
@@ -95,5 +93,5 @@ def _act(done: str, result: Json) -> str:
     return " ".join([f"{done}{kept}.{simulated_note(result)}", *result["warnings"]])
 
 
-def _minute(moment: str) -> str:
+def minute(moment: str) -> str:
     return moment[:16].replace("T", " ")

@@ -1,8 +1,8 @@
 """Routes that download, merge and restore a backup."""
 
-import itertools
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from itertools import chain
 
 from anyio import from_thread
 from starlette.background import BackgroundTask
@@ -35,9 +35,7 @@ class _Download(Response):
             chunks = await run_in_threadpool(stack.enter_context, self._memory.backups.pack())
             # Made before the response begins, while an error status can still be sent.
             first = await run_in_threadpool(chunks.__next__)
-            answer = StreamingResponse(
-                itertools.chain([first], chunks), headers=HEADERS, media_type="application/x-tar"
-            )
+            answer = StreamingResponse(chain([first], chunks), headers=HEADERS, media_type="application/x-tar")
             await answer(scope, receive, send)
 
 
@@ -56,9 +54,8 @@ def backup_routes(memory: Memory, restart: Callable[[], None]) -> list[Route]:
 
     def restore(request: Request) -> Response:
         overwrite = RestoreArguments.parse(parameters(request)).overwrite
-        return JSONResponse(
-            memory.backups.stage(_body(request), overwrite=overwrite), background=BackgroundTask(restart)
-        )
+        staged = memory.backups.stage(_body(request), overwrite=overwrite)
+        return JSONResponse(staged, background=BackgroundTask(restart))
 
     return [
         Route("/api/backup", download),

@@ -15,11 +15,9 @@ from creature.status_light import Activity
 from mcp_server.arguments import Look, Nothing, SetMood, Speak, WagArguments, WaitForEvent
 from mcp_server.events import wait_for_events
 from mcp_server.plot import climate_plot
-from mcp_server.routes.parsing import action_route, parameters, query_route, read_body, read_json
+from mcp_server.routes.parsing import PERIOD, action_route, parameters, query_route, read_body, read_json
 from memory.inputs import Label, StrictInput
 from memory.views.climate import ClimateQuery
-
-PERIOD = {"from": "since", "to": "until"}
 
 
 class WaitForEvents(WaitForEvent):

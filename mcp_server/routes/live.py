@@ -14,7 +14,7 @@ from starlette.routing import Route
 from body import PATTERNS
 from creature import Creature
 from mcp_server.arguments import Nothing
-from mcp_server.routes.parsing import parameters, query_route
+from mcp_server.routes.parsing import PERIOD, parameters, query_route
 from memory import BadInput
 from memory.inputs import SOURCES, TYPES
 from memory.search.query import Hit, PagedQuery
@@ -82,7 +82,7 @@ def live_routes(creature: Creature) -> list[Route]:
 
     return [
         Route("/api/live", feed),
-        query_route("/api/stream", PagedQuery, stream, q="query", **{"from": "since", "to": "until"}),
+        query_route("/api/stream", PagedQuery, stream, q="query", **PERIOD),
         query_route("/api/choices", Nothing, choices),
     ]
 

@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from mcp_server.arguments import Link, TraceArguments
-from mcp_server.routes.parsing import action_route, query_route, read_json
+from mcp_server.routes.parsing import PERIOD, action_route, query_route, read_json
 from memory import BadInput, Changes, Draft, Memory, Query
 from memory.inputs import StrictInput
 from memory.search.query import MAX_LIMIT, Filters
@@ -64,7 +64,7 @@ def memory_routes(memory: Memory) -> list[Route]:
     def link(given: Link) -> dict[str, Any]:
         return memory.links.set(given.from_id, given.relation, given.to_id, present=not given.remove).to_json()
 
-    renamed = {"q": "query", "from": "since", "to": "until"}
+    renamed = {"q": "query", **PERIOD}
     return [
         Route("/api/memories", post_memories, methods=["POST"]),
         Route("/api/memories/{id}", get_memory),
@@ -72,9 +72,7 @@ def memory_routes(memory: Memory) -> list[Route]:
         Route("/api/memories/{id}", delete_memory, methods=["DELETE"]),
         query_route("/api/search", Query, lambda query: memory.search(query).to_json(), **renamed),
         query_route("/api/timeline", TimelineQuery, lambda query: memory.timeline(query).to_json(), **renamed),
-        query_route(
-            "/api/trace", TraceArguments, lambda given: memory.links.trace(given.from_id, given.to_id).to_json()
-        ),
+        query_route("/api/trace", TraceArguments, lambda ends: memory.links.trace(ends.from_id, ends.to_id).to_json()),
         query_route("/api/audit", Audit, lambda given: {"entries": memory.trail(given.id, given.limit)}),
         action_route("/api/links", Link, link),
         action_route("/api/forget", ForgetMatching, forget),

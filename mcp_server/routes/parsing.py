@@ -14,6 +14,8 @@ from memory.inputs import StrictInput
 from memory.settings import MEGABYTE
 
 MAX_BODY_BYTES = 32 * MEGABYTE
+TOO_LARGE = f"the request is larger than {MAX_BODY_BYTES // MEGABYTE} MB; send it in parts"
+PERIOD = {"from": "since", "to": "until"}
 LISTS = {"tag": "tags", "tags": "tags", "type": "type"}
 Arguments = TypeVar("Arguments", bound=StrictInput)
 
@@ -31,7 +33,7 @@ async def read_body(request: Request) -> bytes:
                 break
         else:
             return bytes(body)
-    raise TooLarge(f"the request is larger than {MAX_BODY_BYTES // MEGABYTE} MB; send it in parts")
+    raise TooLarge(TOO_LARGE)
 
 
 async def read_json(request: Request) -> Any:

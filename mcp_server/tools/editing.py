@@ -34,9 +34,8 @@ def editing_tools(memory: Memory) -> list[Tool]:
     def update(given: Update) -> Result:
         if not (changes := given.model_dump(exclude_unset=True, exclude={"id"})):
             raise BadInput("name at least one field to change")
-        return "Updated.\n" + render.recalled(
-            render.line(memory.records.update(given.id, Changes.parse(changes)).to_json())
-        )
+        record = memory.records.update(given.id, Changes.parse(changes))
+        return "Updated.\n" + render.recalled(render.line(record.to_json()))
 
     def forget(given: Forget) -> Result:
         return render.forgotten(memory.forget(given.ids))

@@ -41,16 +41,9 @@ log = logging.getLogger(__name__)
 
 
 def create_server(creature: Creature, version: str) -> Server[Any]:
-    tools = {
-        tool.name: tool
-        for tool in (
-            *body_tools(creature),
-            *memory_tools(creature),
-            *file_tools(creature.memory),
-            *editing_tools(creature.memory),
-        )
-    }
-    tools |= {tool.name: tool for tool in conversation_tools(creature.memory)}
+    memory = creature.memory
+    listed = [*body_tools(creature), *memory_tools(creature), *file_tools(memory), *editing_tools(memory)]
+    tools = {tool.name: tool for tool in [*listed, *conversation_tools(memory)]}
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing() for tool in tools.values()])

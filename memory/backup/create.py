@@ -82,9 +82,7 @@ class BackupStream:
 def is_intact(home: Path, name: str) -> bool:
     try:
         with (home / name).open("rb") as file:
-            return (
-                not (asset := archive.ASSET.fullmatch(name))
-                or asset[1] == hashlib.file_digest(file, "sha256").hexdigest()
-            )
+            asset = archive.ASSET.fullmatch(name)
+            return not asset or asset[1] == hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return False

@@ -106,9 +106,8 @@ class Backups:
     def _salvage(self) -> None:
         for aside in salvage.pending(self._target.home):
             # Disk space for a readable copy, and for the same rows again in the new database.
-            self._target.assets.require_room(
-                2 * sum(path.stat().st_size for path in aside.glob(f"{data_folder.DATABASE}*"))
-            )
+            size = sum(path.stat().st_size for path in aside.glob(f"{data_folder.DATABASE}*"))
+            self._target.assets.require_room(2 * size)
             damaged: set[str] = set()
             with salvage.readable(aside, damaged) as source:
                 counts = Merge(self._target, source, aside).run()

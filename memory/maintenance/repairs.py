@@ -92,9 +92,8 @@ def keywords(database: Database) -> Iterator[int]:
         with database.read() as db:
             texts = db.execute("SELECT id, text FROM passages WHERE id BETWEEN ? AND ? AND kind != ?", (*span, PICTURE))
             wanted = {passage: passage_table.keywords(text) for passage, text in texts}
-            held = dict(
-                map(tuple, db.execute("SELECT rowid, terms FROM passage_terms WHERE rowid BETWEEN ? AND ?", span))
-            )
+            indexed = db.execute("SELECT rowid, terms FROM passage_terms WHERE rowid BETWEEN ? AND ?", span)
+            held = dict(map(tuple, indexed))
         if wrong := sorted(key for key in wanted.keys() | held.keys() if wanted.get(key) != held.get(key)):
             with database.write(synced=False) as db:
                 db.executemany("DELETE FROM passage_terms WHERE rowid = ?", [(key,) for key in wrong])
@@ -110,9 +109,8 @@ def vectors(database: Database) -> Iterator[int]:
     sizes: Counter[tuple[str, int]] = Counter()
     for span in _spans(database, "vectors"):
         with database.read() as db:
-            sizes.update(
-                map(tuple, db.execute("SELECT model, length(data) FROM vectors WHERE id BETWEEN ? AND ?", span))
-            )
+            rows = db.execute("SELECT model, length(data) FROM vectors WHERE id BETWEEN ? AND ?", span)
+            sizes.update(map(tuple, rows))
         yield 0
     usual = dict(reversed([pair for pair, _ in sizes.most_common()]))
     for span in _spans(database, "vectors"):

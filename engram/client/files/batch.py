@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -50,15 +51,10 @@ class FileBatch:
     ) -> None:
         """`on_progress` is given the index of the current item, and how many of its bytes are sent."""
         for number, item in enumerate(self.items):
-            on_progress(number, 0)
+            progress = partial(on_progress, number)
+            progress(0)
             try:
-                record = upload.send_file(
-                    daemon,
-                    item.path,
-                    fields,
-                    automatic=item.from_folder,
-                    on_progress=lambda sent: on_progress(number, sent),  # noqa: B023 - used before the next turn
-                )
+                record = upload.send_file(daemon, item.path, fields, automatic=item.from_folder, on_progress=progress)
                 self.results.append(record)
             except Failure as error:
                 status = error.status if isinstance(error, Refused) else None

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from engram.client.errors import Failure, Refused
-from engram.client.http import ANSWER_SECONDS, DaemonClient, memory_path, with_parameters
+from engram.client.http import DaemonClient, memory_path, with_parameters
 
 Record = dict[str, Any]
+Fields = Mapping[str, Any]
+OnProgress = Callable[[int], None]  # Given the bytes sent so far.
 CHUNK_BYTES = 1 << 20
 # Between these sizes the daemon is first asked whether it has the bytes, so that an import resumes without resending.
 CHECK_FIRST_SIZES = range(128 << 10, (1 << 30) + 1)
@@ -28,14 +30,12 @@ class BadFile(Failure):
     """This file cannot be sent. Others may be."""
 
 
+def _ignore(sent: int) -> None:
+    pass
+
+
 def send_file(
-    daemon: DaemonClient,
-    path: Path,
-    fields: Mapping[str, Any],
-    *,
-    automatic: bool = False,
-    on_progress: Callable[[int], None] = lambda sent: None,
-    seconds: float = ANSWER_SECONDS,
+    daemon: DaemonClient, path: Path, fields: Fields, *, automatic: bool = False, on_progress: OnProgress = _ignore
 ) -> Record:
     """The record, with `duplicate`. `fields` are a record's; `automatic` is for a file that nobody named by itself.
 
@@ -53,17 +53,11 @@ def send_file(
     except ValueError:
         raise BadFile("it is not a possible file name") from None
     with file:
-        return send(daemon, file, named, automatic=automatic, on_progress=on_progress, seconds=seconds)
+        return send(daemon, file, named, automatic=automatic, on_progress=on_progress)
 
 
 def send(
-    daemon: DaemonClient,
-    file: BinaryIO,
-    fields: Mapping[str, Any],
-    *,
-    automatic: bool = False,
-    on_progress: Callable[[int], None] = lambda sent: None,
-    seconds: float = ANSWER_SECONDS,
+    daemon: DaemonClient, file: BinaryIO, fields: Fields, *, automatic: bool = False, on_progress: OnProgress = _ignore
 ) -> Record:
     """Like `send_file`, for any stream that can seek."""
     if not (size := file.seek(0, os.SEEK_END)):
@@ -74,22 +68,19 @@ def send(
     def attempt() -> Record:
         if size in CHECK_FIRST_SIZES:
             digest = hashlib.sha256()
-            for chunk in _chunks(file, size, lambda sent: None):
+            for chunk in _chunks(file, size, _ignore):
                 digest.update(chunk)
             known = with_parameters("/api/files/known", parameters | {"sha256": digest.hexdigest()})
-            if record := daemon.post(known, None, seconds=seconds)["record"]:
+            if record := daemon.post(known, None)["record"]:
                 return dict(record, duplicate=True)
-        headers = {"Content-Length": str(size), "Content-Type": "application/octet-stream"}
-        target = with_parameters("/api/files", parameters)
-        with daemon.exchange("POST", target, _chunks(file, size, on_progress), headers, seconds=seconds) as answer:
-            return dict(daemon.decode(answer.read()))
+        return daemon.upload(with_parameters("/api/files", parameters), _chunks(file, size, on_progress), size)
 
     record = with_retries(attempt)
     if "description" in late and record["description"] and "description" not in record["generated"]:
         known, new = record["description"], late["description"]
         late["description"] = known if new in known else f"{known}\n{new}"
     if late:
-        record |= with_retries(lambda: daemon.call("PATCH", memory_path(record["id"]), late, seconds=seconds))
+        record |= with_retries(lambda: daemon.call("PATCH", memory_path(record["id"]), late))
     return record
 
 
@@ -115,7 +106,7 @@ def walk(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
                 yield path
 
 
-def _chunks(file: BinaryIO, size: int, on_progress: Callable[[int], None]) -> Iterator[bytes]:
+def _chunks(file: BinaryIO, size: int, on_progress: OnProgress) -> Iterator[bytes]:
     sent = 0
     file.seek(0)
     while sent < size:

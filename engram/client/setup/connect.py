@@ -137,9 +137,8 @@ def _check(daemon: DaemonClient, options: argparse.Namespace) -> str:
     if not options.token and (own := local.running(_machine_home())) and own.url == daemon.url:
         daemon.token = own.token
     if not daemon.token and options.may_ask:
-        daemon.token = DaemonClient(
-            daemon.url, getpass.getpass("Token (`engram token` shows it there): ").strip()
-        ).token
+        typed = getpass.getpass("Token (`engram token` shows it there): ").strip()
+        daemon.token = DaemonClient(daemon.url, typed).token  # The constructor checks its characters.
     try:
         daemon.get("/api/status", seconds=CHECK_SECONDS)
     except Refused as error:
