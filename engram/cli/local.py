@@ -36,12 +36,8 @@ def serve(
     from engram.daemon.serve import run_daemon
     from engram.settings import Settings
 
-    settings = Settings(
-        paths.data_home(),
-        lan=lan,
-        server={"host": host, "port": port},
-        body={"mode": body, "camera_source": camera_source},
-    )
+    server_flags, body_flags = {"host": host, "port": port}, {"mode": body, "camera_source": camera_source}
+    settings = Settings(paths.data_home(), lan=lan, server=server_flags, body=body_flags)
     run_daemon(settings, background=background, as_json=wants_json())
 
 

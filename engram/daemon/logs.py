@@ -41,7 +41,5 @@ def _describe(error: BaseException) -> list[str]:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     code = getattr(error, "sqlite_errorname", None) or getattr(error, "strerror", None)
-    frames = [
-        f"  {frame.filename}:{frame.lineno} in {frame.name}" for frame in traceback.extract_tb(error.__traceback__)
-    ]
+    frames = [f"  {at.filename}:{at.lineno} in {at.name}" for at in traceback.extract_tb(error.__traceback__)]
     return [*frames, type(error).__name__ + (f": {code}" if code else "")]

@@ -14,9 +14,8 @@ _SWITCHES = {
 
 
 def look(record: Json) -> str:
-    return (
-        f"Looked and stored {record['id']} at {record['local_time']} ({circumstances(record)}).{simulated_note(record)}"
-    )
+    stored = f"{record['id']} at {record['local_time']}"
+    return f"Looked and stored {stored} ({circumstances(record)}).{simulated_note(record)}"
 
 
 def wag(result: Json) -> str:

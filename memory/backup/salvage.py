@@ -72,9 +72,8 @@ def readable(aside: Path, damaged: set[str]) -> Iterator[sqlite3.Connection]:
                         copy.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * width)})", row)
             for file in aside.glob("assets/*/*/*"):
                 if asset := ASSET.fullmatch(file.relative_to(aside).as_posix()):
-                    copy.execute(
-                        "INSERT OR IGNORE INTO assets VALUES (?, ?, ?)", (asset[1], asset[0], file.stat().st_size)
-                    )
+                    row = (asset[1], asset[0], file.stat().st_size)
+                    copy.execute("INSERT OR IGNORE INTO assets VALUES (?, ?, ?)", row)
             if copy.execute(f"DELETE FROM records WHERE {integrity.SENSELESS}").rowcount:
                 damaged.add("records")
             copy.commit()

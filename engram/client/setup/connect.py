@@ -40,11 +40,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("url", nargs="?", metavar="URL", help="by default, the daemon that any command would use")
     parser.add_argument("--token", help="what `engram token` shows on the daemon's machine; asked for if left out")
     parser.add_argument("--fingerprint", help="of the daemon's certificate, if it uses TLS")
-    parser.add_argument(
-        "--allow",
-        action=argparse.BooleanOptionalAction,
-        help="let Claude use the harmless tools without asking; asked if left out",
-    )
+    allow_help = "let Claude use the harmless tools without asking; asked if left out"
+    parser.add_argument("--allow", action=argparse.BooleanOptionalAction, help=allow_help)
     parser.add_argument("--claude", metavar="PATH", help="Claude Code's program, if it is not on the PATH")
     words = list(arguments)
     if "--token" in words[:-1]:  # A token may begin with a hyphen.

@@ -229,10 +229,9 @@ class Merge:
             with self._writing() as db:
                 db.executemany("INSERT INTO trail (at, action, memory, fields) VALUES (?, ?, ?, ?)", new)
         for marks in self._batches("SELECT digest FROM forgotten", ROWS_AT_ONCE):
+            absent = [(key,) for (key,) in marks if key not in keys]
             with self._writing() as db:
-                db.executemany(
-                    "INSERT OR IGNORE INTO forgotten VALUES (?)", [(key,) for (key,) in marks if key not in keys]
-                )
+                db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", absent)
 
 
 def _match(db: sqlite3.Connection, record: sqlite3.Row, ref: str | None) -> sqlite3.Row | None:
