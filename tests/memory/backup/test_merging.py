@@ -185,8 +185,8 @@ def test_setting_our_clock_does_not_move_their_times(make_memory):
 KILLED_WHILE_MERGING = """
 import os, sys
 from memory import Memory, MemorySettings
-from memory.backup.merging.files import Files
-Files.sync = lambda _: os._exit(9)
+from memory.backup.merge.files import FileMerger
+FileMerger.sync = lambda _: os._exit(9)
 Memory(MemorySettings(home=sys.argv[1], models_folder="none")).backups.merge([sys.stdin.buffer.read()])
 """
 
