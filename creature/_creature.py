@@ -10,8 +10,9 @@ from body.voice.part import speakable
 from creature.announcer import Announcer
 from creature.climate_log import ClimateLog
 from creature.inbox import VOICE, WAKE, Inbox
-from creature.manners import Manners
 from creature.outreach.notifier import Notifier
+from creature.privacy import Privacy
+from creature.quiet_hours import QuietHours
 from creature.reminders.scheduler import ReminderScheduler
 from creature.settings import CreatureSettings
 from creature.status_light import StatusLight
@@ -30,6 +31,16 @@ CLOSE_SECONDS = 2.0
 MAX_HELD = 16
 
 
+class _Manners:
+    """The attributes of Privacy and QuietHours on one object, as 0.1.0 had them."""
+
+    def __init__(self, privacy: Privacy, quiet_hours: QuietHours) -> None:
+        self._privacy, self._quiet_hours = privacy, quiet_hours
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._privacy if hasattr(self._privacy, name) else self._quiet_hours, name)
+
+
 class Creature:
     """Make it before the body starts, so that no touch or reading is missed."""
 
@@ -38,21 +49,26 @@ class Creature:
         self.body = body
         self.memory = memory
         self.inbox = Inbox(memory, settings.outreach)
-        self.manners = Manners(body, memory, settings)
-        self.presence = StatusLight(body, memory, settings.presence)
+        self.privacy_switch = Privacy(body, memory, settings.reflexes)
+        self.quiet_hours = QuietHours(body, memory, settings.quiet)
+        self.status_light = StatusLight(body, memory, settings.presence)
         self.reminders = ReminderScheduler(body, memory, settings, self.inbox)
-        self.eyes = CameraLog(body, memory, settings.watch, Sightings(memory, settings, self.reminders))
-        self.couriers = [Notifier(way, memory, settings.outreach) for way in self.inbox.waking_ways if way != WAKE]
-        self._announcer = Announcer(body, memory, self.manners)
-        self.touch = TouchHandler(body, settings.reflexes, self.inbox, self.manners, self._announcer, self.reminders)
+        self.camera_log = CameraLog(body, memory, settings.watch, Sightings(memory, settings, self.reminders))
+        self.notifiers = [
+            Notifier(channel, memory, settings.outreach) for channel in self.inbox.waking_channels if channel != WAKE
+        ]
+        self._announcer = Announcer(body, memory, self.quiet_hours)
+        self.touch = TouchHandler(
+            body, settings.reflexes, self.inbox, self.privacy_switch, self._announcer, self.reminders
+        )
         body.on_reading(ClimateLog(memory).add)
         body.on_reading(self.reminders.measured)
-        self._loops = [
-            Loop("life", self.tick, unlogged=STORAGE_ERRORS),
-            self.eyes.loop,
-            *(courier.loop for courier in self.couriers),
-        ]
+        self._loops = [Loop("life", self.tick, unlogged=STORAGE_ERRORS), self.camera_log.loop]
+        self._loops += [notifier.loop for notifier in self.notifiers]
         self._running = ExitStack()
+        # The names that 0.1.0 had.
+        self.presence, self.eyes, self.couriers = self.status_light, self.camera_log, self.notifiers
+        self.manners = _Manners(self.privacy_switch, self.quiet_hours)
 
     def start(self) -> None:
         """Begins the life between conversations. Call it once the body has started."""
@@ -64,21 +80,21 @@ class Creature:
         self._running.close()
         for loop in self._loops:
             loop.stop()
-        for courier in self.couriers:
-            courier.close()
+        for notifier in self.notifiers:
+            notifier.close()
         for loop in self._loops:
             loop.join(CLOSE_SECONDS)
 
     def tick(self) -> float:
         """Does what is due. The wall clock is read afresh each time, so no jump or change of zone can strand a wait."""
-        self.manners.step()
-        self.presence.step()
+        self.quiet_hours.step()
+        self.status_light.step()
         self.reminders.step()
         self._announcer.step()
         return TICK_SECONDS
 
     def look(self, note: str = "", tags: Sequence[str] = ()) -> Record:
-        return self.eyes.look(
+        return self.camera_log.look(
             Draft.parse({"type": "image", "source": "camera", "description": note, "tags": list(tags)})
         )
 
@@ -97,18 +113,18 @@ class Creature:
             description = f"Ring set to {color}, {shown['pattern']}"
         else:
             raise BadInput(f"give either mood ({', '.join(self.body.moods)}), or color with an optional pattern")
-        return shown | self._remember_act("mood", description, shown)
+        return shown | self._record_action("mood", description, shown)
 
     def speak(self, text: str, *, interrupt: bool = False) -> dict[str, Any]:
-        if self.body.present and self.manners.is_quiet:
+        if self.body.present and self.quiet_hours.is_quiet:
             return self._hold_speech(text)
         queued_behind_another = self.body.state().speaking and not interrupt
         utterance = self.body.speak(text, interrupt=interrupt)
         begun = not queued_behind_another and utterance.wait(SPEECH_START_SECONDS)
-        return {"text": utterance.text, "queued": not begun} | self._remember_act("speech", utterance.text, {})
+        return {"text": utterance.text, "queued": not begun} | self._record_action("speech", utterance.text, {})
 
     def body_state(self) -> dict[str, Any]:
-        return asdict(self.body.state()) | {"present": self.body.present, "activity": self.presence.activity}
+        return asdict(self.body.state()) | {"present": self.body.present, "activity": self.status_light.activity}
 
     def sense(self) -> dict[str, Any]:
         reading = self.body.climate()
@@ -122,31 +138,31 @@ class Creature:
     def status(self) -> dict[str, Any]:
         status = self.memory.status()
         kind = "none" if not self.body.present else "simulated" if self.body.simulated else "real"
-        outreach = filter(None, (courier.problem for courier in self.couriers))
+        outreach = filter(None, (notifier.problem for notifier in self.notifiers))
         return status | {"body": kind, "problems": [*self.body.problems(), *status["problems"], *outreach]}
 
     def privacy(self, on: bool | None = None) -> dict[str, Any]:
         """Switches it, or only tells."""
         if on is not None:
-            self.manners.set_privacy(on, "command")
-        return {"on": bool(self.manners.private_by), "by": self.manners.private_by}
+            self.privacy_switch.set_privacy(on, "command")
+        return {"on": bool(self.privacy_switch.private_by), "by": self.privacy_switch.private_by}
 
     def _hold_speech(self, text: str) -> dict[str, Any]:
         if len(self.memory.deliveries.waiting([VOICE], MAX_HELD)) >= MAX_HELD:
-            raise BadInput(f"{self.manners.quiet_notice}, and {MAX_HELD} things are already waiting to be said")
-        held = self._remember_act("speech", speakable(text), {"held": True}, [VOICE])
+            raise BadInput(f"{self.quiet_hours.quiet_notice}, and {MAX_HELD} things are already waiting to be said")
+        held = self._record_action("speech", speakable(text), {"held": True}, [VOICE])
         if held["id"]:
-            held["warnings"].append(f"{self.manners.quiet_notice}, so it will be said then.")
+            held["warnings"].append(f"{self.quiet_hours.quiet_notice}, so it will be said then.")
         return {"text": text, "queued": True} | held
 
-    def _remember_act(
+    def _record_action(
         self, kind: str, description: str, details: dict[str, Any], channels: Sequence[str] = ()
     ) -> dict[str, Any]:
         """The body has already acted, so a full disk is told beside the result, and is no failure of the act."""
         draft = Draft.parse({"type": kind, "source": "generated", "description": description})
         warnings = self.body.problems() if kind == "mood" else []
-        if kind == "mood" and self.manners.is_quiet:
-            warnings.append(f"{self.manners.quiet_notice}, so it will show then.")
+        if kind == "mood" and self.quiet_hours.is_quiet:
+            warnings.append(f"{self.quiet_hours.quiet_notice}, so it will show then.")
         try:
             record = self.memory.deliveries.post(draft, channels, SensorContext(self.body.simulated, details))
         except StorageFull as full:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from body import Body, BodyError, Layer, Mood
 from creature.inbox import VOICE
-from creature.manners import Manners
+from creature.quiet_hours import QuietHours
 from memory import Memory, Record
 
 SOUNDING_SECONDS = 60
@@ -16,15 +16,15 @@ CALLING = Mood(color="#ffb400", pattern="heartbeat")
 
 
 class Announcer:
-    def __init__(self, body: Body, memory: Memory, manners: Manners) -> None:
+    def __init__(self, body: Body, memory: Memory, quiet_hours: QuietHours) -> None:
         self._body = body
         self._memory = memory
-        self._manners = manners
+        self._quiet = quiet_hours
         self._sounding: Record | None = None
         self._began = -float("inf")
 
     def step(self) -> None:
-        if not self._body.present or self._manners.is_quiet or self._memory.clock.uptime() - self._began < GAP_SECONDS:
+        if not self._body.present or self._quiet.is_quiet or self._memory.clock.uptime() - self._began < GAP_SECONDS:
             return
         due = self._memory.deliveries.waiting([VOICE], 1)
         if not due or (state := self._body.state()).speaking or state.parts["voice"] == "starting":

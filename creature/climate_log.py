@@ -15,21 +15,21 @@ class ClimateLog:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._lock = threading.Lock()
-        self._last_noted: tuple[float, float] | None = None
+        self._last_recorded: tuple[float, float] | None = None
 
     def add(self, reading: ClimateReading) -> None:
         # `status` reports a full disk; a line in the log each minute would only fill it further.
         with self._lock, suppress(StorageFull):
             self._memory.readings.add(reading.temperature_c, reading.humidity_pct, simulated=reading.simulated)
             now = (reading.temperature_c, reading.humidity_pct)
-            self._last_noted = self._last_noted or self._noted_before(reading.simulated) or now
-            if description := describe_change(self._last_noted, now):
+            self._last_recorded = self._last_recorded or self._recorded_earlier(reading.simulated) or now
+            if description := describe_change(self._last_recorded, now):
                 draft = Draft(type="climate", source="sensor", description=description)
                 details = {"temperature_c": reading.temperature_c, "humidity_pct": reading.humidity_pct}
                 self._memory.records.add([draft], SensorContext(reading.simulated, details))
-                self._last_noted = now
+                self._last_recorded = now
 
-    def _noted_before(self, simulated: bool) -> tuple[float, float] | None:
+    def _recorded_earlier(self, simulated: bool) -> tuple[float, float] | None:
         for hit in self._memory.search(Query(type=["climate"], source="sensor", limit=1)).hits:
             if hit.record.details and hit.record.simulated == simulated:
                 return hit.record.details["temperature_c"], hit.record.details["humidity_pct"]

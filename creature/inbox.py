@@ -1,4 +1,4 @@
-"""Events on their way to Claude and to the owner. They are kept in the database, and each is handed out once."""
+"""Events waiting for Claude or the owner. They are kept in the database, and each is handed out once."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -17,29 +17,29 @@ MAX_RETURNABLE = 500
 class Inbox:
     def __init__(self, memory: Memory, outreach: OutreachSettings) -> None:
         self._deliveries = memory.deliveries
-        self.waking_ways = [WAKE, *[WEBHOOK] * bool(outreach.webhook_url), *[COMMAND] * bool(outreach.command)]
+        self.waking_channels = [WAKE, *[WEBHOOK] * bool(outreach.webhook_url), *[COMMAND] * bool(outreach.command)]
         self._taking = threading.Lock()
-        self._handed_out: dict[str, list[str]] = {}  # The ways for which each of the latest events was waiting.
+        self._handed_out: dict[str, list[str]] = {}  # The channels of recently taken events, for `give_back`.
         self._listeners: list[Callable[[], object]] = []
 
-    def post(self, event: Draft, circumstances: SensorContext, *, wakes: bool) -> None:
-        """Stores the event and sends it on its way, in one step."""
-        self._deliveries.post(event, self.waking_ways if wakes else [NEWS], circumstances)
-        # Old pats make way for new ones, and stay in the memory as records.
+    def post(self, event: Draft, context: SensorContext, *, wakes: bool) -> None:
+        """Stores the event and queues it, in one transaction."""
+        self._deliveries.post(event, self.waking_channels if wakes else [NEWS], context)
+        # Older events leave the queue, and stay in the memory as records.
         self._deliveries.keep_latest(NEWS, MAX_AT_ONCE)
-        self.ring()
+        self.notify()
 
-    def ring(self) -> None:
+    def notify(self) -> None:
         """Tells whoever is waiting that there is something new."""
         for listener in list(self._listeners):
             listener()
 
     def take(
-        self, *, waking_only: bool = False, most: int = MAX_AT_ONCE, fits: Callable[[list[Record]], bool] = bool
+        self, *, waking_only: bool = False, limit: int = MAX_AT_ONCE, fits: Callable[[list[Record]], bool] = bool
     ) -> list[Record]:
         """The oldest events, as many of them as `fits` accepts."""
         with self._taking:
-            events = [due.event for due in self._deliveries.waiting([WAKE] if waking_only else [WAKE, NEWS], most)]
+            events = [due.event for due in self._deliveries.waiting([WAKE] if waking_only else [WAKE, NEWS], limit)]
             while events and not fits(events):
                 events.pop()
             if events:
@@ -51,19 +51,22 @@ class Inbox:
         returned = 0
         with self._taking:
             for event_id in event_ids:
-                if ways := self._handed_out.pop(event_id, None):
+                if channels := self._handed_out.pop(event_id, None):
                     with suppress(NotFound):
-                        self._deliveries.add(event_id, ways)
+                        self._deliveries.add(event_id, channels)
                         returned += 1
         if returned:
-            self.ring()
+            self.notify()
         return returned
 
     def _hand_out(self, event_ids: list[str]) -> None:
-        ways = (WAKE, NEWS, COMMAND)
-        waiting = {way: {due.event.id for due in self._deliveries.waiting([way], len(event_ids))} for way in ways}
-        self._deliveries.remove(event_ids, ways)
-        self._handed_out |= {one: [way for way in ways if one in waiting[way]] for one in event_ids}
+        channels = (WAKE, NEWS, COMMAND)
+        waiting = {
+            channel: {due.event.id for due in self._deliveries.waiting([channel], len(event_ids))}
+            for channel in channels
+        }
+        self._deliveries.remove(event_ids, channels)
+        self._handed_out |= {one: [channel for channel in channels if one in waiting[channel]] for one in event_ids}
         self._handed_out = dict(list(self._handed_out.items())[-MAX_RETURNABLE:])
 
     @contextmanager

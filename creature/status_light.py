@@ -25,23 +25,23 @@ class StatusLight:
         self._memory = memory
         self._settings = settings
         self._lock = threading.Lock()
-        self._windows: dict[str, tuple[Activity, float]] = {}
+        self._sessions: dict[str, tuple[Activity, float]] = {}
         self._breathing = False
         self.activity: Activity = "idle"
 
     def report(self, session: str, activity: Activity) -> None:
         with self._lock:
             if activity == "idle":
-                self._windows.pop(session, None)
+                self._sessions.pop(session, None)
             else:
-                self._windows[session] = (activity, self._memory.clock.uptime() + LIGHTS[activity][1])
+                self._sessions[session] = (activity, self._memory.clock.uptime() + LIGHTS[activity][1])
         self.step()
 
     def step(self) -> None:
         settings, uptime = self._settings, self._memory.clock.uptime()
         with self._lock:
-            self._windows = {session: state for session, state in self._windows.items() if state[1] > uptime}
-            current = {activity for activity, _ in self._windows.values()} if settings.activity else set()
+            self._sessions = {session: state for session, state in self._sessions.items() if state[1] > uptime}
+            current = {activity for activity, _ in self._sessions.values()} if settings.activity else set()
             shown: Activity = next((activity for activity in LIGHTS if activity in current), "idle")
             if shown != self.activity:
                 self.activity = shown

@@ -5,7 +5,7 @@ from contextlib import suppress
 from body import Body, BodyError, HoldStage, Layer, Mood, Touch
 from creature.announcer import Announcer
 from creature.inbox import Inbox
-from creature.manners import Manners
+from creature.privacy import Privacy
 from creature.reminders.scheduler import ReminderScheduler
 from creature.settings import ReflexSettings
 from memory import Draft
@@ -29,21 +29,21 @@ class TouchHandler:
         body: Body,
         settings: ReflexSettings,
         inbox: Inbox,
-        manners: Manners,
+        privacy: Privacy,
         announcer: Announcer,
         reminders: ReminderScheduler,
     ) -> None:
         self._body = body
         self._settings = settings
         self._inbox = inbox
-        self._manners = manners
+        self._privacy = privacy
         self._announcer = announcer
         self._reminders = reminders
-        body.on_contact(self._react)
-        body.on_hold(self._count)
-        body.on_touch(self.understand)
+        body.on_contact(self._reflex)
+        body.on_hold(self._show_countdown)
+        body.on_touch(self.handle)
 
-    def understand(self, touch: Touch) -> None:
+    def handle(self, touch: Touch) -> None:
         meaning = self._act_on(touch)
         draft = Draft(type="touch", source="sensor", description=", ".join([DESCRIPTIONS[touch.gesture], *meaning]))
         details = {"gesture": touch.gesture, "seconds": round(touch.seconds, 2), "strokes": touch.strokes}
@@ -55,7 +55,7 @@ class TouchHandler:
     def _act_on(self, touch: Touch) -> list[str]:
         """What the gesture did, if it was meant for the body itself."""
         if touch.gesture == "long_hold" and self._settings.privacy:
-            self._manners.set_privacy(on := not self._manners.private_by, "touch")
+            self._privacy.set_privacy(on := not self._privacy.private_by, "touch")
             return [f"to switch privacy {'on' if on else 'off'}"]
         if touch.gesture in ("tap", "double_tap", "hold") and (sounding := self._announcer.answer()):
             if touch.gesture != "hold":
@@ -64,7 +64,7 @@ class TouchHandler:
             return ["to snooze a reminder"]
         return []
 
-    def _react(self) -> None:
+    def _reflex(self) -> None:
         if self._settings.wag:
             with suppress(BodyError):
                 self._body.wag(REFLEX_GESTURE, REFLEX_SECONDS)
@@ -72,6 +72,6 @@ class TouchHandler:
             with suppress(BodyError):
                 self._body.glow(REFLEX_MOOD, REFLEX_SECONDS)
 
-    def _count(self, stage: HoldStage) -> None:
+    def _show_countdown(self, stage: HoldStage) -> None:
         if self._settings.privacy:
             self._body.show(Layer.COUNTDOWN, COUNTDOWN.get(stage))

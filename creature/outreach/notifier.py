@@ -1,4 +1,4 @@
-"""Carries waking events out by one way, under a daily cap. A failure loses nothing: the event stays in the inbox."""
+"""Sends waking events to the webhook or the command, under a daily cap. After a failure they stay in the inbox."""
 
 import json
 import logging
@@ -15,31 +15,31 @@ RETRY_SECONDS = {WEBHOOK: (5, 30, 120, 600, 1800, 3600), COMMAND: (60,)}
 WEBHOOK_DEADLINE_SECONDS = 20
 # The command is the last resort, so a Claude that is already listening gets the first chance.
 HEAD_START_SECONDS = {WEBHOOK: 0, COMMAND: 3}
-LOOK_AGAIN_SECONDS = 60
+MAX_WAIT_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
 class Notifier:
-    def __init__(self, way: str, memory: Memory, settings: OutreachSettings) -> None:
-        self.loop = Loop(way, self.step, unlogged=STORAGE_ERRORS)
+    def __init__(self, channel: str, memory: Memory, settings: OutreachSettings) -> None:
+        self.loop = Loop(channel, self.step, unlogged=STORAGE_ERRORS)
         self.problem: str | None = None
-        self._way = way
+        self._channel = channel
         self._memory = memory
         self._settings = settings
-        self._worker = Worker(way, "creature.outreach.send:Sender", idle_seconds=5)
+        self._worker = Worker(channel, "creature.outreach.send:Sender", idle_seconds=5)
         self._not_before = 0.0
 
     def step(self) -> float | None:
-        if not (waiting := self._memory.deliveries.waiting([self._way], 1)):
+        if not (waiting := self._memory.deliveries.waiting([self._channel], 1)):
             return None
         event, attempts = waiting[0].event, waiting[0].attempts
-        head_start = HEAD_START_SECONDS[self._way] - abs(self._memory.clock.now() - event.stored_at.timestamp())
+        head_start = HEAD_START_SECONDS[self._channel] - abs(self._memory.clock.now() - event.stored_at.timestamp())
         if (wait := max(head_start, self._not_before - self._memory.clock.uptime())) > 0:
-            return min(wait, LOOK_AGAIN_SECONDS)
+            return min(wait, MAX_WAIT_SECONDS)
         # A webhook that failed told nobody, but a command that failed may still have cost something.
-        if (attempts == 0 or self._way == COMMAND) and not self._spend():
-            self.problem = f"The {self._way} has reached outreach.daily_cap for today. Events wait in the inbox."
-            self._memory.deliveries.remove([event.id], [self._way])
+        if (attempts == 0 or self._channel == COMMAND) and not self._count_against_cap():
+            self.problem = f"The {self._channel} has reached outreach.daily_cap for today. Events wait in the inbox."
+            self._memory.deliveries.remove([event.id], [self._channel])
             return 0
         try:
             self._send(event)
@@ -47,23 +47,23 @@ class Notifier:
             self._failed(event, attempts, str(error))
         else:
             self.problem = None
-            self._memory.deliveries.remove([event.id], [COMMAND, WAKE] if self._way == COMMAND else [WEBHOOK])
+            self._memory.deliveries.remove([event.id], [COMMAND, WAKE] if self._channel == COMMAND else [WEBHOOK])
         return 0
 
     def close(self) -> None:
         self.loop.stop()
         self._worker.close()
 
-    def _spend(self) -> bool:
+    def _count_against_cap(self) -> bool:
         today = self._memory.now().date().isoformat()
-        spent = self._memory.switches.get(f"{self._way} spent", {}).get(today, 0)
+        spent = self._memory.switches.get(f"{self._channel} spent", {}).get(today, 0)
         if spent < self._settings.daily_cap:
-            self._memory.switches.set(f"{self._way} spent", {today: spent + 1})
+            self._memory.switches.set(f"{self._channel} spent", {today: spent + 1})
         return bool(spent < self._settings.daily_cap)
 
     def _send(self, event: Record) -> None:
         settings, body = self._settings, json.dumps(_payload(event)).encode()
-        if self._way == COMMAND:
+        if self._channel == COMMAND:
             self._worker.call("run", settings.command, body + b"\n", deadline=settings.command_timeout_seconds)
             return
         headers = {"Content-Type": "application/json"}
@@ -75,15 +75,15 @@ class Notifier:
         self._worker.call("post", str(settings.webhook_url), body, headers, seconds, deadline=seconds)
 
     def _failed(self, event: Record, attempts: int, reason: str) -> None:
-        problem = f"The {self._way} failed: {reason}. Check [outreach] in the settings. Events wait in the inbox."
+        problem = f"The {self._channel} failed: {reason}. Check [outreach] in the settings. Events wait in the inbox."
         if problem != self.problem:
             log.warning("%s", problem)
         self.problem = problem
-        if attempts < len(delays := RETRY_SECONDS[self._way]):
-            self._memory.deliveries.count_attempt(event.id, self._way)
+        if attempts < len(delays := RETRY_SECONDS[self._channel]):
+            self._memory.deliveries.count_attempt(event.id, self._channel)
             self._not_before = self._memory.clock.uptime() + delays[attempts]
         else:
-            self._memory.deliveries.remove([event.id], [self._way])
+            self._memory.deliveries.remove([event.id], [self._channel])
 
 
 def _message(event: Record) -> str:

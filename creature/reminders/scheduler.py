@@ -83,16 +83,16 @@ class ReminderScheduler:
         cooldown = self._settings.reminders.climate_cooldown_minutes * 60
         with self._firing:
             for reminder in self._memory.reminders.standing("when_climate"):
-                line = parse_threshold(reminder.rule)
-                if line.is_crossed(reading) and self.is_ready(reminder, cooldown):
+                threshold = parse_threshold(reminder.rule)
+                if threshold.is_crossed(reading) and self.is_ready(reminder, cooldown):
                     figures = {"temperature_c": reading.temperature_c, "humidity_pct": reading.humidity_pct}
                     remark = f"the room is at {reading.temperature_c:.1f} °C and {reading.humidity_pct:.0f}% humidity"
                     self.fire(reminder, remark, SensorContext(reading.simulated, figures))
-                elif not reminder.armed and line.is_well_clear(reading):
+                elif not reminder.armed and threshold.is_well_clear(reading):
                     self._memory.reminders.rearm(reminder)
 
-    def is_ready(self, watch: Reminder, cooldown_seconds: float) -> bool:
-        return watch.armed and abs(self._memory.clock.now() - (watch.last_fired or 0)) >= cooldown_seconds
+    def is_ready(self, trigger: Reminder, cooldown_seconds: float) -> bool:
+        return trigger.armed and abs(self._memory.clock.now() - (trigger.last_fired or 0)) >= cooldown_seconds
 
     def snooze(self, event: Record) -> None:
         minutes = self._settings.reminders.snooze_minutes
@@ -113,10 +113,10 @@ class ReminderScheduler:
         )
         details = {**(cause.details if cause else {}), "reminder": reminder.id}
         events = self._memory.records.add([draft], SensorContext(bool(cause and cause.simulated), details))
-        ways = [*self._inbox.waking_ways, *[VOICE] * self._body.present] if events else []
+        channels = [*self._inbox.waking_channels, *[VOICE] * self._body.present] if events else []
         event_id = events[0].id if events else reminder.id
-        self._memory.reminders.fired(reminder, event_id, ways, self._memory.clock.now(), next_due)
-        self._inbox.ring()
+        self._memory.reminders.fired(reminder, event_id, channels, self._memory.clock.now(), next_due)
+        self._inbox.notify()
 
     def _set(self, text: str, kind: Kind, rule: str, project: str | None) -> Reminder:
         now, due, is_a_delay = self._memory.now(), None, False

@@ -27,12 +27,12 @@ class Threshold:
         return f"{self.what} {self.side} {self.value:g}"
 
     def is_crossed(self, reading: ClimateReading) -> bool:
-        return self._beyond(reading) > 0 or (self.side.endswith("=") and self._beyond(reading) == 0)
+        return self._excess(reading) > 0 or (self.side.endswith("=") and self._excess(reading) == 0)
 
     def is_well_clear(self, reading: ClimateReading) -> bool:
-        return self._beyond(reading) <= -HYSTERESIS[self.what]
+        return self._excess(reading) <= -HYSTERESIS[self.what]
 
-    def _beyond(self, reading: ClimateReading) -> float:
+    def _excess(self, reading: ClimateReading) -> float:
         measured = reading.temperature_c if self.what == "temperature" else reading.humidity_pct
         return measured - self.value if self.side.startswith(">") else self.value - measured
 

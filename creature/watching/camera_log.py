@@ -26,12 +26,12 @@ class CameraLog:
         self._sightings = sightings
         self._detector = ChangeDetector()
         self._looks: deque[tuple[Record, bytes]] = deque(maxlen=MAX_UNCHECKED_LOOKS)
-        self._next_glance = 0.0
+        self._next_frame = 0.0
         body.set_watching(self.is_watching)
 
     def look(self, draft: Draft) -> Record:
         capture = self._body.capture()
-        record = self._keep(capture, draft)
+        record = self._store(capture, draft)
         self._looks.append((record, capture.jpeg))
         self.loop.wake()
         return record
@@ -41,24 +41,24 @@ class CameraLog:
             self._sightings.check(*self._looks.popleft(), change=None)
         if not self.is_watching:
             return None
-        if (uptime := self._memory.clock.uptime()) >= self._next_glance:
-            self._next_glance = uptime + self._settings.interval_seconds
-            self._glance()
-        return max(0.0, self._next_glance - self._memory.clock.uptime())
+        if (uptime := self._memory.clock.uptime()) >= self._next_frame:
+            self._next_frame = uptime + self._settings.interval_seconds
+            self._take_frame()
+        return max(0.0, self._next_frame - self._memory.clock.uptime())
 
-    def _glance(self) -> None:
+    def _take_frame(self) -> None:
         try:
             capture = self._body.capture(glance=True)
         except PartUnavailable:  # Privacy is on, or the camera is broken, which `status` tells.
-            self._next_glance += 0 if self._body.state().private else BROKEN_PAUSE_SECONDS
+            self._next_frame += 0 if self._body.state().private else BROKEN_PAUSE_SECONDS
             return
         change = self._detector.see(capture.jpeg)
         if change or self._settings.keep == "all":
-            record = self._keep(capture, Draft(type="image", source="camera"), glance=True)
+            record = self._store(capture, Draft(type="image", source="camera"), glance=True)
             if change:
                 self._sightings.check(record, capture.jpeg, change)
 
-    def _keep(self, capture: Photo, draft: Draft, **more: Any) -> Record:
+    def _store(self, capture: Photo, draft: Draft, **more: Any) -> Record:
         moment = {"width": capture.width, "height": capture.height, "mood": self._body.state().mood, **more}
         if reading := self._body.climate():
             moment |= {"temperature_c": reading.temperature_c, "humidity_pct": reading.humidity_pct}

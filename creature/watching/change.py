@@ -13,7 +13,7 @@ DARKEST_SCENE = 20  # of 255, which nine tenths of the picture must stay below t
 LOG_STEP, SHADOW_FLOOR = 0.22, 16
 SMALL_SHARE = 0.005
 # Where something large has just arrived it will fidget, so for a while it takes more there.
-LARGE_SHARE, MARGIN_CELLS, RESTLESS_GLANCES = 0.035, 3, 30
+LARGE_SHARE, MARGIN_CELLS, MOVING_AREA_FRAMES = 0.035, 3, 30
 
 Cells = NDArray[np.bool_]
 
@@ -30,8 +30,8 @@ class ChangeDetector:
 
     def __init__(self) -> None:
         self._reference: NDArray[np.float32] | None = None
-        self._restless: Cells = np.zeros((ROWS, COLUMNS), bool)
-        self._calm_glances = 0
+        self._moving_area: Cells = np.zeros((ROWS, COLUMNS), bool)
+        self._unchanged_frames = 0
 
     def see(self, jpeg: bytes) -> Change | None:
         with Image.open(io.BytesIO(jpeg)) as image:
@@ -43,13 +43,13 @@ class ChangeDetector:
             self._reference = pixels
             return Change((0, 0, 1, 1))
         changed = _differing(pixels, self._reference)
-        if changed.mean() < LARGE_SHARE and (changed & ~self._restless).mean() < SMALL_SHARE:
-            self._calm_glances += 1
-            self._restless &= self._calm_glances < RESTLESS_GLANCES
+        if changed.mean() < LARGE_SHARE and (changed & ~self._moving_area).mean() < SMALL_SHARE:
+            self._unchanged_frames += 1
+            self._moving_area &= self._unchanged_frames < MOVING_AREA_FRAMES
             return None
         if changed.mean() >= LARGE_SHARE:
-            self._restless = _widened(changed)
-        self._reference, self._calm_glances = pixels, 0
+            self._moving_area = _widened(changed)
+        self._reference, self._unchanged_frames = pixels, 0
         rows, columns = np.nonzero(changed)
         left, right = np.percentile(columns, [2, 98])
         top, bottom = np.percentile(rows, [2, 98])

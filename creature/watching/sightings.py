@@ -1,4 +1,4 @@
-"""Whether a picture shows what a standing watch is waiting for."""
+"""Whether a picture shows what a standing trigger is waiting for."""
 
 import io
 import re
@@ -26,26 +26,26 @@ class Sightings:
         self._cooldown_seconds = settings.reminders.sighting_cooldown_glances * settings.watch.interval_seconds
 
     def check(self, picture: Record, jpeg: bytes, change: Change | None) -> None:
-        if not (watches := self._memory.reminders.standing("when_seen")):
+        if not (triggers := self._memory.reminders.standing("when_seen")):
             return
         whole = Image.open(io.BytesIO(jpeg))
-        views = [whole, _closer(whole, change)] if change and change.box != (0, 0, 1, 1) else [whole]
+        views = [whole, _crop_to_change(whole, change)] if change and change.box != (0, 0, 1, 1) else [whole]
         # A desk alone half answers "a cat on the desk", so the cat has to be there by itself too.
-        phrases = [phrase for watch in watches for phrase in (watch.rule, _PLACE.split(watch.rule)[0])]
+        phrases = [phrase for trigger in triggers for phrase in (trigger.rule, _PLACE.split(trigger.rule)[0])]
         try:
-            scores = self._memory.resemblance(views, phrases).reshape(len(views), len(watches), 2)
+            scores = self._memory.resemblance(views, phrases).reshape(len(views), len(triggers), 2)
         except ModelUnavailable:
             return
-        for number, watch in enumerate(watches):
+        for number, trigger in enumerate(triggers):
             if scores[:, number].mean(axis=0).min() >= SEEN:
-                if self._reminders.is_ready(watch, self._cooldown_seconds):
+                if self._reminders.is_ready(trigger, self._cooldown_seconds):
                     cause = SensorContext(picture.simulated, {"picture": picture.id})
-                    self._reminders.fire(watch, f"seen: {watch.rule}", cause)
-            elif not watch.armed and scores[0, number].min() < GONE:
-                self._memory.reminders.rearm(watch)
+                    self._reminders.fire(trigger, f"seen: {trigger.rule}", cause)
+            elif not trigger.armed and scores[0, number].min() < GONE:
+                self._memory.reminders.rearm(trigger)
 
 
-def _closer(image: Image.Image, change: Change) -> Image.Image:
+def _crop_to_change(image: Image.Image, change: Change) -> Image.Image:
     width, height = image.size
     left, top, right, bottom = change.box
     reach = max((right - left) * width, (bottom - top) * height, height * MIN_SHARE) * MARGIN / 2

@@ -66,7 +66,7 @@ def body_routes(creature: Creature) -> list[Route]:
         query_route("/api/privacy", Nothing, lambda _: creature.privacy()),
         action_route("/api/privacy", Privacy, lambda given: creature.privacy(given.on)),
         action_route(
-            "/api/activity", ClaudesActivity, lambda given: creature.presence.report(given.session, given.activity)
+            "/api/activity", ClaudesActivity, lambda given: creature.status_light.report(given.session, given.activity)
         ),
         Route("/api/events", events, methods=["POST"]),
     ]

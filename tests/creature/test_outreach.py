@@ -31,8 +31,8 @@ def fire(life, text="Tea"):
 
 def carry(life, seconds=10):
     life.clock.advance(seconds)
-    for courier in life.creature.couriers:
-        while courier.step() == 0:
+    for notifier in life.creature.notifiers:
+        while notifier.step() == 0:
             pass
 
 

@@ -30,7 +30,7 @@ def test_privacy_turns_the_camera_off_shows_on_the_ring_and_survives_a_restart(l
     life = live(watch={"enabled": True, "keep": "all"})
     life.creature.privacy(True)
     life.restart()
-    life.creature.eyes.step()
+    life.creature.camera_log.step()
     with pytest.raises(PartUnavailable, match="Privacy is on"):
         life.creature.look()
     assert (life.ring().count(PRIVACY_MARK), life.memory.status()["counts"]) == (4, {})
@@ -64,7 +64,7 @@ def test_each_reflex_can_be_switched_off(live):
 
 def test_the_ring_shows_the_most_pressing_window_yields_to_a_mood_and_expires(live):
     life = live()
-    presence = life.creature.presence
+    presence = life.creature.status_light
     life.wait(1)
     breath = life.ring()
     presence.report("one", "thinking")
@@ -88,3 +88,11 @@ def test_it_breathes_by_day_and_sleeps_at_night(live):
     assert DARK not in life.ring()
     life.wait(12 * HOUR)
     assert set(life.ring()) == {DARK}
+
+
+def test_the_attribute_names_of_the_first_release_still_work(live):
+    creature = live(quiet={"start": "11:00", "end": "13:00"}).creature
+    manners = creature.manners
+    manners.set_privacy(True, "command")
+    assert (manners.private_by, manners.is_quiet, creature.body.state().private) == ("command", True, True)
+    assert (creature.presence.activity, creature.eyes.is_watching, creature.couriers) == ("idle", False, [])

@@ -146,7 +146,7 @@ def test_a_month_with_restarts_summer_time_and_a_clock_jump(live, data):
         life.wait(5 * MINUTE)
 
     fired = Counter(
-        (event.description.split()[1], event.timestamp.date()) for event in life.creature.inbox.take(most=99)
+        (event.description.split()[1], event.timestamp.date()) for event in life.creature.inbox.take(limit=99)
     )
     assert set(fired.values()) == {1}
     assert Counter(name for name, _ in fired) == {"Night": 30, "Stand-up": 22}
@@ -163,7 +163,7 @@ def test_no_record_is_left_of_a_reminder_or_a_touch_that_was_cut_short(live, tab
         db.execute(f"CREATE TRIGGER cut BEFORE INSERT ON {table} BEGIN SELECT raise(ABORT, 'cut short'); END")
     attempts = {
         "reminders": lambda: life.remind("Tea", at="in 20 minutes"),
-        "deliveries": lambda: life.creature.touch.understand(SimpleNamespace(**HOLD)),
+        "deliveries": lambda: life.creature.touch.handle(SimpleNamespace(**HOLD)),
     }
     with pytest.raises(sqlite3.IntegrityError, match="cut short"):
         attempts[table]()

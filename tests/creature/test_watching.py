@@ -49,7 +49,7 @@ def test_noise_exposure_drift_and_darkness_keep_nothing_but_a_small_thing_does(d
 def test_watching_is_off_until_asked_for_and_a_look_is_always_kept(live, watch, kept):
     life = live(watch=watch)
     for _ in range(6):
-        life.creature.eyes.step()
+        life.creature.camera_log.step()
         life.clock.advance(15)
     life.creature.look()
     assert len(found(life.memory)) == kept
@@ -64,7 +64,7 @@ def test_a_watch_for_a_person_fires_for_visitors_and_never_for_the_empty_room(li
         life.remind(thing, when_seen=thing)
     fired = []
     for label in labels_of(room):
-        life.creature.eyes.step()
+        life.creature.camera_log.step()
         life.clock.advance(30)
         for event in life.creature.inbox.take():
             picture = life.memory.file_of(life.memory.records.get(event.details["picture"]))
