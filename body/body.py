@@ -143,11 +143,11 @@ class Body:
 
     def set_private(self, private: bool) -> None:
         self._private = private
-        self._mark()
+        self._update_marks()
 
     def set_watching(self, watching: bool) -> None:
         self._watching = watching
-        self._mark()
+        self._update_marks()
 
     def set_quiet(self, quiet: bool) -> None:
         """While quiet, the ring shows only what concerns the camera, and the tail and the voice refuse."""
@@ -168,7 +168,7 @@ class Body:
         style, gesture = choose("wag style", style, self.gestures)
         seconds = gesture.seconds if seconds is None else seconds
         check_seconds(seconds, MAX_WAG_SECONDS)
-        self._require_leave("the tail stays still")
+        self._require_not_quiet("the tail stays still")
         self._tail.play(gesture, seconds)
         return Wag(style, seconds)
 
@@ -213,7 +213,7 @@ class Body:
     def speak(self, text: str, *, interrupt: bool = False) -> Utterance:
         """Queues the text. `interrupt` first drops whatever is being said or waiting."""
         self._require_body()
-        self._require_leave("the voice stays silent")
+        self._require_not_quiet("the voice stays silent")
         return self._voice.say(text, interrupt=interrupt)
 
     def hush(self) -> None:
@@ -255,14 +255,14 @@ class Body:
             self._ring.show(Layer.MOOD, mood)
             self.show(Layer.NEW_MOOD, None if name == "off" else mood, NEW_MOOD_SECONDS)
 
-    def _mark(self) -> None:
+    def _update_marks(self) -> None:
         with self._lock:
             if self._private:
                 self._ring.mark(PRIVACY_MARK, count=4)
             else:
                 self._ring.mark(WATCHING_MARK if self._watching else None)
 
-    def _require_leave(self, consequence: str) -> None:
+    def _require_not_quiet(self, consequence: str) -> None:
         if self._quiet:
             raise PartUnavailable(f"It is quiet hours, so {consequence}.")
 

@@ -30,9 +30,9 @@ def choose(kind: str, name: str, table: Mapping[str, T]) -> tuple[str, T]:
     return key, table[key]
 
 
-def check_seconds(seconds: float, longest: float) -> None:
-    if not 0 < seconds <= longest:
-        raise BadCommand(f"seconds must be above 0 and at most {longest:g}, not {seconds}.")
+def check_seconds(seconds: float, limit: float) -> None:
+    if not 0 < seconds <= limit:
+        raise BadCommand(f"seconds must be above 0 and at most {limit:g}, not {seconds}.")
 
 
 def missing_library(name: str, error: Exception, apt: str | None = None) -> DriverError:

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 MAX_BACKLOG = 1000
 
-News = TypeVar("News")
+Event = TypeVar("Event")
 
 
 def call_each(listeners: Iterable[Callable[..., object]], *arguments: object) -> None:
@@ -24,23 +24,23 @@ def call_each(listeners: Iterable[Callable[..., object]], *arguments: object) ->
             log.exception("A listener to the body failed")
 
 
-class ListenerQueue(Generic[News]):
+class ListenerQueue(Generic[Event]):
     """Tells listeners in order, on a thread of its own, so that they may block."""
 
     def __init__(self, name: str, clock: Clock) -> None:
-        self.listeners: list[Callable[[News], object]] = []
+        self.listeners: list[Callable[[Event], object]] = []
         self.loop = Loop(f"body-{name}-relay", self._deliver, clock=clock, finish=self._deliver)
-        self._backlog: deque[tuple[News, threading.Event]] = deque(maxlen=MAX_BACKLOG)
+        self._backlog: deque[tuple[Event, threading.Event]] = deque(maxlen=MAX_BACKLOG)
 
-    def send(self, news: News) -> threading.Event:
+    def send(self, event: Event) -> threading.Event:
         """Returns an event that is set once every listener has been told."""
         delivered = threading.Event()
-        self._backlog.append((news, delivered))
+        self._backlog.append((event, delivered))
         self.loop.wake()
         return delivered
 
     def _deliver(self) -> None:
         while self._backlog:
-            news, delivered = self._backlog.popleft()
-            call_each(self.listeners, news)
+            event, delivered = self._backlog.popleft()
+            call_each(self.listeners, event)
             delivered.set()

@@ -28,7 +28,7 @@ def die_with_parent(lifeline: int) -> None:
     threading.Thread(target=wait_for_close, daemon=True).start()
 
 
-def give_way() -> None:
+def lower_priority() -> None:
     os.nice(10)
     with contextlib.suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000", encoding="ascii")
@@ -38,7 +38,7 @@ def serve(pipe: "Connection[Any, Any]") -> None:
     sys.path[:] = pipe.recv()
     target, args, expendable = pipe.recv()
     if expendable:
-        give_way()
+        lower_priority()
     served = None
     try:
         while True:

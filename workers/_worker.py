@@ -59,10 +59,10 @@ class Worker:
     ) -> None:
         """An `expendable` child runs at low priority and is the first to be killed when memory is short."""
         self.name = name
-        self._recipe = (target, args, expendable)
+        self._startup = (target, args, expendable)
         self._idle_seconds = idle_seconds
         self._environment = environment or {}
-        self._turn = threading.RLock()
+        self._call_lock = threading.RLock()
         self._child: _Child | None = None
         self._idle_timer: threading.Timer | None = None
         self._back_off = BackOff(1, MAX_BACKOFF_SECONDS, monotonic, free_failures=1)
@@ -82,25 +82,25 @@ class Worker:
             WorkerError: one of its three kinds. After a time-out the child is killed, so the next call starts afresh.
         """
         until = time.monotonic() + deadline
-        if not self._turn.acquire(timeout=deadline):
+        if not self._call_lock.acquire(timeout=deadline):
             raise WorkerTimeout(f"the {self.name} worker was still busy after {deadline:g} s")
         try:
             succeeded, value = self._exchange((method, args), until, deadline, watch)
             self._back_off.reset()
             self._stop_when_idle()
         finally:
-            self._turn.release()
+            self._call_lock.release()
         if not succeeded:
             raise WorkerFailed(*value)
         return value
 
     def stop(self) -> None:
         """Ends the child, cutting short a call that is under way. The next call starts another."""
-        if self._turn.acquire(blocking=False):
+        if self._call_lock.acquire(blocking=False):
             try:
                 self._discard(orderly=True)
             finally:
-                self._turn.release()
+                self._call_lock.release()
         elif child := self._child:
             child.interrupted = True
             child.kill()
@@ -127,7 +127,7 @@ class Worker:
             if child.interrupted:
                 raise WorkerDied(f"the {self.name} worker was stopped") from None
             self._back_off.fail()
-            raise WorkerDied(f"the {self.name} worker {child.ending()}") from None
+            raise WorkerDied(f"the {self.name} worker {child.exit_reason()}") from None
         except BaseException:
             self._discard(orderly=False)
             raise
@@ -141,7 +141,7 @@ class Worker:
             if wait := self._back_off.seconds_left():
                 raise WorkerDied(f"the {self.name} worker keeps crashing; it is tried again in {wait:.0f} s")
             try:
-                self._child = _Child(self.name, self._recipe, self._environment)
+                self._child = _Child(self.name, self._startup, self._environment)
             except OSError as error:
                 raise WorkerDied(f"the {self.name} worker could not start: {error}") from error
         return self._child
@@ -156,11 +156,11 @@ class Worker:
         self._idle_timer.start()
 
     def _stop_unless_busy(self) -> None:
-        if self._turn.acquire(blocking=False):
+        if self._call_lock.acquire(blocking=False):
             try:
                 self._discard(orderly=True)
             finally:
-                self._turn.release()
+                self._call_lock.release()
 
     def _discard(self, *, orderly: bool) -> None:
         if self._idle_timer:
@@ -173,12 +173,12 @@ class Worker:
 class _Child:
     """One process in a group of its own, with the pipe to it and the lifeline that it watches."""
 
-    def __init__(self, name: str, recipe: object, environment: Mapping[str, str]) -> None:
+    def __init__(self, name: str, startup: object, environment: Mapping[str, str]) -> None:
         self.interrupted = False
         self.pipe: Connection[Any, Any]
-        self.pipe, theirs = Pipe()
-        their_lifeline, self._lifeline = os.pipe()
-        descriptors = (theirs.fileno(), their_lifeline)
+        self.pipe, child_pipe = Pipe()
+        child_lifeline, self._lifeline = os.pipe()
+        descriptors = (child_pipe.fileno(), child_lifeline)
         try:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", str(Path(__file__).with_name("_child.py")), *map(str, descriptors), name],
@@ -193,10 +193,10 @@ class _Child:
             os.close(self._lifeline)
             raise
         finally:
-            theirs.close()
-            os.close(their_lifeline)
+            child_pipe.close()
+            os.close(child_lifeline)
         self.pipe.send(sys.path)
-        self.pipe.send(recipe)
+        self.pipe.send(startup)
 
     def answer(self) -> Any:
         try:
@@ -216,7 +216,7 @@ class _Child:
         self._wait()
         os.close(self._lifeline)
 
-    def ending(self) -> str:
+    def exit_reason(self) -> str:
         status = self.process.returncode
         if status is not None and status < 0:
             return f"was ended by {signal.Signals(-status).name}"

@@ -13,7 +13,7 @@ from workers.loop import Loop
 
 IN_USE = Mood(color="#ffffff")
 AFTERGLOW_SECONDS = 0.4  # so that even the quickest capture is seen
-TURN_WAIT_SECONDS = 20.0
+BUSY_WAIT_SECONDS = 20.0
 RECHECK_SECONDS = 300.0
 
 
@@ -31,22 +31,22 @@ class CameraDriver(Protocol):
 class Camera:
     def __init__(self, lens: CameraDriver, ring: Ring, health: Health, clock: Clock) -> None:
         self.loop = Loop("body-camera", self._check_until_found, clock=clock)
-        self._lens = lens
+        self._driver = lens
         self._ring = ring
         self._health = health
         self._clock = clock
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._found = False
 
     def capture(self, *, flash: bool = True) -> Photo:
         """Tries afresh even if the last capture failed. Without `flash`, the caller shows that the camera is on."""
         self._health.require_enabled()
-        if not self._turn.acquire(timeout=TURN_WAIT_SECONDS):
+        if not self._lock.acquire(timeout=BUSY_WAIT_SECONDS):
             raise PartUnavailable("The camera is still busy with earlier captures; try again in a moment.")
         try:
             if flash:
                 self._ring.show(Layer.CAMERA, IN_USE)
-            capture = self._lens.capture()
+            capture = self._driver.capture()
         except Exception as error:
             raise self._health.fail(error) from error
         else:
@@ -56,15 +56,15 @@ class Camera:
         finally:
             if flash:
                 self._ring.show(Layer.CAMERA, IN_USE, AFTERGLOW_SECONDS)
-            self._turn.release()
+            self._lock.release()
 
     def _check_until_found(self) -> float | None:
         # Only a picture proves that a camera which was found and then failed works again, and none is taken unasked.
-        with self._turn:
+        with self._lock:
             if self._found:
                 return None
             try:
-                self._lens.check()
+                self._driver.check()
             except Exception as error:  # noqa: BLE001 - whatever a hardware library raises becomes the part's state
                 if not self.loop.stopping:
                     self._health.fail(error)

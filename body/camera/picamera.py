@@ -4,13 +4,13 @@ import contextlib
 import time
 from typing import Any
 
-from body.camera.picture import Photo, develop
+from body.camera.picture import Photo, to_photo
 from body.errors import DriverError, missing_library
 from body.settings import CameraSettings
 from workers import Worker, WorkerError, WorkerTimeout
 
 START_DEADLINE_SECONDS = 20.0
-DEVELOP_SECONDS = 4.0
+ENCODE_SECONDS = 4.0
 FOCUS_SECONDS = 2.5
 RIBBON = "switch the Pi off, reseat the ribbon cable at both ends, and try `rpicam-hello --list-cameras`"
 NO_FRAME = f"no frame came, which usually means a loose cable; {RIBBON}"
@@ -18,7 +18,7 @@ NO_FRAME = f"no frame came, which usually means a loose cable; {RIBBON}"
 
 class PiCameraDriver:
     def __init__(self, settings: CameraSettings) -> None:
-        self._deadline = settings.settle_seconds + FOCUS_SECONDS + settings.timeout_seconds + DEVELOP_SECONDS
+        self._deadline = settings.settle_seconds + FOCUS_SECONDS + settings.timeout_seconds + ENCODE_SECONDS
         self._worker = Worker(
             "camera",
             "body.camera.picamera:Picamera",
@@ -89,7 +89,7 @@ class Picamera:
         finally:
             request.release()
         camera.stop()
-        return develop(image, self._settings, simulated=False)
+        return to_photo(image, self._settings, simulated=False)
 
     def close(self) -> None:
         if self._camera is not None:
@@ -112,6 +112,6 @@ class Picamera:
         """The largest even size of the sensor's own shape that fits, so that nothing is cropped or enlarged."""
         width, height = self._camera.sensor_resolution
         box = (self._settings.width, self._settings.height)
-        most_width, most_height = reversed(box) if self._settings.rotation in (90, 270) else box
-        scale = min(1.0, most_width / width, most_height / height)
+        max_width, max_height = reversed(box) if self._settings.rotation in (90, 270) else box
+        scale = min(1.0, max_width / width, max_height / height)
         return round(width * scale) // 2 * 2, round(height * scale) // 2 * 2

@@ -22,7 +22,7 @@ class Photo:
     simulated: bool
 
 
-def develop(image: "Image", settings: CameraSettings, *, simulated: bool) -> Photo:
+def to_photo(image: "Image", settings: CameraSettings, *, simulated: bool) -> Photo:
     """Turns clockwise, then flips, then shrinks to fit. It never enlarges or distorts."""
     from PIL import ImageOps
 
@@ -37,7 +37,7 @@ def develop(image: "Image", settings: CameraSettings, *, simulated: bool) -> Pho
     return Photo(jpeg.getvalue(), image.width, image.height, simulated)
 
 
-def develop_file(content: bytes, settings: CameraSettings) -> Photo:
+def photo_from_file(content: bytes, settings: CameraSettings) -> Photo:
     """Makes a simulated capture of a picture file. A JPEG that needs no change is passed on byte for byte.
 
     Raises:
@@ -55,7 +55,7 @@ def develop_file(content: bytes, settings: CameraSettings) -> Photo:
         turned = settings.rotation or settings.flip_horizontal or settings.flip_vertical
         if image.format in ("JPEG", "MPO") and upright and fits and not turned:
             return Photo(content, image.width, image.height, simulated=True)
-        return develop(ImageOps.exif_transpose(image), settings, simulated=True)
+        return to_photo(ImageOps.exif_transpose(image), settings, simulated=True)
     except Exception as error:  # Pillow's decoders raise many kinds
         raise BadCommand(
             f"That is not a whole picture of at most {MAX_PIXELS // 10**6} megapixels; send {', '.join(FORMATS)}."

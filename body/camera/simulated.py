@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from body.camera.picture import Photo, develop, develop_file
+from body.camera.picture import Photo, photo_from_file, to_photo
 from body.errors import BadCommand, DriverError
 from body.settings import CameraSettings
 
@@ -29,7 +29,7 @@ class SimulatedCamera:
         self._frames: Iterator[Image] = iter(())
 
     def show(self, picture: bytes) -> None:
-        self._posted = develop_file(picture, self._settings)
+        self._posted = photo_from_file(picture, self._settings)
 
     def check(self) -> None:
         if self._source is None or self._posted:
@@ -58,13 +58,13 @@ class SimulatedCamera:
     def _desk(self) -> Photo:
         from body.camera.default_scene import draw_desk
 
-        return develop(draw_desk(), self._settings, simulated=True)
+        return to_photo(draw_desk(), self._settings, simulated=True)
 
     def _next_picture(self, folder: Path, names: list[str]) -> Photo:
         # Going by name, not by count, keeps the order while pictures are added and removed.
         for name in sorted(names, key=lambda name: (name <= self._last_name, name)):
             try:
-                capture = develop_file((folder / name).read_bytes(), self._settings)
+                capture = photo_from_file((folder / name).read_bytes(), self._settings)
             except (BadCommand, OSError):
                 log.warning("The simulated camera skips %s, which is not a readable picture.", name)
                 continue
@@ -79,7 +79,7 @@ class SimulatedCamera:
             frame = next(self._frames, None)
         if frame is None:
             raise DriverError(f"{video} has no frames; {REMEDY}")
-        return develop(frame, self._settings, simulated=True)
+        return to_photo(frame, self._settings, simulated=True)
 
 
 def _picture_names(folder: Path) -> list[str]:

@@ -7,7 +7,7 @@ from workers import Worker, WorkerFailed
 DEADLINE_SECONDS = 20.0
 
 
-class AdafruitSensor:
+class AdafruitClimate:
     def __init__(self, settings: ClimateSettings) -> None:
         # The worker stays, because importing Blinka once a minute would cost more than the whole idle budget.
         self._worker = Worker(

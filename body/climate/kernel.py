@@ -8,7 +8,7 @@ from body.settings import ClimateSettings
 IIO_DEVICES = Path("/sys/bus/iio/devices")
 
 
-class KernelSensor:
+class KernelClimate:
     def __init__(self, settings: ClimateSettings) -> None:
         self._pin = settings.pin
 

@@ -43,7 +43,7 @@ class Climate:
         self.readings: ListenerQueue[ClimateReading] = ListenerQueue("climate", clock)
         self.loop = Loop("body-climate", self._step, clock=clock)
         self._interval = settings.interval_seconds if simulated else max(settings.interval_seconds, RETRY_SECONDS)
-        self._sensor = sensor
+        self._driver = sensor
         self._health = health
         self._clock = clock
         self._simulated = simulated
@@ -73,7 +73,7 @@ class Climate:
             return self.readings.send(reading)
 
     def _read(self) -> ClimateReading:
-        temperature_c, humidity_pct = self._sensor.read()
+        temperature_c, humidity_pct = self._driver.read()
         if not is_plausible(temperature_c, humidity_pct):
             raise DriverError(
                 "it sends impossible values; check that it is a DHT22 on 3.3 V with a pull-up resistor on its data wire"

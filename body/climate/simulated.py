@@ -1,7 +1,7 @@
 """A room whose climate stays as it was last set."""
 
 
-class SimulatedSensor:
+class SimulatedClimate:
     def __init__(self) -> None:
         self.values = (21.5, 45.0)
 

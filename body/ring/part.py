@@ -86,8 +86,8 @@ class Ring:
 
     def mark(self, color: str | None, count: int = 1) -> None:
         """Keeps a few evenly spaced pixels steady, over every layer."""
-        spots = {spot * self._pixels // count for spot in range(count)}
-        self._marks = dict.fromkeys(spots, parse_color(color)) if color else {}
+        pixels = {number * self._pixels // count for number in range(count)}
+        self._marks = dict.fromkeys(pixels, parse_color(color)) if color else {}
         self.loop.wake()
 
     def set_quiet(self, quiet: bool) -> None:
@@ -116,10 +116,10 @@ class Ring:
         level = self._levels
         frame = tuple((level[red], level[green], level[blue]) for red, green, blue in picture)
         if frame != self._sent:
-            self._sent = frame if self._device.use(lambda strip: strip.show(frame)) else None
+            self._sent = frame if self._device.use(lambda driver: driver.show(frame)) else None
         return self._clock.seconds_until(self._device.retry_at or changes_at)
 
     def _go_dark(self) -> None:
         if self._device.is_open:
-            self._device.use(lambda strip: strip.show((BLACK,) * self._pixels))
+            self._device.use(lambda driver: driver.show((BLACK,) * self._pixels))
         self._device.close()

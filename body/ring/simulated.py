@@ -3,7 +3,7 @@
 from body.ring.colors import Frame
 
 
-class SimulatedStrip:
+class SimulatedRing:
     def __init__(self) -> None:
         self.frame: Frame = ()
 

@@ -21,7 +21,7 @@ DIAGNOSES = {
 }
 
 
-class Ws281xStrip:
+class Ws281xRing:
     def __init__(self, settings: RingSettings) -> None:
         try:
             from rpi_ws281x import PixelStrip, ws

@@ -21,7 +21,7 @@ MAX_WAITING = 4
 POSE_DEGREES_PER_SECOND = 60.0
 
 
-class Servo(Protocol):
+class TailDriver(Protocol):
     def move(self, angle: float) -> None: ...
 
     def relax(self) -> None: ...
@@ -49,7 +49,9 @@ class Pose:
 
 
 class Tail:
-    def __init__(self, settings: TailSettings, open_servo: Callable[[], Servo], health: Health, clock: Clock) -> None:
+    def __init__(
+        self, settings: TailSettings, open_servo: Callable[[], TailDriver], health: Health, clock: Clock
+    ) -> None:
         self.angle = settings.rest_angle
         self._device = Device(open_servo, health, clock)
         self.loop = Loop("body-tail", self._step, clock=clock, finish=self._device.close)

@@ -6,7 +6,7 @@ from body.touch.part import OnEdge
 from workers.clock import Clock
 
 
-class GpioPad:
+class GpioTouch:
     def __init__(self, settings: TouchSettings, clock: Clock) -> None:
         self._clock = clock
         with claiming(settings.pin):

@@ -68,8 +68,8 @@ class TouchSensor:
                 self._last_contact = at
                 call_each(self.contact_listeners)
         self._recognizer.advance(now)
-        while self._recognizer.named:
-            self.gestures.send(self._recognizer.named.pop(0))
+        while self._recognizer.gestures:
+            self.gestures.send(self._recognizer.gestures.pop(0))
         self._report_sticking()
         stage, changes_at = self._recognizer.hold_stage(now)
         if stage != self._stage:

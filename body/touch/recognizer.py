@@ -37,10 +37,10 @@ class _Contact:
 
 
 class Recognizer:
-    """A press counts at once; a release counts when it has lasted `debounce_seconds`. Gestures collect in `named`."""
+    """A press counts at once; a release counts when it has lasted `debounce_seconds`. Results collect in `gestures`."""
 
     def __init__(self, debounce_seconds: float, *, simulated: bool) -> None:
-        self.named: list[Touch] = []
+        self.gestures: list[Touch] = []
         self.stuck = False
         self._debounce_seconds = debounce_seconds
         self._simulated = simulated
@@ -85,9 +85,9 @@ class Recognizer:
     def advance(self, now: float) -> None:
         while (due := self.due()) is not None and due <= now:
             if self._contact is None:
-                self._name_strokes()
+                self._emit_strokes()
             elif self._contact.lifted is None:
-                self._name_strokes()
+                self._emit_strokes()
                 self.stuck = True
             else:
                 self._end(self._contact, self._contact.lifted)
@@ -98,22 +98,22 @@ class Recognizer:
         if contact.counts and seconds < HOLD_SECONDS:
             self._strokes.append((contact.began, lifted))
             if lifted - self._strokes[0][0] >= MAX_PETTING_SECONDS:
-                self._name_strokes()
+                self._emit_strokes()
             return
-        self._name_strokes()
+        self._emit_strokes()
         if not contact.counts or seconds > MAX_HOLD_SECONDS:
             return
         if contact.bounces >= RUBBING_BOUNCES:
             # Holds have consequences, so a flickering contact must never pass for one.
-            self._name("petting", seconds, contact.bounces + 1)
+            self._emit("petting", seconds, contact.bounces + 1)
         else:
-            self._name("hold" if seconds < LONG_HOLD_SECONDS else "long_hold", seconds, 1)
+            self._emit("hold" if seconds < LONG_HOLD_SECONDS else "long_hold", seconds, 1)
 
-    def _name_strokes(self) -> None:
+    def _emit_strokes(self) -> None:
         strokes, self._strokes = self._strokes, []
         if count := len(strokes):
             gesture: GestureName = "tap" if count == 1 else "double_tap" if count == 2 else "petting"
-            self._name(gesture, round(strokes[-1][1] - strokes[0][0], 3), count)
+            self._emit(gesture, round(strokes[-1][1] - strokes[0][0], 3), count)
 
-    def _name(self, gesture: GestureName, seconds: float, strokes: int) -> None:
-        self.named.append(Touch(gesture, seconds, strokes, self._simulated))
+    def _emit(self, gesture: GestureName, seconds: float, strokes: int) -> None:
+        self.gestures.append(Touch(gesture, seconds, strokes, self._simulated))

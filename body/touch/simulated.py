@@ -7,7 +7,7 @@ from workers.clock import Clock
 from workers.loop import Loop
 
 
-class SimulatedPad:
+class SimulatedTouch:
     def __init__(self, clock: Clock) -> None:
         self.loop = Loop("body-simulated-finger", self._lift_when_due, clock=clock)
         self._clock = clock

@@ -8,7 +8,7 @@ SECONDS_A_CHARACTER = 0.06  # Piper on a Pi is little faster than speech
 CONTROL_DEADLINE_SECONDS = 5.0
 
 
-class AlsaSpeaker:
+class AlsaVoice:
     def __init__(self, settings: VoiceSettings) -> None:
         self._worker = Worker("voice", "body.voice.worker:VoiceWorker", settings, idle_seconds=settings.idle_seconds)
 

@@ -66,7 +66,7 @@ class Voice:
     def __init__(self, speaker: VoiceDriver, ring: Ring, health: Health, clock: Clock) -> None:
         self.last_spoken: str | None = None
         self.loop = Loop("body-voice", self._step, clock=clock, finish=self._finish)
-        self._speaker = speaker
+        self._driver = speaker
         self._ring = ring
         self._health = health
         self._clock = clock
@@ -103,18 +103,18 @@ class Voice:
 
     def _step(self) -> float | None:
         try:
-            return self._speak_on()
+            return self._advance()
         except Exception as error:  # noqa: BLE001 - whatever a speech library raises becomes the part's state
             self._end(None if self.loop.stopping else self._health.fail(error))
             return 0
 
-    def _speak_on(self) -> float | None:
+    def _advance(self) -> float | None:
         if not self._checked:
             self._checked = True
-            self._speaker.check()
+            self._driver.check()
             self._health.succeed()
         if self._overdue_at is not None:
-            if not self._hushed and self._speaker.is_playing():
+            if not self._hushed and self._driver.is_playing():
                 if self._clock.monotonic() > self._overdue_at:
                     raise DriverError("playback never ended; check that no other program holds voice.device")
                 return POLL_SECONDS
@@ -128,11 +128,11 @@ class Voice:
         return 0
 
     def _begin(self, utterance: Utterance) -> None:
-        seconds = self._speaker.prepare(utterance.text)
+        seconds = self._driver.prepare(utterance.text)
         if self._hushed:
             self._end()
             return
-        self._speaker.play()
+        self._driver.play()
         self._ring.show(Layer.SPEAKING, SPEAKING)
         self._overdue_at = self._clock.monotonic() + seconds + OVERRUN_SECONDS
         self.last_spoken = utterance.text
@@ -142,7 +142,7 @@ class Voice:
     def _end(self, failure: PartUnavailable | None = None) -> None:
         if self.speaking:
             with contextlib.suppress(Exception):  # a worker that has died is silent already
-                self._speaker.silence()
+                self._driver.silence()
         self._ring.clear(Layer.SPEAKING)
         utterance, self._current, self._overdue_at = self._current, None, None
         if utterance:

@@ -5,7 +5,7 @@ import shutil
 import sys
 
 from body.settings import VoiceSettings
-from body.voice.alsa import AlsaSpeaker
+from body.voice.alsa import AlsaVoice
 from workers.clock import Clock
 
 CHARACTERS_PER_WORD = 6
@@ -15,9 +15,9 @@ def can_synthesize() -> bool:
     return sys.platform == "linux" and bool(shutil.which("espeak-ng") and importlib.util.find_spec("pyttsx3"))
 
 
-class SimulatedSpeaker:
+class SimulatedVoice:
     def __init__(self, settings: VoiceSettings, clock: Clock) -> None:
-        self._synthesizer = AlsaSpeaker(settings) if settings.driver == "piper" or can_synthesize() else None
+        self._synthesizer = AlsaVoice(settings) if settings.driver == "piper" or can_synthesize() else None
         self._seconds_per_character = 60 / settings.words_per_minute / CHARACTERS_PER_WORD
         self._clock = clock
         self._seconds = 0.0

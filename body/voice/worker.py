@@ -48,16 +48,16 @@ class VoiceWorker:
                 raise missing_library("aplay", error, apt="alsa-utils") from error
         self.is_playing(EARLY_FAILURE_SECONDS)
 
-    def is_playing(self, patience: float = 0.01) -> bool:
+    def is_playing(self, timeout: float = 0.01) -> bool:
         if (player := self._player) is None:
             return False
         try:
-            _, complaints = player.communicate(timeout=patience)
+            _, errors = player.communicate(timeout=timeout)
         except subprocess.TimeoutExpired:
             return True
         self._player = None
         if player.returncode != 0:
-            lines = complaints.decode(errors="replace").strip().splitlines() or [f"status {player.returncode}"]
+            lines = errors.decode(errors="replace").strip().splitlines() or [f"status {player.returncode}"]
             raise DriverError(
                 f"aplay cannot play on {self._device!r} ({lines[-1]}); check the speaker, "
                 "set voice.device to a name from `aplay -L`, and put the user in the audio group"

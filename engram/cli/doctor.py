@@ -38,7 +38,7 @@ def doctor(guided: bool, parts: tuple[str, ...], deep: bool) -> Output:
         show(run.run())
         try:
             if guided or parts:
-                show(guide(run.rig, parts, run.home))
+                show(guide(run.access, parts, run.home))
         except Failure as error:
             show([failure("daemon", error)])
     faults, warnings = count(found, "fault"), count(found, "warning")

@@ -84,7 +84,7 @@ class LocalBody:
 
 
 @contextlib.contextmanager
-def own_rig(settings: BodySettings) -> Iterator[LocalBody]:
+def local_body(settings: BodySettings) -> Iterator[LocalBody]:
     """Holds the devices until the block ends, and stores nothing."""
     logging.getLogger("body").addHandler(logging.NullHandler())  # Its warnings are the findings over again.
     # lgpio makes a pipe in the working directory.
@@ -93,6 +93,6 @@ def own_rig(settings: BodySettings) -> Iterator[LocalBody]:
         contextlib.chdir(folder),
         contextlib.closing(Body(settings)) as body,
     ):
-        rig = LocalBody(body)
+        access = LocalBody(body)
         body.start()
-        yield rig
+        yield access

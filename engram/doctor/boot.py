@@ -35,7 +35,7 @@ BOARD_FILTERS = {
     "Pi 3": {"pi3"},
 }
 ON = ("on", "1", "true", "yes", "y")
-DEEPEST_INCLUDE = 4
+MAX_INCLUDE_DEPTH = 4
 
 
 @dataclass
@@ -74,7 +74,7 @@ def read_boot_config(path: Path, board: str) -> BootConfig:
     """Sections for other models are skipped. Those that depend on a monitor, a pin or a serial number are read."""
     config, applies = BootConfig(path), True
     filters = next((names for model, names in BOARD_FILTERS.items() if model in board), set())
-    for line in _lines(path, DEEPEST_INCLUDE):
+    for line in _lines(path, MAX_INCLUDE_DEPTH):
         key, _, value = line.partition("=")
         if line.startswith("["):
             section = line.strip("[]").lower()
@@ -96,7 +96,7 @@ def read_boot_config(path: Path, board: str) -> BootConfig:
 
 
 def check_boot(config: BootConfig, body: BodySettings, root: Path) -> list[Finding]:
-    found = [*_missing_lines(config, body, root), *_clashes(config, body), *_disturbances(config, body)]
+    found = [*_missing_lines(config, body, root), *_clashes(config, body), *_interference(config, body)]
     return found or [Finding("boot", "ok", f"{config.path} suits the parts, and no pin is claimed twice.")]
 
 
@@ -140,7 +140,7 @@ def _clashes(config: BootConfig, body: BodySettings) -> Iterator[Finding]:
     claims: dict[int, dict[str, str]] = defaultdict(dict)
     for overlay in config.overlays:
         for pin in overlay.pins():
-            claims[pin][overlay.line] = _way_out(overlay, pin)
+            claims[pin][overlay.line] = _remedy(overlay, pin)
     for bus, pins in BUS_PINS.items():
         for pin in pins if config.is_on(bus) else ():
             needed = bus == "spi" and body.ring.enabled
@@ -155,11 +155,13 @@ def _clashes(config: BootConfig, body: BodySettings) -> Iterator[Finding]:
             claims[part.pin][f"{name}.pin"] = f"move the wire to a free pin and set {name}.pin"
     for pin, claimants in sorted(claims.items()):
         if len(claimants) > 1:
-            ways = "; or ".join(way for way in claimants.values() if way)
-            yield Finding("pins", "fault", f"GPIO{pin} is claimed by {' and by '.join(claimants)}.", f"Either {ways}.")
+            remedies = "; or ".join(remedy for remedy in claimants.values() if remedy)
+            yield Finding(
+                "pins", "fault", f"GPIO{pin} is claimed by {' and by '.join(claimants)}.", f"Either {remedies}."
+            )
 
 
-def _way_out(overlay: Overlay, pin: int) -> str:
+def _remedy(overlay: Overlay, pin: int) -> str:
     if overlay.name == "max98357a" and pin not in I2S:
         return "write dtoverlay=max98357a,no-sdmode and reboot"
     if overlay.name == "dht11":
@@ -167,7 +169,7 @@ def _way_out(overlay: Overlay, pin: int) -> str:
     return f"remove {overlay.line} and reboot"
 
 
-def _disturbances(config: BootConfig, body: BodySettings) -> Iterator[Finding]:
+def _interference(config: BootConfig, body: BodySettings) -> Iterator[Finding]:
     if body.tail.enabled and body.tail.driver == "pwm" and config.is_on("audio"):
         text = "The 3.5 mm jack is on. It is driven by PWM like the tail, and they can disturb each other."
         yield Finding("boot", "warning", text, f"Change dtparam=audio=on to off in {config.path} and reboot.")

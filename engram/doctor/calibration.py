@@ -20,24 +20,24 @@ HELP = (
 )
 
 
-def turn(rig: BodyAccess, angle: float | None) -> dict[str, Any]:
+def turn(access: BodyAccess, angle: float | None) -> dict[str, Any]:
     """Returns once the tail has arrived."""
-    pose = rig.pose(angle)
+    pose = access.pose(angle)
     time.sleep(pose["seconds"])
     return pose
 
 
-def calibrate(rig: BodyAccess, home: Path | None) -> Finding:
+def calibrate(access: BodyAccess, home: Path | None) -> Finding:
     """Saves into `home`. With none, the daemon is elsewhere, and the finding says what to run there."""
     click.echo(HELP, err=True)
     try:
-        rest = _choose(rig, "Resting place", turn(rig, None)["angle"], -90, 90)
-        low = _choose(rig, "Furthest it may go this way", max(-90, rest - FIRST_REACH_DEGREES), -90, rest)
-        high = _choose(rig, "Furthest it may go the other way", min(90, rest + FIRST_REACH_DEGREES), rest, 90)
+        rest = _choose(access, "Resting place", turn(access, None)["angle"], -90, 90)
+        low = _choose(access, "Furthest it may go this way", max(-90, rest - FIRST_REACH_DEGREES), -90, rest)
+        high = _choose(access, "Furthest it may go the other way", min(90, rest + FIRST_REACH_DEGREES), rest, 90)
     except click.Abort:
-        turn(rig, None)
+        turn(access, None)
         raise
-    turn(rig, rest)
+    turn(access, rest)
     angles = {"tail.min_angle": low, "tail.rest_angle": rest, "tail.max_angle": high}
     summary = f"rest at {rest:g} degrees, limits at {low:g} and {high:g}"
     words = " ".join(f"{key} {angle:g}" for key, angle in angles.items())
@@ -66,11 +66,11 @@ def next_angle(typed: str, angle: float, lowest: float, highest: float) -> float
         return None
 
 
-def _choose(rig: BodyAccess, what: str, angle: float, lowest: float, highest: float) -> float:
-    turn(rig, angle)
+def _choose(access: BodyAccess, what: str, angle: float, lowest: float, highest: float) -> float:
+    turn(access, angle)
     while typed := click.prompt(f"{what}, now {angle:g}", default="", show_default=False, err=True).strip():
         if (wanted := next_angle(typed, angle, lowest, highest)) is None:
             click.echo(f"Type +, -, or an angle from {lowest:g} to {highest:g}.", err=True)
         else:
-            turn(rig, angle := wanted)
+            turn(access, angle := wanted)
     return angle

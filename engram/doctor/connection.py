@@ -10,25 +10,25 @@ from engram.client.http import ANSWER_SECONDS, DaemonClient
 from engram.doctor.findings import Finding, failure
 from engram.doctor.index import SERVER_REMEDY
 
-GREETING_SECONDS = 15.0
+CONNECT_SECONDS = 15.0
 CHECK_SECONDS, DEEP_CHECK_SECONDS = 5 * ANSWER_SECONDS, 6 * 3600.0
 CLOCK_SLACK_SECONDS = 120
 # The daemon's words for what other checks report.
-TOLD_ELSEWHERE = ("is not working: ", "The body is out of reach", "The disk is nearly full", "The clock has not")
+REPORTED_ELSEWHERE = ("is not working: ", "The body is out of reach", "The disk is nearly full", "The clock has not")
 
 
 def check_connection(daemon: DaemonClient) -> list[Finding]:
     """The address, the version and the token. It ends with a fault if the daemon cannot be used."""
     try:
         # Without the token, which is not for whatever else may answer there.
-        health = DaemonClient(daemon.url, "", fingerprint=daemon.fingerprint).get("/health", seconds=GREETING_SECONDS)
+        health = DaemonClient(daemon.url, "", fingerprint=daemon.fingerprint).get("/health", seconds=CONNECT_SECONDS)
     except Failure as error:
         return [_unreachable(daemon, error)]
     if not isinstance(health, dict) or not {"version", "instance"} <= health.keys():
         return [Finding("address", "fault", f"What answers at {daemon.url} is not Engram.", "Check the port.")]
     found = [Finding("address", "ok", f"Engram answers at {daemon.url}."), _version(str(health["version"]))]
     try:
-        daemon.get("/api/body", seconds=GREETING_SECONDS)
+        daemon.get("/api/body", seconds=CONNECT_SECONDS)
     except Failure as error:
         if not isinstance(error, Refused) or error.status != 401:
             return [*found, failure("daemon", error)]
@@ -53,7 +53,7 @@ def check_daemon(daemon: DaemonClient, *, deep: bool) -> Iterator[Finding]:
     for problem in daemon.get("/api/status")["problems"]:
         if problem.startswith("The Chroma server"):
             yield Finding("index", "warning", problem, SERVER_REMEDY)
-        elif not any(words in problem for words in TOLD_ELSEWHERE):
+        elif not any(words in problem for words in REPORTED_ELSEWHERE):
             remedy = "`engram status` shows whether it lasts, and the daemon's log has the details."
             yield Finding("daemon", "warning", "The daemon reports a problem.", remedy, private=problem)
 
@@ -75,8 +75,8 @@ def _unreachable(daemon: DaemonClient, error: Failure) -> Finding:
     return Finding("address", "fault", found.text, remedy)
 
 
-def _version(theirs: str) -> Finding:
-    if theirs == __version__:
-        return Finding("version", "ok", f"The daemon and this command are both {theirs}.")
-    text = f"The daemon is {theirs}, and this command is {__version__}."
+def _version(daemon_version: str) -> Finding:
+    if daemon_version == __version__:
+        return Finding("version", "ok", f"The daemon and this command are both {daemon_version}.")
+    text = f"The daemon is {daemon_version}, and this command is {__version__}."
     return Finding("version", "warning", text, "Upgrade the older one, and restart the daemon.")

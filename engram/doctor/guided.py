@@ -63,27 +63,27 @@ NO_TOUCH = (
 )
 
 
-def guide(rig: BodyAccess | None, parts: Sequence[str], home: Path | None) -> Iterator[Finding]:
-    state = rig.state() if rig else None
-    if not rig or not state or not state["present"] or state["simulated"]:
+def guide(access: BodyAccess | None, parts: Sequence[str], home: Path | None) -> Iterator[Finding]:
+    state = access.state() if access else None
+    if not access or not state or not state["present"] or state["simulated"]:
         yield Finding("guided", "note", "There is no real body here to try.", "Run this on the Pi, or pointed at it.")
         return
     for part in parts or TITLES:
         # Only a picture shows that a camera has recovered, and only speech that a voice has.
         if state["parts"][part] == OK or (parts and part in ("camera", "voice")):
-            yield from try_part(rig, part, home)
+            yield from try_part(access, part, home)
         else:
             yield Finding(part, "note", f"The {TITLES[part]} was not tried, for the reason above.")
 
 
-def try_part(rig: BodyAccess, part: str, home: Path | None) -> Iterator[Finding]:
+def try_part(access: BodyAccess, part: str, home: Path | None) -> Iterator[Finding]:
     if not click.confirm(f"\nTry the {TITLES[part]}?", default=True, err=True):
         yield Finding(part, "note", f"The {TITLES[part]} was skipped.")
         return
     try:
-        yield (found := TRIALS[part](rig))
+        yield (found := TRIALS[part](access))
         if part == "tail" and found.level == "ok" and click.confirm("Calibrate it?", default=True, err=True):
-            yield calibrate(rig, home)
+            yield calibrate(access, home)
     except (Failure, BodyError) as error:
         cause, _, remedy = str(error).partition("; ")
         remedy = remedy[:1].upper() + remedy[1:] or "Put that right and try again."
@@ -99,50 +99,50 @@ def _ask(part: str, question: str) -> Finding:
     return Finding(part, "fault" if remedy else "ok", f"Tried, and you answered: {answer}.", remedy)
 
 
-def _camera(rig: BodyAccess) -> Finding:
+def _camera(access: BodyAccess) -> Finding:
     with tempfile.TemporaryDirectory(prefix="engram-doctor-") as folder:
-        (path := Path(folder) / "picture.jpg").write_bytes(rig.picture())
+        (path := Path(folder) / "picture.jpg").write_bytes(access.picture())
         return _ask("camera", f"Open {path}, or copy it with scp. It is there until you answer. How does it look?")
 
 
-def _tail(rig: BodyAccess) -> Finding:
-    rest = turn(rig, None)
+def _tail(access: BodyAccess) -> Finding:
+    rest = turn(access, None)
     for angle in (
         max(rest["min_angle"], rest["angle"] - TRIAL_DEGREES),
         min(rest["max_angle"], rest["angle"] + TRIAL_DEGREES),
         None,
     ):
-        turn(rig, angle)
+        turn(access, angle)
     return _ask("tail", "What did the tail do?")
 
 
-def _ring(rig: BodyAccess) -> Finding:
-    before = rig.state()["mood"]
-    rig.light("red")
+def _ring(access: BodyAccess) -> Finding:
+    before = access.state()["mood"]
+    access.light("red")
     try:
         return _ask("ring", "What does the ring show?")
     finally:
-        rig.mood("off" if before == "custom" else before)
+        access.mood("off" if before == "custom" else before)
 
 
-def _touch(rig: BodyAccess) -> Finding:
-    before, deadline = rig.state()["last_touch"], time.monotonic() + TOUCH_SECONDS
+def _touch(access: BodyAccess) -> Finding:
+    before, deadline = access.state()["last_touch"], time.monotonic() + TOUCH_SECONDS
     click.echo("Tap the pad now.", err=True)
     while time.monotonic() < deadline:
-        if rig.state()["last_touch"] != before:
+        if access.state()["last_touch"] != before:
             return Finding("touch", "ok", "Tried, and it felt the touch.")
         time.sleep(POLL_SECONDS)
     return Finding("touch", "fault", f"Tried, and it felt nothing in {TOUCH_SECONDS:g} s.", NO_TOUCH)
 
 
-def _climate(rig: BodyAccess) -> Finding:
-    if not (reading := rig.state()["climate"]):
+def _climate(access: BodyAccess) -> Finding:
+    if not (reading := access.state()["climate"]):
         return Finding("climate", "fault", "It has no fresh reading.", "Run `engram doctor` again for the reason.")
     return _ask("climate", f"It reads {reading['temperature_c']:.1f} °C and {reading['humidity_pct']:.0f}% humidity.")
 
 
-def _voice(rig: BodyAccess) -> Finding:
-    rig.say(SENTENCE)
+def _voice(access: BodyAccess) -> Finding:
+    access.say(SENTENCE)
     return _ask("voice", "What did you hear?")
 
 

@@ -20,9 +20,9 @@ WORKING = {
 }
 
 
-def check_parts(rig: BodyAccess) -> Iterator[Finding]:
+def check_parts(access: BodyAccess) -> Iterator[Finding]:
     deadline = time.monotonic() + START_SECONDS
-    while STARTING in (state := rig.state())["parts"].values() and time.monotonic() < deadline:
+    while STARTING in (state := access.state())["parts"].values() and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
     reasons = set(state["parts"].values())
     if not state["present"]:

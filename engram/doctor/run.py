@@ -10,7 +10,7 @@ from body import machine
 from engram.client import local, locate, paths, service
 from engram.client.errors import Failure
 from engram.client.http import DaemonClient
-from engram.doctor.body_access import BodyAccess, RemoteBody, own_rig
+from engram.doctor.body_access import BodyAccess, RemoteBody, local_body
 from engram.doctor.connection import check_connection, check_daemon
 from engram.doctor.findings import Finding, count, failure
 from engram.doctor.index import check_server
@@ -23,31 +23,31 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 class DoctorRun:
-    """After `run`, `rig` is the body that was examined, if any, and `home` its data folder, if that is here."""
+    """After `run`, `access` is the body that was examined, if any, and `home` its data folder, if that is here."""
 
-    def __init__(self, held: ExitStack, *, deep: bool = False) -> None:
-        self.rig: BodyAccess | None = None
+    def __init__(self, resources: ExitStack, *, deep: bool = False) -> None:
+        self.access: BodyAccess | None = None
         self.home: Path | None = None
         self.tokens: list[str] = []
-        self._held = held
+        self._resources = resources
         self._deep = deep
 
     def run(self) -> Iterator[Finding]:
         topic = "address"
         try:
             named, topic = locate.named(), "daemon"
-            yield from self._named(named) if named else self._this_machine()
+            yield from self._configured_daemon(named) if named else self._this_machine()
         except Failure as error:
             yield failure(topic, error)
         except OSError as error:
             text = f"{error.filename} cannot be read: {error.strerror}."
             yield Finding("files", "fault", text, "Check ENGRAM_HOME, and who owns that folder.")
 
-    def _named(self, daemon: DaemonClient) -> Iterator[Finding]:
+    def _configured_daemon(self, daemon: DaemonClient) -> Iterator[Finding]:
         yield from self._daemon(daemon)
         if machine.is_raspberry_pi() and urlsplit(daemon.url).hostname in LOOPBACK:
             yield from self._pi(Settings(service.machine_home()))
-        elif self.rig and (state := self.rig.state())["present"] and not state["simulated"]:
+        elif self.access and (state := self.access.state())["present"] and not state["simulated"]:
             text = "Power, boot lines and groups can be checked only on the Pi."
             yield Finding("board", "note", text, "Run `engram doctor` there too.")
 
@@ -75,15 +75,15 @@ class DoctorRun:
             if settings.memory.index.url:
                 yield check_server(settings.memory.index)
         # A daemon with no body leaves a Pi's devices free.
-        if not daemon or (machine.is_raspberry_pi() and self.rig and not self.rig.state()["present"]):
-            yield from self._own_body(settings)
+        if not daemon or (machine.is_raspberry_pi() and self.access and not self.access.state()["present"]):
+            yield from self._local_body(settings)
 
     def _daemon(self, daemon: DaemonClient) -> Iterator[Finding]:
         self.tokens.append(daemon.token)
         yield from (found := check_connection(daemon))
         if not count(found, "fault"):
-            self.rig = RemoteBody(daemon)
-            yield from check_parts(self.rig)
+            self.access = RemoteBody(daemon)
+            yield from check_parts(self.access)
             yield from check_daemon(daemon, deep=self._deep)
 
     def _pi(self, settings: Settings) -> Iterator[Finding]:
@@ -96,7 +96,7 @@ class DoctorRun:
             text = 'body.mode is "pi", but this machine is not a Raspberry Pi.'
             yield Finding("board", "fault", text, "Run `engram config set body.mode auto`.")
 
-    def _own_body(self, settings: Settings) -> Iterator[Finding]:
+    def _local_body(self, settings: Settings) -> Iterator[Finding]:
         mode = settings.body.mode
         if mode == "none":
             yield Finding("body", "note", 'body.mode is "none", so no part was checked.')
@@ -106,5 +106,5 @@ class DoctorRun:
         else:
             if installed := service.installed():
                 yield Finding("body", "note", f"The parts are tried with this login's rights, not {installed.user}'s.")
-            self.rig = self._held.enter_context(own_rig(settings.body))
-            yield from check_parts(self.rig)
+            self.access = self._resources.enter_context(local_body(settings.body))
+            yield from check_parts(self.access)

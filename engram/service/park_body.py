@@ -13,7 +13,7 @@ from engram.settings import Settings
 from workers.clock import Clock
 
 
-def rest(settings: BodySettings) -> list[str]:
+def park(settings: BodySettings) -> list[str]:
     """What could not be done. One part's failure does not keep the other awake."""
     if settings.mode != "pi" and not (settings.mode == "auto" and machine.is_raspberry_pi()):
         return []
@@ -33,10 +33,10 @@ def rest(settings: BodySettings) -> list[str]:
         return [f"The body is left as it is: {error}."]
     problems = []
     with lock:
-        for part, put_to_rest in {"tail": relax, "ring": darken}.items():
+        for part, park_part in {"tail": relax, "ring": darken}.items():
             try:
                 if getattr(settings, part).enabled:
-                    put_to_rest()
+                    park_part()
             except Exception as error:  # noqa: BLE001 - whatever a hardware library raises
                 problems.append(f"The {part} could not be put to rest: {error}.")
     return problems
@@ -47,7 +47,7 @@ def main() -> None:
         settings = Settings(paths.data_home()).body
     except Failure:
         settings = BodySettings()  # The file may have been spoilt since the daemon read it.
-    for problem in rest(settings):
+    for problem in park(settings):
         print(problem, file=sys.stderr)
 
 

@@ -7,7 +7,7 @@ from PIL import ExifTags, Image
 
 from body import BadCommand, CameraSettings, PartUnavailable
 from body.camera.part import RECHECK_SECONDS
-from body.camera.picture import develop_file
+from body.camera.picture import photo_from_file
 
 
 def encode(image, kind="JPEG", **options):
@@ -96,7 +96,7 @@ def test_a_file_that_is_no_video_is_named(make_body, tmp_path):
     ],
 )
 def test_pictures_are_turned_flipped_and_shrunk_in_proportion(options, size, corner):
-    capture = develop_file(marked(), CameraSettings(**options))
+    capture = photo_from_file(marked(), CameraSettings(**options))
     assert (capture.width, capture.height) == size
     assert level_at(capture, corner) > 200
 
@@ -104,20 +104,20 @@ def test_pictures_are_turned_flipped_and_shrunk_in_proportion(options, size, cor
 def test_a_photo_taken_sideways_is_put_upright():
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
-    capture = develop_file(marked(exif=exif), CameraSettings())
+    capture = photo_from_file(marked(exif=exif), CameraSettings())
     assert (capture.width, level_at(capture, (37, 2)) > 200) == (40, True)
 
 
 @pytest.mark.parametrize(("mode", "fill", "level"), [("RGBA", (0, 0, 0, 0), 255), ("I;16", 25_700, 100), ("1", 1, 255)])
 def test_unusual_pixels_keep_their_look(mode, fill, level):
-    assert level_at(develop_file(encode(Image.new(mode, (20, 20), fill), "PNG"), CameraSettings())) == level
+    assert level_at(photo_from_file(encode(Image.new(mode, (20, 20), fill), "PNG"), CameraSettings())) == level
 
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.sampled_from([marked(), marked(kind="PNG")]), st.integers(0, 700), st.binary(max_size=20))
 def test_a_damaged_picture_is_refused_or_gives_a_whole_jpeg(picture, length, junk):
     try:
-        capture = develop_file(picture[:length] + junk, CameraSettings())
+        capture = photo_from_file(picture[:length] + junk, CameraSettings())
     except BadCommand:
         return
     assert Image.open(io.BytesIO(capture.jpeg)).convert("RGB").size == (capture.width, capture.height)

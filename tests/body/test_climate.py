@@ -5,8 +5,8 @@ import pytest
 
 from body import BadCommand, ClimateReading, ClimateSettings
 from body.climate import kernel
-from body.climate.adafruit import AdafruitSensor
-from body.climate.simulated import SimulatedSensor
+from body.climate.adafruit import AdafruitClimate
+from body.climate.simulated import SimulatedClimate
 from body.errors import DriverError
 from tests.support.waiting import until
 
@@ -62,7 +62,7 @@ def test_an_impossible_simulated_value_changes_nothing(body, values):
 
 def test_a_reading_expires_while_the_driver_hangs(body, clock, monkeypatch):
     released = threading.Event()
-    monkeypatch.setattr(SimulatedSensor, "read", lambda _: released.wait() and (20, 40))
+    monkeypatch.setattr(SimulatedClimate, "read", lambda _: released.wait() and (20, 40))
     clock.advance(100, ignoring=["body-climate"])
     stale = body.climate()
     released.set()
@@ -98,7 +98,7 @@ def test_one_bad_checksum_is_retried_quietly(wire, make_body, clock):
 def test_a_pin_that_cannot_be_had_names_the_overlay(wire, workers_named):
     wire.write_text("busy")
     with pytest.raises(DriverError, match="dtoverlay=dht11"):
-        AdafruitSensor(ClimateSettings()).read()
+        AdafruitClimate(ClimateSettings()).read()
     assert workers_named("climate") == []
 
 

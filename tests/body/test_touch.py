@@ -151,5 +151,5 @@ def test_any_edges_come_to_rest_in_no_more_gestures_than_contacts(edges):
         contacts += recognizer.edge(pressed, now)
     recognizer.advance(now + 1)
     assert (recognizer.due(), recognizer.stuck) == (None, False)
-    assert len(recognizer.named) <= contacts
-    assert all(5 <= touch.seconds <= 10 for touch in recognizer.named if touch.gesture == "long_hold")
+    assert len(recognizer.gestures) <= contacts
+    assert all(5 <= touch.seconds <= 10 for touch in recognizer.gestures if touch.gesture == "long_hold")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from body import BodySettings, machine
-from engram.service.park_body import rest
+from engram.service.park_body import park
 
 
 @pytest.fixture
@@ -26,19 +26,19 @@ def signals(monkeypatch):
 
 
 def test_the_pulses_stop_and_every_pixel_goes_dark(signals):
-    assert rest(BodySettings(mode="pi", ring={"pixels": 24})) == []
+    assert park(BodySettings(mode="pi", ring={"pixels": 24})) == []
     assert (signals["enable"], signals["ring"]) == (0, [0] * 24)
 
 
 def test_a_broken_tail_does_not_keep_the_ring_lit(signals, monkeypatch):
     monkeypatch.setattr("rpi_hardware_pwm.HardwarePWM.is_overlay_loaded", lambda _: False)
-    (problem,) = rest(BodySettings(mode="pi"))
+    (problem,) = park(BodySettings(mode="pi"))
     assert ("tail" in problem, signals["ring"]) == (True, [0] * 16)
 
 
 def test_parts_that_are_off_simulated_or_another_daemons_are_left_alone(signals):
-    assert rest(BodySettings(mode="sim")) == []
-    assert rest(BodySettings(mode="pi", ring={"enabled": False}, tail={"enabled": False})) == []
+    assert park(BodySettings(mode="sim")) == []
+    assert park(BodySettings(mode="pi", ring={"enabled": False}, tail={"enabled": False})) == []
     with machine.lock_devices():
-        assert "another Engram" in rest(BodySettings(mode="pi"))[0]
+        assert "another Engram" in park(BodySettings(mode="pi"))[0]
     assert signals == {}
