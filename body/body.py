@@ -1,4 +1,4 @@
-"""The six parts as one body. Every method may be called from any thread."""
+"""The parts as one body. Every method may be called from any thread."""
 
 import contextlib
 import socket
@@ -6,15 +6,18 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from body import machine
 from body.camera.part import Camera
 from body.camera.picture import Photo
 from body.climate.part import Climate, ClimateReading
 from body.device import RETRY_SECONDS
-from body.drivers import SimulatedDrivers, pi_drivers
 from body.errors import BadCommand, DriverError, PartUnavailable, check_seconds, choose
-from body.health import TITLES, Health
+from body.health import Health
+from body.part import Part, PartContext
+from body.parts import PARTS
 from body.ring.colors import parse_color, to_hex
 from body.ring.moods import CUSTOM, MOODS, Mood
 from body.ring.part import Layer, Ring
@@ -56,25 +59,26 @@ class Body:
     """Actions raise BadCommand for a wrong request, and PartUnavailable for a part that is absent, off or broken."""
 
     def __init__(self, settings: BodySettings, *, clock: Clock | None = None) -> None:
-        self.settings = settings
+        self.settings: BodySettings = settings
         self.present = settings.mode != "none"
         self.simulated = settings.mode == "sim" or (settings.mode == "auto" and not machine.is_raspberry_pi())
         self.moods = MOODS | settings.moods
         self.gestures = GESTURES | settings.gestures
 
-        self._clock = clock = clock or Clock()
-        self._twins = twins = SimulatedDrivers(settings, clock) if self.simulated else None
-        self._drivers = drivers = twins.drivers if twins else pi_drivers(settings, clock)
-        self._health = health = {
-            part: Health(part, enabled=getattr(settings, part).enabled, tried=self.simulated) for part in TITLES
+        self._clock = clock or Clock()
+        self._health = {
+            name: Health(name, row.title, enabled=getattr(settings, name).enabled, tried=self.simulated)
+            for name, row in PARTS.items()
         }
-        self._ring = Ring(settings.ring, drivers.open_strip, health["ring"], clock)
-        self._tail = Tail(settings.tail, drivers.open_servo, health["tail"], clock)
-        self._camera = Camera(drivers.lens, self._ring, health["camera"], clock)
-        self._voice = Voice(drivers.speaker, self._ring, health["voice"], clock)
-        self._touch = TouchSensor(settings.touch, drivers.open_pad, health["touch"], clock, simulated=self.simulated)
-        self._climate = Climate(settings.climate, drivers.sensor, health["climate"], clock, simulated=self.simulated)
-        self.sim = Simulation(twins, self._climate, health) if twins else None
+        self._simulated_drivers: dict[str, Any] = {}
+        self.parts: dict[str, Any] = {name: self._build(name) for name in PARTS}
+        self._camera: Camera = self.parts["camera"]
+        self._tail: Tail = self.parts["tail"]
+        self._ring: Ring = self.parts["ring"]
+        self._touch: TouchSensor = self.parts["touch"]
+        self._climate: Climate = self.parts["climate"]
+        self._voice: Voice = self.parts["voice"]
+        self.sim = Simulation(self._simulated_drivers, self._climate, self._health) if self.simulated else None
 
         self._mood = "off"
         self._private = self._watching = self._quiet = False
@@ -120,11 +124,7 @@ class Body:
         deadline = time.monotonic() + CLOSE_SECONDS
         for loop in self._running:
             loop.stop()
-        drivers = self._drivers
-        closers = [
-            threading.Thread(target=driver.close, daemon=True)
-            for driver in (drivers.speaker, drivers.lens, drivers.sensor)
-        ]
+        closers = [threading.Thread(target=part.close, daemon=True) for part in self.parts.values()]
         for closer in closers:
             closer.start()
         for thread in (*self._running, *closers):
@@ -157,10 +157,7 @@ class Body:
 
     def show(self, layer: Layer, light: Mood | None, seconds: float | None = None) -> None:
         """Sets or clears one of the ring's layers. It never fails: a broken ring shows it once it recovers."""
-        if light:
-            self._ring.show(layer, light, seconds)
-        else:
-            self._ring.clear(layer)
+        self._ring.show(layer, light, seconds)
 
     def wag(self, style: str = "happy", seconds: float | None = None) -> Wag:
         """Queues a gesture, by default for its own length."""
@@ -245,6 +242,14 @@ class Body:
             return [self._refusal]
         return [problem for health in self._health.values() if (problem := health.problem)]
 
+    def _build(self, name: str) -> Part[Any]:
+        row = PARTS[name]
+        context = PartContext(getattr(self.settings, name), self._health[name], self._clock, self)
+        if not self.simulated:
+            return row.build(context, partial(row.pi_driver, context.settings, self._clock))
+        driver = self._simulated_drivers[name] = row.simulated_driver(context)
+        return row.build(context, lambda: driver)
+
     def _require_body(self) -> None:
         if refusal := self._refusal:
             raise PartUnavailable(refusal)
@@ -281,21 +286,12 @@ class Body:
 
     def _start_parts(self) -> None:
         self._locked_out = self._refusal = None
-        loops = {
-            "camera": [self._camera.loop],
-            "tail": [self._tail.loop],
-            "ring": [self._ring.loop],
-            "touch": [self._touch.loop, self._touch.gestures.loop],
-            "climate": [self._climate.loop, self._climate.readings.loop],
-            "voice": [self._voice.loop],
-        }
-        if self._twins:
-            loops["touch"].append(self._twins.pad.loop)
-            if self.settings.climate.enabled:
-                self._climate.measure()  # it takes no time, so a simulated body is never without a reading
-        for part, health in self._health.items():
-            if health.enabled:
-                self._run(*loops[part])
+        for name, part in self.parts.items():
+            if self._health[name].enabled:
+                part.before_start()
+                self._run(*part.loops)
+                if driver_loop := getattr(self._simulated_drivers.get(name), "loop", None):
+                    self._run(driver_loop)
 
     def _run(self, *loops: Loop) -> None:
         for loop in loops:

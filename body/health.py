@@ -7,22 +7,15 @@ from workers import WorkerFailed
 
 log = logging.getLogger(__name__)
 
-TITLES = {
-    "camera": "camera",
-    "tail": "tail",
-    "ring": "light ring",
-    "touch": "touch sensor",
-    "climate": "climate sensor",
-    "voice": "voice",
-}
 OK, STARTING, SWITCHED_OFF = "ok", "starting", "switched off"
 
 
 class Health:
     """One part's state. A failure is logged once, and so is the recovery."""
 
-    def __init__(self, part: str, *, enabled: bool = True, tried: bool = False) -> None:
-        self.part = part
+    def __init__(self, name: str, title: str, *, enabled: bool = True, tried: bool = False) -> None:
+        self.name = name
+        self._title = title
         self.enabled = enabled
         self._tried = tried
         self._fault: str | None = None
@@ -34,7 +27,7 @@ class Health:
     @property
     def status(self) -> str:
         if not self.enabled:
-            return f"{SWITCHED_OFF}; set enabled = true under [{self.part}] in config.toml to use it"
+            return f"{SWITCHED_OFF}; set enabled = true under [{self.name}] in config.toml to use it"
         return self._fault or (OK if self._tried else STARTING)
 
     @property
@@ -53,12 +46,12 @@ class Health:
 
     def succeed(self) -> None:
         if self._fault is not None:
-            log.info("The %s works again.", TITLES[self.part])
+            log.info("The %s works again.", self._title)
         self._tried, self._fault = True, None
 
     def require_enabled(self) -> None:
         if not self.enabled:
-            raise PartUnavailable(f"The {TITLES[self.part]} is {self.status}.")
+            raise PartUnavailable(f"The {self._title} is {self.status}.")
 
     def require_working(self) -> None:
         self.require_enabled()
@@ -66,7 +59,7 @@ class Health:
             raise PartUnavailable(problem)
 
     def _sentence(self, fault: str) -> str:
-        return f"The {TITLES[self.part]} is not working: {fault}."
+        return f"The {self._title} is not working: {fault}."
 
 
 def _diagnosis(error: Exception) -> str:

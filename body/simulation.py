@@ -1,9 +1,9 @@
 """The world around a simulated body."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from body.climate.part import Climate, is_plausible
-from body.drivers import SimulatedDrivers
 from body.errors import BadCommand, check_seconds
 from body.health import Health
 
@@ -12,8 +12,8 @@ DELIVERY_WAIT_SECONDS = 30.0
 
 
 class Simulation:
-    def __init__(self, twins: SimulatedDrivers, climate: Climate, health: Mapping[str, Health]) -> None:
-        self._twins = twins
+    def __init__(self, drivers: Mapping[str, Any], climate: Climate, health: Mapping[str, Health]) -> None:
+        self.drivers = drivers
         self._climate = climate
         self._health = health
 
@@ -21,7 +21,7 @@ class Simulation:
         """Presses the pad now and lets go after `seconds`. Returns at once."""
         self._health["touch"].require_enabled()
         check_seconds(seconds, MAX_TOUCH_SECONDS)
-        self._twins.pad.press(seconds)
+        self.drivers["touch"].press(seconds)
 
     def set_climate(self, temperature_c: float, humidity_pct: float) -> None:
         """Changes the room, and returns when the sensor has been read and its listeners told."""
@@ -31,7 +31,7 @@ class Simulation:
                 f"{temperature_c} °C at {humidity_pct}% is not a possible reading; "
                 "give -40 to 80 °C and 0 to 100%, not both zero."
             )
-        self._twins.sensor.values = (temperature_c, humidity_pct)
+        self.drivers["climate"].values = (temperature_c, humidity_pct)
         delivered = self._climate.measure()
         if delivered and self._climate.readings.loop.is_alive():
             delivered.wait(DELIVERY_WAIT_SECONDS)
@@ -39,5 +39,5 @@ class Simulation:
     def show(self, picture: bytes) -> None:
         """Holds a picture in front of the camera, until the next one."""
         self._health["camera"].require_enabled()
-        self._twins.lens.show(picture)
+        self.drivers["camera"].show(picture)
         self._health["camera"].succeed()

@@ -11,15 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, PydanticBaseSettingsSource, SettingsError
 
 from body import Gesture, Mood
-from body.settings import (
-    BodySettings,
-    CameraSettings,
-    ClimateSettings,
-    RingSettings,
-    TailSettings,
-    TouchSettings,
-    VoiceSettings,
-)
+from body.settings import BodySettings, PartSections
 from creature.settings import (
     CreatureSettings,
     OutreachSettings,
@@ -58,9 +50,7 @@ class BodySection(BaseModel):
     camera_source: Path | None = None
 
 
-class Config(BaseSettings, frozen=True, extra="forbid", env_prefix=PREFIX, env_nested_delimiter=SEPARATOR):
-    """The layout of `config.toml`."""
-
+class _FirstSections(BaseSettings, frozen=True):
     timezone: str | None = None
     server: ServerSettings = ServerSettings()
     storage: StorageSettings = StorageSettings()
@@ -72,12 +62,13 @@ class Config(BaseSettings, frozen=True, extra="forbid", env_prefix=PREFIX, env_n
     distil: DistilSettings = DistilSettings()
     place: PlaceSettings = PlaceSettings()
     body: BodySection = BodySection()
-    camera: CameraSettings = CameraSettings()
-    tail: TailSettings = TailSettings()
-    ring: RingSettings = RingSettings()
-    touch: TouchSettings = TouchSettings()
-    climate: ClimateSettings = ClimateSettings()
-    voice: VoiceSettings = VoiceSettings()
+
+
+class Config(
+    PartSections, _FirstSections, frozen=True, extra="forbid", env_prefix=PREFIX, env_nested_delimiter=SEPARATOR
+):
+    """The layout of `config.toml`: the first sections, one for each body part, then these."""
+
     watch: WatchSettings = WatchSettings()
     reminders: ReminderSettings = ReminderSettings()
     quiet: QuietSettings = QuietSettings()

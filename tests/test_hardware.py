@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from body import BodySettings
-from body.settings import RING_PIN
+from body.part_settings import RING_PIN
 from engram.doctor.boot import read_boot_config
 from engram.doctor.guided import ANSWERS, NO_TOUCH
 

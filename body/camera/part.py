@@ -1,15 +1,15 @@
 """Takes one picture at a time, with the ring showing that it does."""
 
 import threading
+from collections.abc import Callable
 from typing import Protocol
 
 from body.camera.picture import Photo
 from body.errors import PartUnavailable
-from body.health import Health
+from body.part import Part, PartContext
+from body.part_settings import CameraSettings
 from body.ring.moods import Mood
-from body.ring.part import Layer, Ring
-from workers.clock import Clock
-from workers.loop import Loop
+from body.ring.part import Layer
 
 IN_USE = Mood(color="#ffffff")
 AFTERGLOW_SECONDS = 0.4  # so that even the quickest capture is seen
@@ -28,13 +28,11 @@ class CameraDriver(Protocol):
         """May be called from any thread, and cuts short a capture that is under way."""
 
 
-class Camera:
-    def __init__(self, lens: CameraDriver, ring: Ring, health: Health, clock: Clock) -> None:
-        self.loop = Loop("body-camera", self._check_until_found, clock=clock)
-        self._driver = lens
-        self._ring = ring
-        self._health = health
-        self._clock = clock
+class Camera(Part[CameraSettings]):
+    def __init__(self, context: PartContext[CameraSettings], open_driver: Callable[[], CameraDriver]) -> None:
+        super().__init__(context)
+        self.loop = self._add_loop(self._check_until_found)
+        self._driver = open_driver()
         self._lock = threading.Lock()
         self._found = False
 
@@ -45,7 +43,7 @@ class Camera:
             raise PartUnavailable("The camera is still busy with earlier captures; try again in a moment.")
         try:
             if flash:
-                self._ring.show(Layer.CAMERA, IN_USE)
+                self._body.show(Layer.CAMERA, IN_USE)
             capture = self._driver.capture()
         except Exception as error:
             raise self._health.fail(error) from error
@@ -55,8 +53,11 @@ class Camera:
             return capture
         finally:
             if flash:
-                self._ring.show(Layer.CAMERA, IN_USE, AFTERGLOW_SECONDS)
+                self._body.show(Layer.CAMERA, IN_USE, AFTERGLOW_SECONDS)
             self._lock.release()
+
+    def close(self) -> None:
+        self._driver.close()
 
     def _check_until_found(self) -> float | None:
         # Only a picture proves that a camera which was found and then failed works again, and none is taken unasked.

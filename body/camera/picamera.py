@@ -6,7 +6,7 @@ from typing import Any
 
 from body.camera.picture import Photo, to_photo
 from body.errors import DriverError, missing_library
-from body.settings import CameraSettings
+from body.part_settings import CameraSettings
 from workers import Worker, WorkerError, WorkerTimeout
 
 START_DEADLINE_SECONDS = 20.0

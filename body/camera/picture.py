@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from body.errors import BadCommand
-from body.settings import CameraSettings
+from body.part_settings import CameraSettings
 
 if TYPE_CHECKING:
     from PIL.Image import Image

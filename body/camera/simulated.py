@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from body.camera.picture import Photo, photo_from_file, to_photo
 from body.errors import BadCommand, DriverError
-from body.settings import CameraSettings
+from body.part_settings import CameraSettings
 
 if TYPE_CHECKING:
     from PIL.Image import Image

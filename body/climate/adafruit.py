@@ -1,7 +1,7 @@
 """A DHT22 read by adafruit-circuitpython-dht, in a worker: Blinka prints, takes over SIGTERM and can hang."""
 
 from body.errors import DriverError, missing_library
-from body.settings import ClimateSettings
+from body.part_settings import ClimateSettings
 from workers import Worker, WorkerFailed
 
 DEADLINE_SECONDS = 20.0

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from body.errors import DriverError
-from body.settings import ClimateSettings
+from body.part_settings import ClimateSettings
 
 IIO_DEVICES = Path("/sys/bus/iio/devices")
 

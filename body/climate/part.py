@@ -1,15 +1,14 @@
 """Reads the sensor in the background, and offers only values that are fresh and possible."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 from body.errors import DriverError
-from body.health import Health
 from body.listeners import ListenerQueue
-from body.settings import ClimateSettings
-from workers.clock import Clock
-from workers.loop import Loop
+from body.part import Part, PartContext
+from body.part_settings import ClimateSettings
 
 RETRY_SECONDS = 2.5  # a DHT22 needs two seconds between measurements
 ATTEMPTS = 4  # single failures are normal
@@ -36,21 +35,25 @@ def is_plausible(temperature_c: float, humidity_pct: float) -> bool:
     return -40 <= temperature_c <= 80 and 0 <= humidity_pct <= 100 and (temperature_c, humidity_pct) != (0, 0)
 
 
-class Climate:
-    def __init__(
-        self, settings: ClimateSettings, sensor: ClimateDriver, health: Health, clock: Clock, *, simulated: bool
-    ) -> None:
-        self.readings: ListenerQueue[ClimateReading] = ListenerQueue("climate", clock)
-        self.loop = Loop("body-climate", self._step, clock=clock)
-        self._interval = settings.interval_seconds if simulated else max(settings.interval_seconds, RETRY_SECONDS)
-        self._driver = sensor
-        self._health = health
-        self._clock = clock
-        self._simulated = simulated
+class Climate(Part[ClimateSettings]):
+    def __init__(self, context: PartContext[ClimateSettings], open_driver: Callable[[], ClimateDriver]) -> None:
+        super().__init__(context)
+        self.loop = self._add_loop(self._step)
+        self.readings: ListenerQueue[ClimateReading] = ListenerQueue("climate", self._clock)
+        self.loops.append(self.readings.loop)
+        self._interval = max(self._settings.interval_seconds, 0 if self._body.simulated else RETRY_SECONDS)
+        self._driver = open_driver()
         self._lock = threading.Lock()
         self._latest: tuple[ClimateReading, float] | None = None
         self._failures = 0
-        self._due = clock.monotonic()
+        self._due = self._clock.monotonic()
+
+    def before_start(self) -> None:
+        if self._body.simulated:
+            self.measure()  # It takes no time, so a simulated body always has a reading.
+
+    def close(self) -> None:
+        self._driver.close()
 
     def current(self) -> ClimateReading | None:
         if (latest := self._latest) is None:
@@ -78,7 +81,7 @@ class Climate:
             raise DriverError(
                 "it sends impossible values; check that it is a DHT22 on 3.3 V with a pull-up resistor on its data wire"
             )
-        return ClimateReading(float(temperature_c), float(humidity_pct), 0.0, self._simulated)
+        return ClimateReading(float(temperature_c), float(humidity_pct), 0.0, self._body.simulated)
 
     def _note_failure(self, error: Exception) -> None:
         self._failures += 1

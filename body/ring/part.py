@@ -8,13 +8,11 @@ from enum import IntEnum
 from typing import Protocol
 
 from body.device import Device
-from body.health import Health
+from body.part import Part, PartContext
+from body.part_settings import RingSettings
 from body.ring.colors import BLACK, Color, Frame, output_levels, parse_color
 from body.ring.moods import Mood
 from body.ring.patterns import PATTERNS, Pattern
-from body.settings import RingSettings
-from workers.clock import Clock
-from workers.loop import Loop
 
 
 class RingDriver(Protocol):
@@ -55,33 +53,28 @@ class _Light:
         return self.until
 
 
-class Ring:
-    def __init__(
-        self, settings: RingSettings, open_strip: Callable[[], RingDriver], health: Health, clock: Clock
-    ) -> None:
-        self.loop = Loop("body-ring", self._step, clock=clock, finish=self._go_dark)
-        self._pixels = settings.pixels
-        self._levels = output_levels(settings.gamma, settings.brightness)
-        self._device = Device(open_strip, health, clock)
-        self._health = health
-        self._clock = clock
+class Ring(Part[RingSettings]):
+    def __init__(self, context: PartContext[RingSettings], open_driver: Callable[[], RingDriver]) -> None:
+        super().__init__(context)
+        self.loop = self._add_loop(self._step, self._go_dark)
+        self._pixels = self._settings.pixels
+        self._levels = output_levels(self._settings.gamma, self._settings.brightness)
+        self._device = Device(open_driver, self._health, self._clock)
         self._lock = threading.Lock()
         self._layers: dict[Layer, _Light] = {}
         self._sent: Frame | None = None
         self._marks: dict[int, Color] = {}
         self._quiet = False
 
-    def show(self, layer: Layer, mood: Mood, seconds: float | None = None) -> None:
-        """Sets a layer, for a while or until it is cleared. A broken ring shows it once it recovers."""
-        pattern, color, now = PATTERNS[mood.pattern], parse_color(mood.color), self._clock.monotonic()
-        light = _Light(color, pattern, mood.period_seconds or pattern.period_seconds, now, seconds and now + seconds)
+    def show(self, layer: Layer, mood: Mood | None, seconds: float | None = None) -> None:
+        """Sets a layer, for a while or until None clears it. A broken ring shows it once it recovers."""
         with self._lock:
-            self._layers[layer] = light
-        self.loop.wake()
-
-    def clear(self, layer: Layer) -> None:
-        with self._lock:
-            self._layers.pop(layer, None)
+            if mood:
+                pattern, now = PATTERNS[mood.pattern], self._clock.monotonic()
+                period = mood.period_seconds or pattern.period_seconds
+                self._layers[layer] = _Light(parse_color(mood.color), pattern, period, now, seconds and now + seconds)
+            else:
+                self._layers.pop(layer, None)
         self.loop.wake()
 
     def mark(self, color: str | None, count: int = 1) -> None:

@@ -4,8 +4,8 @@ import atexit
 import re
 
 from body.errors import DriverError, missing_library
+from body.part_settings import RING_PIN, RingSettings
 from body.ring.colors import Frame
-from body.settings import RING_PIN, RingSettings
 
 STRIP_TYPES = {
     "grb": "WS2811_STRIP_GRB",

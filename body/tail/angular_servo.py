@@ -1,7 +1,7 @@
 """A servo on any pin, through gpiozero. Its pulses are timed in software and come in coarse steps."""
 
 from body.gpio import claiming
-from body.settings import TailSettings
+from body.part_settings import TailSettings
 
 
 class GpiozeroServo:

@@ -9,11 +9,9 @@ from typing import Protocol
 
 from body.device import Device
 from body.errors import BadCommand
-from body.health import Health
-from body.settings import TailSettings
+from body.part import Part, PartContext
+from body.part_settings import TailSettings
 from body.tail.gestures import Gesture
-from workers.clock import Clock
-from workers.loop import Loop
 
 FRAME_SECONDS = 0.02  # a servo takes one pulse in this time
 SETTLE_SECONDS = 0.25
@@ -48,16 +46,12 @@ class Pose:
     simulated: bool
 
 
-class Tail:
-    def __init__(
-        self, settings: TailSettings, open_servo: Callable[[], TailDriver], health: Health, clock: Clock
-    ) -> None:
-        self.angle = settings.rest_angle
-        self._device = Device(open_servo, health, clock)
-        self.loop = Loop("body-tail", self._step, clock=clock, finish=self._device.close)
-        self._settings = settings
-        self._health = health
-        self._clock = clock
+class Tail(Part[TailSettings]):
+    def __init__(self, context: PartContext[TailSettings], open_driver: Callable[[], TailDriver]) -> None:
+        super().__init__(context)
+        self.angle = self._settings.rest_angle
+        self._device = Device(open_driver, self._health, self._clock)
+        self.loop = self._add_loop(self._step, self._device.close)
         self._lock = threading.Lock()
         self._waiting: deque[tuple[Gesture, float]] = deque()
         self._playing: tuple[Gesture, float] | None = None

@@ -1,7 +1,7 @@
 """A servo on the kernel's hardware PWM, which is smooth and costs no processor time."""
 
 from body.errors import DriverError, missing_library
-from body.settings import PWM_CHANNELS, TailSettings
+from body.part_settings import PWM_CHANNELS, TailSettings
 
 HERTZ = 50
 PERIOD_US = 1_000_000 / HERTZ

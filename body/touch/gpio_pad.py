@@ -1,7 +1,7 @@
 """A TTP223 or a button, through gpiozero."""
 
 from body.gpio import claiming
-from body.settings import TouchSettings
+from body.part_settings import TouchSettings
 from body.touch.part import OnEdge
 from workers.clock import Clock
 

@@ -7,12 +7,10 @@ from typing import Protocol
 
 from body.device import Device
 from body.errors import DriverError
-from body.health import Health
 from body.listeners import ListenerQueue, call_each
-from body.settings import TouchSettings
+from body.part import Part, PartContext
+from body.part_settings import TouchSettings
 from body.touch.recognizer import MAX_HOLD_SECONDS, HoldStage, Recognizer, Touch
-from workers.clock import Clock
-from workers.loop import Loop
 
 CONTACT_GAP_SECONDS = 0.2
 MAX_QUEUED_EDGES = 4096
@@ -27,26 +25,17 @@ class TouchDriver(Protocol):
     def close(self) -> None: ...
 
 
-class TouchSensor:
-    def __init__(
-        self,
-        settings: TouchSettings,
-        open_pad: Callable[[], TouchDriver],
-        health: Health,
-        clock: Clock,
-        *,
-        simulated: bool,
-    ) -> None:
+class TouchSensor(Part[TouchSettings]):
+    def __init__(self, context: PartContext[TouchSettings], open_driver: Callable[[], TouchDriver]) -> None:
+        super().__init__(context)
         self.contact_listeners: list[Callable[[], object]] = []
         self.hold_listeners: list[Callable[[HoldStage], object]] = []
         self._stage: HoldStage = "none"
-        self.gestures: ListenerQueue[Touch] = ListenerQueue("touch", clock)
-        self._device = Device(open_pad, health, clock)
-        self.loop = Loop("body-touch", self._step, clock=clock, finish=self._device.close)
-        self._recognizer = Recognizer(settings.debounce_seconds, simulated=simulated)
-        self._pin = settings.pin
-        self._health = health
-        self._clock = clock
+        self._device = Device(open_driver, self._health, self._clock)
+        self.loop = self._add_loop(self._step, self._device.close)
+        self.gestures: ListenerQueue[Touch] = ListenerQueue("touch", self._clock)
+        self.loops.append(self.gestures.loop)
+        self._recognizer = Recognizer(self._settings.debounce_seconds, simulated=self._body.simulated)
         self._edges: deque[tuple[bool, float]] = deque(maxlen=MAX_QUEUED_EDGES)
         self._last_contact = -math.inf
 
@@ -84,6 +73,6 @@ class TouchSensor:
         self._health.fail(
             DriverError(
                 f"it is stuck, reading as touched for over {MAX_HOLD_SECONDS:g} s; take away whatever lies on it, "
-                f"and check its wire to GPIO{self._pin} and touch.active_high"
+                f"and check its wire to GPIO{self._settings.pin} and touch.active_high"
             )
         )

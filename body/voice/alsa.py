@@ -1,6 +1,6 @@
 """The real voice, as the daemon sees it: calls to the voice worker."""
 
-from body.settings import VoiceSettings
+from body.part_settings import VoiceSettings
 from workers import Worker
 
 SYNTHESIS_DEADLINE_SECONDS = 30.0

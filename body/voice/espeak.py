@@ -5,7 +5,7 @@ import io
 import threading
 
 from body.errors import DriverError, missing_library
-from body.settings import VoiceSettings
+from body.part_settings import VoiceSettings
 
 
 class Espeak:

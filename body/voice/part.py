@@ -4,14 +4,14 @@ import contextlib
 import re
 import threading
 from collections import deque
+from collections.abc import Callable
 from typing import Protocol
 
 from body.errors import BadCommand, DriverError, PartUnavailable
-from body.health import Health
+from body.part import Part, PartContext
+from body.part_settings import VoiceSettings
 from body.ring.moods import Mood
-from body.ring.part import Layer, Ring
-from workers.clock import Clock
-from workers.loop import Loop
+from body.ring.part import Layer
 
 MAX_TEXT = 2000
 MAX_WAITING = 16
@@ -62,14 +62,12 @@ class Utterance:
         self._settled.set()
 
 
-class Voice:
-    def __init__(self, speaker: VoiceDriver, ring: Ring, health: Health, clock: Clock) -> None:
+class Voice(Part[VoiceSettings]):
+    def __init__(self, context: PartContext[VoiceSettings], open_driver: Callable[[], VoiceDriver]) -> None:
+        super().__init__(context)
         self.last_spoken: str | None = None
-        self.loop = Loop("body-voice", self._step, clock=clock, finish=self._finish)
-        self._driver = speaker
-        self._ring = ring
-        self._health = health
-        self._clock = clock
+        self.loop = self._add_loop(self._step, self._finish)
+        self._driver = open_driver()
         self._lock = threading.RLock()
         self._waiting: deque[Utterance] = deque()
         self._current: Utterance | None = None
@@ -100,6 +98,9 @@ class Voice:
                 self._waiting.popleft()._settle()
             self._hushed = True
         self.loop.wake()
+
+    def close(self) -> None:
+        self._driver.close()
 
     def _step(self) -> float | None:
         try:
@@ -133,7 +134,7 @@ class Voice:
             self._end()
             return
         self._driver.play()
-        self._ring.show(Layer.SPEAKING, SPEAKING)
+        self._body.show(Layer.SPEAKING, SPEAKING)
         self._overdue_at = self._clock.monotonic() + seconds + OVERRUN_SECONDS
         self.last_spoken = utterance.text
         self._health.succeed()
@@ -143,7 +144,7 @@ class Voice:
         if self.speaking:
             with contextlib.suppress(Exception):  # a worker that has died is silent already
                 self._driver.silence()
-        self._ring.clear(Layer.SPEAKING)
+        self._body.show(Layer.SPEAKING, None)
         utterance, self._current, self._overdue_at = self._current, None, None
         if utterance:
             utterance._settle(failure)

@@ -3,7 +3,7 @@
 import wave
 
 from body.errors import DriverError
-from body.settings import VoiceSettings
+from body.part_settings import VoiceSettings
 
 NATURAL_WORDS_PER_MINUTE = 165
 

@@ -4,7 +4,7 @@ import importlib.util
 import shutil
 import sys
 
-from body.settings import VoiceSettings
+from body.part_settings import VoiceSettings
 from body.voice.alsa import AlsaVoice
 from workers.clock import Clock
 

@@ -6,7 +6,7 @@ import wave
 from pathlib import Path
 
 from body.errors import DriverError, missing_library
-from body.settings import VoiceSettings
+from body.part_settings import VoiceSettings
 from body.voice.espeak import Espeak
 from body.voice.piper import Piper
 

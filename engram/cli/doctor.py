@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable
 from contextlib import ExitStack
+from functools import cached_property
 
 import click
 
@@ -11,12 +12,23 @@ from engram.cli.command import Output, command, wants_json
 from engram.client.errors import Failure
 from engram.client.output import printable
 
-PARTS = ("camera", "tail", "ring", "touch", "climate", "voice")
+
+class PartName(click.Choice[str]):
+    """Reads the body's table only when needed, because importing the body would slow every command."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @cached_property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from body.parts import PARTS
+
+        return tuple(PARTS)
 
 
 @command()
 @click.option("--guided", is_flag=True, help="Also try each part, ask what you saw, and calibrate the tail.")
-@click.option("--part", "parts", type=click.Choice(PARTS), multiple=True, help="As --guided, for this part alone.")
+@click.option("--part", "parts", type=PartName(), multiple=True, help="As --guided, for this part alone.")
 @click.option("--deep", is_flag=True, help="Also read every stored file and compare it with its hash.")
 def doctor(guided: bool, parts: tuple[str, ...], deep: bool) -> Output:
     """Check the parts, the machine, the memory and the connection, and say what to do about each fault."""

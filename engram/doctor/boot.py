@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from body.settings import RING_PIN, BodySettings
+from body.part_settings import RING_PIN
+from body.settings import BodySettings
 from body.tail.pwm import overlay_line
 from engram.doctor.findings import Finding
 
@@ -149,10 +150,9 @@ def _clashes(config: BootConfig, body: BodySettings) -> Iterator[Finding]:
         claims[RING_PIN]["the ring"] = ""
     # A part that is driven through an overlay has claimed its pin with that line.
     own_overlays = {"pwm": ("pwm", "pwm-2chan"), "kernel": ("dht11",)}
-    for name in ("tail", "touch", "climate"):
-        part = getattr(body, name)
-        if part.enabled and not config.gives(part.pin, *own_overlays.get(getattr(part, "driver", ""), ())):
-            claims[part.pin][f"{name}.pin"] = f"move the wire to a free pin and set {name}.pin"
+    for name, pin in body.pins().items():
+        if not config.gives(pin, *own_overlays.get(getattr(getattr(body, name), "driver", ""), ())):
+            claims[pin][f"{name}.pin"] = f"move the wire to a free pin and set {name}.pin"
     for pin, claimants in sorted(claims.items()):
         if len(claimants) > 1:
             remedies = "; or ".join(remedy for remedy in claimants.values() if remedy)

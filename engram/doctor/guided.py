@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from body import BodyError
-from body.health import OK, TITLES
+from body.health import OK
+from body.parts import PARTS
 from engram.client.errors import Failure
 from engram.doctor.body_access import BodyAccess
 from engram.doctor.calibration import calibrate, turn
@@ -68,17 +69,19 @@ def guide(access: BodyAccess | None, parts: Sequence[str], home: Path | None) ->
     if not access or not state or not state["present"] or state["simulated"]:
         yield Finding("guided", "note", "There is no real body here to try.", "Run this on the Pi, or pointed at it.")
         return
-    for part in parts or TITLES:
+    for part in parts or PARTS:
+        if part not in TRIALS:
+            yield Finding(part, "note", f"The {PARTS[part].title} has no guided trial.")
         # Only a picture shows that a camera has recovered, and only speech that a voice has.
-        if state["parts"][part] == OK or (parts and part in ("camera", "voice")):
+        elif state["parts"][part] == OK or (parts and part in ("camera", "voice")):
             yield from try_part(access, part, home)
         else:
-            yield Finding(part, "note", f"The {TITLES[part]} was not tried, for the reason above.")
+            yield Finding(part, "note", f"The {PARTS[part].title} was not tried, for the reason above.")
 
 
 def try_part(access: BodyAccess, part: str, home: Path | None) -> Iterator[Finding]:
-    if not click.confirm(f"\nTry the {TITLES[part]}?", default=True, err=True):
-        yield Finding(part, "note", f"The {TITLES[part]} was skipped.")
+    if not click.confirm(f"\nTry the {PARTS[part].title}?", default=True, err=True):
+        yield Finding(part, "note", f"The {PARTS[part].title} was skipped.")
         return
     try:
         yield (found := TRIALS[part](access))

@@ -3,21 +3,13 @@
 import time
 from collections.abc import Iterator
 
-from body.health import OK, STARTING, SWITCHED_OFF, TITLES
+from body.health import OK, STARTING, SWITCHED_OFF
+from body.parts import PARTS
 from engram.doctor.body_access import BodyAccess
 from engram.doctor.findings import Finding, diagnosis
 
 START_SECONDS = 100.0  # A climate sensor whose worker hangs takes four deadlines to be given up.
 POLL_SECONDS = 0.25
-# No more than the driver knows: a servo, a ring and an amplifier send nothing back.
-WORKING = {
-    "camera": "A camera is attached.",
-    "tail": "Its pin is ready. Only --guided shows whether it moves.",
-    "ring": "SPI takes its frames. Only --guided shows whether it lights.",
-    "touch": "Its pin is ready. Only --guided shows whether it feels.",
-    "climate": "It answers.",
-    "voice": "The sound card takes speech. Only --guided shows whether it is heard.",
-}
 
 
 def check_parts(access: BodyAccess) -> Iterator[Finding]:
@@ -37,9 +29,10 @@ def check_parts(access: BodyAccess) -> Iterator[Finding]:
 
 
 def part_finding(part: str, status: str) -> Finding:
-    title = TITLES.get(part, part)
+    row = PARTS.get(part)  # A newer daemon may have parts that this command lacks.
+    title = row.title if row else part
     if status == OK:
-        return Finding(part, "ok", WORKING.get(part, "It works."))
+        return Finding(part, "ok", row.when_ok if row else "It works.")
     if status.startswith(SWITCHED_OFF):
         return diagnosis(part, f"The {title} is", status, "note")
     if status == STARTING:

@@ -9,17 +9,13 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from body.parts import PARTS
 from body.settings import BodySettings
 from engram.doctor.boot import check_boot, read_boot_config
 from engram.doctor.findings import Finding
 
 ROOT = Path("/")
-GROUPS = {
-    "video": ("camera",),
-    "audio": ("voice",),
-    "gpio": ("tail", "ring", "touch", "climate"),
-    "spi": ("ring",),
-}
+GROUPS = dict.fromkeys(["video", "audio", *(group for row in PARTS.values() for group in row.groups)])
 UNDERVOLTAGE, TOO_HOT, SINCE_BOOT = 0b0001, 0b1000, 16
 POWER_REMEDY = "Use a 5.1 V, 3 A supply with a short cable, and feed the ring and the servo from a supply of their own."
 
@@ -103,8 +99,8 @@ def _check_groups(body: BodySettings, service_user: str | None) -> Iterator[Find
     groups = {group.gr_name: group for group in grp.getgrall()}
     then = "run `sudo systemctl restart engram`" if service_user else "log out and in again"
     held = []
-    for name, parts in GROUPS.items():
-        if not (users := [part for part in parts if getattr(body, part).enabled]):
+    for name in GROUPS:
+        if not (users := [part for part, row in PARTS.items() if name in row.groups and getattr(body, part).enabled]):
             continue
         group, needed = groups.get(name), f"which is needed for: {', '.join(users)}"
         if group is None:

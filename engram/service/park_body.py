@@ -1,42 +1,40 @@
 """Relaxes the tail and darkens the ring. The unit runs it after the daemon, which after a crash could do neither."""
 
 import sys
+from collections.abc import Callable
 from contextlib import closing
+from typing import Any
 
 from body import BodySettings, machine
-from body.drivers import pi_drivers
 from body.errors import DriverError
+from body.parts import PARTS
 from body.ring.colors import BLACK
 from engram.client import paths
 from engram.client.errors import Failure
 from engram.settings import Settings
 from workers.clock import Clock
 
+PARK: dict[str, Callable[[Any, Any], None]] = {
+    "tail": lambda driver, _: driver.relax(),
+    "ring": lambda driver, settings: driver.show((BLACK,) * settings.pixels),
+}
+
 
 def park(settings: BodySettings) -> list[str]:
     """What could not be done. One part's failure does not keep the other awake."""
     if settings.mode != "pi" and not (settings.mode == "auto" and machine.is_raspberry_pi()):
         return []
-    drivers = pi_drivers(settings, Clock())
-
-    def relax() -> None:
-        with closing(drivers.open_servo()) as servo:
-            servo.relax()
-
-    def darken() -> None:
-        with closing(drivers.open_strip()) as strip:
-            strip.show((BLACK,) * settings.ring.pixels)
-
     try:
         lock = machine.lock_devices()
     except DriverError as error:
         return [f"The body is left as it is: {error}."]
     problems = []
     with lock:
-        for part, park_part in {"tail": relax, "ring": darken}.items():
+        for part, park_driver in PARK.items():
             try:
-                if getattr(settings, part).enabled:
-                    park_part()
+                if (section := getattr(settings, part)).enabled:
+                    with closing(PARTS[part].pi_driver(section, Clock())) as driver:
+                        park_driver(driver, section)
             except Exception as error:  # noqa: BLE001 - whatever a hardware library raises
                 problems.append(f"The {part} could not be put to rest: {error}.")
     return problems

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from body import Body, BodySettings, machine
-from body.health import TITLES
+from body.parts import PARTS
 from tests.support.manual_clock import ManualClock
 
 
@@ -25,7 +25,7 @@ def make_body(clock):
 
     def make(*, real=(), start=True, clock=clock, **settings):
         if real:
-            settings = {part: {"enabled": False} for part in TITLES if part not in real} | {"mode": "pi"} | settings
+            settings = {part: {"enabled": False} for part in PARTS if part not in real} | {"mode": "pi"} | settings
         bodies.append(body := Body(BodySettings(**{"mode": "sim"} | settings), clock=clock))
         if start:
             body.start()

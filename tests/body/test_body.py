@@ -7,7 +7,7 @@ import pytest
 from body import BadCommand, PartUnavailable, machine
 from body.body import NEW_MOOD_SECONDS
 from body.device import RETRY_SECONDS
-from body.health import TITLES
+from body.parts import PARTS
 
 ACTIONS = {
     "camera": lambda body: body.capture(),
@@ -54,7 +54,7 @@ def test_no_body_has_no_threads_and_refuses_every_action(make_body):
     assert (body.present, body.simulated, body.sim, body.climate(), body.problems()) == (False, False, None, None, [])
 
 
-@pytest.mark.parametrize("part", TITLES)
+@pytest.mark.parametrize("part", PARTS)
 def test_a_part_that_is_switched_off_is_no_problem(make_body, part):
     body = make_body(**{part: {"enabled": False}})
     with pytest.raises(PartUnavailable, match=rf"switched off.*\[{part}\]"):

@@ -101,7 +101,7 @@ def test_a_wedged_camera_fails_by_the_deadline_while_the_rest_goes_on(
 ):
     monkeypatch.setattr(picamera, "FOCUS_SECONDS", 0)
     monkeypatch.setattr(picamera, "ENCODE_SECONDS", 2)
-    monkeypatch.setattr("body.drivers.SimulatedCamera", lambda settings, source: picamera.PiCameraDriver(settings))
+    monkeypatch.setattr("body.parts.SimulatedCamera", lambda settings, source: picamera.PiCameraDriver(settings))
     loose_ribbon.touch()
     body = make_body(camera=HASTY)
     with ThreadPoolExecutor() as pool:

@@ -6,7 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from body import PATTERNS, BodySettings
-from body.health import TITLES
+from body.parts import PARTS
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "body.md").read_text(encoding="utf-8")
 
@@ -51,5 +51,5 @@ def test_the_manuals_example_adds_a_mood_and_a_gesture(make_body, clock):
 
 
 def test_the_manual_lists_every_setting_mood_gesture_and_pattern(body):
-    keys = [f"{part}.{key}" for part in TITLES for key in dict(getattr(body.settings, part)) if key != "enabled"]
+    keys = [f"{part}.{key}" for part in PARTS for key in dict(getattr(body.settings, part)) if key != "enabled"]
     assert [name for name in (*keys, *body.moods, *body.gestures, *PATTERNS) if f"`{name}`" not in MANUAL] == []

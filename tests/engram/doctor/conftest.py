@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from body import machine
-from body.health import TITLES
+from body.parts import PARTS
 from engram import config_file
 from engram.cli import engram
 from engram.client import paths
@@ -103,7 +103,7 @@ class Pi:
 
     def fit(self, *parts, **settings):
         """Only these parts are switched on. A setting is written as tail__pin."""
-        values = {f"{part}.enabled": part in parts for part in TITLES}
+        values = {f"{part}.enabled": part in parts for part in PARTS}
         config_file.set_values(self.home, values | {key.replace("__", "."): each for key, each in settings.items()})
 
     def install(self):
