@@ -14,15 +14,11 @@ LOCK_ADDRESS = "\0engram-body"
 
 def is_raspberry_pi() -> bool:
     # A container hides the device tree, but still shows the model in cpuinfo.
-    return any(b"Raspberry Pi" in _read(path) for path in (BOARD_MODEL, CPU_INFO))
+    return any("Raspberry Pi" in read_text(path) for path in (BOARD_MODEL, CPU_INFO))
 
 
 def lock_devices() -> socket.socket:
-    """Takes the machine-wide lock, which is held until the result is closed.
-
-    Raises:
-        DriverError: if it cannot be had.
-    """
+    """Takes the machine-wide lock, held until the result is closed. Raises DriverError if it cannot be taken."""
     lock = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
     try:
         lock.bind(LOCK_ADDRESS)
@@ -37,8 +33,9 @@ def lock_devices() -> socket.socket:
     return lock
 
 
-def _read(path: Path) -> bytes:
+def read_text(path: Path) -> str:
+    """A system file's text, or "" if it cannot be read."""
     try:
-        return path.read_bytes()
+        return path.read_text(encoding="utf-8", errors="replace").strip("\0\n ")
     except OSError:
-        return b""
+        return ""

@@ -14,12 +14,11 @@ from body.climate.part import Climate
 from body.climate.simulated import SimulatedClimate
 from body.part import Part, PartContext
 from body.ring.part import Ring
-from body.ring.simulated import SimulatedRing
 from body.ring.ws281x import Ws281xRing
+from body.simulation import SimulatedOutput
 from body.tail.angular_servo import GpiozeroServo
 from body.tail.part import Tail
 from body.tail.pwm import PwmServo
-from body.tail.simulated import SimulatedServo
 from body.touch.gpio_pad import GpioTouch
 from body.touch.part import TouchSensor
 from body.touch.simulated import SimulatedTouch
@@ -55,7 +54,7 @@ PARTS = {
         part_settings.TailSettings,
         Tail,
         pi_driver=lambda settings, _: (PwmServo if settings.driver == "pwm" else GpiozeroServo)(settings),
-        simulated_driver=lambda _: SimulatedServo(),
+        simulated_driver=lambda _: SimulatedOutput(),
         groups=("gpio",),
         when_ok="Its pin is ready. Only --guided shows whether it moves.",
     ),
@@ -64,7 +63,7 @@ PARTS = {
         part_settings.RingSettings,
         Ring,
         pi_driver=lambda settings, _: Ws281xRing(settings),
-        simulated_driver=lambda _: SimulatedRing(),
+        simulated_driver=lambda _: SimulatedOutput(),
         groups=("gpio", "spi"),
         when_ok="SPI takes its frames. Only --guided shows whether it lights.",
     ),

@@ -11,6 +11,14 @@ MAX_TOUCH_SECONDS = 3600.0
 DELIVERY_WAIT_SECONDS = 30.0
 
 
+class SimulatedOutput:
+    """The simulated driver of the tail and the ring. It discards commands, since `Body.state` shows their effect."""
+
+    def _discard(self, *_: object) -> None: ...
+
+    move = relax = show = close = _discard
+
+
 class Simulation:
     def __init__(self, drivers: Mapping[str, Any], climate: Climate, health: Mapping[str, Health]) -> None:
         self.drivers = drivers

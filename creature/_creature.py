@@ -99,8 +99,7 @@ class Creature:
         )
 
     def wag(self, style: str, seconds: float | None) -> dict[str, Any]:
-        wag = self.body.wag(style, seconds)
-        return {"style": wag.style, "seconds": wag.seconds, "simulated": self.body.simulated}
+        return asdict(self.body.wag(style, seconds)) | {"simulated": self.body.simulated}
 
     def set_mood(self, mood: str | None, color: str | None, pattern: str | None) -> dict[str, Any]:
         if mood and not color and not pattern:

@@ -96,12 +96,7 @@ class Worker:
 
     def stop(self) -> None:
         """Ends the child, cutting short a call that is under way. The next call starts another."""
-        if self._call_lock.acquire(blocking=False):
-            try:
-                self._discard(orderly=True)
-            finally:
-                self._call_lock.release()
-        elif child := self._child:
+        if not self._stop_unless_busy() and (child := self._child):
             child.interrupted = True
             child.kill()
 
@@ -155,12 +150,13 @@ class Worker:
         self._idle_timer.daemon = True
         self._idle_timer.start()
 
-    def _stop_unless_busy(self) -> None:
-        if self._call_lock.acquire(blocking=False):
+    def _stop_unless_busy(self) -> bool:
+        if idle := self._call_lock.acquire(blocking=False):
             try:
                 self._discard(orderly=True)
             finally:
                 self._call_lock.release()
+        return idle
 
     def _discard(self, *, orderly: bool) -> None:
         if self._idle_timer:

@@ -38,11 +38,7 @@ def to_photo(image: "Image", settings: CameraSettings, *, simulated: bool) -> Ph
 
 
 def photo_from_file(content: bytes, settings: CameraSettings) -> Photo:
-    """Makes a simulated capture of a picture file. A JPEG that needs no change is passed on byte for byte.
-
-    Raises:
-        BadCommand: if it is not a whole picture.
-    """
+    """A JPEG that needs no change is passed on byte for byte. Raises BadCommand if it is not a whole picture."""
     from PIL import ExifTags, Image, ImageOps
 
     try:

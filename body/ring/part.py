@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
 
-from body.device import Device
+from body.device import Closable, Device
 from body.part import Part, PartContext
 from body.part_settings import RingSettings
 from body.ring.colors import BLACK, Color, Frame, output_levels, parse_color
@@ -15,10 +15,8 @@ from body.ring.moods import Mood
 from body.ring.patterns import PATTERNS, Pattern
 
 
-class RingDriver(Protocol):
+class RingDriver(Closable, Protocol):
     def show(self, frame: Frame) -> None: ...
-
-    def close(self) -> None: ...
 
 
 class Layer(IntEnum):

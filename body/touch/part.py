@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
-from body.device import Device
+from body.device import Closable, Device
 from body.errors import DriverError
 from body.listeners import ListenerQueue, call_each
 from body.part import Part, PartContext
@@ -18,11 +18,9 @@ MAX_QUEUED_EDGES = 4096
 OnEdge = Callable[[bool, float], None]
 
 
-class TouchDriver(Protocol):
+class TouchDriver(Closable, Protocol):
     def listen(self, on_edge: OnEdge) -> bool:
         """Reports each edge from now on (pressed or not, and when), and says whether the pad is down already."""
-
-    def close(self) -> None: ...
 
 
 class TouchSensor(Part[TouchSettings]):

@@ -47,11 +47,7 @@ class Utterance:
         self._failure: PartUnavailable | None = None
 
     def wait(self, timeout: float | None = None) -> bool:
-        """True once it has begun to play, or has been hushed; False if it is still waiting after `timeout` seconds.
-
-        Raises:
-            PartUnavailable: if synthesis or playback failed.
-        """
+        """True once it is playing or hushed, False after `timeout` seconds. Raises PartUnavailable if speech failed."""
         settled = self._settled.wait(timeout)
         if self._failure:
             raise self._failure

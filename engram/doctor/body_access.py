@@ -5,7 +5,7 @@ import logging
 import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any, Protocol
+from typing import Any
 
 from body import Body, BodySettings
 from engram.client.http import DaemonClient, memory_path
@@ -13,28 +13,12 @@ from engram.client.http import DaemonClient, memory_path
 SPEECH_START_SECONDS = 30.0
 
 
-class BodyAccess(Protocol):
-    """Each method raises Failure or BodyError if the part cannot do it."""
-
-    def state(self) -> dict[str, Any]:
-        """As `GET /api/body`, with `climate`, and `last_touch`, which changes at each touch."""
-
-    def picture(self) -> bytes: ...
-
-    def pose(self, angle: float | None) -> dict[str, Any]: ...
-
-    def light(self, color: str) -> None: ...
-
-    def mood(self, name: str) -> None: ...
-
-    def say(self, text: str) -> None: ...
-
-
 class RemoteBody:
     def __init__(self, daemon: DaemonClient) -> None:
         self._daemon = daemon
 
     def state(self) -> dict[str, Any]:
+        """As `GET /api/body`, plus `climate` and `last_touch`, which changes at each touch."""
         sensed: dict[str, Any] = self._daemon.get("/api/sense")
         return sensed | {"last_touch": [touch["id"] for touch in sensed["touches"]]}
 
@@ -81,6 +65,10 @@ class LocalBody:
 
     def say(self, text: str) -> None:
         self._body.speak(text).wait(SPEECH_START_SECONDS)
+
+
+# Each method raises Failure or BodyError if the part cannot do it.
+BodyAccess = RemoteBody | LocalBody
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from body.machine import read_text
 from body.parts import PARTS
 from body.settings import BodySettings
 from engram.doctor.boot import check_boot, read_boot_config
@@ -37,15 +38,10 @@ def check_pi(body: BodySettings, service_user: str | None) -> Iterator[Finding]:
         yield from _check_sound(body.voice.device)
 
 
-def _read(relative: str | Path) -> str:
-    try:
-        return (ROOT / relative).read_text(encoding="utf-8", errors="replace").strip("\0\n ")
-    except OSError:
-        return ""
-
-
 def _board() -> str:
-    named = re.search(r"Raspberry Pi[^\n]*", f"{_read('proc/device-tree/model')}\n{_read('proc/cpuinfo')}")
+    named = re.search(
+        r"Raspberry Pi[^\n]*", f"{read_text(ROOT / 'proc/device-tree/model')}\n{read_text(ROOT / 'proc/cpuinfo')}"
+    )
     return named[0] if named else "Raspberry Pi"
 
 
@@ -59,8 +55,8 @@ def _check_board(board: str) -> Finding:
 
 
 def _check_power() -> Iterator[Finding]:
-    monitors = [name.parent for name in ROOT.glob("sys/class/hwmon/*/name") if _read(name) == "rpi_volt"]
-    alarm = _read(monitors[0] / "in0_lcrit_alarm") if monitors else ""
+    monitors = [name.parent for name in ROOT.glob("sys/class/hwmon/*/name") if read_text(name) == "rpi_volt"]
+    alarm = read_text(monitors[0] / "in0_lcrit_alarm") if monitors else ""
     known = _throttled()
     flags = known or 0
     if alarm == "1" or flags & UNDERVOLTAGE:
@@ -119,7 +115,7 @@ def _check_groups(body: BodySettings, service_user: str | None) -> Iterator[Find
 
 
 def _check_sound(device: str) -> Iterator[Finding]:
-    cards = re.findall(r"^ *\d+ \[(\S+) *\]", _read("proc/asound/cards"), re.MULTILINE)
+    cards = re.findall(r"^ *\d+ \[(\S+) *\]", read_text(ROOT / "proc/asound/cards"), re.MULTILINE)
     speakers = [card for card in cards if "hdmi" not in card.lower()]
     if device != "default":
         return  # The owner has chosen, and the voice's own check says whether that plays.
