@@ -34,7 +34,7 @@ from workers.loop import Loop
 
 CLOSE_SECONDS = 5.0
 MAX_GLOW_SECONDS = 3600.0
-# For this long a mood that was set covers what Claude is doing.
+# A newly set mood hides the activity light for this long.
 NEW_MOOD_SECONDS = 600.0
 WATCHING_MARK, PRIVACY_MARK = "#00c8ff", "#ff3c00"
 PRIVATE = "Privacy is on, so the camera is off. Only the owner can lift it."
@@ -94,7 +94,7 @@ class Body:
         self._touch.contact_listeners.append(listener)
 
     def on_hold(self, listener: Callable[[HoldStage], object]) -> None:
-        """Called as a hand that stays down nears, reaches and leaves a long hold. It must not block."""
+        """Called when a held touch starts counting, becomes a long hold, and ends. It must not block."""
         self._touch.hold_listeners.append(listener)
 
     def on_touch(self, listener: Callable[[Touch], object]) -> None:
@@ -134,10 +134,10 @@ class Body:
             self._device_lock.close()
 
     def capture(self, *, glance: bool = False) -> Photo:
-        """Blocks until there is a picture, under a deadline. A glance while watching adds no flash to the mark."""
+        """Takes a picture, under a deadline. `glance` marks a periodic frame, for which the ring does not flash."""
         self._require_body()
         capture = None if self._private else self._camera.capture(flash=not (glance and self._watching))
-        if capture is None or self._private:  # It may have been switched on meanwhile.
+        if capture is None or self._private:  # Privacy may have come on meanwhile.
             raise PartUnavailable(PRIVATE)
         return capture
 
@@ -150,7 +150,7 @@ class Body:
         self._update_marks()
 
     def set_quiet(self, quiet: bool) -> None:
-        """While quiet, the ring shows only what concerns the camera, and the tail and the voice refuse."""
+        """While quiet, the ring shows only the camera and privacy lights, and the tail and the voice refuse."""
         if quiet != self._quiet:
             self._quiet = quiet
             self._ring.set_quiet(quiet)
@@ -272,7 +272,7 @@ class Body:
             raise PartUnavailable(f"It is quiet hours, so {consequence}.")
 
     def _claim_devices(self) -> float | None:
-        """Starts the parts if the machine's devices are free, and otherwise says when to try again."""
+        """Starts the parts if the machine's devices are free. Otherwise returns the seconds until the next try."""
         with self._lock:
             if self._closed or self._device_lock:
                 return None

@@ -32,7 +32,7 @@ class Device(Generic[Driver]):
         return self._driver is not None
 
     def use(self, action: Callable[[Driver], None]) -> bool:
-        """Says whether the action was done. After a failure nothing is tried until `retry_at`."""
+        """Returns whether the action was done. After a failure nothing is tried until `retry_at`."""
         if self.retry_at is not None and self._clock.monotonic() < self.retry_at:
             return False
         try:

@@ -37,7 +37,7 @@ class Health:
         return self._sentence(fault) if self.enabled and fault else None
 
     def fail(self, error: Exception) -> PartUnavailable:
-        """Marks the part as broken, and returns the error to give to whoever was waiting for it."""
+        """Marks the part as broken, and returns the error to raise to the caller."""
         fault = _diagnosis(error)
         if self._fault is None:
             log.warning("%s", self._sentence(fault))

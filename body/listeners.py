@@ -1,4 +1,4 @@
-"""Callbacks, kept from harming the part that calls them."""
+"""Calls listeners so that one that raises or blocks cannot stop a part."""
 
 import logging
 import threading
@@ -25,7 +25,7 @@ def call_each(listeners: Iterable[Callable[..., object]], *arguments: object) ->
 
 
 class ListenerQueue(Generic[Event]):
-    """Tells listeners in order, on a thread of its own, so that they may block."""
+    """Calls listeners in order, on a thread of its own, so that they may block."""
 
     def __init__(self, name: str, clock: Clock) -> None:
         self.listeners: list[Callable[[Event], object]] = []
@@ -33,7 +33,7 @@ class ListenerQueue(Generic[Event]):
         self._backlog: deque[tuple[Event, threading.Event]] = deque(maxlen=MAX_BACKLOG)
 
     def send(self, event: Event) -> threading.Event:
-        """Returns an event that is set once every listener has been told."""
+        """Returns an event that is set once every listener has been called."""
         delivered = threading.Event()
         self._backlog.append((event, delivered))
         self.loop.wake()

@@ -1,4 +1,4 @@
-"""The world around a simulated body."""
+"""Inputs for a simulated body: touches, the climate and what the camera sees."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -32,7 +32,7 @@ class Simulation:
         self.drivers["touch"].press(seconds)
 
     def set_climate(self, temperature_c: float, humidity_pct: float) -> None:
-        """Changes the room, and returns when the sensor has been read and its listeners told."""
+        """Sets the values, and returns once the sensor has been read and its listeners called."""
         self._health["climate"].require_enabled()
         if not is_plausible(temperature_c, humidity_pct):
             raise BadCommand(
@@ -45,7 +45,7 @@ class Simulation:
             delivered.wait(DELIVERY_WAIT_SECONDS)
 
     def show(self, picture: bytes) -> None:
-        """Holds a picture in front of the camera, until the next one."""
+        """Makes the camera return this picture until another is given."""
         self._health["camera"].require_enabled()
         self.drivers["camera"].show(picture)
         self._health["camera"].succeed()

@@ -1,4 +1,4 @@
-"""What joins the body to the memory: a look becomes a record, a pat gets a wag."""
+"""Joins the body to the memory: pictures and touches are stored, reflexes run, and reminders fire."""
 
 from creature._creature import Creature
 

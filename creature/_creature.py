@@ -1,4 +1,4 @@
-"""The body and the memory as one being. Tools, routes and commands all come here."""
+"""The actions that need both the body and the memory. Tools, routes and commands all call these."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -71,7 +71,7 @@ class Creature:
         self.manners = _Manners(self.privacy_switch, self.quiet_hours)
 
     def start(self) -> None:
-        """Begins the life between conversations. Call it once the body has started."""
+        """Starts the background loops. Call it once the body has started."""
         for loop in self._loops:
             self._running.enter_context(self.inbox.listening(loop.wake))
             loop.start()
@@ -86,7 +86,7 @@ class Creature:
             loop.join(CLOSE_SECONDS)
 
     def tick(self) -> float:
-        """Does what is due. The wall clock is read afresh each time, so no jump or change of zone can strand a wait."""
+        """Does what is due. It polls the wall clock, so a clock jump or a change of zone cannot delay a reminder."""
         self.quiet_hours.step()
         self.status_light.step()
         self.reminders.step()
@@ -141,7 +141,7 @@ class Creature:
         return status | {"body": kind, "problems": [*self.body.problems(), *status["problems"], *outreach]}
 
     def privacy(self, on: bool | None = None) -> dict[str, Any]:
-        """Switches it, or only tells."""
+        """Switches privacy if `on` is given, and returns its state."""
         if on is not None:
             self.privacy_switch.set_privacy(on, "command")
         return {"on": bool(self.privacy_switch.private_by), "by": self.privacy_switch.private_by}
@@ -157,7 +157,7 @@ class Creature:
     def _record_action(
         self, kind: str, description: str, details: dict[str, Any], channels: Sequence[str] = ()
     ) -> dict[str, Any]:
-        """The body has already acted, so a full disk is told beside the result, and is no failure of the act."""
+        """The body has already acted, so a full disk gives a warning in the result, not an error."""
         draft = Draft.parse({"type": kind, "source": "generated", "description": description})
         warnings = self.body.problems() if kind == "mood" else []
         if kind == "mood" and self.quiet_hours.is_quiet:

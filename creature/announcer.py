@@ -1,4 +1,4 @@
-"""Says what is due, one thing at a time and never in quiet hours."""
+"""Speaks due reminders and held speech, one at a time and never in quiet hours."""
 
 from contextlib import suppress
 
@@ -31,7 +31,7 @@ class Announcer:
             return
         event = due[0].event
         was_held = (self._memory.now() - event.stored_at).total_seconds() > HELD_SECONDS
-        # A broken part stops nothing: the others act, and the event reaches Claude all the same.
+        # If one part is broken the others still act, and the event still reaches Claude.
         with suppress(BodyError):
             self._body.speak((f"From {event.stored_at:%H:%M}. " if was_held else "") + event.description[:MAX_SPOKEN])
         if event.type == "reminder":

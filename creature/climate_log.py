@@ -1,4 +1,4 @@
-"""Every reading joins the time series; a change that a person would notice also becomes a memory."""
+"""Stores every climate reading, and adds a record when the change is large enough to notice."""
 
 import threading
 from contextlib import suppress
@@ -37,7 +37,7 @@ class ClimateLog:
 
 
 def describe_change(before: tuple[float, float], now: tuple[float, float]) -> str | None:
-    """Measured from the last change that was noted, so that a slow drift counts and a wobble does not."""
+    """`before` is the last recorded change, so a slow drift adds up and small fluctuations do not."""
     degrees, humidity = now[0] - before[0], now[1] - before[1]
     changes = []
     if abs(degrees) >= NOTABLE_DEGREES:

@@ -8,7 +8,7 @@ from creature.settings import OutreachSettings
 from memory import Draft, Memory, NotFound, Record
 from memory.store.records import SensorContext
 
-# An event that is only NEWS waits for Claude to ask; one that should WAKE also starts a turn in an idle window.
+# The channels. A NEWS event waits until Claude asks; a WAKE event also starts a turn in an idle session.
 NEWS, WAKE, VOICE, WEBHOOK, COMMAND = "news", "wake", "voice", "webhook", "command"
 MAX_AT_ONCE = 50
 MAX_RETURNABLE = 500
@@ -30,7 +30,7 @@ class Inbox:
         self.notify()
 
     def notify(self) -> None:
-        """Tells whoever is waiting that there is something new."""
+        """Calls the listeners, because there is a new event."""
         for listener in list(self._listeners):
             listener()
 

@@ -1,4 +1,4 @@
-"""What the ring shows by itself: what Claude is doing, a faint breath when idle, and nothing at night."""
+"""What the ring shows by itself: what Claude is doing, a faint slow pulse when idle, and nothing at night."""
 
 import threading
 from typing import Literal
@@ -9,7 +9,7 @@ from memory import Memory
 
 Activity = Literal["waiting", "failed", "thinking", "done", "idle"]
 
-# With several windows the first of these wins. Each expires, since a window can vanish without a word.
+# With several sessions the first of these wins. Each expires, since a session can end without reporting it.
 LIGHTS: dict[Activity, tuple[Mood, float]] = {
     "waiting": (Mood(color="#ff9600", pattern="pulse", period_seconds=1.6), 600),
     "failed": (Mood(color="#ff2814", pattern="breathe", period_seconds=1.5), 6),

@@ -1,4 +1,4 @@
-"""A touch gets an answer at once, then does what its gesture means, and becomes a memory."""
+"""Handles a touch: an immediate reflex, then the gesture's action, then a record."""
 
 from contextlib import suppress
 
@@ -12,7 +12,7 @@ from memory import Draft
 from memory.store.records import SensorContext
 
 REFLEX_GESTURE, REFLEX_MOOD, REFLEX_SECONDS = "happy", "loving", 1.5
-# The same words each time, so that like touches fold into one line; the figures go in the details.
+# The same words each time, so that repeated touches are shown as one line; the figures go in the details.
 DESCRIPTIONS = {
     "tap": "Touched: a tap, a quick pat",
     "double_tap": "Touched: a double tap, two quick pats",
@@ -53,7 +53,7 @@ class TouchHandler:
             self._reminders.touched(touch.simulated)
 
     def _act_on(self, touch: Touch) -> list[str]:
-        """What the gesture did, if it was meant for the body itself."""
+        """Switches privacy or answers a reminder, if the gesture means that, and returns words for the record."""
         if touch.gesture == "long_hold" and self._settings.privacy:
             self._privacy.set_privacy(on := not self._privacy.private_by, "touch")
             return [f"to switch privacy {'on' if on else 'off'}"]

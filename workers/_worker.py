@@ -74,7 +74,7 @@ class Worker:
         return child.process.pid if child and child.process.poll() is None else None
 
     def call(self, method: str, *args: Any, deadline: float, watch: Callable[[], None] | None = None) -> Any:
-        """Calls a method and waits at most `deadline` seconds, the wait for its turn and start-up included.
+        """Calls a method and waits at most `deadline` seconds, including start-up and the wait for earlier calls.
 
         `watch` runs a few times a second meanwhile; if it raises, the child is killed and the exception passed on.
 
@@ -167,7 +167,7 @@ class Worker:
 
 
 class _Child:
-    """One process in a group of its own, with the pipe to it and the lifeline that it watches."""
+    """One process in a group of its own, with a pipe for calls and a "lifeline" pipe whose closing kills it."""
 
     def __init__(self, name: str, startup: object, environment: Mapping[str, str]) -> None:
         self.interrupted = False

@@ -1,4 +1,4 @@
-"""Takes one picture at a time, with the ring showing that it does."""
+"""Takes one picture at a time, and lights the ring meanwhile."""
 
 import threading
 from collections.abc import Callable
@@ -60,7 +60,7 @@ class Camera(Part[CameraSettings]):
         self._driver.close()
 
     def _check_until_found(self) -> float | None:
-        # Only a picture proves that a camera which was found and then failed works again, and none is taken unasked.
+        # Once found, the camera is not checked again: only a picture proves recovery, and none is taken unasked.
         with self._lock:
             if self._found:
                 return None

@@ -50,7 +50,7 @@ class PiCameraDriver:
 
 
 class Picamera:
-    """The worker's side. The camera stays open between captures, but its sensor runs only during one."""
+    """Runs in the worker. The camera stays open between captures, but its sensor runs only during one."""
 
     def __init__(self, settings: CameraSettings) -> None:
         try:
@@ -79,7 +79,7 @@ class Picamera:
             try:
                 camera.autofocus_cycle(wait=FOCUS_SECONDS)
             except TimeoutError:
-                camera.cancel_all_and_flush()  # a soft picture is better than none
+                camera.cancel_all_and_flush()  # a blurred picture is better than none
         try:
             request = camera.capture_request(wait=self._settings.timeout_seconds, flush=True)
         except TimeoutError as error:

@@ -1,4 +1,4 @@
-"""From whatever a camera saw to the JPEG that the settings ask for."""
+"""Converts a camera's image, or a picture file, to the JPEG that the settings ask for."""
 
 import io
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""A camera that sees a posted picture, else the camera source, else a drawn desk."""
+"""The simulated camera. It returns the posted picture if any, else the camera source, else a drawn desk."""
 
 import logging
 from collections.abc import Iterator

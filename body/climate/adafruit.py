@@ -19,7 +19,7 @@ class AdafruitClimate:
             temperature_c, humidity_pct = self._worker.call("read", deadline=DEADLINE_SECONDS)
         except WorkerFailed as failure:
             if failure.kind == PinUnavailable.__name__:
-                self._worker.stop()  # with it goes any helper that was left holding the pin
+                self._worker.stop()  # this also ends any helper process that still holds the pin
                 raise DriverError(str(failure)) from failure
             raise
         return temperature_c, humidity_pct
@@ -33,7 +33,7 @@ class PinUnavailable(Exception):
 
 
 class Dht22:
-    """The worker's side."""
+    """Runs in the worker."""
 
     def __init__(self, pin: int) -> None:
         try:
@@ -51,7 +51,7 @@ class Dht22:
         self._open_sensor = adafruit_dht.DHT22
 
     def read(self) -> tuple[float, float]:
-        # A new object each time has no old value to pass off as fresh, and its busy helper runs only meanwhile.
+        # A new object each time cannot return a cached value, and its CPU-heavy helper runs only during the read.
         try:
             sensor = self._open_sensor(self._pin)
         except (OSError, RuntimeError) as error:

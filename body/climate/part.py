@@ -1,4 +1,4 @@
-"""Reads the sensor in the background, and offers only values that are fresh and possible."""
+"""Reads the sensor in the background, and returns only recent, plausible values."""
 
 import threading
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A room whose climate stays as it was last set."""
+"""The simulated climate sensor. It returns the values that were last set."""
 
 
 class SimulatedClimate:
@@ -9,4 +9,4 @@ class SimulatedClimate:
         return self.values
 
     def close(self) -> None:
-        """There is nothing to let go of."""
+        """It holds no device."""

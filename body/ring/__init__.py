@@ -1,1 +1,1 @@
-"""The ring of lights: moods, patterns and the layers that cover them."""
+"""The ring of lights: moods, patterns and the layers that decide which one shows."""

@@ -1,4 +1,4 @@
-"""Colours as people write them and as the ring takes them."""
+"""Parses colour names, and converts colours to the ring's output levels."""
 
 import difflib
 import re

@@ -1,4 +1,4 @@
-"""The ring shows the highest of its layers. Its thread sleeps while that is a still picture."""
+"""The ring shows the highest of its layers. Its thread sleeps while that layer is not animated."""
 
 import math
 import threading
@@ -86,13 +86,13 @@ class Ring(Part[RingSettings]):
         self.loop.wake()
 
     def frame(self) -> Frame:
-        """The picture of this moment, before gamma and the brightness cap."""
+        """The current frame, before gamma and the brightness cap."""
         if not self._health.working or self.loop.stopping:
             return (BLACK,) * self._pixels
         return self._draw()[0]
 
     def _draw(self) -> tuple[Frame, float | None]:
-        """The picture, and when it next changes."""
+        """The current frame, and when it next changes."""
         with self._lock:
             now = self._clock.monotonic()
             lit = [layer for layer, light in self._layers.items() if now < (light.until or math.inf)]

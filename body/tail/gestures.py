@@ -1,4 +1,4 @@
-"""Gestures: places that the tail swings through. Owners add their own as [gestures.NAME]."""
+"""Gestures: the positions that the tail moves through. Owners add their own as [gestures.NAME]."""
 
 import math
 from typing import Annotated
@@ -18,7 +18,7 @@ class Gesture(BaseModel):
     seconds: float = Field(default=2.0, gt=0, le=MAX_WAG_SECONDS)
 
     def position(self, elapsed: float, seconds: float) -> float:
-        """Where the tail is `elapsed` into a performance of `seconds`, which starts and ends at rest."""
+        """Where the tail is `elapsed` into a gesture of `seconds`, which starts and ends at rest."""
         if not 0 < elapsed < seconds:
             return 0.0
         beats = max(2, round(seconds / self.beat_seconds))
@@ -27,7 +27,7 @@ class Gesture(BaseModel):
             self.positions[(stop - 1) % len(self.positions)] if 0 < stop < beats else 0.0
             for stop in (int(beat), int(beat) + 1)
         )
-        # Squeezed beats make smaller swings, not faster ones.
+        # When the beats are shortened to fit, the swings get smaller, not faster.
         reach = min(1.0, seconds / beats / self.beat_seconds)
         return reach * (start + (end - start) * (1 - math.cos(math.pi * progress)) / 2)
 

@@ -25,7 +25,7 @@ class TailDriver(Protocol):
     def relax(self) -> None: ...
 
     def close(self) -> None:
-        """Relaxes the servo and lets go of it."""
+        """Stops the pulses and releases the pin."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Tail(Part[TailSettings]):
         self._posing: tuple[float, float] | None = None
 
     def play(self, gesture: Gesture, seconds: float) -> None:
-        """Queues a gesture, unless the same is waiting already, so that a shower of pats ends soon after the last."""
+        """Queues a gesture, unless the same one is waiting, so that many quick touches do not build a backlog."""
         self._health.require_working()
         with self._lock:
             if (gesture, seconds) in self._waiting:

@@ -1,4 +1,4 @@
-"""Edges are only queued on the driver's thread. The part's thread announces contacts; a relay announces gestures."""
+"""The driver's thread only queues edges. The part's thread reports contacts, and a third thread reports gestures."""
 
 import math
 from collections import deque
@@ -20,7 +20,7 @@ OnEdge = Callable[[bool, float], None]
 
 class TouchDriver(Closable, Protocol):
     def listen(self, on_edge: OnEdge) -> bool:
-        """Reports each edge from now on (pressed or not, and when), and says whether the pad is down already."""
+        """Reports each edge from now on (pressed or not, and when), and returns whether the pad is already down."""
 
 
 class TouchSensor(Part[TouchSettings]):

@@ -32,7 +32,7 @@ class Touch:
 class _Contact:
     began: float
     counts: bool = True
-    lifted: float | None = None  # not yet trusted: it may be a bounce
+    lifted: float | None = None  # unconfirmed, since it may be a bounce
     bounces: int = 0
 
 
@@ -48,11 +48,11 @@ class Recognizer:
         self._strokes: list[tuple[float, float]] = []
 
     def found_pressed(self, at: float) -> None:
-        """The pad was down before anyone listened, so the length of this contact means nothing."""
+        """The pad was already down at start-up, so this contact has no known length and is no gesture."""
         self._contact = _Contact(at, counts=False)
 
     def edge(self, pressed: bool, at: float) -> bool:
-        """Takes one edge, and says whether it begins a contact."""
+        """Takes one edge, and returns whether it begins a contact."""
         self.advance(at)
         contact = self._contact
         if contact is None:
@@ -66,7 +66,7 @@ class Recognizer:
         return False
 
     def due(self) -> float | None:
-        """When something is decided if no edge comes first."""
+        """The time at which `advance` next has work, unless an edge comes first."""
         if self._contact is None:
             return self._strokes[-1][1] + STROKE_GAP_SECONDS if self._strokes else None
         if self._contact.lifted is not None:
@@ -74,7 +74,7 @@ class Recognizer:
         return None if self.stuck else self._contact.began + STUCK_SECONDS
 
     def hold_stage(self, now: float) -> tuple[HoldStage, float | None]:
-        """How far the hand that is down has got towards a long hold, and when that next changes."""
+        """The current contact's progress towards a long hold, and when that next changes."""
         contact = self._contact
         if contact and contact.counts and contact.bounces < RUBBING_BOUNCES:
             for stage, ends_after in _STAGES:
@@ -104,7 +104,7 @@ class Recognizer:
         if not contact.counts or seconds > MAX_HOLD_SECONDS:
             return
         if contact.bounces >= RUBBING_BOUNCES:
-            # Holds have consequences, so a flickering contact must never pass for one.
+            # A hold can switch privacy or wake Claude, so a flickering contact must never count as one.
             self._emit("petting", seconds, contact.bounces + 1)
         else:
             self._emit("hold" if seconds < LONG_HOLD_SECONDS else "long_hold", seconds, 1)

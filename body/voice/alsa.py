@@ -1,4 +1,4 @@
-"""The real voice, as the daemon sees it: calls to the voice worker."""
+"""The Pi's voice driver. It forwards each call to the voice worker."""
 
 from body.part_settings import VoiceSettings
 from workers import Worker

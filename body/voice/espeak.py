@@ -31,7 +31,7 @@ class Espeak:
         self._engine.setProperty("voice", self._settings.voice)
         self._engine.setProperty("rate", self._settings.words_per_minute)
         self._engine.setProperty("volume", self._settings.volume)
-        with contextlib.redirect_stdout(io.StringIO()):  # it announces every file
+        with contextlib.redirect_stdout(io.StringIO()):  # pyttsx3 prints a line for every file
             self._engine.save_to_file(text, path)
             self._engine.runAndWait()
             # runAndWait can return while espeak's thread is still at work. The worker's deadline bounds these waits.

@@ -76,7 +76,7 @@ class Voice(Part[VoiceSettings]):
         return self._overdue_at is not None
 
     def say(self, text: str, *, interrupt: bool) -> Utterance:
-        """Queues the text even if the last one failed: each utterance is a fresh try."""
+        """Queues the text even if the last one failed: each utterance tries the driver again."""
         self._health.require_enabled()
         utterance = Utterance(speakable(text))
         with self._lock:
@@ -138,7 +138,7 @@ class Voice(Part[VoiceSettings]):
 
     def _end(self, failure: PartUnavailable | None = None) -> None:
         if self.speaking:
-            with contextlib.suppress(Exception):  # a worker that has died is silent already
+            with contextlib.suppress(Exception):  # a dead worker is already silent
                 self._driver.silence()
         self._body.show(Layer.SPEAKING, None)
         utterance, self._current, self._overdue_at = self._current, None, None

@@ -1,1 +1,1 @@
-"""The two opt-in ways out of the machine: a webhook and a command."""
+"""The two optional channels that send events off the machine: a webhook and a command."""

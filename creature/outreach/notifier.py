@@ -36,7 +36,7 @@ class Notifier:
         head_start = HEAD_START_SECONDS[self._channel] - abs(self._memory.clock.now() - event.stored_at.timestamp())
         if (wait := max(head_start, self._not_before - self._memory.clock.uptime())) > 0:
             return min(wait, MAX_WAIT_SECONDS)
-        # A webhook that failed told nobody, but a command that failed may still have cost something.
+        # A webhook's retries do not count against the cap. A command's do, since a failed run may still cost money.
         if (attempts == 0 or self._channel == COMMAND) and not self._count_against_cap():
             self.problem = f"The {self._channel} has reached outreach.daily_cap for today. Events wait in the inbox."
             self._memory.deliveries.remove([event.id], [self._channel])

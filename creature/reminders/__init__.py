@@ -1,1 +1,1 @@
-"""Reminders and standing watches: promises that are kept with no Claude running."""
+"""Timed reminders and sensor triggers. They fire even when Claude is not running."""

@@ -46,7 +46,7 @@ class ReminderScheduler:
         self._firing = threading.RLock()
 
     def handle(self, asked: RemindArguments) -> dict[str, Any]:
-        """Sets or cancels one; with nothing asked, only lists. The answer always has those that stand."""
+        """Sets or cancels a reminder, if asked to. The answer always lists the active ones."""
         kinds: tuple[Kind, ...] = ("at", "every", "when_seen", "when_touched", "when_climate")
         triggers = [kind for kind in kinds if getattr(asked, kind)]
         done: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""A line that the room's temperature or humidity may cross."""
+"""Temperature and humidity thresholds, such as "temperature > 28"."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from body import ClimateReading
 from memory import BadInput
 from memory.errors import quoted
 
-# How far a reading must come back before the line can be crossed again, so that a wobble is one event.
+# How far a reading must come back before the trigger can fire again, so that fluctuation gives one event.
 HYSTERESIS = {"temperature": 0.5, "humidity": 2.0}
 POSSIBLE = {"temperature": (-40, 80), "humidity": (0, 100)}
 _FORM = re.compile(

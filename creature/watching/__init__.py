@@ -1,1 +1,1 @@
-"""Watching the room: which glances are worth keeping, and what they show."""
+"""Watching the room: which periodic frames to store, and which triggers they fire."""

@@ -1,4 +1,4 @@
-"""The camera's pictures as memories: each look, and the glances that show a change."""
+"""Stores the camera's pictures: each requested look, and the periodic frames that show a change."""
 
 from collections import deque
 from typing import Any
@@ -49,7 +49,7 @@ class CameraLog:
     def _take_frame(self) -> None:
         try:
             capture = self._body.capture(glance=True)
-        except PartUnavailable:  # Privacy is on, or the camera is broken, which `status` tells.
+        except PartUnavailable:  # Privacy is on, or the camera is broken, which `status` reports.
             self._next_frame += 0 if self._body.state().private else BROKEN_PAUSE_SECONDS
             return
         change = self._detector.see(capture.jpeg)

@@ -12,7 +12,7 @@ DARKEST_SCENE = 20  # of 255, which nine tenths of the picture must stay below t
 # A cell has changed when its brightness, against that of the whole picture, is off by about a quarter.
 LOG_STEP, SHADOW_FLOOR = 0.22, 16
 SMALL_SHARE = 0.005
-# Where something large has just arrived it will fidget, so for a while it takes more there.
+# After a large change, such as a person sitting down, small movements in that area are ignored for a while.
 LARGE_SHARE, MARGIN_CELLS, MOVING_AREA_FRAMES = 0.035, 3, 30
 
 Cells = NDArray[np.bool_]
@@ -26,7 +26,7 @@ class Change:
 
 
 class ChangeDetector:
-    """Compares each glance with the last one that counted, so that a slow change adds up."""
+    """Compares each frame with the last one that changed, so that a slow change adds up."""
 
     def __init__(self) -> None:
         self._reference: NDArray[np.float32] | None = None

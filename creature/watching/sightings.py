@@ -1,4 +1,4 @@
-"""Whether a picture shows what a standing trigger is waiting for."""
+"""Checks pictures against the `when_seen` triggers."""
 
 import io
 import re
@@ -12,7 +12,7 @@ from memory import Memory, Record
 from memory.models import ModelUnavailable
 from memory.store.records import SensorContext
 
-# On the scale of `Memory.resemblance`. A thing is small in a room, so the part that changed is judged as well as the
+# On the scale of `Memory.resemblance`. Objects are small in the frame, so the changed area is scored as well as the
 # whole, and their mean decides; either alone mistakes a blurred leg for a dog, or misses a visitor.
 SEEN, GONE = -5.0, -9.0
 MARGIN, MIN_SHARE = 1.2, 0.25
@@ -30,7 +30,7 @@ class Sightings:
             return
         whole = Image.open(io.BytesIO(jpeg))
         views = [whole, _crop_to_change(whole, change)] if change and change.box != (0, 0, 1, 1) else [whole]
-        # A desk alone half answers "a cat on the desk", so the cat has to be there by itself too.
+        # An empty desk partly matches "a cat on the desk", so "a cat" must also match by itself.
         phrases = [phrase for trigger in triggers for phrase in (trigger.rule, _PLACE.split(trigger.rule)[0])]
         try:
             scores = self._memory.resemblance(views, phrases).reshape(len(views), len(triggers), 2)

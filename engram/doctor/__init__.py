@@ -1,1 +1,1 @@
-"""`engram doctor`: what is wrong with this machine, its parts or the way to its daemon, and what to do about it."""
+"""`engram doctor`: what is wrong with this machine, its parts or its connection, and what to do about it."""

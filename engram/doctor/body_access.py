@@ -1,4 +1,4 @@
-"""A body to examine: a daemon's, or with no daemon, this machine's own. Both answer as the routes do."""
+"""The body that the doctor checks: a daemon's, or this machine's if no daemon runs. Both have the same methods."""
 
 import contextlib
 import logging
@@ -74,7 +74,7 @@ BodyAccess = RemoteBody | LocalBody
 @contextlib.contextmanager
 def local_body(settings: BodySettings) -> Iterator[LocalBody]:
     """Holds the devices until the block ends, and stores nothing."""
-    logging.getLogger("body").addHandler(logging.NullHandler())  # Its warnings are the findings over again.
+    logging.getLogger("body").addHandler(logging.NullHandler())  # Its warnings would repeat the findings.
     # lgpio makes a pipe in the working directory.
     with (
         tempfile.TemporaryDirectory(prefix="engram-doctor-") as folder,

@@ -57,7 +57,7 @@ class Overlay:
 
 @dataclass
 class BootConfig:
-    """What a config.txt says to one board."""
+    """The lines of a config.txt that apply to one board."""
 
     path: Path
     options: dict[str, str] = field(default_factory=dict)

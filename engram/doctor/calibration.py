@@ -12,7 +12,7 @@ from engram.doctor.body_access import BodyAccess
 from engram.doctor.findings import Finding
 
 STEP_DEGREES = 5
-# A limit is approached from near the rest, since the one in force may be what makes the tail hit something.
+# The search for a limit starts near the rest angle, since the current limit may make the tail hit something.
 FIRST_REACH_DEGREES = 20
 HELP = (
     f"Type + or - to turn it by {STEP_DEGREES} degrees (+++ for three steps), or type an angle. Enter alone keeps "
@@ -28,7 +28,7 @@ def turn(access: BodyAccess, angle: float | None) -> dict[str, Any]:
 
 
 def calibrate(access: BodyAccess, home: Path | None) -> Finding:
-    """Saves into `home`. With none, the daemon is elsewhere, and the finding says what to run there."""
+    """Saves the angles in `home`. If that is None the daemon is remote, and the finding says what to run there."""
     click.echo(HELP, err=True)
     try:
         rest = _choose(access, "Resting place", turn(access, None)["angle"], -90, 90)

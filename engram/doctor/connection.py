@@ -1,4 +1,4 @@
-"""The way to a daemon, and what it says of itself."""
+"""Checks the connection to a daemon, and collects the problems that the daemon reports."""
 
 import time
 from collections.abc import Iterator
@@ -13,14 +13,14 @@ from engram.doctor.index import SERVER_REMEDY
 CONNECT_SECONDS = 15.0
 CHECK_SECONDS, DEEP_CHECK_SECONDS = 5 * ANSWER_SECONDS, 6 * 3600.0
 CLOCK_SLACK_SECONDS = 120
-# The daemon's words for what other checks report.
+# Daemon problems with these words are already reported by other checks.
 REPORTED_ELSEWHERE = ("is not working: ", "The body is out of reach", "The disk is nearly full", "The clock has not")
 
 
 def check_connection(daemon: DaemonClient) -> list[Finding]:
     """The address, the version and the token. It ends with a fault if the daemon cannot be used."""
     try:
-        # Without the token, which is not for whatever else may answer there.
+        # No token yet, since another program may be listening at this address.
         health = DaemonClient(daemon.url, "", fingerprint=daemon.fingerprint).get("/health", seconds=CONNECT_SECONDS)
     except Failure as error:
         return [_unreachable(daemon, error)]

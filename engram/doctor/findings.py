@@ -1,4 +1,4 @@
-"""A finding, and the two forms of a report: for the terminal, and for a bug."""
+"""A finding, and the two forms of a report: for the terminal, and for a bug report."""
 
 import platform
 import re
@@ -28,7 +28,7 @@ class Finding(Check):
 
 
 def diagnosis(topic: str, lead: str, reason: str, level: Level = "fault") -> Finding:
-    """From a driver's "cause; remedy". A library's own words, in brackets, may hold a semicolon too."""
+    """Splits a driver's "cause; remedy", ignoring semicolons in a library's message in brackets."""
     depth = 0
     for index, character in enumerate(reason):
         depth += (character == "(") - (character == ")")

@@ -1,4 +1,4 @@
-"""The Chroma server, when there is no daemon to say how it is."""
+"""Checks the Chroma server directly, when no daemon runs."""
 
 from contextlib import closing
 

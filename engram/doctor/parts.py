@@ -1,4 +1,4 @@
-"""Each part's state, in its driver's own words."""
+"""Turns each part's state into a finding."""
 
 import time
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from body.parts import PARTS
 from engram.doctor.body_access import BodyAccess
 from engram.doctor.findings import Finding, diagnosis
 
-START_SECONDS = 100.0  # A climate sensor whose worker hangs takes four deadlines to be given up.
+START_SECONDS = 100.0  # A climate sensor whose worker hangs is reported only after four timeouts.
 POLL_SECONDS = 0.25
 
 

@@ -118,7 +118,7 @@ def _check_sound(device: str) -> Iterator[Finding]:
     cards = re.findall(r"^ *\d+ \[(\S+) *\]", read_text(ROOT / "proc/asound/cards"), re.MULTILINE)
     speakers = [card for card in cards if "hdmi" not in card.lower()]
     if device != "default":
-        return  # The owner has chosen, and the voice's own check says whether that plays.
+        return  # The voice's own check tests a device that the owner chose.
     if not speakers:
         yield Finding(
             "sound",

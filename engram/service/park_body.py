@@ -1,4 +1,4 @@
-"""Relaxes the tail and darkens the ring. The unit runs it after the daemon, which after a crash could do neither."""
+"""Relaxes the tail and darkens the ring. The unit runs it after the daemon exits, in case that was a crash."""
 
 import sys
 from collections.abc import Callable
@@ -21,7 +21,7 @@ PARK: dict[str, Callable[[Any, Any], None]] = {
 
 
 def park(settings: BodySettings) -> list[str]:
-    """What could not be done. One part's failure does not keep the other awake."""
+    """Returns the problems. If one part fails, the other is still parked."""
     if settings.mode != "pi" and not (settings.mode == "auto" and machine.is_raspberry_pi()):
         return []
     try:
@@ -44,7 +44,7 @@ def main() -> None:
     try:
         settings = Settings(paths.data_home()).body
     except Failure:
-        settings = BodySettings()  # The file may have been spoilt since the daemon read it.
+        settings = BodySettings()  # The file may have become invalid since the daemon read it.
     for problem in park(settings):
         print(problem, file=sys.stderr)
 

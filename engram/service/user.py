@@ -1,4 +1,4 @@
-"""Acting as the service's user, so that what a command writes for the service is its own."""
+"""Switches to the service's user, so that the service owns the files that a command writes."""
 
 import os
 
