@@ -125,7 +125,7 @@ def test_a_mood_needs_only_one_of_ring_and_tail(make_body, clock):
 @pytest.mark.skipif(machine.is_raspberry_pi(), reason="needs a board that the library does not know")
 def test_the_real_library_fails_on_an_unknown_board_without_a_crash_at_exit():
     pytest.importorskip("rpi_ws281x")
-    code = "from body.ring.ws281x import *; Ws281xStrip(RingSettings())"
+    code = "from body.ring.ws281x import *; Ws281xRing(RingSettings())"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.returncode == 1
     assert "does not know this board" in result.stderr

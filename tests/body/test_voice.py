@@ -157,7 +157,7 @@ def test_hushing_and_overrunning_both_end_aplay(aplay, make_body, clock):
 @needs_espeak
 def test_aplay_does_not_outlive_a_killed_daemon(aplay):
     aplay.hang()
-    code = "from body.voice.alsa import *; s = AlsaSpeaker(VoiceSettings()); s.prepare('hello'); s.play(); input()"
+    code = "from body.voice.alsa import *; s = AlsaVoice(VoiceSettings()); s.prepare('hello'); s.play(); input()"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as daemon:
         player = aplay.pid()
         assert not is_gone(player)
