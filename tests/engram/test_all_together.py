@@ -31,12 +31,12 @@ ZONE = ZoneInfo("Pacific/Honolulu" if datetime.now(ZoneInfo("Asia/Tokyo")).hour 
 LITERALS = ["don't", "src/app.py:12", "multi-agent", "C++", "@home", '"', "NOT", "*"]
 # The real camera driver and its worker, on a library that prints and can hang.
 WITH_A_NOISY_CAMERA = """
-from body import drivers
+from body import parts
 from body.camera import picamera
 from engram.__main__ import main
 
-picamera.FOCUS_SECONDS, picamera.DEVELOP_SECONDS = 0, 3
-drivers.SimulatedLens = lambda settings, source: picamera.PiLens(settings)
+picamera.FOCUS_SECONDS, picamera.ENCODE_SECONDS = 0, 3
+parts.SimulatedCamera = lambda settings, source: picamera.PiCameraDriver(settings)
 main()
 """
 
