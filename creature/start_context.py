@@ -72,7 +72,7 @@ def _event(event: Record) -> str:
 
 def _standing(creature: Creature) -> str:
     standing = creature.reminders.handle(RemindArguments())["reminders"]
-    named = [f'"{clipped(one["text"], 45)}" {clipped(one["local_time"], 60)}' for one in standing[:REMINDERS_NAMED]]
+    named = [f'"{clipped(one["text"], 45)}" {clipped(one["when"], 60)}' for one in standing[:REMINDERS_NAMED]]
     return f"Standing reminders ({len(standing):,}; `remind` lists them): {'; '.join(named)}." if standing else ""
 
 
