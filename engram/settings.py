@@ -25,7 +25,7 @@ from engram.client import service
 from engram.client.errors import Failure
 from mcp_server.settings import ServerSettings
 from memory.errors import explain
-from memory.models.catalogue import VOICE_MODEL
+from memory.models import VOICE_MODEL
 from memory.settings import (
     BackupSettings,
     DistilSettings,

@@ -44,6 +44,7 @@ from memory.store.links import Links
 from memory.store.records import Records
 from memory.store.reminders import Reminders
 from memory.vectors.chroma.sync import ChromaIndex
+from memory.vectors.model_change import drop_if_model_changed
 from memory.vectors.vector_table import Vector
 from memory.views.climate import ClimateHistory, ClimateQuery
 from memory.views.gallery import Gallery
@@ -89,7 +90,8 @@ class Memory:
         self.readings = ClimateReadings(database, clock_repair)
 
         heavy, wake_fetcher = heavy_worker(), partial(self._wake, "models")
-        self._models = models = LoadedModels(settings, ModelCache(settings.models_folder, heavy), clock, wake_embedder)
+        cache, check_model = ModelCache(settings.models_folder, heavy), partial(drop_if_model_changed, database)
+        self._models = models = LoadedModels(settings, cache, clock, wake_embedder, check_model)
         model_names = [models.text_model.name, models.picture_model.name]
         self._embedder = EmbedJobRunner(home, database, models, clock, wake_fetcher)
         self._reader = FileJobRunner(

@@ -2,7 +2,6 @@
 
 import gc
 import os
-from contextlib import closing
 from pathlib import Path
 
 import click
@@ -88,24 +87,16 @@ def models() -> Output:
     """Fetch and prepare the models now, instead of in the background."""
     from engram.daemon.download_progress import showing_downloads
     from engram.settings import Settings
-    from memory.base.heavy_worker import heavy_worker
-    from memory.models import ModelCache, ModelUnavailable
-    from memory.models.catalogue import VOICE_MODEL
-    from memory.models.loaded import can_transcribe, downloads, models_in_use
-    from memory.readers import SPEECH_MODEL
+    from memory.models import ModelUnavailable, fetch_models
 
     if installed := service.installed():
         refusal = "The service keeps its own models, and fetches them itself. To do it now: `sudo engram models`."
         user.become(installed, refusal)
     everything = Settings(service.machine_home())
     settings, voice = everything.memory, everything.config.voice
-    wanted = [*models_in_use(settings), *([SPEECH_MODEL] if can_transcribe() else [])]
-    wanted += [VOICE_MODEL] if voice.driver == "piper" and not voice.piper_model else []
-    with closing(heavy_worker()) as heavy:
-        cache = ModelCache(settings.models_folder, heavy)
-        try:
-            with showing_downloads(lambda: downloads(cache, wanted)):
-                folders = {model.title: str(cache.fetch(model)) for model in wanted}
-        except ModelUnavailable as error:
-            raise Failure(str(error)) from None
+    try:
+        fetched = fetch_models(settings, showing_downloads, voice=voice.driver == "piper" and not voice.piper_model)
+    except ModelUnavailable as error:
+        raise Failure(str(error)) from None
+    folders = {title: str(path) for title, path in fetched.items()}
     return Output({"models": folders}, "\n".join(f"The {title} is ready in {path}." for title, path in folders.items()))

@@ -8,7 +8,7 @@ from engram import __version__
 from engram.client.errors import Failure, Refused
 from engram.client.http import ANSWER_SECONDS, DaemonClient
 from engram.doctor.findings import Finding, failure
-from engram.doctor.index import SERVER_REMEDY
+from memory.maintenance.checks import CHROMA_REMEDY
 
 CONNECT_SECONDS = 15.0
 CHECK_SECONDS, DEEP_CHECK_SECONDS = 5 * ANSWER_SECONDS, 6 * 3600.0
@@ -52,7 +52,7 @@ def check_daemon(daemon: DaemonClient, *, deep: bool) -> Iterator[Finding]:
         yield Finding("database", "warning", "This daemon is too old to check its memory.", "Upgrade it.")
     for problem in daemon.get("/api/status")["problems"]:
         if problem.startswith("The Chroma server"):
-            yield Finding("index", "warning", problem, SERVER_REMEDY)
+            yield Finding("index", "warning", problem, CHROMA_REMEDY)
         elif not any(words in problem for words in REPORTED_ELSEWHERE):
             remedy = "`engram status` shows whether it lasts, and the daemon's log has the details."
             yield Finding("daemon", "warning", "The daemon reports a problem.", remedy, private=problem)

@@ -13,7 +13,6 @@ from engram.client.http import DaemonClient
 from engram.doctor.body_access import BodyAccess, RemoteBody, local_body
 from engram.doctor.connection import check_connection, check_daemon
 from engram.doctor.findings import Finding, count, failure
-from engram.doctor.index import check_server
 from engram.doctor.parts import check_parts
 from engram.settings import Settings
 from memory.maintenance.checks import check_memory
@@ -71,9 +70,8 @@ class DoctorRun:
         if not settings:
             return
         if not daemon:
-            yield from (Finding(**asdict(each)) for each in check_memory(settings.memory, Clock(), deep=self._deep))
-            if settings.memory.index.url:
-                yield check_server(settings.memory.index)
+            checks = check_memory(settings.memory, Clock(), deep=self._deep, ask_chroma=True)
+            yield from (Finding(**asdict(each)) for each in checks)
         # A daemon with no body leaves a Pi's devices free.
         if not daemon or (machine.is_raspberry_pi() and self.access and not self.access.state()["present"]):
             yield from self._local_body(settings)

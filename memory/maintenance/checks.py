@@ -16,15 +16,18 @@ from typing import Literal
 
 from memory.models import PICTURE_MODEL, Model, ModelDamaged
 from memory.models.checksums import CHECKSUMS, damaged, verify
-from memory.models.loaded import models_in_use
+from memory.models.in_use import models_in_use
 from memory.settings import MEGABYTE, MemorySettings
 from memory.store import integrity, jobs
 from memory.store.schema import MIGRATIONS
+from memory.vectors.chroma.backend import ChromaUnavailable
+from memory.vectors.chroma.server_api import ChromaHttp
 from workers.clock import Clock
 
 LOW_DISK_MB = 500
 MAX_NAMED = 5
 CLOCK_SLACK_SECONDS = 3600
+CHROMA_REMEDY = "Start it, check `engram config get index`, or bring the index home: `engram config unset index.url`."
 RESTORE = "Restart Engram to save what it can, then `engram restore --merge` from a backup. Suspect the SD card."
 
 Level = Literal["ok", "note", "warning", "fault"]
@@ -38,13 +41,19 @@ class Check:
     remedy: str = ""
 
 
-def check_memory(settings: MemorySettings, clock: Clock, *, deep: bool = False) -> list[Check]:
-    """`deep` reads every stored file and compares it with its SHA-256; otherwise only sizes are compared."""
+def check_memory(
+    settings: MemorySettings, clock: Clock, *, deep: bool = False, ask_chroma: bool = False
+) -> list[Check]:
+    """`deep` reads every stored file and compares it with its SHA-256; otherwise only sizes are compared.
+
+    `ask_chroma` also checks the Chroma server, for when there is no daemon to report on it.
+    """
     return [
         _clock(clock),
         _disk(settings),
         *(_model(model, settings) for model in models_in_use(settings)),
         *_store(settings.home, clock, deep),
+        *([_chroma_server(settings)] if ask_chroma and settings.index.url else []),
     ]
 
 
@@ -72,6 +81,15 @@ def _disk(settings: MemorySettings) -> Check:
     if free < reserve + LOW_DISK_MB:
         return Check("disk", "warning", f"Only {free:,} MB are free. Storing stops at {reserve:,}.", remedy)
     return Check("disk", "ok", f"{free:,} MB are free.")
+
+
+def _chroma_server(settings: MemorySettings) -> Check:
+    with closing(ChromaHttp(settings.index)) as server:
+        try:
+            server.has_database()
+        except ChromaUnavailable as outage:
+            return Check("index", "warning", f"The {server.title} cannot be used ({outage}).", CHROMA_REMEDY)
+    return Check("index", "ok", f"The {server.title} answers.")
 
 
 def _model(model: Model, settings: MemorySettings) -> Check:

@@ -2,14 +2,12 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 
 from memory.models import (
     PICTURE_MODEL,
-    TEXT_MODELS,
     Endpoint,
     Model,
     ModelCache,
@@ -20,7 +18,8 @@ from memory.models import (
     load_text_encoder,
 )
 from memory.models.catalogue import SPEECH_MODEL
-from memory.models.remote.health import EndpointHealth
+from memory.models.in_use import text_model
+from memory.models.remote.health import EndpointHealth, ModelCheck
 from memory.settings import MemorySettings
 from workers.backoff import BackOff
 from workers.clock import Clock
@@ -32,15 +31,17 @@ log = logging.getLogger(__name__)
 
 class LoadedModels:
     def __init__(
-        self, settings: MemorySettings, shelf: ModelCache, clock: Clock, on_arrival: Callable[[], None]
+        self,
+        settings: MemorySettings,
+        shelf: ModelCache,
+        clock: Clock,
+        on_arrival: Callable[[], None],
+        check_model: ModelCheck,
     ) -> None:
-        self.text_model = text_model(settings)
-        self.connection = (
-            EndpointHealth(self.text_model, clock, on_arrival) if isinstance(self.text_model, Endpoint) else None
-        )
+        self.text_model = text = text_model(settings)
         self.picture_model = PICTURE_MODEL
-        self.wants_pictures = settings.expects_pictures
-        self.wants_speech = False
+        self.connection = EndpointHealth(text, clock, on_arrival, check_model) if isinstance(text, Endpoint) else None
+        self._wanted = {text: True, PICTURE_MODEL: settings.expects_pictures, SPEECH_MODEL: False}
         self._may_fetch = settings.models.fetch
         self._shelf = shelf
         self._on_arrival = on_arrival
@@ -55,6 +56,13 @@ class LoadedModels:
         if isinstance(model, Endpoint):
             return bool(self.connection and not self.connection.seconds_until_retry())
         return self._shelf.path(model) is not None
+
+    def wants(self, model: Model) -> bool:
+        return self._wanted[model]
+
+    def want(self, model: Model, wanted: bool = True) -> None:
+        """A wanted model is fetched, and reported while it is missing."""
+        self._wanted[model] = wanted
 
     def discard(self, model: Model) -> None:
         self._shelf.discard(model)
@@ -90,9 +98,9 @@ class LoadedModels:
             yield self._picture
 
     def missing(self) -> list[Model]:
-        wanted = [self.text_model, *([self.picture_model] if self.wants_pictures else [])]
-        wanted += [SPEECH_MODEL] if self.wants_speech else []
-        return [model for model in wanted if isinstance(model, Model) and not self.has(model)]
+        return [
+            model for model in self._wanted if isinstance(model, Model) and self.wants(model) and not self.has(model)
+        ]
 
     def fetch_step(self) -> float | None:
         """Fetches what is missing. Also notices models that another process has prepared."""
@@ -103,10 +111,7 @@ class LoadedModels:
         return LOOK_AGAIN_SECONDS if self.missing() else None
 
     def downloads(self) -> dict[str, float]:
-        return downloads(
-            self._shelf,
-            (model for model in (self.text_model, self.picture_model, SPEECH_MODEL) if isinstance(model, Model)),
-        )
+        return self._shelf.downloads()
 
     def problems(self) -> list[str]:
         missing = [f"The {model.title} is missing. {self._why_missing(model)}" for model in self.missing()]
@@ -148,29 +153,3 @@ class LoadedModels:
             else:
                 self._text = None
             raise
-
-
-def text_model(settings: MemorySettings) -> Model | Endpoint:
-    chosen = settings.models
-    if chosen.text != "endpoint":
-        return TEXT_MODELS[chosen.text]
-    assert chosen.endpoint_url
-    assert chosen.endpoint_model
-    key = chosen.endpoint_key.get_secret_value() if chosen.endpoint_key else None
-    return Endpoint(chosen.endpoint_url, chosen.endpoint_model, key)
-
-
-def models_in_use(settings: MemorySettings) -> list[Model]:
-    """Those that run on this machine."""
-    return [model for model in (text_model(settings), PICTURE_MODEL) if isinstance(model, Model)]
-
-
-def can_transcribe() -> bool:
-    """Whether the media extra is installed."""
-    return find_spec("faster_whisper") is not None
-
-
-def downloads(shelf: ModelCache, models: Iterable[Model]) -> dict[str, float]:
-    """The share done of each fetch under way, by the model's title."""
-    shares = {model.title: shelf.progress(model) for model in models}
-    return {title: round(share, 3) for title, share in shares.items() if share is not None}

@@ -56,6 +56,11 @@ class ModelCache:
             return DOWNLOAD_SHARE
         return DOWNLOAD_SHARE * min(1.0, self._downloaded_bytes(model) / model.download_bytes)
 
+    def downloads(self) -> dict[str, float]:
+        """The share done of each fetch under way, by the model's title."""
+        shares = {model.title: self.progress(model) for model in list(self._fetching)}
+        return {title: round(share, 3) for title, share in shares.items() if share is not None}
+
     def fetch(self, model: Model) -> Path:
         """Returns the model's folder, first downloading and preparing it if need be, which can take hours.
 

@@ -9,8 +9,9 @@ from typing import Generic, TypeVar
 import numpy as np
 from PIL import Image
 
-from memory.models.runtime import OnnxModel, TokenTable, UnigramTokenizer, Vector, return_free_memory, unit
+from memory.models.runtime import OnnxModel, TokenTable, UnigramTokenizer, Vector, unit
 from memory.models.vocabulary import Vocabulary
+from workers.heap import return_free_memory
 
 WIDTH = 768
 SIDE = 224

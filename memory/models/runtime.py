@@ -1,7 +1,5 @@
 """Runs prepared files inside the daemon: on the calling thread alone, and keeping no more memory than the weights."""
 
-import contextlib
-import ctypes
 import json
 import os
 import threading
@@ -13,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.models.checksums import damaged, verify
+from workers.heap import return_free_memory
 
 Vector = NDArray[np.float32]
 
@@ -146,9 +145,3 @@ def readable(text: str, most_characters: int | None) -> str:
 
 def unit(vector: NDArray[np.float32]) -> Vector:
     return np.asarray(vector / np.linalg.norm(vector), dtype=np.float32)
-
-
-def return_free_memory() -> None:
-    """Gives back the tens of megabytes that loading or a picture has just freed, which glibc would keep."""
-    with contextlib.suppress(AttributeError, OSError, TypeError):  # other C libraries have no such call
-        ctypes.CDLL(None).malloc_trim(0)

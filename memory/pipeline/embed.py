@@ -39,8 +39,6 @@ class EmbedJobRunner:
         self._models = {TEXT: encoders.text_model, PICTURE: encoders.picture_model}
         with database.write(synced=False) as db:
             jobs.forget_delays(db)
-        if encoders.connection:
-            encoders.connection.adopt = self._adopt
         self._may_hold_retired = True
         with suppress(StorageFull):  # Then `step` goes on with it.
             while self._drop_retired():
@@ -104,14 +102,6 @@ class EmbedJobRunner:
             self._may_hold_retired = retired is not None
         return self._may_hold_retired
 
-    def _adopt(self, witness: Vector) -> bool:
-        with self._database.write() as db:
-            if swapped := model_change.adopt(db, self._models[TEXT].name, witness):
-                log.warning("Another model answers at the %s; all text is embedded again.", self._models[TEXT].title)
-            # A server that was restarted may take what it once refused.
-            jobs.retry_failed(db, TEXT)
-        return swapped
-
     def _seconds_until_due(self) -> float | None:
         with self._database.read() as db:
             soonest = jobs.seconds_until_due(db, self._workable_kinds(), self._clock.uptime())
@@ -125,13 +115,11 @@ class EmbedJobRunner:
         return [kind for kind in self._workable_kinds() if not (failing and kind == TEXT)]
 
     def _workable_kinds(self) -> list[str]:
-        if not self._encoders.wants_pictures:
+        if not self._encoders.wants(self._encoders.picture_model):
             with self._database.read() as db:
-                self._encoders.wants_pictures = bool(
-                    db.execute("SELECT 1 FROM jobs WHERE kind = ?", (PICTURE,)).fetchone()
-                )
-            if self._encoders.wants_pictures:
-                self._on_missing_model()
+                if db.execute("SELECT 1 FROM jobs WHERE kind = ?", (PICTURE,)).fetchone():
+                    self._encoders.want(self._encoders.picture_model)
+                    self._on_missing_model()
         return [kind for kind, model in self._models.items() if self._encoders.has(model)]
 
     def _work(self, due: list[Job]) -> None:

@@ -15,7 +15,8 @@ from memory import readers
 from memory.base.fsync import sync_path
 from memory.errors import Unreadable
 from memory.models import ModelDamaged
-from memory.models.loaded import LoadedModels, can_transcribe
+from memory.models.in_use import can_transcribe
+from memory.models.loaded import LoadedModels
 from memory.pipeline.read_in_worker import FileContents
 from memory.settings import MEGABYTE, MemorySettings
 from memory.store import extracted, jobs, passage_table, rows
@@ -112,8 +113,8 @@ class FileJobRunner:
     def _lacks_speech_model(self, db: sqlite3.Connection) -> bool:
         wanted = db.execute("SELECT 1 FROM jobs WHERE failed = 0 AND kind = ?", (LISTEN,)).fetchone()
         lacks = bool(wanted) and can_transcribe() and not self._encoders.has(readers.SPEECH_MODEL)
-        if lacks != self._encoders.wants_speech:
-            self._encoders.wants_speech = lacks
+        if lacks != self._encoders.wants(readers.SPEECH_MODEL):
+            self._encoders.want(readers.SPEECH_MODEL, lacks)
             self._on_missing_model()
         return lacks
 

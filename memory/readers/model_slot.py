@@ -4,7 +4,7 @@ import gc
 from collections.abc import Callable
 from typing import Any
 
-from memory.models.runtime import return_free_memory
+from workers.heap import return_free_memory
 
 _held: dict[str, Any] = {}
 

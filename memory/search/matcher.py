@@ -13,11 +13,10 @@ from memory.models.within_deadline import ModelsWithinDeadline
 from memory.search import picture_scores, text_scores
 from memory.search.candidates import Candidate
 from memory.search.filters import FilteredRecords
-from memory.search.nearest import nearest, scan_all
+from memory.search.nearest import NearestPassages
 from memory.search.parse_query import ParsedQuery
 from memory.search.query import Query
 from memory.vectors import vector_table
-from memory.vectors.chroma.sync import ChromaIndex
 from memory.vectors.vector_table import Vector
 
 CANDIDATES = 200
@@ -30,13 +29,13 @@ class Matcher:
     def __init__(
         self,
         encoders: LoadedModels | ModelsWithinDeadline,
-        chroma: ChromaIndex,
+        nearest: NearestPassages,
         query: Query,
         question: ParsedQuery,
         wide: bool,
     ) -> None:
         self._encoders = encoders
-        self._chroma = chroma
+        self._nearest = nearest
         self._query = query
         self._question = question
         self._wide = wide
@@ -76,10 +75,10 @@ class Matcher:
         if not self._by_example:
             with self._encoders.picture() as encoder:
                 competing_labels = encoder.vocabulary.vectors
-        cosines = nearest(scope, self._chroma, model, self._picture_vector, self._limit)
+        cosines = self._nearest.find(scope, model, self._picture_vector, self._limit)
         found = picture_scores.gather(scope, cosines, competing_labels, limit + 1, limit * 2)
         if len(cosines) >= self._limit and self._needs_all_pictures(found):
-            cosines = scan_all(scope, self._chroma, model, self._picture_vector, MANY_PICTURES)
+            cosines = self._nearest.scan_all(scope, model, self._picture_vector, MANY_PICTURES)
             found = picture_scores.gather(scope, cosines, competing_labels, limit + 1, limit * 2)
         return found
 
@@ -91,7 +90,7 @@ class Matcher:
     def _nearest_texts(self, scope: FilteredRecords, most: int) -> dict[int, float]:
         if self._text_vector is None:
             return {}
-        return self._comparable(nearest(scope, self._chroma, self._encoders.text_model.name, self._text_vector, most))
+        return self._comparable(self._nearest.find(scope, self._encoders.text_model.name, self._text_vector, most))
 
     def _comparable(self, cosines: dict[int, float]) -> dict[int, float]:
         with suppress(ModelUnavailable), self._encoders.text() as encoder:

@@ -13,6 +13,7 @@ from memory.search.candidates import STRONG, Candidate
 from memory.search.filters import FilteredRecords
 from memory.search.hits import HitBuilder
 from memory.search.matcher import Matcher
+from memory.search.nearest import NearestPassages
 from memory.search.parse_query import ParsedQuery, parse_query
 from memory.search.query import Answer, Hit, Query
 from memory.search.snippets import SNIPPET_CHARACTERS
@@ -48,7 +49,7 @@ class Searcher:
         self._settings = settings
         self._database = database
         self._encoders = encoders
-        self._chroma = chroma
+        self._nearest = NearestPassages(chroma)
         self._slots = threading.BoundedSemaphore(BY_MEANING_AT_ONCE)
 
     def search(self, query: Query, now: datetime, unasked: Unasked | None = None) -> Answer:
@@ -89,7 +90,7 @@ class Searcher:
     ) -> tuple[list[Hit], list[str]]:
         newest_first = query.order == "newest" or (query.order is None and (question.asks_for_the_last or query.recent))
         models = unasked.models if unasked else self._encoders
-        matcher = Matcher(models, self._chroma, query, question, wide=newest_first)
+        matcher = Matcher(models, self._nearest, query, question, wide=newest_first)
         example = ids.find(scope.db, query.like) if query.like else None
         if example:
             matcher.use_example(scope, example)

@@ -1,16 +1,22 @@
 """After a change of model: its vectors go, and their records are queued again behind all other work."""
 
+import logging
 import sqlite3
 from collections.abc import Collection
 
 import numpy as np
 
+from memory.models import Endpoint
 from memory.models.remote.encoder import same_model
-from memory.store.database import EACH, each, get_meta, set_meta
+from memory.store import jobs
+from memory.store.database import EACH, Database, each, get_meta, set_meta
 from memory.store.jobs import Urgency
+from memory.store.passage_table import TEXT
+from memory.vectors.chroma.backend import progress
 from memory.vectors.vector_table import Vector
 
 AT_ONCE = 2000
+log = logging.getLogger(__name__)
 
 
 def retired_model(db: sqlite3.Connection, in_use: Collection[str]) -> str | None:
@@ -37,22 +43,24 @@ def drop(db: sqlite3.Connection, model: str) -> int:
     """Drops some of the model's vectors, and says how many."""
     ids = [key for (key,) in db.execute("SELECT id FROM vectors WHERE model = ? LIMIT ?", (model, AT_ONCE))]
     make_again(db, ids)
-    # Chroma starts over when it holds a model that is not in use, so it need not be told of each vector.
+    # Chroma starts over, so it need not be told of each vector.
     db.execute("DELETE FROM discarded_vectors WHERE model = ?", (model,))
-    progress = get_meta(db, "chroma_progress", {})
-    if ids and model in progress:
-        progress[f"{model} (retired)"] = progress.pop(model)
-        set_meta(db, "chroma_progress", progress)
+    if ids and (filled := progress(db)).pop(model, None):
+        set_meta(db, "chroma_progress", filled)
+        set_meta(db, "chroma_start_over", True)
     return len(ids)
 
 
-def adopt(db: sqlite3.Connection, model: str, witness: Vector) -> bool:
-    """Drops all of an endpoint's vectors, and says so, if another model now answers under the same name."""
-    known = get_meta(db, "endpoint_witness", {}).get(model)
-    if known and same_model(np.array(known, np.float32), witness):
-        return False
-    set_meta(db, "endpoint_witness", {model: witness.tolist()})
+def drop_if_model_changed(database: Database, endpoint: Endpoint, probe_vector: Vector) -> bool:
+    """Drops all of an endpoint's vectors, and returns True, if another model now answers under the same name."""
     dropped = False
-    while drop(db, model):
-        dropped = True
+    with database.write() as db:
+        known = get_meta(db, "endpoint_witness", {}).get(endpoint.name)
+        if not (known and same_model(np.array(known, np.float32), probe_vector)):
+            set_meta(db, "endpoint_witness", {endpoint.name: probe_vector.tolist()})
+            while drop(db, endpoint.name):
+                dropped = True
+        jobs.retry_failed(db, TEXT)  # A server that was restarted may accept a text that it once refused.
+    if dropped:
+        log.warning("Another model answers at the %s; all text is embedded again.", endpoint.title)
     return dropped

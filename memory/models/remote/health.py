@@ -16,13 +16,15 @@ from workers.deadline import call_within
 FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS = 2, 60
 SETTLING_SECONDS = 10
 log = logging.getLogger(__name__)
+# Given a model's probe vector before the model is first used. Returns whether stored vectors had to be dropped.
+ModelCheck = Callable[[Endpoint, Vector], bool]
 
 
 class EndpointHealth:
-    """`adopt` is shown each newly met model's witness before that model is used, and says if vectors had to go."""
-
-    def __init__(self, endpoint: Endpoint, clock: Clock, on_change: Callable[[], None]) -> None:
-        self.adopt: Callable[[Vector], bool] = lambda witness: False
+    def __init__(
+        self, endpoint: Endpoint, clock: Clock, on_change: Callable[[], None], check_model: ModelCheck
+    ) -> None:
+        self._check_model = check_model
         self._endpoint = endpoint
         self._clock = clock
         self._on_change = on_change
@@ -47,7 +49,7 @@ class EndpointHealth:
                 self._encoder = RemoteEncoder(self._endpoint)
             if self._adopted is not self._encoder:
                 self._encoder.calibrate()
-                if self.adopt(self._encoder.witness):
+                if self._check_model(self._endpoint, self._encoder.witness):
                     self._searchable_from = self._clock.uptime() + SETTLING_SECONDS
                 self._adopted = self._encoder
             return self._encoder

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from memory.models.runtime import return_free_memory
 from memory.readers import model_slot
+from workers.heap import return_free_memory
 
 SIDE = 1600
 # Finding the lines takes 250 MB a megapixel. They are then read from the larger picture.

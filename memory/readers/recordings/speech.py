@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from memory.errors import Unreadable
 from memory.models.checksums import verify
-from memory.models.runtime import return_free_memory
 from memory.readers import limits, model_slot
 from memory.readers.result import ResultBuilder, clock_time
+from workers.heap import return_free_memory
 
 RATE = 16_000
 STRETCH_SECONDS = 120

@@ -26,7 +26,6 @@ from memory.vectors.chroma.backend import (
 )
 from memory.vectors.chroma.local import LocalChroma
 from memory.vectors.chroma.server import ChromaServer
-from memory.vectors.scan_cache import ScanCache
 from memory.vectors.vector_table import Vector
 from workers import WorkerError
 from workers.backoff import BackOff
@@ -40,6 +39,7 @@ MAX_OUTAGE_WAIT_SECONDS = 60
 DEAD_SHARE, DEAD_FLOOR = 0.25, 1000
 NOTICE_SECONDS = 3600
 PROBES = 5
+PROGRESS_KEYS = ["chroma_progress", "chroma_dead", "chroma_sizes", "chroma_start_over"]
 NEVER = -float("inf")
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,6 @@ class ChromaIndex:
         self._holder: ChromaBackend = (
             ChromaServer(settings, folder, database, clock) if settings.url else LocalChroma(folder, database)
         )
-        self.recent = ScanCache()
         self._stepping = threading.Lock()
         self._ready = False
         self._closed = False
@@ -97,7 +96,7 @@ class ChromaIndex:
             if self._closed or self._faults.seconds_left() or self._outages.seconds_left():
                 return False
             try:
-                if self._wipe_wanted or self._is_bloated_or_foreign():
+                if self._wipe_wanted or self._must_start_over():
                     self._wipe()
                 with self._database.read() as db:
                     filled = progress(db)
@@ -203,12 +202,12 @@ class ChromaIndex:
         self._ready = False
         self._holder.stop()
 
-    def _is_bloated_or_foreign(self) -> bool:
+    def _must_start_over(self) -> bool:
+        """After a change of model or of backend, or when much of the index is deleted vectors."""
         with self._database.read() as db:
-            if (
-                set(progress(db)) - set(self._models)
-                or get_meta(db, "chroma_on_server", False) != self._holder.is_remote
-            ):
+            if get_meta(db, "chroma_start_over", False) or set(progress(db)) - set(self._models):
+                return True
+            if get_meta(db, "chroma_on_server", False) != self._holder.is_remote:
                 return True
             dead = get_meta(db, "chroma_dead", 0) + db.execute("SELECT count(*) FROM discarded_vectors").fetchone()[0]
             if dead < DEAD_FLOOR:
@@ -221,7 +220,7 @@ class ChromaIndex:
         self._generation += 1
         self._holder.stop()
         with self._database.write() as db:
-            db.execute("DELETE FROM meta WHERE key IN ('chroma_progress', 'chroma_dead', 'chroma_sizes')")
+            db.execute(f"DELETE FROM meta WHERE key IN {EACH}", (each(PROGRESS_KEYS),))
             db.execute("DELETE FROM discarded_vectors")
             set_meta(db, "chroma_on_server", self._holder.is_remote)
             ownership.outdate(db)
