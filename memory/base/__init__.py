@@ -1,1 +1,1 @@
-"""Helpers that know nothing of records: the clock, HTTP, pictures and the heavy worker."""
+"""Helpers that know nothing of records: syncing files, opening pictures, and the heavy worker."""

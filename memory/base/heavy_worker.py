@@ -1,4 +1,4 @@
-"""The one child process for work that swells or can crash: preparing a model, parsing, OCR, transcription."""
+"""The one child process for memory-hungry or crash-prone work: preparing a model, parsing, OCR, transcription."""
 
 import pkgutil
 from collections.abc import Mapping

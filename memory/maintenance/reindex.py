@@ -84,7 +84,7 @@ class Reindexer:
         self._on_jobs()
         # Waits only for the vectors that exist now; later ones are left to the background sync.
         goal = self._count("vectors")
-        while self._chroma.step(flush=True) and self._chroma.held() < goal:
+        while self._chroma.step(flush=True) and self._chroma.vector_count() < goal:
             self._pause()
         self._pause()
         with self._database.write() as db:
@@ -93,7 +93,7 @@ class Reindexer:
         return {
             "memories": self._count("records"),
             "passages": self._count("passages"),
-            "vectors": self._chroma.held(),
+            "vectors": self._chroma.vector_count(),
             "repaired": repaired,
             "retried": retried,
             "embedding_again": dropped,
@@ -122,6 +122,7 @@ class Reindexer:
         with self._database.read() as db:
             for model in (models.text_model, models.picture_model):
                 is_used = db.execute("SELECT 1 FROM vectors WHERE model = ?", (model.name,)).fetchone()
-                is_failing = model is models.text_model and models.connection and models.connection.is_failing
+                health = models.endpoint_health
+                is_failing = model is models.text_model and health and health.is_failing
                 if is_used and (is_failing or not models.has(model)):
                     raise BadInput(f"The {model.title} is not available to embed anything again; see `engram status`.")

@@ -1,7 +1,7 @@
 """Puts any text model's cosines on MiniLM's scale, on which search is tuned.
 
-Unrelated texts have a cosine near 0 under MiniLM and above 0.7 under e5. So a model is shown a few questions and their
-answers, and the line is drawn that takes its two averages, for true pairs and for crossed ones, to MiniLM's.
+Unrelated texts have a cosine near 0 under MiniLM and above 0.7 under e5. So each model embeds twenty questions and
+their answers, and a linear map takes its mean cosines, for matching and for mismatched pairs, to MiniLM's.
 """
 
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ PAIRS = (
 )
 QUESTIONS, ANSWERS = [question for question, _ in PAIRS], [answer for _, answer in PAIRS]
 MINILM_RELATED, MINILM_UNRELATED = 0.478, 0.055
-# In standard deviations of the crossed pairs. Real models reach 4 and more, and noise stays under 1.
+# In standard deviations of the mismatched pairs. Real models reach 4 and more, and noise stays under 1.
 MIN_SEPARATION = 1.5
 
 
@@ -51,7 +51,7 @@ def calibrate(questions: list[Vector], answers: list[Vector]) -> Scale:
     """From a model's vectors of `QUESTIONS` and `ANSWERS`.
 
     Raises:
-        ValueError: if they do not tell the true pairs from the crossed ones.
+        ValueError: if they do not tell matching pairs from mismatched ones.
     """
     cosines = np.einsum("ik,jk->ij", np.array(questions), np.array(answers))
     true = np.eye(len(PAIRS), dtype=bool)

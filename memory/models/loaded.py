@@ -1,4 +1,4 @@
-"""The two models: fetched in the background, loaded at first use, and simply absent until then."""
+"""The text and picture models: fetched in the background, loaded at first use, and simply absent until then."""
 
 import logging
 import threading
@@ -33,17 +33,19 @@ class LoadedModels:
     def __init__(
         self,
         settings: MemorySettings,
-        shelf: ModelCache,
+        cache: ModelCache,
         clock: Clock,
         on_arrival: Callable[[], None],
         check_model: ModelCheck,
     ) -> None:
         self.text_model = text = text_model(settings)
         self.picture_model = PICTURE_MODEL
-        self.connection = EndpointHealth(text, clock, on_arrival, check_model) if isinstance(text, Endpoint) else None
+        self.endpoint_health = (
+            EndpointHealth(text, clock, on_arrival, check_model) if isinstance(text, Endpoint) else None
+        )
         self._wanted = {text: True, PICTURE_MODEL: settings.expects_pictures, SPEECH_MODEL: False}
         self._may_fetch = settings.models.fetch
-        self._shelf = shelf
+        self._cache = cache
         self._on_arrival = on_arrival
         self._loading = threading.Lock()
         self._text: TextEncoder | None = None
@@ -52,10 +54,10 @@ class LoadedModels:
         self._back_off = BackOff(FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS, clock.uptime)
 
     def has(self, model: Model | Endpoint) -> bool:
-        """Whether it is worth trying now."""
+        """Whether the model is prepared, or the endpoint is due to be tried."""
         if isinstance(model, Endpoint):
-            return bool(self.connection and not self.connection.seconds_until_retry())
-        return self._shelf.path(model) is not None
+            return bool(self.endpoint_health and not self.endpoint_health.seconds_until_retry())
+        return self._cache.path(model) is not None
 
     def wants(self, model: Model) -> bool:
         return self._wanted[model]
@@ -65,22 +67,22 @@ class LoadedModels:
         self._wanted[model] = wanted
 
     def discard(self, model: Model) -> None:
-        self._shelf.discard(model)
+        self._cache.discard(model)
 
     def folder_of(self, model: Model) -> Path | None:
-        return self._shelf.path(model)
+        return self._cache.path(model)
 
     @contextmanager
     def text(self) -> Iterator[TextEncoder]:
         """Raises ModelUnavailable while the model is missing or the endpoint fails. So may the encoder's methods."""
         if isinstance(self.text_model, Endpoint):
-            assert self.connection
-            with self.connection.for_search() as encoder:
+            assert self.endpoint_health
+            with self.endpoint_health.for_search() as encoder:
                 yield encoder
             return
-        with self._minding(self.text_model):
+        with self._discarding_if_damaged(self.text_model):
             with self._loading:
-                if self._text is None and (path := self._shelf.path(self.text_model)):
+                if self._text is None and (path := self._cache.path(self.text_model)):
                     self._text = load_text_encoder(self.text_model, path)
             if self._text is None:
                 raise ModelUnavailable("the text model is not here yet")
@@ -89,9 +91,9 @@ class LoadedModels:
     @contextmanager
     def picture(self) -> Iterator[PictureEncoder]:
         """Raises ModelUnavailable while the model is missing."""
-        with self._minding(self.picture_model):
+        with self._discarding_if_damaged(self.picture_model):
             with self._loading:
-                if self._picture is None and (path := self._shelf.path(self.picture_model)):
+                if self._picture is None and (path := self._cache.path(self.picture_model)):
                     self._picture = PictureEncoder(path)
             if self._picture is None:
                 raise ModelUnavailable("the picture model is not here yet")
@@ -111,15 +113,15 @@ class LoadedModels:
         return LOOK_AGAIN_SECONDS if self.missing() else None
 
     def downloads(self) -> dict[str, float]:
-        return self._shelf.downloads()
+        return self._cache.downloads()
 
     def problems(self) -> list[str]:
         missing = [f"The {model.title} is missing. {self._why_missing(model)}" for model in self.missing()]
-        return [*(self.connection.problems() if self.connection else []), *missing]
+        return [*(self.endpoint_health.problems() if self.endpoint_health else []), *missing]
 
     def _why_missing(self, model: Model) -> str:
         lost = {self.picture_model: "by what a picture shows", SPEECH_MODEL: "by what is said"}.get(model, "by meaning")
-        if (share := self._shelf.progress(model)) is not None:
+        if (share := self._cache.progress(model)) is not None:
             reason = f"It is being fetched ({share:.0%})."
         elif not self._may_fetch:
             reason = "Fetching is switched off; run `engram models`."
@@ -129,7 +131,7 @@ class LoadedModels:
 
     def _fetch(self, model: Model) -> None:
         try:
-            self._shelf.fetch(model)
+            self._cache.fetch(model)
         except ModelUnavailable as error:
             if self._errors.get(model.name) != str(error):
                 log.warning("%s", error)
@@ -141,13 +143,13 @@ class LoadedModels:
             self._on_arrival()
 
     @contextmanager
-    def _minding(self, model: Model) -> Iterator[None]:
-        """Throws out a model that turns out damaged, so that it is fetched again."""
+    def _discarding_if_damaged(self, model: Model) -> Iterator[None]:
+        """Discards a damaged model, so that it is fetched again."""
         try:
             yield
         except ModelDamaged as error:
             log.warning("%s", error)
-            self._shelf.discard(model)
+            self._cache.discard(model)
             if model is self.picture_model:
                 self._picture = None
             else:

@@ -28,7 +28,7 @@ PREPARE_SECONDS = 3600.0
 STALL_SECONDS = 600.0
 LOCK_POLL_SECONDS = 0.25
 DOWNLOAD_SHARE = 0.95
-# A model must not take the last of the disk from the memories.
+# Left free for memories after a download.
 SPARE_BYTES = 100 * MEGABYTE
 
 
@@ -99,8 +99,8 @@ class ModelCache:
     def _make(self, model: Model) -> None:
         downloads, draft = self._downloads(model), self._draft(model)
         self._clear(model)
-        if shutil.disk_usage(self._folder).free < _room_needed(model) - self._downloaded_bytes(model):
-            raise self._no_room(model)
+        if shutil.disk_usage(self._folder).free < _bytes_needed(model) - self._downloaded_bytes(model):
+            raise self._disk_too_full(model)
         downloads.mkdir(exist_ok=True)
         try:
             self._heavy.call(
@@ -169,7 +169,7 @@ class ModelCache:
         if isinstance(error, WorkerFailed) and error.kind == ModelUnavailable.__name__:
             return ModelUnavailable(str(error))
         if _is_disk_full(error):
-            return self._no_room(model)
+            return self._disk_too_full(model)
         if isinstance(error, OSError) or str(error).startswith("[Errno"):
             return ModelUnavailable(
                 f"The {model.title} could not be written to {self._folder} ({error}); "
@@ -179,10 +179,10 @@ class ModelCache:
             f"The {model.title} could not be prepared ({error}); check that the machine has memory free, and try again."
         )
 
-    def _no_room(self, model: Model) -> ModelUnavailable:
+    def _disk_too_full(self, model: Model) -> ModelUnavailable:
         return ModelUnavailable(
             f"The disk is too full for the {model.title}; "
-            f"it needs {math.ceil(_room_needed(model) / MEGABYTE)} MB free in {self._folder}."
+            f"it needs {math.ceil(_bytes_needed(model) / MEGABYTE)} MB free in {self._folder}."
         )
 
     def _downloaded_bytes(self, model: Model) -> int:
@@ -199,7 +199,7 @@ class ModelCache:
         return self._folder / f".{model.name}.draft"
 
 
-def _room_needed(model: Model) -> int:
+def _bytes_needed(model: Model) -> int:
     return model.download_bytes + model.converted_bytes + SPARE_BYTES
 
 

@@ -45,27 +45,27 @@ class OnnxModel:
 
 
 class Tokenizer:
-    """Turns any string into at most `most_tokens` ids, the model's own start and end marks included."""
+    """Turns any string into at most `max_tokens` ids, the model's own start and end marks included."""
 
-    def __init__(self, file: Path, most_tokens: int) -> None:
+    def __init__(self, file: Path, max_tokens: int) -> None:
         verify(file)
         os.environ["TOKENIZERS_PARALLELISM"] = "false"
         import tokenizers
 
-        self._most_characters = most_tokens * CHARACTERS_PER_TOKEN
+        self._max_characters = max_tokens * CHARACTERS_PER_TOKEN
         self._tokenizer = tokenizers.Tokenizer.from_file(str(file))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(most_tokens)
+        self._tokenizer.enable_truncation(max_tokens)
 
     def ids(self, text: str) -> list[int]:
         # A batch of one, because only the batch calls release the GIL.
-        return list(self._tokenizer.encode_batch_fast([readable(text, self._most_characters)])[0].ids)
+        return list(self._tokenizer.encode_batch_fast([readable(text, self._max_characters)])[0].ids)
 
 
 class UnigramTokenizer:
-    """The same for SigLIP's 32,000 pieces, whose trie takes 30 MB. Each text gets a trie of its own pieces."""
+    """A tokenizer for SigLIP's 32,000 pieces, whose trie takes 30 MB. Each text gets a trie of its own pieces."""
 
-    def __init__(self, file: Path, most_tokens: int) -> None:
+    def __init__(self, file: Path, max_tokens: int) -> None:
         verify(file)
         os.environ["TOKENIZERS_PARALLELISM"] = "false"
         import tokenizers
@@ -81,12 +81,12 @@ class UnigramTokenizer:
         self._model_of = partial(tokenizers.models.Unigram, unk_id=model["unk_id"], byte_fallback=True)
         model["vocab"] = pieces[: len(self._always)]
         self._tokenizer = tokenizers.Tokenizer.from_str(json.dumps(described))
-        self._tokenizer.enable_truncation(most_tokens)
-        self._most_characters = most_tokens * CHARACTERS_PER_TOKEN
+        self._tokenizer.enable_truncation(max_tokens)
+        self._max_characters = max_tokens * CHARACTERS_PER_TOKEN
         self._lock = threading.Lock()
 
     def ids(self, text: str) -> list[int]:
-        text = readable(text, self._most_characters)
+        text = readable(text, self._max_characters)
         with self._lock:
             words = set(self._tokenizer.normalizer.normalize_str(text).split(" "))
             parts = {
@@ -102,19 +102,19 @@ class UnigramTokenizer:
 
 
 class PieceTokenizer:
-    """The same for XLM-R's 250,000 pieces, which SentencePiece holds in 55 MB and the tokenizers library in 285."""
+    """A tokenizer for XLM-R's 250,000 pieces, which SentencePiece holds in 55 MB and the tokenizers library in 285."""
 
     START, END, UNKNOWN = 0, 2, 3
 
-    def __init__(self, file: Path, most_tokens: int) -> None:
+    def __init__(self, file: Path, max_tokens: int) -> None:
         verify(file)
         import sentencepiece
 
-        self._most_tokens = most_tokens
+        self._max_tokens = max_tokens
         self._pieces = sentencepiece.SentencePieceProcessor(model_file=str(file))
 
     def ids(self, text: str) -> list[int]:
-        pieces = self._pieces.encode(readable(text, self._most_tokens * CHARACTERS_PER_TOKEN))[: self._most_tokens - 2]
+        pieces = self._pieces.encode(readable(text, self._max_tokens * CHARACTERS_PER_TOKEN))[: self._max_tokens - 2]
         # The model's ids are one higher than SentencePiece's, whose 0 is the unknown piece.
         return [self.START, *(piece + 1 if piece else self.UNKNOWN for piece in pieces), self.END]
 
@@ -138,9 +138,9 @@ class TokenTable:
             raise damaged(self._file) from error
 
 
-def readable(text: str, most_characters: int | None) -> str:
+def readable(text: str, max_characters: int | None) -> str:
     """The start of `text` without lone surrogates, which JSON and file names can bring and tokenizers refuse."""
-    return text.lstrip()[:most_characters].encode("utf-8", "ignore").decode("utf-8")
+    return text.lstrip()[:max_characters].encode("utf-8", "ignore").decode("utf-8")
 
 
 def unit(vector: NDArray[np.float32]) -> Vector:

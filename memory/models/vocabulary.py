@@ -21,7 +21,7 @@ def as_caption(thing: str) -> str:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """It is kept with its words, so a prepared model stays whole when the list changes."""
+    """The words are saved with their vectors, so a prepared model still works after the word list changes."""
 
     words: list[str]
     groups: list[str]
@@ -45,7 +45,7 @@ class Vocabulary:
             return cls(saved["words"].tolist(), saved["groups"].tolist(), saved["vectors"])
 
     def with_finer_words(self, folder: Path) -> "Vocabulary":
-        """A model that was prepared without them does without."""
+        """Adds the longer list of tag words, if the prepared model has it."""
         if not (folder / f"{FINER}.npz").exists():
             return self
         finer = self.load(folder, FINER)

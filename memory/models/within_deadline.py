@@ -59,7 +59,7 @@ class WarmEncoders:
         self.pictures = _QueryTiming(self._ask_pictures)
 
     def within(self, seconds: float, *, pictures: bool) -> ModelsWithinDeadline:
-        """What is cold is left out, and loaded in the background for the next time."""
+        """A model that is not loaded yet is left out, and loads in the background for the next call."""
         return ModelsWithinDeadline(
             self._encoders, self.text.fits(seconds), lambda: pictures and self.pictures.fits(seconds)
         )

@@ -21,7 +21,7 @@ from memory.vectors import vector_table
 from workers.clock import Clock
 
 QUOTED_CHARACTERS = 80
-GLANCE_SIDE = 896
+TEXT_CHECK_SIDE = 896
 
 
 class PictureDescriber:
@@ -41,7 +41,7 @@ class PictureDescriber:
         self._on_more = on_more
 
     def step(self) -> bool:
-        """Describes one record, and says whether there was one."""
+        """Describes one record, and returns whether there was one."""
         with self._database.read() as db:
             if not (due := jobs.next_jobs(db, [jobs.DESCRIBE], self._clock.uptime(), 1)):
                 return False
@@ -52,7 +52,7 @@ class PictureDescriber:
                 (job.record,),
             ).fetchone()
         guessed = None
-        if frames is not None:  # Otherwise the indexer asks again when it has them.
+        if frames is not None:  # Otherwise the job is queued again once the frames have vectors.
             try:
                 with self._encoders.picture() as encoder:
                     guessed = guess(frames, encoder.tag_words)
@@ -73,7 +73,7 @@ class PictureDescriber:
 
     def _holds_text(self, capture: str) -> bool:
         with suppress(Unreadable):
-            return readers.seems_to_hold_text(images.upright(self._home / capture, GLANCE_SIDE))
+            return readers.seems_to_hold_text(images.upright(self._home / capture, TEXT_CHECK_SIDE))
         return False
 
 

@@ -19,7 +19,7 @@ from memory.vectors.vector_table import Vector
 from workers.clock import Clock
 
 # How much is done before the queue is looked at again, so that a fresh note never waits long behind an import.
-PASSAGES_A_TURN = {TEXT: 16, PICTURE: 1}
+PASSAGES_PER_STEP = {TEXT: 16, PICTURE: 1}
 PICTURE_SIDE = 896
 FRESH_AWAITED = 20
 MODEL_PAUSE_SECONDS = 1.0
@@ -33,6 +33,7 @@ class EmbedJobRunner:
         self._home = home
         self._database = database
         self._encoders = encoders
+        self._health = encoders.endpoint_health
         self._clock = clock
         self._on_missing_model = on_missing_model
         self._progress = threading.Condition()
@@ -45,20 +46,20 @@ class EmbedJobRunner:
                 pass
 
     def step(self) -> float | None:
-        """Does one turn of work. Returns the seconds until there is more, or None if that depends on others."""
+        """Embeds one batch. Returns the seconds until there is more, or None if that depends on others."""
         if self._drop_retired():
             return 0
         kinds = self._workable_kinds()
         with self._database.read() as db:
-            due = jobs.next_jobs(db, kinds, self._clock.uptime(), PASSAGES_A_TURN[TEXT])
+            due = jobs.next_jobs(db, kinds, self._clock.uptime(), PASSAGES_PER_STEP[TEXT])
         try:
-            if self._encoders.connection and not (due and due[0].kind == TEXT):
-                self._encoders.connection.check()
+            if self._health and not (due and due[0].kind == TEXT):
+                self._health.check()
             if not due:
                 return self._seconds_until_due()
             self._work(due)
         except EndpointFailed:
-            pass  # No job is to blame, and pictures can go on.
+            pass  # No job caused this, and pictures can still be embedded.
         except ModelUnavailable:
             self._on_missing_model()
             return MODEL_PAUSE_SECONDS
@@ -91,14 +92,14 @@ class EmbedJobRunner:
                 self._progress.wait_for(done, seconds)
 
     def _drop_retired(self) -> bool:
-        """Drops a share of an earlier model's vectors, and says whether there were any."""
+        """Drops some of an earlier model's vectors, and returns whether there were any."""
         if self._may_hold_retired:
             with self._database.read() as db:
                 retired = model_change.retired_model(db, [model.name for model in self._models.values()])
             if retired:
                 with self._database.write(synced=False) as db:
                     model_change.drop(db, retired)
-                    jobs.retry_failed(db, TEXT)  # What one model could not take, the next may.
+                    jobs.retry_failed(db, TEXT)  # The new model may accept texts that the old one refused.
             self._may_hold_retired = retired is not None
         return self._may_hold_retired
 
@@ -106,12 +107,12 @@ class EmbedJobRunner:
         with self._database.read() as db:
             soonest = jobs.seconds_until_due(db, self._workable_kinds(), self._clock.uptime())
         waits = [] if soonest is None else [soonest]
-        if (connection := self._encoders.connection) and connection.is_failing:
-            waits.append(connection.seconds_until_retry())
+        if self._health and self._health.is_failing:
+            waits.append(self._health.seconds_until_retry())
         return max(0.01, min(waits)) if waits else None
 
     def _awaitable_kinds(self) -> list[str]:
-        failing = self._encoders.connection and self._encoders.connection.is_failing
+        failing = self._health and self._health.is_failing
         return [kind for kind in self._workable_kinds() if not (failing and kind == TEXT)]
 
     def _workable_kinds(self) -> list[str]:
@@ -124,14 +125,14 @@ class EmbedJobRunner:
 
     def _work(self, due: list[Job]) -> None:
         kind = due[0].kind
-        connection = self._encoders.connection if kind == TEXT else None
-        remote = connection.for_indexing() if connection else None
-        minding = connection.minding if connection else nullcontext
+        health = self._health if kind == TEXT else None
+        remote = health.for_indexing() if health else None
+        tracking_failures = health.tracking_failures if health else nullcontext
         made: dict[int, Vector] = {}
         if remote and (upcoming := self._upcoming_texts(due)):
-            with minding():
+            with tracking_failures():
                 made = dict(zip(upcoming, remote.passages(list(upcoming.values())), strict=False))
-        allowance = len(made) or PASSAGES_A_TURN[kind]
+        allowance = len(made) or PASSAGES_PER_STEP[kind]
         finished: list[Job] = []
         failures: list[tuple[Job, Exception]] = []
         for job in due:
@@ -140,7 +141,7 @@ class EmbedJobRunner:
             try:
                 for passage, text in needed[:allowance]:
                     if passage not in made:
-                        with minding():
+                        with tracking_failures():
                             made[passage] = remote.passage(text) if remote else self._embed(kind, text)
             except EndpointFailed:
                 break  # and keep what was made
@@ -172,7 +173,7 @@ class EmbedJobRunner:
             return dict(
                 pair
                 for job in due
-                for pair in passage_table.without_vectors(db, job.record, TEXT, PASSAGES_A_TURN[TEXT])
+                for pair in passage_table.without_vectors(db, job.record, TEXT, PASSAGES_PER_STEP[TEXT])
             )
 
     def _embed(self, kind: str, text: str) -> Vector:

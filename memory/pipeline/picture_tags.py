@@ -11,76 +11,26 @@ from memory.vectors.vector_table import Vector
 
 # In logits. A setting fits a whole picture better than its subject does, and the subject is what people look for.
 # Captions seldom call anyone "a person", so the model underrates those words most.
-HEAD_STARTS = {"people": 5.0, "animals": 1.5, "transport": 1.5, "outdoors": -2.0, "kinds": -2.0, "places": -3.0}
-# What furnishes a room, or is done with a thing, is as much a setting as the place is.
+GROUP_BONUS = {"people": 5.0, "animals": 1.5, "transport": 1.5, "outdoors": -2.0, "kinds": -2.0, "places": -3.0}
+# Furniture and activities count as settings too.
 BACKDROPS = frozenset(
     {"desk", "table", "shelf", "cupboard", "drawer", "window", "curtain", "door", "stairs", "rug", "mirror", "shower"}
     | {"radiator", "fireplace", "skiing", "surfing", "swimming", "running", "hiking", "dancing", "tennis", "baseball"}
     | {"golf", "basketball", "football"}
 )
-BACKDROP_HEAD_START = -2.0
+BACKDROP_BONUS = -2.0
 LEAD_MARGIN, TAG_MARGIN, MENTION_MARGIN = 5.0, 4.0, 2.0
-BEARING_TEXT = frozenset(
-    [
-        "whiteboard",
-        "sticky note",
-        "notebook",
-        "book",
-        "magazine",
-        "newspaper",
-        "envelope",
-        "calendar",
-        "computer monitor",
-        "bank card",
-        "passport",
-        "medicine",
-        "parcel",
-    ]
-)
+BEARING_TEXT = frozenset({
+    "whiteboard", "sticky note", "notebook", "book", "magazine", "newspaper", "envelope", "calendar",
+    "computer monitor", "bank card", "passport", "medicine", "parcel",
+})  # fmt: skip
 NOT_BEARING_TEXT = frozenset({"black and white photograph", "painting", "pattern"})
-UNCOUNTED = frozenset(
-    [
-        "money",
-        "medicine",
-        "laundry",
-        "cutlery",
-        "coffee",
-        "tea",
-        "beer",
-        "wine",
-        "bread",
-        "pasta",
-        "rice",
-        "soup",
-        "sushi",
-        "meat",
-        "cheese",
-        "broccoli",
-        "cereal",
-        "soap",
-        "fruit",
-        "chocolate",
-        "ice cream",
-        "blossom",
-        "grass",
-        "sky",
-        "snow",
-        "rain",
-        "fire",
-        "handwriting",
-        "source code",
-        "football",
-        "baseball",
-        "basketball",
-        "golf",
-        "skiing",
-        "surfing",
-        "swimming",
-        "running",
-        "hiking",
-        "dancing",
-    ]
-)
+UNCOUNTABLE = frozenset({
+    "money", "medicine", "laundry", "cutlery", "coffee", "tea", "beer", "wine", "bread", "pasta", "rice", "soup",
+    "sushi", "meat", "cheese", "broccoli", "cereal", "soap", "fruit", "chocolate", "ice cream", "blossom", "grass",
+    "sky", "snow", "rain", "fire", "handwriting", "source code", "football", "baseball", "basketball", "golf",
+    "skiing", "surfing", "swimming", "running", "hiking", "dancing",
+})  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -98,29 +48,29 @@ def guess(frames: Vector, vocabulary: Vocabulary) -> PictureTags:
     fit = dict(zip(vocabulary.words, logits.tolist(), strict=True))
     group = dict(zip(vocabulary.words, vocabulary.groups, strict=True))
     best = max(fit, key=fit.__getitem__)
-    standing = {word: logit + _head_start(word, group[word]) for word, logit in fit.items()}
-    # A word within the best one is only its look-alike, as "bear" is of "teddy bear".
+    ranking = {word: logit + _bonus(word, group[word]) for word, logit in fit.items()}
+    # A word that is part of the best label is skipped, such as "bear" in "teddy bear".
     near = [word for word in fit if fit[word] >= fit[best] - LEAD_MARGIN and word not in best.split()[1:]]
-    first = max(near, key=standing.__getitem__)
+    first = max(near, key=ranking.__getitem__)
     others = [word for word in sorted(fit, key=fit.__getitem__, reverse=True) if word != first][: MAX_TAGS - 1]
     tags = [first, *others[: max(MIN_TAGS - 1, sum(fit[word] >= fit[best] - TAG_MARGIN for word in others))]]
 
-    # Words of one group that fit alike are mostly rivals for one thing, as "mug" and "cup" are.
+    # Words of one group that fit alike are mostly competing labels for one thing, as "mug" and "cup" are.
     mentioned = {group[first]: first}
     for word in others:
         if fit[word] >= fit[best] - MENTION_MARGIN and len(mentioned) < 3 and word not in first.split():
             mentioned.setdefault(group[word], word)
     setting = mentioned.pop("places") if "places" in mentioned and len(mentioned) > 1 else None
-    *most, last = map(_with_article, mentioned.values())
-    scene = (f"{', '.join(most)} and {last}" if most else last) + (f" ({setting})" if setting else "")
+    *leading, last = map(_with_article, mentioned.values())
+    scene = (f"{', '.join(leading)} and {last}" if leading else last) + (f" ({setting})" if setting else "")
     return PictureTags(scene, tags, best in BEARING_TEXT or (group[best] == "kinds" and best not in NOT_BEARING_TEXT))
 
 
-def _head_start(word: str, group: str) -> float:
-    return BACKDROP_HEAD_START if word in BACKDROPS else HEAD_STARTS.get(group, 0)
+def _bonus(word: str, group: str) -> float:
+    return BACKDROP_BONUS if word in BACKDROPS else GROUP_BONUS.get(group, 0)
 
 
 def _with_article(word: str) -> str:
-    if word in UNCOUNTED or (word.endswith("s") and not word.endswith(("ss", "bus"))):
+    if word in UNCOUNTABLE or (word.endswith("s") and not word.endswith(("ss", "bus"))):
         return word
     return f"{'an' if word[0] in 'aeiou' else 'a'} {word}"

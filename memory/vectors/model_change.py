@@ -1,4 +1,4 @@
-"""After a change of model: its vectors go, and their records are queued again behind all other work."""
+"""After a change of model: its vectors are dropped, and their records are queued again behind all other work."""
 
 import logging
 import sqlite3
@@ -40,12 +40,13 @@ def make_again(db: sqlite3.Connection, ids: Collection[int]) -> None:
 
 
 def drop(db: sqlite3.Connection, model: str) -> int:
-    """Drops some of the model's vectors, and says how many."""
+    """Drops some of the model's vectors, and returns how many."""
     ids = [key for (key,) in db.execute("SELECT id FROM vectors WHERE model = ? LIMIT ?", (model, AT_ONCE))]
     make_again(db, ids)
     # Chroma starts over, so it need not be told of each vector.
     db.execute("DELETE FROM discarded_vectors WHERE model = ?", (model,))
-    if ids and (filled := progress(db)).pop(model, None):
+    if ids and model in (filled := progress(db)):
+        del filled[model]
         set_meta(db, "chroma_progress", filled)
         set_meta(db, "chroma_start_over", True)
     return len(ids)

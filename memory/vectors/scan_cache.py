@@ -1,4 +1,4 @@
-"""The vectors of the last small scope, kept at hand: the next search is nearly always in the same project."""
+"""The vectors of the last small filtered search, cached because the next is usually in the same project."""
 
 import sqlite3
 
@@ -18,11 +18,11 @@ class ScanCache:
         self._kept: dict[str, tuple[int, Ids, NDArray[np.float16]]] = {}
 
     def scan(self, db: sqlite3.Connection, model: str, passages: Ids, query: Vector) -> tuple[Ids, Vector]:
-        """Those of these passages that have a vector of this model, and their cosines."""
-        # When a model's vectors are all made again, its oldest is another.
+        """The passages that have a vector of this model, and their cosines."""
+        # When a model's vectors are all made again, the lowest id changes.
         (oldest,) = db.execute("SELECT min(id) FROM vectors WHERE model = ?", (model,)).fetchone()
-        era, ids, matrix = self._kept.get(model, (None, passages[:0], None))
-        if matrix is None or era != oldest:
+        cached_oldest, ids, matrix = self._kept.get(model, (None, passages[:0], None))
+        if matrix is None or cached_oldest != oldest:
             ids, matrix = passages[:0], np.empty((0, len(query)), np.float16)
         if not (still := np.isin(ids, passages, kind="table")).all():
             ids, matrix = ids[still], matrix[still]

@@ -26,7 +26,7 @@ def matrix(blobs: Iterable[bytes]) -> Vector:
 
 
 def of_passages(db: sqlite3.Connection, model: str, passages: Iterable[int]) -> tuple[list[int], Vector]:
-    """Those that have a vector of this model, and their vectors."""
+    """The passages that have a vector of this model, and their vectors."""
     rows = db.execute(
         f"SELECT passage, data FROM vectors WHERE +model = ? AND passage IN {EACH}", (model, each(passages))
     ).fetchall()

@@ -11,7 +11,7 @@ from memory.models.catalogue import Model, SourceFile
 from memory.models.errors import ModelUnavailable
 
 # Counted only while no new byte arrives, so a link that keeps dropping still gets there.
-FRUITLESS_ATTEMPTS = 2
+MAX_STALLED_ATTEMPTS = 2
 
 
 class _Interrupted(Exception):
@@ -50,13 +50,13 @@ def _discard_if_wrong(file: SourceFile, target: Path) -> bool:
 
 def _complete(model: Model, file: SourceFile, target: Path) -> None:
     target.touch()
-    fruitless = furthest = 0
+    stalled = furthest = 0
     while (furthest := max(furthest, target.stat().st_size)) < file.size:
         try:
             _receive(model, file, target)
         except _Interrupted as error:
-            fruitless = 0 if target.stat().st_size > furthest else fruitless + 1
-            if fruitless == FRUITLESS_ATTEMPTS:
+            stalled = 0 if target.stat().st_size > furthest else stalled + 1
+            if stalled == MAX_STALLED_ATTEMPTS:
                 raise ModelUnavailable(
                     f"The {model.title} could not be downloaded from {constants.ENDPOINT} ({error}); "
                     "check the network, and the download will carry on where it stopped."

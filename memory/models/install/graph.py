@@ -33,7 +33,7 @@ class Graph:
         self._epsilon = epsilon
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
-        self._levelled: dict[str, tuple[str, str]] = {}
+        self._normalised: dict[str, tuple[str, str]] = {}
 
     def step(self, operator: str, *inputs: str | NDArray[Any], domain: str = "", **attributes: Any) -> str:
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
@@ -59,8 +59,8 @@ class Graph:
         """`x @ weight.T + bias` in eight-bit arithmetic, with a scale for each output and for each token."""
         scales = np.maximum(np.abs(weight).max(axis=1), MIN_SCALE) / np.float32(WEIGHT_LIMIT)
         integers = np.rint(weight.T / scales).astype(np.int8)
-        levelled, peaks = self._level(x)
-        product = self.step("DynamicQuantizeMatMul", levelled, integers, scales, domain="com.microsoft")
+        normalised, peaks = self._normalise(x)
+        product = self.step("DynamicQuantizeMatMul", normalised, integers, scales, domain="com.microsoft")
         return self.step("Add", self.step("Mul", product, peaks), bias)
 
     def save(self, output: str, input_shape: list[int | str]) -> None:
@@ -75,25 +75,25 @@ class Graph:
         model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
         self._file.write_bytes(model.SerializeToString())
 
-    def _level(self, x: str) -> tuple[str, str]:
+    def _normalise(self, x: str) -> tuple[str, str]:
         """Each token divided by its largest magnitude, and those magnitudes.
 
         DynamicQuantizeMatMul has one scale for all tokens, and a few tokens are so large that they would round the
         others away: without this, SigLIP's text vectors fall to a cosine of 0.83 with the true ones.
         """
-        if x not in self._levelled:
+        if x not in self._normalised:
             peaks = self.step("Max", self.step("ReduceMax", self.step("Abs", x), axes=[-1]), np.array([MIN_SCALE]))
-            self._levelled[x] = self.step("Mul", x, self.step("Reciprocal", peaks)), peaks
-        return self._levelled[x]
+            self._normalised[x] = self.step("Mul", x, self.step("Reciprocal", peaks)), peaks
+        return self._normalised[x]
 
     def _constant(self, value: NDArray[Any]) -> str:
         tensor = numpy_helper.from_array(value, f"constant_{len(self._constants)}")
         if value.nbytes > MAX_INLINE_BYTES:
-            tensor = self._moved_out(tensor)
+            tensor = self._stored_externally(tensor)
         self._constants.append(tensor)
         return tensor.name
 
-    def _moved_out(self, tensor: TensorProto) -> TensorProto:
+    def _stored_externally(self, tensor: TensorProto) -> TensorProto:
         file = self._file.with_suffix(".weights")
         with file.open("ab") as stream:
             stream.write(bytes(-stream.tell() % PAGE_BYTES))

@@ -71,11 +71,11 @@ def _picture_tower(graph: Graph) -> None:
 
 def _layer(graph: Graph, x: str, number: int, *, only_last_token: bool = False) -> str:
     name = f"encoder.layers.{number}"
-    asking = normed = graph.norm(x, f"{name}.layer_norm1")
+    queries = normed = graph.norm(x, f"{name}.layer_norm1")
     if only_last_token:
-        x, asking = (graph.step("Gather", each, np.array([-1], dtype=np.int64), axis=1) for each in (x, normed))
+        x, queries = (graph.step("Gather", each, np.array([-1], dtype=np.int64), axis=1) for each in (x, normed))
     attended = graph.attention(
-        graph.linear(asking, f"{name}.self_attn.q_proj"),
+        graph.linear(queries, f"{name}.self_attn.q_proj"),
         graph.linear(normed, f"{name}.self_attn.k_proj"),
         graph.linear(normed, f"{name}.self_attn.v_proj"),
     )

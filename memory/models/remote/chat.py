@@ -10,7 +10,7 @@ from memory.models.remote.openai_api import chat_completion
 from memory.settings import DistilSettings
 from workers.http import BadStatus, HttpFailed
 
-PATIENCE_SECONDS = 180
+TIMEOUT_SECONDS = 180
 MAX_BYTES = 1 << 20
 # No tools, no MCP servers, no hooks (which would capture this very call) and no transcript.
 LOCKED_DOWN = (
@@ -37,10 +37,10 @@ def _claude(settings: DistilSettings, instructions: str, material: str) -> str:
                 input=material.encode(),
                 capture_output=True,
                 cwd=folder,
-                timeout=PATIENCE_SECONDS,
+                timeout=TIMEOUT_SECONDS,
             )
     except subprocess.TimeoutExpired:
-        raise ChatFailed(f"Claude Code did not answer within {PATIENCE_SECONDS} seconds") from None
+        raise ChatFailed(f"Claude Code did not answer within {TIMEOUT_SECONDS} seconds") from None
     except OSError as error:
         raise ChatFailed(f"Claude Code cannot be run ({error.strerror}); check distil.claude_command") from None
     if done.returncode:
@@ -52,7 +52,7 @@ def _endpoint(settings: DistilSettings, instructions: str, material: str) -> str
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
     request = {"model": settings.model, "messages": messages}
     try:
-        return chat_completion(settings.endpoint_url, settings.endpoint_key, request, PATIENCE_SECONDS)
+        return chat_completion(settings.endpoint_url, settings.endpoint_key, request, TIMEOUT_SECONDS)
     except BadStatus as error:
         raise ChatFailed(f"the endpoint answers with status {error.status}; check the [distil] settings") from None
     except HttpFailed as error:

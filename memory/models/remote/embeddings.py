@@ -13,9 +13,9 @@ from memory.models.remote.openai_api import MALFORMED, post
 from memory.models.runtime import Vector
 from workers.http import BadStatus, HttpFailed, HttpTimeout
 
-# Also for a request that nobody waits for any longer: Ollama stops loading a model if its client hangs up.
-PATIENCE_SECONDS = 120.0
-# What these families were trained to see before a query and before a passage, by a part of their names.
+# A request stays open this long even if its caller gave up: Ollama stops loading a model if its client hangs up.
+TIMEOUT_SECONDS = 120.0
+# The query and passage prefixes that a model was trained with, by a part of its name.
 PREFIXES = {
     "nomic-embed": ("search_query: ", "search_document: "),
     "e5-": ("query: ", "passage: "),
@@ -60,7 +60,7 @@ class Endpoint:
         """
         request = {"model": self.model, "input": texts, "encoding_format": "float"}
         try:
-            answer = post(self.url, "/embeddings", self.key, request, seconds, linger=PATIENCE_SECONDS)
+            answer = post(self.url, "/embeddings", self.key, request, seconds, linger=TIMEOUT_SECONDS)
         except BadStatus as error:
             remedy = REMEDIES.get(error.status, "check models.endpoint_url" if error.status < 400 else "see its log")
             kind = TextRefused if error.status in MAY_BE_THE_TEXT else EndpointFailed

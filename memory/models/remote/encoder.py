@@ -1,4 +1,4 @@
-"""Makes a dependable text encoder of an endpoint, whose model is unknown and can be swapped at any moment."""
+"""A text encoder on top of an endpoint, whose model is unknown and can be swapped at any moment."""
 
 from contextlib import suppress
 
@@ -13,17 +13,19 @@ from memory.models.runtime import Vector, readable
 QUERY_SECONDS = 5.0
 BATCH = 16
 QUERY_CHARACTERS = 700
-# Goes with every request. As long as its vector stays the same, so does the model.
-WITNESS = "A red kite over the harbour."
+# Sent with every request: if its vector changes, the model was swapped.
+PROBE_TEXT = "A red kite over the harbour."
 SAME_MODEL_COSINE = 0.97
 
 
-def same_model(witness: Vector, other: Vector) -> bool:
-    return witness.shape == other.shape and float(np.dot(witness, other)) >= SAME_MODEL_COSINE
+def same_model(probe_vector: Vector, other: Vector) -> bool:
+    return probe_vector.shape == other.shape and float(np.dot(probe_vector, other)) >= SAME_MODEL_COSINE
 
 
 class RemoteEncoder:
-    """Of use once `calibrate` has succeeded, and until `is_stale`. Whatever needs the server raises EndpointFailed."""
+    """Usable once `calibrate` has succeeded, and until `is_stale`. Calls to the server may raise EndpointFailed."""
+
+    witness = property(lambda self: self.probe_vector)  # the name in 0.1.0
 
     def __init__(self, server: Endpoint) -> None:
         self._server = server
@@ -31,19 +33,19 @@ class RemoteEncoder:
         self._batch = BATCH
         self._samples: list[Vector] = []
         self._scale = Scale()
-        self.witness: Vector = np.empty(0, np.float32)
+        self.probe_vector: Vector = np.empty(0, np.float32)
         self.is_stale = False
 
     @property
     def width(self) -> int:
-        return len(self.witness)
+        return len(self.probe_vector)
 
     def calibrate(self) -> None:
         """After a failure it carries on where it was, so that it also gets through under a tight rate limit."""
         texts = [self._query_prefix + text for text in QUESTIONS] + [self._passage_prefix + text for text in ANSWERS]
         while rest := texts[len(self._samples) :]:
             try:
-                self._samples += self._patiently(rest[: self._batch])
+                self._samples += self._ask_for_indexing(rest[: self._batch])
             except TextRefused:
                 if self._batch == 1:
                     self._batch = BATCH
@@ -67,32 +69,34 @@ class RemoteEncoder:
         text = readable(text, None)
         for share in (1, 2, 4):
             with suppress(TextRefused):
-                return self._patiently([self._passage_prefix + text[: max(len(text) // share, 100)]])[0]
-        self._patiently([self._passage_prefix + ANSWERS[0]])
+                return self._ask_for_indexing([self._passage_prefix + text[: max(len(text) // share, 100)]])[0]
+        self._ask_for_indexing([self._passage_prefix + ANSWERS[0]])
         raise ValueError("the embeddings endpoint refuses its text")
 
     def passages(self, texts: list[str]) -> list[Vector]:
         """The vectors of as many of the first texts as one request gives: none, if one of them is refused."""
         try:
-            return self._patiently([self._passage_prefix + readable(text, None) for text in texts[: self._batch]])
+            return self._ask_for_indexing(
+                [self._passage_prefix + readable(text, None) for text in texts[: self._batch]]
+            )
         except TextRefused:
             return []
 
     def comparable(self, cosines: Vector) -> Vector:
         return self._scale(cosines)
 
-    def _patiently(self, texts: list[str]) -> list[Vector]:
+    def _ask_for_indexing(self, texts: list[str]) -> list[Vector]:
         try:
-            return self._ask(texts, embeddings.PATIENCE_SECONDS)
+            return self._ask(texts, embeddings.TIMEOUT_SECONDS)
         except EndpointSlow:
             self._batch = max(1, self._batch // 2)
             raise
 
     def _ask(self, texts: list[str], seconds: float) -> list[Vector]:
-        witness, *vectors = self._server.embed([WITNESS, *(text or "." for text in texts)], seconds)
+        probe_vector, *vectors = self._server.embed([PROBE_TEXT, *(text or "." for text in texts)], seconds)
         if not self.width:
-            self.witness = witness
-        elif not same_model(witness, self.witness):
+            self.probe_vector = probe_vector
+        elif not same_model(probe_vector, self.probe_vector):
             self.is_stale = True
             raise EndpointFailed("it gives another vector than before for the same text")
         return vectors

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from memory.errors import StorageFull
 from memory.models import Endpoint, EndpointFailed, ModelUnavailable, RemoteEncoder
-from memory.models.remote.encoder import QUERY_SECONDS, WITNESS
+from memory.models.remote.encoder import PROBE_TEXT, QUERY_SECONDS
 from memory.models.runtime import Vector
 from workers.backoff import BackOff
 from workers.clock import Clock
@@ -30,7 +30,7 @@ class EndpointHealth:
         self._on_change = on_change
         self._connecting = threading.Lock()
         self._encoder = RemoteEncoder(endpoint)
-        self._adopted: RemoteEncoder | None = None
+        self._checked: RemoteEncoder | None = None
         self._error: str | None = None
         self._back_off = BackOff(FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS, clock.uptime)
         self._searchable_from = 0.0
@@ -43,40 +43,40 @@ class EndpointHealth:
         return self._back_off.seconds_left()
 
     def for_indexing(self) -> RemoteEncoder:
-        """To be used within `minding`. It may take minutes to meet the model."""
-        with self._noting_failure(), self._connecting:
+        """To be used within `tracking_failures`. The first call calibrates the model, which may take minutes."""
+        with self._recording_failure(), self._connecting:
             if self._encoder.is_stale:
                 self._encoder = RemoteEncoder(self._endpoint)
-            if self._adopted is not self._encoder:
+            if self._checked is not self._encoder:
                 self._encoder.calibrate()
-                if self._check_model(self._endpoint, self._encoder.witness):
+                if self._check_model(self._endpoint, self._encoder.probe_vector):
                     self._searchable_from = self._clock.uptime() + SETTLING_SECONDS
-                self._adopted = self._encoder
+                self._checked = self._encoder
             return self._encoder
 
     @contextmanager
     def for_search(self) -> Iterator[RemoteEncoder]:
         if self._error:
             raise ModelUnavailable(self._error)
-        with self.minding():
+        with self.tracking_failures():
             if not self._ready():
                 self._connect_briefly()
-            # A search that began before the old model's vectors went still sees them.
+            # A search that began before the old model's vectors were dropped still sees them.
             if not (encoder := self._ready()) or self._clock.uptime() < self._searchable_from:
                 raise ModelUnavailable("the embeddings endpoint is not ready")
             yield encoder
 
     def check(self) -> None:
-        """For when there is nothing to index: meets the model at start, and notices that a failure is over."""
+        """For when there is nothing to index: calibrates the model at start, and notices that a failure is over."""
         if (self._error or not self._ready()) and not self.seconds_until_retry():
             encoder = self.for_indexing()
-            with self.minding():
-                encoder.query(WITNESS)
+            with self.tracking_failures():
+                encoder.query(PROBE_TEXT)
 
     @contextmanager
-    def minding(self) -> Iterator[None]:
-        """Takes what happens within as news of the endpoint's health."""
-        with self._noting_failure():
+    def tracking_failures(self) -> Iterator[None]:
+        """Records an EndpointFailed within the block as a failure, and a normal exit as a recovery."""
+        with self._recording_failure():
             yield
         self._back_off.reset()
         if self._error:
@@ -89,7 +89,7 @@ class EndpointHealth:
         return [f"{error} It is tried again by itself. Search by meaning waits for it; keywords work."] if error else []
 
     def _ready(self) -> RemoteEncoder | None:
-        encoder = self._adopted
+        encoder = self._checked
         return encoder if encoder and not encoder.is_stale else None
 
     def _connect_briefly(self) -> None:
@@ -104,7 +104,7 @@ class EndpointHealth:
             raise EndpointFailed(f"it did not answer within {QUERY_SECONDS:g} seconds") from None
 
     @contextmanager
-    def _noting_failure(self) -> Iterator[None]:
+    def _recording_failure(self) -> Iterator[None]:
         try:
             yield
         except EndpointFailed as failure:

@@ -1,4 +1,4 @@
-"""What `ChromaIndex` asks of the place where the vectors are held: a folder here, or a server."""
+"""What `ChromaIndex` needs from Chroma, whether it runs locally or on a server."""
 
 import sqlite3
 from collections.abc import Collection
@@ -11,19 +11,19 @@ Neighbours = list[tuple[int, float]]
 
 
 class ChromaUnavailable(Exception):
-    """The server cannot be used now, which says nothing about what it holds."""
+    """The server cannot be used now, though its data may be intact."""
 
 
 class QueryDeclined(ChromaUnavailable):
-    """It works, but not for this request."""
+    """Chroma works, but cannot serve this request."""
 
 
 class IndexMismatch(Exception):
-    """What is held is not what was sent."""
+    """The vectors in Chroma are not those that were sent."""
 
 
 class IndexMoved(IndexMismatch):
-    """And nothing is wrong: it was sent to another place, or from another data folder."""
+    """A mismatch that is not damage: the server has changed, or the data folder was copied."""
 
 
 class ChromaBackend(Protocol):
@@ -34,7 +34,7 @@ class ChromaBackend(Protocol):
     batch: int
 
     def open(self, filled: Collection[str]) -> None:
-        """`filled` are the models of which it should hold vectors. What an earlier filling left is deleted."""
+        """`filled` names the models whose vectors Chroma should have. Outdated vectors are deleted."""
 
     def is_open(self, filled: Collection[str]) -> bool: ...
 
@@ -47,15 +47,15 @@ class ChromaBackend(Protocol):
 
     def count(self, model: str) -> int: ...
 
-    def nearest(self, model: str, vectors: Vector, most: int, *, patient: bool) -> list[Neighbours]:
-        """For each vector, ids and cosines."""
+    def nearest(self, model: str, vectors: Vector, limit: int, *, verifying: bool) -> list[Neighbours]:
+        """For each vector, ids and cosines. `verifying` allows more time than a search has."""
 
     def stop(self) -> None:
-        """Until the next `open`."""
+        """Frees local resources until the next `open`."""
 
     def close(self) -> None: ...
 
 
 def progress(db: sqlite3.Connection) -> dict[str, int]:
-    """For each model, the highest vector id that is held."""
+    """For each model, the highest vector id that Chroma has."""
     return dict(get_meta(db, "chroma_progress", {}))

@@ -58,11 +58,11 @@ class LocalChroma:
     def count(self, model: str) -> int:
         return int(self._worker.call("count", model, deadline=WORK_DEADLINE))
 
-    def nearest(self, model: str, vectors: Vector, most: int, *, patient: bool) -> list[Neighbours]:
+    def nearest(self, model: str, vectors: Vector, limit: int, *, verifying: bool) -> list[Neighbours]:
         if self._is_filling:
             raise QueryDeclined("a whole batch takes longer than a scan")
-        deadline = WORK_DEADLINE if patient else QUERY_DEADLINE
-        return list(self._worker.call("nearest", model, vectors, most, deadline=deadline))
+        deadline = WORK_DEADLINE if verifying else QUERY_DEADLINE
+        return list(self._worker.call("nearest", model, vectors, limit, deadline=deadline))
 
     def stop(self) -> None:
         self._worker.stop()

@@ -1,4 +1,4 @@
-"""Chroma on a server, which others may share: only the collections that `claim` shows to be ours are touched."""
+"""Chroma on a server, which others may share: only the collections that belong to this data folder are touched."""
 
 import logging
 import shutil
@@ -15,7 +15,7 @@ from memory.vectors.chroma.server_api import WORK_SECONDS, ChromaHttp, RemoteCol
 from memory.vectors.vector_table import Vector
 from workers.clock import Clock
 
-LOOK_AGAIN_SECONDS = 30
+RECHECK_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
@@ -32,37 +32,37 @@ class ChromaServer:
         self._database = database
         self._clock = clock
         self._ids: dict[str, str] = {}
-        self._looked_at = -float("inf")
+        self._checked_at = -float("inf")
         self._announced = ""
 
     def open(self, filled: Collection[str]) -> None:
         shutil.rmtree(self._unused_folder, ignore_errors=True)
-        claim = self._claim()
-        before = replace(claim)
-        if claim.settle_in(self._database.path):
-            claim.leave()
-        if claim != before:
-            self._save(claim)
-        if not set(filled) <= set(claim.stamps):
+        owned = self._load()
+        before = replace(owned)
+        if owned.detect_copy(self._database.path):
+            owned.abandon()
+        if owned != before:
+            self._save(owned)
+        if not set(filled) <= set(owned.stamps):
             raise IndexMoved("this data folder is a copy")
         if not self._http.has_database():
             self._http.create_database()
         try:
-            for model in claim.turns:
-                self._find(claim, model, is_filled=model in filled)
+            for model in owned.write_counts:
+                self._find(owned, model, is_filled=model in filled)
         except IndexMismatch as error:
-            if claim.address != self._address:
+            if owned.address != self._address:
                 raise IndexMoved("this is another server") from error
             raise
-        if claim.address != self._address:
-            self._save(replace(claim, address=self._address))
-        if claim.owner != self._announced:
-            log.info("The index is in the collections %s on the %s.", claim.name("*"), self.title)
-        self._looked_at, self._announced = self._clock.uptime(), claim.owner
+        if owned.address != self._address:
+            self._save(replace(owned, address=self._address))
+        if owned.owner != self._announced:
+            log.info("The index is in the collections %s on the %s.", owned.name("*"), self.title)
+        self._checked_at, self._announced = self._clock.uptime(), owned.owner
 
     def is_open(self, filled: Collection[str]) -> bool:
-        """Looks now and then, so that trouble shows while nothing is written."""
-        if self._clock.uptime() - self._looked_at >= LOOK_AGAIN_SECONDS:
+        """Asks the server now and then, so that an outage is reported even while nothing is written."""
+        if self._clock.uptime() - self._checked_at >= RECHECK_SECONDS:
             self.open(filled)
         return True
 
@@ -73,15 +73,15 @@ class ChromaServer:
         self._http.delete(self._stamped(model), ids)
 
     def note_write(self, db: sqlite3.Connection, model: str) -> None:
-        claim = CollectionOwnership.load(db)
-        claim.stamps[model] = claim.stamps[model][-1:]
-        claim.save(db)
+        owned = CollectionOwnership.load(db)
+        owned.stamps[model] = owned.stamps[model][-1:]
+        owned.save(db)
 
     def count(self, model: str) -> int:
         return self._http.count(self._ids[model])
 
-    def nearest(self, model: str, vectors: Vector, most: int, *, patient: bool) -> list[Neighbours]:
-        return self._http.query(self._ids[model], vectors, most, WORK_SECONDS if patient else self._query_seconds)
+    def nearest(self, model: str, vectors: Vector, limit: int, *, verifying: bool) -> list[Neighbours]:
+        return self._http.query(self._ids[model], vectors, limit, WORK_SECONDS if verifying else self._query_seconds)
 
     def stop(self) -> None:
         """Nothing runs on this machine."""
@@ -89,41 +89,41 @@ class ChromaServer:
     def close(self) -> None:
         self._http.close()
 
-    def _find(self, claim: CollectionOwnership, model: str, *, is_filled: bool) -> RemoteCollection | None:
-        """The model's collection as it was left. One that is out of date is deleted, unless it was counted on."""
-        found = self._http.find(claim.name(model))
-        if found and claim.is_current(model, found.stamp):
+    def _find(self, owned: CollectionOwnership, model: str, *, is_filled: bool) -> RemoteCollection | None:
+        """The model's collection if it is current. An outdated one is deleted, or is a mismatch if `is_filled`."""
+        found = self._http.find(owned.name(model))
+        if found and owned.is_current(model, found.stamp):
             self._ids[model] = found.id
             return found
-        if found and not claim.is_outdated(model, found.stamp):
-            log.warning("A copy of this data folder has written to %s, which is left to it.", claim.name(model))
-            claim.leave()
-            self._save(claim)
+        if found and not owned.is_outdated(model, found.stamp):
+            log.warning("A copy of this data folder has written to %s, which is left to it.", owned.name(model))
+            owned.abandon()
+            self._save(owned)
             raise IndexMoved("a copy of this data folder uses the collections")
         if is_filled:
             raise IndexMismatch("it holds older vectors" if found else "a collection is gone")
         if found:
-            self._http.drop(claim.name(model))
+            self._http.drop(owned.name(model))
         return None
 
     def _stamped(self, model: str) -> str:
         """The id of the model's collection, ready for one write."""
-        claim = self._claim()
+        owned = self._load()
         with self._database.read() as db:
             is_filled = model in progress(db)
-        found = self._find(claim, model, is_filled=is_filled)
-        stamp = claim.next_stamp(model, found.stamp if found else None)
-        self._save(claim)  # First, and synced: a stamp that a power cut made us forget would seem a copy's.
+        found = self._find(owned, model, is_filled=is_filled)
+        stamp = owned.next_stamp(model, found.stamp if found else None)
+        self._save(owned)  # Synced first: a stamp lost in a power cut would look like a copy's.
         if found:
             self._http.stamp(found.id, stamp)
         else:
-            self._ids[model] = self._http.create(claim.name(model), stamp).id
+            self._ids[model] = self._http.create(owned.name(model), stamp).id
         return self._ids[model]
 
-    def _claim(self) -> CollectionOwnership:
+    def _load(self) -> CollectionOwnership:
         with self._database.read() as db:
             return CollectionOwnership.load(db)
 
-    def _save(self, claim: CollectionOwnership) -> None:
+    def _save(self, owned: CollectionOwnership) -> None:
         with self._database.write() as db:
-            claim.save(db)
+            owned.save(db)

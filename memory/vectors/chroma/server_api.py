@@ -97,14 +97,14 @@ class ChromaHttp:
     def count(self, collection: str) -> int:
         return self._call("GET", f"{self._collections}/{collection}/count", None, WORK_SECONDS, int)
 
-    def query(self, collection: str, vectors: Vector, most: int, seconds: float) -> list[Neighbours]:
+    def query(self, collection: str, vectors: Vector, limit: int, seconds: float) -> list[Neighbours]:
         def read(answer: Any) -> list[Neighbours]:
             return [
                 [(int(key), 1 - float(distance)) for key, distance in zip(keys, distances, strict=True)]
                 for keys, distances, _ in zip(answer["ids"], answer["distances"], vectors, strict=True)
             ]
 
-        body = {"query_embeddings": vectors.tolist(), "n_results": most, "include": ["distances"]}
+        body = {"query_embeddings": vectors.tolist(), "n_results": limit, "include": ["distances"]}
         return self._call("POST", f"{self._collections}/{collection}/query", body, seconds, read)
 
     def close(self) -> None:

@@ -22,9 +22,9 @@ class Chroma:
     def count(self, model: str) -> int:
         return int(self._collection(model).count())
 
-    def nearest(self, model: str, vectors: Vector, most: int) -> list[list[tuple[int, float]]]:
+    def nearest(self, model: str, vectors: Vector, limit: int) -> list[list[tuple[int, float]]]:
         """For each vector, ids and cosines."""
-        found = self._collection(model).query(query_embeddings=vectors, n_results=most, include=["distances"])
+        found = self._collection(model).query(query_embeddings=vectors, n_results=limit, include=["distances"])
         return [
             [(int(key), 1 - distance) for key, distance in zip(keys, distances, strict=True)]
             for keys, distances in zip(found["ids"], found["distances"], strict=True)

@@ -42,7 +42,7 @@ def test_chroma_answers_and_holds_no_text_and_a_scan_covers_what_it_lacks(memory
 
 
 def test_a_search_does_not_queue_behind_a_whole_batch(memory, scanned, monkeypatch):
-    worker = memory._chroma._holder._worker
+    worker = memory._chroma._backend._worker
     call, scans = worker.call, []
 
     def searching_meanwhile(method, *arguments, **options):
@@ -57,7 +57,7 @@ def test_a_search_does_not_queue_behind_a_whole_batch(memory, scanned, monkeypat
 
 
 def test_a_killed_chroma_is_restarted_and_a_scan_answers_meanwhile(memory, scanned):
-    pid = memory._chroma._holder._worker.pid
+    pid = memory._chroma._backend._worker.pid
     os.kill(pid, signal.SIGKILL)
     until(lambda: is_gone(pid))
     assert nearest_ref(memory, "canary 7") == "7"

@@ -224,7 +224,7 @@ def test_a_copy_leaves_the_original_its_collection(server, opened, scanned, tmp_
         with closing(sqlite3.connect(tmp_path / "copy" / "metadata.db")) as db, db:
             db.execute("DELETE FROM meta WHERE key GLOB 'chroma_*'")
     if how == "cloned with its disk":
-        monkeypatch.setattr("memory.vectors.chroma.ownership.CollectionOwnership.settle_in", lambda *_: False)
+        monkeypatch.setattr("memory.vectors.chroma.ownership.CollectionOwnership.detect_copy", lambda *_: False)
         fill(original, "first", 5)
 
     copy = fill(opened(server.url, "copy"), "second", 20)

@@ -156,7 +156,7 @@ def test_a_failing_endpoint_is_a_problem_and_costs_nothing_else(
     kitten = note(memory, KITTEN)
     with monkeypatch.context() as patch:
         if cause == "did not answer":
-            patch.setattr(embeddings, "PATIENCE_SECONDS", 0.05)
+            patch.setattr(embeddings, "TIMEOUT_SECONDS", 0.05)
         for _ in range(8):
             clock.advance(60)
             memory.catch_up()
