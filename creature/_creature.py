@@ -20,8 +20,8 @@ from creature.touch import TouchHandler
 from creature.watching.camera_log import CameraLog
 from creature.watching.sightings import Sightings
 from memory import BadInput, Draft, Memory, Query, Record, StorageFull
+from memory.api import SensorContext
 from memory.errors import STORAGE_ERRORS
-from memory.store.records import SensorContext
 from workers.loop import Loop
 
 SPEECH_START_SECONDS = 20.0

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from body import ClimateReading
 from memory import Draft, Memory, Query, StorageFull
-from memory.store.records import SensorContext
+from memory.api import SensorContext
 
 NOTABLE_DEGREES = 1.5
 NOTABLE_HUMIDITY = 8.0

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from creature.settings import OutreachSettings
 from memory import Draft, Memory, NotFound, Record
-from memory.store.records import SensorContext
+from memory.api import SensorContext
 
 # The channels. A NEWS event waits until Claude asks; a WAKE event also starts a turn in an idle session.
 NEWS, WAKE, VOICE, WEBHOOK, COMMAND = "news", "wake", "voice", "webhook", "command"

@@ -8,11 +8,7 @@ from typing import Any
 from creature._creature import Creature
 from creature.reminders.scheduler import RemindArguments
 from memory import Query, Record, StorageFull
-from memory.conversations.context.briefing import MAX_CHARACTERS
-from memory.conversations.events import RecallRequest, StartRequest
-from memory.record import LOCAL_TIME
-from memory.search.query import Filters
-from memory.text.excerpts import clipped, local_time, marked
+from memory.api import LOCAL_TIME, MAX_CHARACTERS, Filters, RecallRequest, StartRequest, clipped, local_time, marked
 
 # What is counted of the time away: the type and source of its records, and the noun for one and for many.
 HAPPENINGS = (("touch", "sensor", "touch", "touches"), ("image", "camera", "camera picture", "camera pictures"))

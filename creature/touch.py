@@ -9,7 +9,7 @@ from creature.privacy import Privacy
 from creature.reminders.scheduler import ReminderScheduler
 from creature.settings import ReflexSettings
 from memory import Draft
-from memory.store.records import SensorContext
+from memory.api import SensorContext
 
 REFLEX_GESTURE, REFLEX_MOOD, REFLEX_SECONDS = "happy", "loving", 1.5
 # The same words each time, so that repeated touches are shown as one line; the figures go in the details.

@@ -72,7 +72,7 @@ def _replace(chunks: Iterator[bytes], size: int, report: Report, *, overwrite: b
 def _restore_here(chunks: Iterator[bytes], home: Path, *, overwrite: bool) -> dict[str, Any]:
     try:
         from memory import MemoryFault
-        from memory.backup.restore import restore
+        from memory.api import restore
     except ModuleNotFoundError:
         raise Failure("This install cannot hold a memory. To send the backup to your daemon, add --merge.") from None
     if installed := service.installed():

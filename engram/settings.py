@@ -24,8 +24,8 @@ from creature.settings import (
 from engram.client import service
 from engram.client.errors import Failure
 from mcp_server.settings import ServerSettings
+from memory.api import VOICE_MODEL
 from memory.errors import explain
-from memory.models import VOICE_MODEL
 from memory.settings import (
     BackupSettings,
     DistilSettings,

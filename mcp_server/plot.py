@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from PIL import Image, ImageDraw, ImageFont
 
-from memory.views.climate import ClimateHistory
+from memory.api import ClimateHistory
 
 WIDTH, HEIGHT, LEFT, RIGHT, PANEL, TITLE = 900, 480, 50, 35, 185, 36
 SCALE = 2  # Drawn larger and then shrunk, which smooths the lines.

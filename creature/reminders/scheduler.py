@@ -15,10 +15,8 @@ from creature.reminders.schedules import parse_schedule
 from creature.reminders.thresholds import parse_threshold
 from creature.settings import CreatureSettings
 from memory import BadInput, Draft, Memory, NotFound, Record
+from memory.api import LOCAL_TIME, Kind, Reminder, SensorContext
 from memory.inputs import Label, StrictInput
-from memory.record import LOCAL_TIME
-from memory.store.records import SensorContext
-from memory.store.reminders import Kind, Reminder
 
 LATE_SECONDS = 120
 MAX_STANDING = 1000

@@ -8,8 +8,8 @@ from creature.settings import WatchSettings
 from creature.watching.change import ChangeDetector
 from creature.watching.sightings import Sightings
 from memory import Draft, Memory, Record
+from memory.api import SensorContext
 from memory.errors import STORAGE_ERRORS
-from memory.store.records import SensorContext
 from workers.loop import Loop
 
 BROKEN_PAUSE_SECONDS = 5.0

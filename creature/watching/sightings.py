@@ -9,8 +9,7 @@ from creature.reminders.scheduler import ReminderScheduler
 from creature.settings import CreatureSettings
 from creature.watching.change import Change
 from memory import Memory, Record
-from memory.models import ModelUnavailable
-from memory.store.records import SensorContext
+from memory.api import ModelUnavailable, SensorContext
 
 # On the scale of `Memory.resemblance`. Objects are small in the frame, so the changed area is scored as well as the
 # whole, and their mean decides; either alone mistakes a blurred leg for a dog, or misses a visitor.

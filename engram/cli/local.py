@@ -87,7 +87,7 @@ def models() -> Output:
     """Fetch and prepare the models now, instead of in the background."""
     from engram.daemon.download_progress import showing_downloads
     from engram.settings import Settings
-    from memory.models import ModelUnavailable, fetch_models
+    from memory.api import ModelUnavailable, fetch_models
 
     if installed := service.installed():
         refusal = "The service keeps its own models, and fetches them itself. To do it now: `sudo engram models`."

@@ -8,7 +8,7 @@ from engram import __version__
 from engram.client.errors import Failure, Refused
 from engram.client.http import ANSWER_SECONDS, DaemonClient
 from engram.doctor.findings import Finding, failure
-from memory.maintenance.checks import CHROMA_REMEDY
+from memory.api import CHROMA_REMEDY
 
 CONNECT_SECONDS = 15.0
 CHECK_SECONDS, DEEP_CHECK_SECONDS = 5 * ANSWER_SECONDS, 6 * 3600.0

@@ -9,7 +9,7 @@ from importlib import metadata
 from typing import Any
 
 from engram import __version__
-from memory.maintenance.checks import Check, Level
+from memory.api import Check, Level
 
 LIBRARIES = (
     "adafruit-circuitpython-dht chromadb gpiozero lgpio mcp numpy onnxruntime picamera2 pyttsx3 rpi-hardware-pwm "

@@ -15,7 +15,7 @@ from engram.doctor.connection import check_connection, check_daemon
 from engram.doctor.findings import Finding, count, failure
 from engram.doctor.parts import check_parts
 from engram.settings import Settings
-from memory.maintenance.checks import check_memory
+from memory.api import check_memory
 from workers.clock import Clock
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mcp_server.render.memories import circumstances, line
 from mcp_server.render.wording import Json, counted, simulated_note
-from memory.text.excerpts import clipped
+from memory.api import clipped
 
 _SWITCHES = {
     "private": "Privacy is on: the camera is off.",

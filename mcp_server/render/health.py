@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from mcp_server.render.wording import Json, counted
-from memory.text.excerpts import clipped
+from memory.api import clipped
 
 UNITS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
 

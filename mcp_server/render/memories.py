@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mcp_server.render.wording import Json, counted, simulated_note
-from memory.text.excerpts import clipped
+from memory.api import clipped
 
 HIT_CHARACTERS = 300
 _DETAILS = {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from memory.text.excerpts import marked
+from memory.api import marked
 
 Json = Mapping[str, Any]
 

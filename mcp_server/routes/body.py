@@ -16,8 +16,8 @@ from mcp_server.arguments import Look, Nothing, SetMood, Speak, WagArguments, Wa
 from mcp_server.events import wait_for_events
 from mcp_server.plot import climate_plot
 from mcp_server.routes.parsing import PERIOD, action_route, parameters, query_route, read_body, read_json
+from memory.api import ClimateQuery
 from memory.inputs import Label, StrictInput
-from memory.views.climate import ClimateQuery
 
 
 class WaitForEvents(WaitForEvent):

@@ -13,8 +13,7 @@ from creature import Creature
 from creature.start_context import prompt_context, start_context
 from mcp_server.events import requeue_if_gone
 from mcp_server.routes.parsing import Arguments, action_route, query_route, read_json
-from memory.conversations.events import Project, RecallRequest, StartRequest
-from memory.conversations.working_memory import WorkingMemoryEdit
+from memory.api import Project, RecallRequest, StartRequest, WorkingMemoryEdit
 from memory.inputs import Label, StrictInput, Text
 
 

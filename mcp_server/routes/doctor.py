@@ -8,8 +8,8 @@ from starlette.routing import Route
 
 from creature import Creature
 from mcp_server.routes.parsing import action_route, query_route
+from memory.api import check_memory
 from memory.inputs import StrictInput
-from memory.maintenance.checks import check_memory
 
 
 class Checks(StrictInput):

@@ -11,8 +11,8 @@ from starlette.routing import Route
 
 from mcp_server.routes.parsing import declared_size, parameters, query_route
 from memory import Draft, Memory, NotFound
+from memory.api import MAX_LIMIT
 from memory.inputs import StrictInput
-from memory.search.query import MAX_LIMIT
 
 # A stored page or drawing must never run as if it were Engram's own.
 ASSET_HEADERS = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox; default-src 'none'"}

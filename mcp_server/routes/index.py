@@ -10,8 +10,8 @@ from starlette.routing import Route
 from mcp_server.guard import refusal
 from mcp_server.routes.parsing import read_json
 from memory import Memory
+from memory.api import STOPPING
 from memory.inputs import StrictInput
-from memory.maintenance.reindex import STOPPING
 
 
 class Reindex(StrictInput):

@@ -16,8 +16,8 @@ from creature import Creature
 from mcp_server.arguments import Nothing
 from mcp_server.routes.parsing import PERIOD, parameters, query_route
 from memory import BadInput
+from memory.api import Hit, PagedQuery
 from memory.inputs import SOURCES, TYPES
-from memory.search.query import Hit, PagedQuery
 
 # A feed ends by itself, so that it never delays a shutdown. A client that is still shown asks again.
 FEED_SECONDS = 1.0

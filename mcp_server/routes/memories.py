@@ -11,10 +11,8 @@ from starlette.routing import Route
 from mcp_server.arguments import Link, TraceArguments
 from mcp_server.routes.parsing import PERIOD, action_route, query_route, read_json
 from memory import BadInput, Changes, Draft, Memory, Query
+from memory.api import MAX_LIMIT, Filters, TimelineQuery, require_batch_size
 from memory.inputs import StrictInput
-from memory.search.query import MAX_LIMIT, Filters
-from memory.store.records import require_batch_size
-from memory.views.timeline import TimelineQuery
 
 
 class ForgetMatching(Filters):

@@ -14,8 +14,8 @@ from mcp_server.events import MAX_WAIT_SECONDS, wait_for_events
 from mcp_server.plot import climate_plot
 from mcp_server.tools.tool import ADDS, READS, Result, Tool
 from memory import NotFound, Record
+from memory.api import ClimateQuery
 from memory.errors import Unreadable
-from memory.views.climate import ClimateQuery
 
 MAX_PICTURES = 4
 

@@ -9,9 +9,7 @@ from starlette.requests import Request
 from mcp_server import render
 from mcp_server.tools.tool import ADDS, Result, Tool
 from memory import BadInput, Memory
-from memory.conversations.events import Project
-from memory.conversations.projects import GLOBAL
-from memory.conversations.working_memory import WorkingMemoryEdit
+from memory.api import GLOBAL, Project, WorkingMemoryEdit
 
 PROJECT_HEADER = "Engram-Project"
 

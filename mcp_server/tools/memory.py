@@ -13,12 +13,9 @@ from mcp_server.arguments import Nothing
 from mcp_server.tools.conversations import project_of
 from mcp_server.tools.tool import ADDS, READS, Result, Tool
 from memory import BadInput, Draft, NotFound, Query
+from memory.api import FRAME_TYPES, TimelineQuery, clock_time, parse_clock_time
 from memory.errors import Unreadable
 from memory.inputs import Label, StrictInput, Tags, Text, split_commas
-from memory.readers.result import clock_time
-from memory.record import FRAME_TYPES
-from memory.search import locations
-from memory.views.timeline import TimelineQuery
 
 # Claude Code puts a longer result into a file and shows only its start.
 RESULT_CHARACTERS = 36_000
@@ -70,7 +67,7 @@ def memory_tools(creature: Creature) -> list[Tool]:
         missing: list[str] = []
         for asked in given.ids:
             memory_id, _, time = asked.partition("@")
-            seconds = locations.from_time(time) if time else None
+            seconds = parse_clock_time(time) if time else None
             try:
                 record = memory.records.get(memory_id)
                 text = render.whole(record.to_json(), given.offset, RESULT_CHARACTERS // len(given.ids))

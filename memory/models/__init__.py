@@ -4,9 +4,8 @@ Importing this is cheap. onnxruntime and tokenizers load with the first encoder;
 in the heavy worker.
 """
 
-from memory.models.catalogue import PICTURE_MODEL, TEXT_MODELS, VOICE_MODEL, Model, SourceFile
+from memory.models.catalogue import PICTURE_MODEL, TEXT_MODELS, Model, SourceFile
 from memory.models.errors import EndpointFailed, ModelDamaged, ModelUnavailable
-from memory.models.in_use import fetch_models
 from memory.models.model_cache import ModelCache
 from memory.models.picture import PictureEncoder, match_logit
 from memory.models.remote.embeddings import Endpoint
@@ -19,7 +18,6 @@ Shelf = ModelCache
 __all__ = [
     "PICTURE_MODEL",
     "TEXT_MODELS",
-    "VOICE_MODEL",
     "Endpoint",
     "EndpointFailed",
     "Model",
@@ -31,7 +29,6 @@ __all__ = [
     "Shelf",
     "SourceFile",
     "TextEncoder",
-    "fetch_models",
     "load_text_encoder",
     "match_logit",
 ]

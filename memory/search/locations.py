@@ -36,7 +36,7 @@ def label(spot: Location) -> str | None:
     return spot.label if spot.seconds is None else clock_time(spot.seconds)
 
 
-def from_time(text: str) -> float:
+def parse_clock_time(text: str) -> float:
     """The seconds in "83", "1:23" or "1:02:03"."""
     if not re.fullmatch(r"\d{1,6}(:\d\d?){0,2}(\.\d+)?", text.strip()):
         raise BadInput(f"{quoted(text)} is not a time in a recording; one looks like 1:23")

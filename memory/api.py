@@ -1,0 +1,24 @@
+"""What the creature, the server and the command use of the memory, beyond the names in `memory.__all__`.
+
+They import only this module, `memory`, and its `errors`, `inputs`, `settings` and `times`. These names may change.
+"""
+
+from memory.backup.restore import restore
+from memory.conversations.context.briefing import MAX_CHARACTERS
+from memory.conversations.events import Project, RecallRequest, StartRequest
+from memory.conversations.projects import GLOBAL
+from memory.conversations.working_memory import WorkingMemoryEdit
+from memory.maintenance.checks import CHROMA_REMEDY, Check, Level, check_memory
+from memory.maintenance.reindex import STOPPING
+from memory.models import ModelUnavailable
+from memory.models.catalogue import VOICE_MODEL
+from memory.models.in_use import fetch_models
+from memory.readers.result import clock_time
+from memory.record import FRAME_TYPES, LOCAL_TIME
+from memory.search.locations import parse_clock_time
+from memory.search.query import MAX_LIMIT, Filters, Hit, PagedQuery
+from memory.store.records import SensorContext, require_batch_size
+from memory.store.reminders import Kind, Reminder
+from memory.text.excerpts import clipped, local_time, marked
+from memory.views.climate import ClimateHistory, ClimateQuery
+from memory.views.timeline import TimelineQuery
