@@ -10,13 +10,12 @@ from pydantic import Field
 
 from body import Body, ClimateReading
 from creature.inbox import VOICE, Inbox
-from creature.reminders.moments import future_moment
-from creature.reminders.schedules import parse_schedule
 from creature.reminders.thresholds import parse_threshold
 from creature.settings import CreatureSettings
 from memory import BadInput, Draft, Memory, NotFound, Record
 from memory.api import LOCAL_TIME, Kind, Reminder, SensorContext
 from memory.inputs import Label, StrictInput
+from memory.times import future_moment, parse_schedule
 
 LATE_SECONDS = 120
 MAX_STANDING = 1000

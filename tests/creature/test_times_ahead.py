@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from creature.reminders.moments import future_moment
-from creature.reminders.schedules import parse_schedule
 from creature.reminders.thresholds import parse_threshold
 from memory import BadInput
+from memory.times import future_moment, parse_schedule
 from tests.support.creature import BERLIN
 from tests.support.fuzzing import NOWS, TIMES, phrases
 

@@ -6,9 +6,8 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from creature.reminders.moments import USUAL_TIME, delay_seconds
-from memory import BadInput
-from memory.errors import quoted
+from memory.errors import BadInput, quoted
+from memory.times.future import USUAL_TIME, delay_seconds
 
 EXAMPLES = 'such as "weekdays at 9", "Monday and Thursday at 18:30", "2 hours" or "month on the 1st"'
 MIN_SECONDS = 1

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
-from memory import BadInput
-from memory.errors import quoted
-from memory.times import Period, parse_period
+from memory.errors import BadInput, quoted
+from memory.times.parse import parse_period
+from memory.times.periods import Period
 
 EXAMPLES = 'such as "in 20 minutes", "17:30", "tomorrow 9:00" or "2027-03-14T09:30"'
 # A day with no time, or a morning that begins at five, is no reason to wake anybody.
