@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
 from memory.errors import BadInput, quoted
-from memory.times.parse import parse_period
-from memory.times.periods import Period
+from memory.times.parse import AmbiguousTime, parse_period
+from memory.times.periods import SECONDS, Period
 
 EXAMPLES = 'such as "in 20 minutes", "17:30", "tomorrow 9:00" or "2027-03-14T09:30"'
-# A day with no time, or a morning that begins at five, is no reason to wake anybody.
+# Used for a day with no time, and for "morning", which would otherwise mean 5:00.
 USUAL_TIME = time(9)
-UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600}
+UNIT_SECONDS = {unit[0]: seconds for unit, seconds in SECONDS.items()}
 
 _AMOUNT = r"(\d{1,7}(?:\.\d{1,3})?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?)(?![a-z])"
 _DELAY = re.compile(rf"(?:in )?(?:{_AMOUNT},? ?(?:and )?){{1,3}}")
-_ANCHORED = re.compile(r"\b(?:today|tonight|tomorrow|yesterday|this|next|last|past|ago|now)\b")
+_COUNTED_FROM_TODAY = re.compile(r"\b(?:today|tonight|tomorrow|yesterday|this|next|last|past|ago|now)\b")
 _BARE_HOUR = re.compile(r"(?:at )?(\d{1,2})(?: o'?clock)?")
-_A_DAY_A_WEEK_A_YEAR = (timedelta(0), timedelta(days=1), timedelta(days=7), timedelta(days=366))
+_LOOK_AHEAD = (timedelta(0), timedelta(days=1), timedelta(days=7), timedelta(days=366))
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,10 @@ def future_moment(text: str, now: datetime) -> Moment:
         days = (now.date(), now.date() + timedelta(days=1))
         candidates = sorted(datetime.combine(day, time(hour), now.tzinfo) for day in days for hour in hours)
     else:
-        candidates = _readings(text, said, now)
+        candidates = _candidates(text, said, now)
     for candidate in candidates:
         if candidate.timestamp() > now.timestamp():
-            is_a_delay = seconds is not None or (
-                said.startswith("in ") and bool(re.search(r"hour|minute|second", said))
-            )
+            is_a_delay = seconds is not None or bool(re.match("in .*(?:hour|minute|second)", said))
             return Moment(datetime.fromtimestamp(candidate.timestamp(), now.tzinfo), is_a_delay)
     raise BadInput(f"{quoted(text)} is already past (it is {now:%a %Y-%m-%d %H:%M}); give a later time, {EXAMPLES}")
 
@@ -57,14 +55,14 @@ def delay_seconds(said: str) -> float | None:
     return seconds if seconds < 100 * 365 * 86_400 else None
 
 
-def _readings(text: str, said: str, now: datetime) -> list[datetime]:
+def _candidates(text: str, said: str, now: datetime) -> list[datetime]:
     # The parser takes the latest time that has begun, so asking it from a little later gives the next one.
-    shifts = _A_DAY_A_WEEK_A_YEAR[:1] if _ANCHORED.search(said) else _A_DAY_A_WEEK_A_YEAR
+    shifts = _LOOK_AHEAD[:1] if _COUNTED_FROM_TODAY.search(said) else _LOOK_AHEAD
     try:
         periods = [parse_period(text, now + shift) for shift in shifts]
-    except BadInput as error:
-        if "ambiguous" in str(error):
-            raise
+    except AmbiguousTime:
+        raise
+    except BadInput:
         raise BadInput(f"{quoted(text)} is not a time that I understand; give one {EXAMPLES}") from None
     return [_moment_in(period, now, keeps_the_time=said.startswith("in ")) for period in periods]
 

@@ -13,13 +13,17 @@ _ISO = re.compile(r"\d{4}-?(?:\d\d-?\d\d|W\d\d-?\d)([T ]\d.*)?", re.ASCII)
 _WHOLE = grammar.compiled(rf"(?:(?:on|in|at|during) )??(?:(?P<alone>{grammar.CLOCK})|{grammar.EXPRESSION})\.?")
 
 
+class AmbiguousTime(BadInput):
+    """A text such as 03/04/2026 that names either of two times."""
+
+
 def parse_period(text: str, now: datetime) -> Period:
     """The moment, day or longer period that `text` names; the latest that has begun, if it could be several.
 
     `now` carries the owner's zone, and so does the result unless `text` has an offset.
 
     Raises:
-        BadInput: with examples of what is understood, or with both readings of an ambiguous date.
+        BadInput: with examples of what is understood. AmbiguousTime names both possible dates.
     """
     text = text.strip()
     if period := _iso(text, now):
@@ -28,13 +32,13 @@ def parse_period(text: str, now: datetime) -> Period:
     if not (match := _WHOLE.fullmatch(text)):
         raise BadInput(f"{refusal}; write it like 2026-03-14, 2026-03-14T09:30, yesterday, last Tuesday or 3 days ago")
     try:
-        reading = _time_of_day(match["alone"], now) if match["alone"] else grammar.read(match, now)
+        parsed = _time_of_day(match["alone"], now) if match["alone"] else grammar.read(match, now)
     except (ValueError, OverflowError) as error:
         raise BadInput(f"{refusal} ({error}); write it like 2026-03-14 or 2026-03-14T09:30") from None
-    if reading.kind is TimeKind.AMBIGUOUS:
-        later, earlier = (_spelt_out(period) for period in reading.periods)
-        raise BadInput(f"{quoted(text)} is ambiguous: it could be {earlier} or {later}; write the one you mean")
-    return next((period for period in reading.periods if has_begun(period, now)), reading.periods[0])
+    if parsed.kind is TimeKind.AMBIGUOUS:
+        later, earlier = (_spelt_out(period) for period in parsed.periods)
+        raise AmbiguousTime(f"{quoted(text)} is ambiguous: it could be {earlier} or {later}; write the one you mean")
+    return next((period for period in parsed.periods if has_begun(period, now)), parsed.periods[0])
 
 
 def _iso(text: str, now: datetime) -> Period | None:

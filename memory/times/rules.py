@@ -54,8 +54,8 @@ class ParsedTime:
     vague_by: str | None = None
 
 
-def _fixed(*readings: Period) -> ParsedTime:
-    distinct = sorted(set(readings), key=lambda period: period.start, reverse=True)
+def _fixed(*candidates: Period) -> ParsedTime:
+    distinct = sorted(set(candidates), key=lambda period: period.start, reverse=True)
     if not distinct:
         raise ValueError("no such day")
     return ParsedTime(TimeKind.AMBIGUOUS if len(distinct) > 1 else TimeKind.FIXED, tuple(distinct))
@@ -107,11 +107,11 @@ def day_month_year(now: datetime, day: str, month: str, year: str) -> ParsedTime
 
 
 def either_order(now: datetime, first: str, second: str, year: str) -> ParsedTime:
-    readings: list[Period] = []
+    candidates: list[Period] = []
     for day, month in ((first, second), (second, first)):
         with contextlib.suppress(ValueError):
-            readings += year_month_day(now, year, month, day).periods
-    return _fixed(*readings)
+            candidates += year_month_day(now, year, month, day).periods
+    return _fixed(*candidates)
 
 
 def day_month(now: datetime, day: str, month: str, year: str, step: str) -> ParsedTime:
