@@ -10,7 +10,7 @@ from memory.inputs import Draft
 from memory.settings import PlaceSettings
 from memory.text.words import fold
 
-KM_A_DEGREE = 111.0
+KM_PER_DEGREE = 111.0
 _COORDINATES = re.compile(r"\s*([-+]?\d+(?:\.\d*)?)\s*[,; ]\s*([-+]?\d+(?:\.\d*)?)\s*")
 _NAMED = "seq IN (SELECT seq FROM records WHERE place IS NOT NULL AND instr(fold(place) || ',', ?) = 1)"
 _WITHIN = "seq IN (SELECT seq FROM records WHERE lat BETWEEN ? AND ? AND distance_km(lat, lon, ?, ?) <= ?)"
@@ -21,7 +21,7 @@ def name_for(lat: float | None, lon: float | None) -> str | None:
 
 
 def whereabouts(draft: Draft, body: PlaceSettings | None) -> dict[str, Any]:
-    """The draft's own, or else the body's. Coordinates with no name get the nearest town's."""
+    """The new record's position and place, or else the body's. Coordinates with no name get the nearest town's."""
     lat, lon, name = draft.lat, draft.lon, draft.place
     if body and lat is None and not name:
         lat, lon = _position_of_body(body) or (None, None)
@@ -30,7 +30,7 @@ def whereabouts(draft: Draft, body: PlaceSettings | None) -> dict[str, Any]:
 
 
 def near(db: sqlite3.Connection, text: str, radius_km: float, body: PlaceSettings) -> tuple[str, list[Any]]:
-    """A condition on `records`: within the radius of these coordinates or this place, or bearing its name."""
+    """A condition on `records`: within the radius of these coordinates or this place, or with that place name."""
     if not any(character.isalpha() for character in text):
         return _within(_coordinates(text), radius_km)
     name = fold(text).strip() + ","
@@ -70,5 +70,5 @@ def _coordinates(text: str) -> tuple[float, float]:
 
 def _within(centre: tuple[float, float], radius_km: float) -> tuple[str, list[Any]]:
     # Only latitude narrows the search, since longitude wraps at the date line and shrinks at the poles.
-    band = radius_km / KM_A_DEGREE
+    band = radius_km / KM_PER_DEGREE
     return _WITHIN, [centre[0] - band, centre[0] + band, *centre, radius_km]

@@ -19,7 +19,7 @@ from typing import IO, Any
 import numpy as np
 
 EARTH_RADIUS_KM = 6371.0088
-REACH_KM = 50.0
+MAX_DISTANCE_KM = 50.0
 # The list has districts as well as cities. A city is taken to cover the circle that its people would fill at this
 # density, and names whatever lies in it.
 PEOPLE_PER_KM2 = 15_000
@@ -68,7 +68,7 @@ class _Towns:
         self._areas: list[str] = []  # "IT", or "US-TX"
         areas: dict[str, str] = {}
         lats, lons, people = array("f"), array("f"), array("f")
-        hashes, owners = array("q"), array("i")
+        hashes, town_numbers = array("q"), array("i")
         with _open("cities5000.json") as stream:
             for number, town in enumerate(_values(stream)):
                 self._names += town["name"].encode()
@@ -80,24 +80,24 @@ class _Towns:
                 people.append(town["population"])
                 for spelling in _spellings(town):
                     hashes.append(hash(spelling))
-                    owners.append(number)
+                    town_numbers.append(number)
 
         self._lats, self._lons, self._people = np.asarray(lats), np.asarray(lons), np.asarray(people)
         self._south_to_north = np.argsort(self._lats).astype(np.int32)
         self._sorted_lats = self._lats[self._south_to_north]
-        self._owners = np.asarray(owners)[np.argsort(hashes)]
+        self._town_numbers = np.asarray(town_numbers)[np.argsort(hashes)]
         self._hashes = np.asarray(hashes)
         self._hashes.sort()
 
     def nearest(self, lat: float, lon: float) -> str | None:
-        reach = math.degrees(REACH_KM / EARTH_RADIUS_KM)
-        first, last = self._sorted_lats.searchsorted(np.array([lat - reach, lat + reach], np.float32))
+        max_degrees = math.degrees(MAX_DISTANCE_KM / EARTH_RADIUS_KM)
+        first, last = self._sorted_lats.searchsorted(np.array([lat - max_degrees, lat + max_degrees], np.float32))
         band = self._south_to_north[first:last]
         lats, lons = np.radians(self._lats[band] - lat), np.radians(self._lons[band] - lon)
         here = math.radians(lat)
         haversines = np.sin(lats / 2) ** 2 + math.cos(here) * np.cos(lats + here) * np.sin(lons / 2) ** 2
         km = 2 * EARTH_RADIUS_KM * np.sqrt(np.abs(haversines))  # at this range the arcsine changes nothing
-        if not (km <= REACH_KM).any():
+        if not (km <= MAX_DISTANCE_KM).any():
             return None
         closest = band[km.argmin()]
         covering = band[math.pi * km**2 * PEOPLE_PER_KM2 <= self._people[band]]
@@ -112,14 +112,14 @@ class _Towns:
     def position(self, text: str) -> tuple[float, float] | None:
         parts = text.split(",", 4)
         for count in range(len(parts), 0, -1):  # a few towns and countries have a comma in their names
-            name, narrowing = _folded(" ".join(parts[:count])), [_folded(part) for part in parts[count:]]
-            if (whole := "".join(narrowing)) in self._regions:
-                narrowing = [whole]
+            name, regions = _folded(" ".join(parts[:count])), [_folded(part) for part in parts[count:]]
+            if (whole := "".join(regions)) in self._regions:
+                regions = [whole]
             first, last = self._hashes.searchsorted(hash(name)), self._hashes.searchsorted(hash(name), "right")
             weights = {
                 town: self._people[town] * (1 if _folded(self._name(town)) == name else OTHER_NAME_WEIGHT)
-                for town in self._owners[first:last]
-                if all(self._lies_in(town, region) for region in narrowing)
+                for town in self._town_numbers[first:last]
+                if all(self._lies_in(town, region) for region in regions)
             }
             if weights:
                 town = max(weights, key=weights.__getitem__)
@@ -137,13 +137,8 @@ class _Towns:
         with _open("countries.json") as stream:
             for code, country in json.load(stream).items():
                 self._countries[code] = country["name"].strip().removeprefix("The ")
-                for name in (
-                    code,
-                    country["iso3"],
-                    country["name"],
-                    self._countries[code],
-                    *COUNTRY_ALIASES.get(code, ()),
-                ):
+                aliases = COUNTRY_ALIASES.get(code, ())
+                for name in (code, country["iso3"], country["name"], self._countries[code], *aliases):
                     self._regions[_folded(name)].add(code)
         with _open("us_states.json") as stream:
             for code, state in json.load(stream).items():
@@ -183,7 +178,7 @@ def _values(stream: IO[str]) -> Iterator[dict[str, Any]]:
 
 def _spellings(town: dict[str, Any]) -> set[str]:
     others = town["alternatenames"] if town["population"] >= OTHER_NAMES_FROM_PEOPLE else ()
-    # Those in capitals are airport codes, and would make towns of "gym" and "lab".
+    # Those in capitals are airport codes, which would match words such as "gym" and "lab".
     return {_folded(name) for name in (town["name"], *(other for other in others if not other.isupper()))} - {""}
 
 

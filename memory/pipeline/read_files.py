@@ -28,13 +28,13 @@ from workers import Worker, WorkerError, WorkerFailed
 from workers.clock import Clock
 
 # The worker may be preparing a model, and that wait is not the file's fault.
-TURN_SECONDS = 24 * 3600.0
+WAIT_FOR_WORKER_SECONDS = 24 * 3600.0
 PAUSE_SECONDS = 2.0
-TELLING_TITLE_WORDS = 4
+MIN_STANDALONE_TITLE_WORDS = 4
 log = logging.getLogger(__name__)
 
 
-class _Unwanted(Exception):
+class _RecordForgotten(Exception):
     """The record was forgotten while it was being read."""
 
 
@@ -69,7 +69,7 @@ class FileJobRunner:
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def step(self) -> float | None:
-        """Reads one file. Returns the seconds until there is more, or None if that depends on others."""
+        """Reads one file. Returns the seconds until there is more, or None if no job is waiting."""
         with self._database.read() as db:
             waits_for_model = self._lacks_speech_model(db)
             kinds = [PREVIEW, READ, OCR, *([] if waits_for_model else [LISTEN])]
@@ -79,11 +79,11 @@ class FileJobRunner:
                 "SELECT path, ingested FROM records JOIN assets ON sha256 = asset WHERE seq = ?", (due[0].record,)
             ).fetchone()
         try:
-            self._ready_the_worker(due[0])
+            self._prepare_worker(due[0])
         except WorkerError:
             return PAUSE_SECONDS
         try:
-            self._work(due[0], self._home / record["path"], is_capture=not record["ingested"])
+            self._run_job(due[0], self._home / record["path"], is_capture=not record["ingested"])
         finally:
             shutil.rmtree(self._scratch, ignore_errors=True)
             with self._progress:
@@ -107,7 +107,7 @@ class FileJobRunner:
                 self._progress.wait_for(is_done, seconds)
 
     def close(self) -> None:
-        """Call before the worker is closed, so that the file in hand is not blamed."""
+        """Call before the worker is closed, so that the current file is not marked as failed."""
         self._closing = True
 
     def _lacks_speech_model(self, db: sqlite3.Connection) -> bool:
@@ -118,29 +118,29 @@ class FileJobRunner:
             self._on_missing_model()
         return lacks
 
-    def _ready_the_worker(self, job: Job) -> None:
-        self._heavy.call("run", "os:getpid", deadline=TURN_SECONDS)
+    def _prepare_worker(self, job: Job) -> None:
+        self._heavy.call("run", "os:getpid", deadline=WAIT_FOR_WORKER_SECONDS)
         # The speech and the OCR models do not fit into the limit together.
         if (job.kind == LISTEN) != self._last_was_speech and not self._encoders.downloads():
             self._heavy.stop()
         self._last_was_speech = job.kind == LISTEN
 
-    def _work(self, job: Job, path: Path, *, is_capture: bool) -> None:
+    def _run_job(self, job: Job, path: Path, *, is_capture: bool) -> None:
         try:
-            digest = self._digest(job, path)
-            self._keep(job, digest, path.suffix[1:], is_capture=is_capture)
-        except _Unwanted:
+            contents = self._read(job, path)
+            self._store(job, contents, path.suffix[1:], is_capture=is_capture)
+        except _RecordForgotten:
             return
         except (Unreadable, _OutOfMemory, WorkerError, FileNotFoundError) as error:
             if self._closing:
                 return
             log.warning("Reading record %d failed with %s.", job.record, getattr(error, "kind", type(error).__name__))
-            # A crash or a swelling may be the doing of the file before, so a fresh worker has one more try.
+            # The previous file may have caused a crash or the memory use, so a fresh worker tries once more.
             final = isinstance(error, Unreadable) or job.attempts > 0
             with self._database.write(synced=False) as db:
                 jobs.fail(db, job, str(error)[:300].rstrip("."), self._clock.uptime(), final=final)
 
-    def _digest(self, job: Job, path: Path) -> FileContents:
+    def _read(self, job: Job, path: Path) -> FileContents:
         if not path.exists():
             raise Unreadable("its file is missing from the data folder")
         self._scratch.mkdir(parents=True, exist_ok=True)
@@ -149,12 +149,12 @@ class FileJobRunner:
         arguments = (path, extension, self._scratch, speech_model, job.kind in (READ, OCR))
         seconds = self._settings.files.most_seconds or readers.deadline_seconds(path, extension)
         try:
-            digest: FileContents = self._heavy.call(
+            contents: FileContents = self._heavy.call(
                 "run",
-                "memory.pipeline.read_in_worker:digest",
+                "memory.pipeline.read_in_worker:read_contents",
                 *arguments,
-                deadline=seconds + TURN_SECONDS,
-                watch=self._watch(job, seconds),
+                deadline=seconds + WAIT_FOR_WORKER_SECONDS,
+                watch=self._limit_checker(job, seconds),
             )
         except WorkerFailed as error:
             if error.kind == Unreadable.__name__:
@@ -162,10 +162,10 @@ class FileJobRunner:
             if error.kind == ModelDamaged.__name__:
                 self._encoders.discard(readers.SPEECH_MODEL)
             raise
-        return digest
+        return contents
 
-    def _watch(self, job: Job, seconds: float) -> Callable[[], None]:
-        most_mb = self._settings.files.worker_mb
+    def _limit_checker(self, job: Job, seconds: float) -> Callable[[], None]:
+        limit_mb = self._settings.files.worker_mb
         began: float | None = None
 
         def watch() -> None:
@@ -174,80 +174,89 @@ class FileJobRunner:
             if time.monotonic() - began > seconds:
                 raise Unreadable(f"reading it did not end within {seconds:.0f} seconds")
             with suppress(psutil.Error):
-                if (pid := self._heavy.pid) and psutil.Process(pid).memory_info().rss > most_mb * MEGABYTE:
+                if (pid := self._heavy.pid) and psutil.Process(pid).memory_info().rss > limit_mb * MEGABYTE:
                     raise _OutOfMemory(
-                        f"reading it takes more than {most_mb} MB of memory, the limit in files.worker_mb"
+                        f"reading it takes more than {limit_mb} MB of memory, the limit in files.worker_mb"
                     )
             with self._database.read() as db:
                 if not jobs.is_queued(db, job):
-                    raise _Unwanted
+                    raise _RecordForgotten
 
         return watch
 
-    def _keep(self, job: Job, digest: FileContents, extension: str, *, is_capture: bool) -> None:
+    def _store(self, job: Job, contents: FileContents, extension: str, *, is_capture: bool) -> None:
         is_first_pass = job.kind in (PREVIEW, READ)
-        pictures = self._name_pictures(job, digest) if is_first_pass else {}
-        for made in pictures:
-            sync_path(made)
+        pictures = self._name_pictures(job, contents) if is_first_pass else {}
+        for scratch_path in pictures:
+            sync_path(scratch_path)
         with self._database.write() as db:
             if not jobs.is_queued(db, job):
                 return
             if pictures:
-                self._place(pictures)
-                extracted.set_frames(db, job.record, [(pictures[path], seconds) for path, seconds in digest.frames])
-            if digest.taken_at and not is_capture:
-                self._date(db, job.record, digest)
-            stray = job.kind == OCR and not key_phrases.is_substantial(digest.text)
-            taken = bool(digest.text) and extracted.set_text(db, job.record, digest.text, digest.spots, stray=stray)
+                self._move_pictures(pictures)
+                extracted.set_frames(db, job.record, [(pictures[path], seconds) for path, seconds in contents.frames])
+            if contents.taken_at and not is_capture:
+                self._set_date(db, job.record, contents)
+            stray = job.kind == OCR and not key_phrases.is_substantial(contents.text)
+            text_stored = bool(contents.text) and extracted.set_text(
+                db, job.record, contents.text, contents.locations, stray=stray
+            )
             has_frames = bool(extracted.frames(db, job.record))
             if not has_frames and job.kind != PREVIEW:
-                _describe_by_text(db, job, digest, extension)
+                _describe_by_text(db, job, contents, extension)
             urgency = Urgency.FRESH if is_capture else Urgency.BULK
-            passage_table.refresh(db, job.record, urgency, digest.passages if taken else None)
-            if has_frames and taken:
+            passage_table.refresh(db, job.record, urgency, contents.passages if text_stored else None)
+            if has_frames and text_stored:
                 jobs.enqueue(db, job.record, jobs.DESCRIBE, urgency)
             if job.kind == PREVIEW:
                 jobs.finish(db, job)
                 if not extracted.has_supplied_text(db, job.record):
                     jobs.enqueue(db, job.record, LISTEN if readers.needs_speech(extension) else OCR, Urgency.BULK)
-            elif digest.problem:
-                jobs.fail(db, job, digest.problem.rstrip("."), self._clock.uptime(), final=True)
+            elif contents.problem:
+                jobs.fail(db, job, contents.problem.rstrip("."), self._clock.uptime(), final=True)
             else:
                 jobs.finish(db, job)
 
-    def _name_pictures(self, job: Job, digest: FileContents) -> dict[Path, str]:
+    def _name_pictures(self, job: Job, contents: FileContents) -> dict[Path, str]:
         folder = extracted.derived_folder(job.record)
-        names = {digest.thumbnail: f"{folder}/{THUMBNAIL}"} if digest.thumbnail else {}
-        return names | {path: f"{folder}/{number}.jpg" for number, (path, _) in enumerate(digest.frames)}
+        names = {contents.thumbnail: f"{folder}/{THUMBNAIL}"} if contents.thumbnail else {}
+        return names | {path: f"{folder}/{number}.jpg" for number, (path, _) in enumerate(contents.frames)}
 
-    def _place(self, pictures: dict[Path, str]) -> None:
+    def _move_pictures(self, pictures: dict[Path, str]) -> None:
         folder = (self._home / next(iter(pictures.values()))).parent
         folder.mkdir(parents=True, exist_ok=True)
-        for made, relative in pictures.items():
-            made.replace(self._home / relative)
+        for scratch_path, relative in pictures.items():
+            scratch_path.replace(self._home / relative)
         for changed in (folder, *folder.parents[:2]):
             sync_path(changed)
 
-    def _date(self, db: sqlite3.Connection, seq: int, digest: FileContents) -> None:
-        """Two equal times mean that the record was stamped by the clock, and not by its caller."""
-        if digest.taken_at and db.execute("SELECT happened = stored FROM records WHERE seq = ?", (seq,)).fetchone()[0]:
-            moment = digest.taken_at.replace(tzinfo=digest.taken_at.tzinfo or self._settings.zone)
+    def _set_date(self, db: sqlite3.Connection, seq: int, contents: FileContents) -> None:
+        """Uses the file's own date, unless the caller gave one: then `happened` differs from `stored`."""
+        if (
+            contents.taken_at
+            and db.execute("SELECT happened = stored FROM records WHERE seq = ?", (seq,)).fetchone()[0]
+        ):
+            moment = contents.taken_at.replace(tzinfo=contents.taken_at.tzinfo or self._settings.zone)
             rows.change(db, seq, rows.time_columns(moment) | {"time_uncertain": False})
 
 
-def _describe_by_text(db: sqlite3.Connection, job: Job, digest: FileContents, extension: str) -> None:
+def _describe_by_text(db: sqlite3.Connection, job: Job, contents: FileContents, extension: str) -> None:
     noun = "recording" if job.kind == LISTEN else "document"
     content = "speech" if job.kind == LISTEN else "text"
-    tags = key_phrases.filled(digest.key_phrases, noun, extension, content if digest.text else f"no {content}")
-    opening = key_phrases.opening(digest.text)
-    if digest.title:
+    tags = key_phrases.filled(contents.key_phrases, noun, extension, content if contents.text else f"no {content}")
+    opening = key_phrases.opening(contents.text)
+    if contents.title:
         rest = key_phrases.opening(
-            opening.removeprefix(digest.title), key_phrases.LINE_CHARACTERS - len(digest.title) // 2
+            opening.removeprefix(contents.title), key_phrases.LINE_CHARACTERS - len(contents.title) // 2
         )
-        line = f"{digest.title}: {rest}" if rest and len(digest.title.split()) < TELLING_TITLE_WORDS else digest.title
+        line = (
+            f"{contents.title}: {rest}"
+            if rest and len(contents.title.split()) < MIN_STANDALONE_TITLE_WORDS
+            else contents.title
+        )
         extracted.set_description(db, job.record, line, tags, Describer.TITLE)
     elif opening:
         line = f"A recording: “{opening}”" if job.kind == LISTEN else opening
         extracted.set_description(db, job.record, line, tags, Describer.TEXT)
-    elif not digest.problem:
+    elif not contents.problem:
         extracted.set_description(db, job.record, f"A {noun} with no {content}", tags, Describer.TEXT)

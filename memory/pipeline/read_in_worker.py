@@ -1,4 +1,4 @@
-"""A file's reading, made ready to store. This runs in the heavy worker, so a long book costs the daemon little."""
+"""Reads a file and prepares the result for storing. Runs in the heavy worker, so a long book costs the daemon little."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,7 +15,7 @@ class FileContents:
     """`passages` are those of `text`, each with its keywords."""
 
     text: str
-    spots: list[Location]
+    locations: list[Location]
     passages: dict[str, str]
     key_phrases: list[str]
     title: str | None
@@ -25,18 +25,18 @@ class FileContents:
     problem: str | None
 
 
-def digest(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: bool) -> FileContents:
+def read_contents(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: bool) -> FileContents:
     from memory.readers.read import read  # The daemon imports this module too, for `FileContents`.
 
-    reading = read(path, extension, out, speech_model, ocr)
-    problem = reading.problem
+    result = read(path, extension, out, speech_model, ocr)
+    problem = result.problem
     pieces: list[str] = []
-    spots: list[Location] = []
+    locations: list[Location] = []
     length = 0
-    for section in reading.sections:
+    for section in result.sections:
         if not (piece := section.text.strip()):
             continue
-        spots.append(Location(length, section.where, section.seconds))
+        locations.append(Location(length, section.where, section.seconds))
         pieces.append(piece + ("\n\n" if section.seconds is None else " "))
         if (length := length + len(pieces[-1])) > MAX_TEXT_CHARACTERS:
             problem = problem or f"only its first {MAX_TEXT_CHARACTERS:,} characters are kept as text"
@@ -44,12 +44,12 @@ def digest(path: Path, extension: str, out: Path, speech_model: Path | None, ocr
     text = "".join(pieces)[:MAX_TEXT_CHARACTERS].rstrip()
     return FileContents(
         text=text,
-        spots=spots,
-        passages={passage: passage_table.keywords(passage) for passage in passage_table.cut(text, spots)},
+        locations=locations,
+        passages={passage: passage_table.keywords(passage) for passage in passage_table.cut(text, locations)},
         key_phrases=key_phrases(text),
-        title=opening(reading.title or "") or None,
-        frames=[(frame.path, frame.seconds) for frame in reading.frames],
-        thumbnail=reading.thumbnail,
-        taken_at=reading.taken_at,
+        title=opening(result.title or "") or None,
+        frames=[(frame.path, frame.seconds) for frame in result.frames],
+        thumbnail=result.thumbnail,
+        taken_at=result.taken_at,
         problem=problem,
     )

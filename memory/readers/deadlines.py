@@ -1,4 +1,4 @@
-"""What reading a file will take, judged in the daemon before it starts."""
+"""How long reading a file may take, estimated in the daemon beforehand."""
 
 from pathlib import Path
 
@@ -22,11 +22,11 @@ def needs_speech(extension: str) -> bool:
 
 
 def deadline_seconds(path: Path, extension: str) -> float:
-    """How long a reader may take before it is held to have hung."""
+    """How long a reader may take before it counts as hung."""
     try:
         size = path.stat().st_size
         if needs_speech(extension):
-            speech = min(_longest(path, extension, size), limits.SPEECH_SECONDS) * SECONDS_PER_SECOND_OF_SPEECH
+            speech = min(_max_duration(path, extension, size), limits.SPEECH_SECONDS) * SECONDS_PER_SECOND_OF_SPEECH
             frames = limits.KEY_FRAMES * SECONDS_PER_KEY_FRAME if extension in formats.VIDEO else 0
             return START_SECONDS + speech + frames
     except OSError:
@@ -35,7 +35,7 @@ def deadline_seconds(path: Path, extension: str) -> float:
     return START_SECONDS + scans * SECONDS_PER_OCR_PAGE + size / 1e6 * SECONDS_PER_MEGABYTE
 
 
-def _longest(path: Path, extension: str, size: int) -> float:
+def _max_duration(path: Path, extension: str, size: int) -> float:
     if extension in ("mp4", "mov", "m4a"):
         with path.open("rb") as file:
             if seconds := mp4_headers.seconds(file):

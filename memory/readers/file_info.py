@@ -20,7 +20,7 @@ PDF_END_BYTES = 1_000_000
 
 @dataclass(frozen=True)
 class FileInfo:
-    """`taken_at` is naive unless the file records an offset. `refusal` names the limit that the file is past."""
+    """`taken_at` is naive unless the file records an offset. `refusal` says which limit the file exceeds."""
 
     type: str
     extension: str
@@ -36,39 +36,39 @@ def identify(path: Path, filename: str) -> FileInfo:
     Raises:
         OSError: if the file cannot be opened.
     """
-    kind = FileInfo("file", "bin")
+    info = FileInfo("file", "bin")
     # Parsers raise nearly anything at damaged headers, and what was learnt before that still holds.
     with path.open("rb") as file, contextlib.suppress(Exception):
-        kind = _kind(signatures.extension_of(file, filename.rpartition(".")[2].lower()))
-        if kind.extension == "zip":
-            kind = _kind(*zip_xml.examine(file))
-        elif kind.extension == "pdf":
-            kind = _kind("pdf", _page_refusal(file))
-        elif kind.extension in ("mp4", "mov", "m4a"):
-            kind = _placed(kind, mp4_headers.position(file))
-        elif kind.extension in exif.PLUGINS:
-            if kind.extension in exif.OPENED_WHOLE and path.stat().st_size > limits.WHOLE_BYTES:
-                return kind
+        info = _info(signatures.extension_of(file, filename.rpartition(".")[2].lower()))
+        if info.extension == "zip":
+            info = _info(*zip_xml.examine(file))
+        elif info.extension == "pdf":
+            info = _info("pdf", _page_refusal(file))
+        elif info.extension in ("mp4", "mov", "m4a"):
+            info = _with_position(info, mp4_headers.position(file))
+        elif info.extension in exif.PLUGINS:
+            if info.extension in exif.OPENED_WHOLE and path.stat().st_size > limits.WHOLE_BYTES:
+                return info
             try:
-                image = exif.open_picture(file, kind.extension)
+                image = exif.open_picture(file, info.extension)
             except Image.DecompressionBombError:
-                return replace(kind, refusal=f"it is past the limit of {limits.PIXELS // 1_000_000} megapixels")
-            kind = replace(kind, refusal=exif.refusal(image.size, kind.extension))
+                return replace(info, refusal=f"it is past the limit of {limits.PIXELS // 1_000_000} megapixels")
+            info = replace(info, refusal=exif.refusal(image.size, info.extension))
             tags = exif.exif_of(image)
-            kind = replace(kind, taken_at=exif.taken_at(tags))
-            kind = _placed(kind, exif.position(tags))
-    return kind
+            info = replace(info, taken_at=exif.taken_at(tags))
+            info = _with_position(info, exif.position(tags))
+    return info
 
 
-def _kind(extension: str, refusal: str | None = None) -> FileInfo:
+def _info(extension: str, refusal: str | None = None) -> FileInfo:
     return FileInfo(formats.TYPES.get(extension, "file"), extension, refusal=refusal)
 
 
-def _placed(kind: FileInfo, position: tuple[float, float] | None) -> FileInfo:
+def _with_position(info: FileInfo, position: tuple[float, float] | None) -> FileInfo:
     # A phone without a fix writes zeros.
     if position and any(position) and abs(position[0]) <= 90 and abs(position[1]) <= 180:
-        return replace(kind, lat=round(position[0], 6), lon=round(position[1], 6))
-    return kind
+        return replace(info, lat=round(position[0], 6), lon=round(position[1], 6))
+    return info
 
 
 def _page_refusal(file: BinaryIO) -> str | None:

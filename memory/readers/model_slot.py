@@ -6,14 +6,14 @@ from typing import Any
 
 from workers.heap import return_free_memory
 
-_held: dict[str, Any] = {}
+_loaded: dict[str, Any] = {}
 
 
 def model(name: str, load: Callable[[], Any]) -> Any:
-    """Kept for the next file of its kind, since a folder of photos would otherwise load it for each."""
-    if name not in _held:
-        _held.clear()
+    """Loads the model once, or a folder of photos would load it again for each photo."""
+    if name not in _loaded:
+        _loaded.clear()
         gc.collect()
         return_free_memory()
-        _held[name] = load()
-    return _held[name]
+        _loaded[name] = load()
+    return _loaded[name]

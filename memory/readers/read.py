@@ -1,4 +1,4 @@
-"""Gives a file to the reader of its family. For the heavy worker alone: a parser may hang, swell or crash."""
+"""Calls the reader for a file. Only for the heavy worker: a parser may hang, crash or run out of memory."""
 
 import contextlib
 import errno
@@ -27,7 +27,7 @@ READERS = {
     "svg": "images.svg",
 }
 # These are the machine's faults and not the file's, so another attempt may succeed.
-PASSING = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENOMEM, errno.EROFS)
+TEMPORARY_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENOMEM, errno.EROFS)
 
 
 def read(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: bool = True) -> ReadResult:
@@ -40,7 +40,7 @@ def read(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: 
     return fill(ResultBuilder(out, speech_model, ocr), path, extension)
 
 
-def fill(draft: ResultBuilder, path: Path, extension: str) -> ReadResult:
+def fill(builder: ResultBuilder, path: Path, extension: str) -> ReadResult:
     if not path.is_file():
         raise Unreadable("its file is missing")
     if not path.stat().st_size:
@@ -53,14 +53,14 @@ def fill(draft: ResultBuilder, path: Path, extension: str) -> ReadResult:
     Image.MAX_IMAGE_PIXELS = limits.JPEG_PIXELS
     try:
         with contextlib.suppress(TextLimitReached):
-            importlib.import_module(f"memory.readers.{READERS[extension]}").read(path, extension, draft)
+            importlib.import_module(f"memory.readers.{READERS[extension]}").read(path, extension, builder)
     except Exception as error:
-        if isinstance(error, ModelDamaged) or (isinstance(error, OSError) and error.errno in PASSING):
+        if isinstance(error, ModelDamaged) or (isinstance(error, OSError) and error.errno in TEMPORARY_ERRORS):
             raise
-        if not (draft.reading.sections or draft.reading.frames):
+        if not (builder.result.sections or builder.result.frames):
             raise Unreadable(_reason(error, extension)) from error
-        draft.report(f"it was read only in part: {_reason(error, extension)}")
-    return draft.finish()
+        builder.report(f"it was read only in part: {_reason(error, extension)}")
+    return builder.finish()
 
 
 def _reason(error: Exception, extension: str) -> str:

@@ -1,4 +1,4 @@
-"""What a reader finds, and the draft in which it gathers that."""
+"""What a reader finds, and the builder that collects it."""
 
 import re
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from PIL import Image
 from memory.readers import limits
 
 TITLE_CHARACTERS = 300
-PROBLEMS_NAMED = 5
+MAX_PROBLEMS_LISTED = 5
 UNPRINTABLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff\u00ad]")
 
 
@@ -44,51 +44,51 @@ class ReadResult:
 
 
 class TextLimitReached(Exception):
-    """Ends a reader whose draft holds all the text that it may."""
+    """Stops a reader when the limit on text is reached."""
 
 
 class ResultBuilder:
-    """A reading in the making, with what its reader may use."""
+    """Collects a ReadResult, and carries the reader's options."""
 
     def __init__(self, out: Path, speech_model: Path | None, ocr: bool, depth: int = 0) -> None:
         self.out = out
         self.speech_model = speech_model
         self.ocr = ocr
         self.depth = depth
-        self.room = limits.CHARACTERS
-        self.reading = ReadResult()
+        self.characters_left = limits.CHARACTERS
+        self.result = ReadResult()
         self._problems: list[str] = []
 
     def add_text(self, text: str, where: str | None = None, seconds: float | None = None) -> None:
         """Raises `TextLimitReached` once it has had to cut, so a reader adds its frames and title first."""
         text = _printable(text)
-        if kept := text[: self.room]:
-            self.reading.sections.append(Section(kept, where and _printable(where)[:TITLE_CHARACTERS], seconds))
-            self.room -= len(kept)
+        if kept := text[: self.characters_left]:
+            self.result.sections.append(Section(kept, where and _printable(where)[:TITLE_CHARACTERS], seconds))
+            self.characters_left -= len(kept)
         if len(kept) < len(text):
             self._problems.insert(0, f"only the first {limits.CHARACTERS:,} characters were read")
             raise TextLimitReached
 
     def add_frame(self, image: Image.Image, seconds: float | None = None) -> None:
-        path = self._save(image, f"frame-{len(self.reading.frames)}.jpg", limits.FRAME_SIDE)
-        self.reading.frames.append(Frame(path, seconds))
-        if not self.reading.thumbnail:
+        path = self._save(image, f"frame-{len(self.result.frames)}.jpg", limits.FRAME_SIDE)
+        self.result.frames.append(Frame(path, seconds))
+        if not self.result.thumbnail:
             self.set_thumbnail(image)
 
     def set_thumbnail(self, image: Image.Image) -> None:
-        self.reading.thumbnail = self._save(image, "thumbnail.jpg", limits.THUMBNAIL_SIDE)
+        self.result.thumbnail = self._save(image, "thumbnail.jpg", limits.THUMBNAIL_SIDE)
 
     def set_title(self, title: str | None) -> None:
-        self.reading.title = " ".join(_printable(title or "").split())[:TITLE_CHARACTERS] or None
+        self.result.title = " ".join(_printable(title or "").split())[:TITLE_CHARACTERS] or None
 
     def report(self, problem: str) -> None:
         if (problem := _printable(problem)) not in self._problems:
             self._problems.append(problem)
 
     def finish(self) -> ReadResult:
-        named, others = self._problems[:PROBLEMS_NAMED], len(self._problems) - PROBLEMS_NAMED
-        self.reading.problem = "; ".join([*named, f"and {others} more"] if others > 0 else named) or None
-        return self.reading
+        named, others = self._problems[:MAX_PROBLEMS_LISTED], len(self._problems) - MAX_PROBLEMS_LISTED
+        self.result.problem = "; ".join([*named, f"and {others} more"] if others > 0 else named) or None
+        return self.result
 
     def _save(self, image: Image.Image, name: str, side: int) -> Path:
         small = image.convert("RGB")

@@ -55,10 +55,10 @@ def extension_of(file: BinaryIO, named: str) -> str:
     head = file.read(HEAD_BYTES)
     if re.match(rb"ID3[\x02-\x04]\x00", head):
         file.seek(10 + sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:10]))))
-        behind = _by_signature(file.read(16))
-        return behind if behind in ("aac", "flac") else "mp3"
+        after_tag = _by_signature(file.read(16))
+        return after_tag if after_tag in ("aac", "flac") else "mp3"
     if head[:1] == b"\x00" and head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free"):
-        return _of_boxes(file, head)
+        return _mp4_extension(file, head)
     if head.startswith(b"\x1a\x45\xdf\xa3"):
         return ("webm" if b"webm" in head[:64] else "mkv") if MATROSKA_PICTURES.search(head) else "weba"
     if is_locked_office(file):
@@ -69,11 +69,11 @@ def extension_of(file: BinaryIO, named: str) -> str:
         return "bin"
     # Only ASCII marks matter here, and telling the encoding would load 24 MB of tables into the daemon for good.
     text = plain.decode(head) if CONTROL.search(head) else head.decode(errors="replace")
-    return "bin" if text is None else _of_text(text.lstrip("\ufeff"), named)
+    return "bin" if text is None else _text_extension(text.lstrip("\ufeff"), named)
 
 
 def is_locked_office(file: BinaryIO) -> bool:
-    """With a password, Office wraps its zip archive in a compound file, whose directory names the wrapping."""
+    """With a password, Office wraps its zip archive in a compound file, whose directory names the encrypted stream."""
     file.seek(0)
     header = file.read(52)
     if not header.startswith(COMPOUND_FILE) or header[30:32] not in (b"\x09\x00", b"\x0c\x00"):
@@ -86,7 +86,7 @@ def _by_signature(head: bytes) -> str | None:
     return next((extension for pattern, extension in SIGNATURES if pattern.match(head)), None)
 
 
-def _of_boxes(file: BinaryIO, head: bytes) -> str:
+def _mp4_extension(file: BinaryIO, head: bytes) -> str:
     listed = head[8 : min(int.from_bytes(head[:4]), 256)] if head[4:8] == b"ftyp" else b"qt  "
     brands = {listed[start : start + 4] for start in range(0, len(listed), 4)}
     if brands & {b"avif", b"avis"}:
@@ -100,7 +100,7 @@ def _of_boxes(file: BinaryIO, head: bytes) -> str:
     return "mov" if listed[:4] == b"qt  " else "mp4"
 
 
-def _of_text(text: str, named: str) -> str:
+def _text_extension(text: str, named: str) -> str:
     if SVG.match(text):
         return "svg"
     # Markdown and templates may well begin with a tag.

@@ -20,7 +20,7 @@ def of_frame(db: sqlite3.Connection, seq: int, passage: int) -> Location | None:
 
 def of_text(db: sqlite3.Connection, seq: int, text: str, passage: str, question: ParsedQuery) -> Location | None:
     """A passage of speech spans several moments, and the one that has most of the question is meant."""
-    if not (spots := extracted.spots(db, seq)) or (at := text.find(passage)) < 0:
+    if not (spots := extracted.locations(db, seq)) or (at := text.find(passage)) < 0:
         return None
     ends = [*(spot.start for spot in spots[1:]), len(text)]
     spanned = {

@@ -1,8 +1,8 @@
-"""What was found out about a file, as rows. Nothing here overwrites what a person or Claude supplied."""
+"""Text, frames and descriptions read from a file. Never overwrites what a person or Claude supplied."""
 
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import StrEnum
 
 THUMBNAIL = "thumbnail.jpg"
@@ -31,13 +31,13 @@ def derived_folder(seq: int) -> str:
     return f"derived/{seq // 1000}/{seq}"
 
 
-def spots(db: sqlite3.Connection, seq: int) -> list[Location]:
+def locations(db: sqlite3.Connection, seq: int) -> list[Location]:
     found = db.execute("SELECT start, label, seconds FROM spots WHERE record = ? ORDER BY start", (seq,))
     return [Location(*row) for row in found]
 
 
 def has_supplied_text(db: sqlite3.Connection, seq: int) -> bool:
-    """Text that was read has spots, and text that was supplied has none."""
+    """Text read from the file has rows in `spots`; text that a caller supplied has none."""
     found = db.execute(
         """SELECT 1 FROM records WHERE seq = ? AND extracted_text != ''
            AND NOT EXISTS (SELECT 1 FROM spots WHERE record = seq)""",
@@ -47,14 +47,12 @@ def has_supplied_text(db: sqlite3.Connection, seq: int) -> bool:
 
 
 def set_text(db: sqlite3.Connection, seq: int, text: str, found: Sequence[Location], *, stray: bool) -> bool:
-    """Says whether it was taken."""
+    """Returns False, and changes nothing, if a caller supplied the text."""
     if has_supplied_text(db, seq):
         return False
     db.execute("UPDATE records SET extracted_text = ?, text_is_stray = ? WHERE seq = ?", (text, stray, seq))
     db.execute("DELETE FROM spots WHERE record = ?", (seq,))
-    db.executemany(
-        "INSERT INTO spots VALUES (?, ?, ?, ?)", [(seq, spot.start, spot.label, spot.seconds) for spot in found]
-    )
+    db.executemany("INSERT INTO spots VALUES (?, ?, ?, ?)", [(seq, *astuple(location)) for location in found])
     return True
 
 
@@ -80,13 +78,13 @@ def set_frames(db: sqlite3.Connection, seq: int, found: Sequence[tuple[str, floa
 
 
 def set_description(db: sqlite3.Connection, seq: int, description: str, tags: Sequence[str], by: Describer) -> None:
-    """A vision endpoint's description gives way to no other. With no `tags`, the earlier ones stay."""
-    taken = db.execute(
+    """Only a vision endpoint replaces a vision endpoint's description. With no `tags`, the earlier ones stay."""
+    changed = db.execute(
         """UPDATE records SET generated_description = :description, describer = :by
            WHERE seq = :seq AND (describer IS NOT :best OR :by = :best)""",
         {"description": description, "by": by, "seq": seq, "best": Describer.VISION},
     ).rowcount
-    if taken and tags and not db.execute("SELECT 1 FROM tags WHERE record = ? AND NOT guessed", (seq,)).fetchone():
+    if changed and tags and not db.execute("SELECT 1 FROM tags WHERE record = ? AND NOT guessed", (seq,)).fetchone():
         db.execute("DELETE FROM tags WHERE record = ?", (seq,))
         db.executemany(
             "INSERT INTO tags (record, position, tag, folded, guessed) VALUES (?, ?, ?, ?, 1)",

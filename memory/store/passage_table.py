@@ -79,7 +79,9 @@ def _passages_of(db: sqlite3.Connection, seq: int, prepared: Mapping[str, str] |
     if record["text_is_stray"]:
         figures = _CODE.findall(record["extracted_text"])  # A number plate or a serial number misleads no search.
     elif record["extracted_text"]:
-        found.extend((TEXT, passage) for passage in prepared or cut(record["extracted_text"], extracted.spots(db, seq)))
+        found.extend(
+            (TEXT, passage) for passage in prepared or cut(record["extracted_text"], extracted.locations(db, seq))
+        )
     tags = rows.own_tags(db, seq)
     name = record["filename"] and PurePosixPath(record["filename"]).name
     if labels := ", ".join(filter(None, [name, *tags, record["place"], record["source_detail"], *figures])):

@@ -164,7 +164,7 @@ class Records:
                 links = db.execute(
                     "SELECT relation, id AS to_id FROM links JOIN records ON seq = target WHERE origin = ?", (after,)
                 )
-                spots = [asdict(spot) for spot in extracted.spots(db, after)]
+                spots = [asdict(spot) for spot in extracted.locations(db, after)]
                 found.append(record.to_json() | {"links": list(map(dict, links)), "spots": spots})
                 characters += len(record.description) + len(record.extracted_text or "")
                 if characters > MAX_TEXT_CHARACTERS:

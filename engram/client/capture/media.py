@@ -1,4 +1,4 @@
-"""Finding the files that a hook shows the owner attaching or Claude making. `uploads` sends them."""
+"""Finds, in a hook event, the files that the owner attached or Claude made. `uploads` sends them."""
 
 import os
 import re
@@ -39,7 +39,7 @@ def made(payload: Json, cwd: str) -> list[Path]:
     printed = text_at(payload.get("tool_response"), "stdout")[-SEARCHED_CHARACTERS:]
     text = f"{text_at(given, 'command')[:SEARCHED_CHARACTERS]}\n{printed}"
     lowered = text.lower()
-    # Git lists the files that it checks out, and nobody made those just now.
+    # Git lists the files that it checks out, which look new but are not.
     if not any(suffix in lowered for suffix in MEDIA) or text.startswith("git "):
         return []
     words = re.split(r"""[\s"'=<>(),;]+""", text) + re.split(r"""["'\n]""", text)

@@ -8,7 +8,7 @@ from memory.readers.documents import html, plain, zip_xml
 from memory.readers.result import ResultBuilder
 
 
-def read(path: Path, extension: str, draft: ResultBuilder) -> None:
+def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive:
         root = next(zip_xml.named(zip_xml.index(archive, "META-INF/container.xml"), "rootfile")).attrib["full-path"]
         book = zip_xml.index(archive, root)
@@ -17,12 +17,12 @@ def read(path: Path, extension: str, draft: ResultBuilder) -> None:
         locks = zip_xml.named(zip_xml.index(archive, "META-INF/encryption.xml"), "CipherReference")
         if {zip_xml.resolve("", lock.get("URI", "")) for lock in locks}.intersection(chapters):
             raise Unreadable("the book is locked by DRM")
-        draft.set_title(zip_xml.title(book))
+        builder.set_title(zip_xml.title(book))
         credits = (entry.text or "" for name in ("title", "creator") for entry in zip_xml.named(book, name))
-        draft.add_text("\n".join(credits))
+        builder.add_text("\n".join(credits))
         for number, name in enumerate(chapters, 1):
             if name not in archive.NameToInfo or archive.getinfo(name).file_size > limits.WHOLE_BYTES:
-                draft.report(f"part {number} is missing or too large")
+                builder.report(f"part {number} is missing or too large")
                 continue
             with archive.open(name) as chapter:
-                html.PageText(draft, f"part {number}").add(plain.decode(chapter.read(limits.WHOLE_BYTES)) or "")
+                html.PageText(builder, f"part {number}").add(plain.decode(chapter.read(limits.WHOLE_BYTES)) or "")

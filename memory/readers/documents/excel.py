@@ -16,35 +16,37 @@ from memory.readers.documents.markup import TextExtractor
 from memory.readers.documents.office import OFFICE
 from memory.readers.result import ResultBuilder
 
-REMARKS = re.compile(r"xl/(comments(/comment)?|drawings/drawing)\d*\.xml")
+COMMENT_PARTS = re.compile(r"xl/(comments(/comment)?|drawings/drawing)\d*\.xml")
 
 
-def read(path: Path, extension: str, draft: ResultBuilder) -> None:
+def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive, path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        draft.set_title(zip_xml.title(zip_xml.index(archive, "docProps/core.xml")))
-        # openpyxl streams the sheets, and holds the rest.
-        if any(entry.file_size > limits.WHOLE_BYTES for entry in archive.infolist() if _is_held(entry.filename)):
+        builder.set_title(zip_xml.title(zip_xml.index(archive, "docProps/core.xml")))
+        # openpyxl streams the sheets, and loads the other parts whole.
+        if any(
+            entry.file_size > limits.WHOLE_BYTES for entry in archive.infolist() if _is_loaded_whole(entry.filename)
+        ):
             raise Unreadable(f"its texts or styles unpack to more than {limits.WHOLE_BYTES // 1_000_000} MB")
         with contextlib.closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
             for sheet in book.worksheets:
-                draft.add_text(_text_of(sheet, draft.room), f"sheet {sheet.title}")
-        remarks = TextExtractor(OFFICE, draft, "comments")
-        for name in filter(REMARKS.fullmatch, archive.namelist()):
-            remarks.feed_part(archive, name)
-        remarks.flush()
+                builder.add_text(_text_of(sheet, builder.characters_left), f"sheet {sheet.title}")
+        comments = TextExtractor(OFFICE, builder, "comments")
+        for name in filter(COMMENT_PARTS.fullmatch, archive.namelist()):
+            comments.feed_part(archive, name)
+        comments.flush()
 
 
-def _is_held(name: str) -> bool:
+def _is_loaded_whole(name: str) -> bool:
     return not name.startswith(("xl/worksheets/sheet", "xl/media/", "xl/embeddings/", "xl/pivotCache/", "xl/calcChain"))
 
 
-def _text_of(sheet: Any, room: int) -> str:
+def _text_of(sheet: Any, characters_left: int) -> str:
     sheet.reset_dimensions()  # many programs write them wrongly
     lines = []
     for row in sheet.iter_rows(values_only=True):
         if line := "\t".join(map(_shown, row)).rstrip():
             lines.append(line)
-            if (room := room - len(line)) < 0:
+            if (characters_left := characters_left - len(line)) < 0:
                 break
     return "\n".join(lines)
 

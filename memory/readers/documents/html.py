@@ -21,27 +21,27 @@ HTML = TagRules(
 )
 
 
-def read(path: Path, extension: str, draft: ResultBuilder) -> None:
+def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     if path.stat().st_size > limits.WHOLE_BYTES:
-        draft.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
-    page = PageText(draft)
+        builder.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
+    page = PageText(builder)
     try:
         page.add(plain.text_of(path, limits.WHOLE_BYTES))
     finally:
-        draft.set_title(page.title)
+        builder.set_title(page.title)
 
 
 class PageText(HTMLParser):
-    def __init__(self, draft: ResultBuilder, where: str | None = None) -> None:
+    def __init__(self, builder: ResultBuilder, where: str | None = None) -> None:
         super().__init__()
         self.title = ""
-        self._flow = TextExtractor(HTML, draft, where)
+        self._extractor = TextExtractor(HTML, builder, where)
         self._in_title = self._in_pre = self._row_is_empty = False
 
     def add(self, html: str) -> None:
         self.feed(html)
         self.close()
-        self._flow.flush()
+        self._extractor.flush()
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._in_title = tag == "title" and not self.title
@@ -50,18 +50,18 @@ class PageText(HTMLParser):
             self._row_is_empty = False
             return
         self._row_is_empty |= tag == "tr"
-        self._flow.start(tag, dict(attrs))
+        self._extractor.start(tag, dict(attrs))
 
     def handle_endtag(self, tag: str) -> None:
         self._in_title = False
         self._in_pre &= tag != "pre"
-        self._flow.end(tag)
+        self._extractor.end(tag)
 
     def handle_data(self, data: str) -> None:
         if self._in_title:
             self.title += data
-        self._flow.data(data if self._in_pre else re.sub(r"\s+", " ", data))
+        self._extractor.data(data if self._in_pre else re.sub(r"\s+", " ", data))
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:
-        """Word's `<![if ...]>` and its kin are comments to a browser, but an error to some versions of the parser."""
+        """Word's `<![if ...]>` and the like are comments to a browser, but an error to some versions of the parser."""
         return self.parse_bogus_comment(i)

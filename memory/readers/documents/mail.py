@@ -1,4 +1,4 @@
-"""E-mail: who wrote to whom, the body, and each attachment as the file that it is."""
+"""E-mail: who wrote to whom, the body, and each attachment by its own reader."""
 
 import codecs
 import contextlib
@@ -17,41 +17,43 @@ from memory.readers.read import fill
 from memory.readers.result import ResultBuilder
 
 SHOWN_FIELDS = ("Subject", "From", "To", "Cc")
-SEALED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
-def read(path: Path, extension: str, draft: ResultBuilder) -> None:
+def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     if path.stat().st_size > limits.WHOLE_BYTES:
-        draft.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
+        builder.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
     with path.open("rb") as file:
         raw = file.read(limits.WHOLE_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
     message = email.message_from_bytes(raw, EmailMessage, policy=email.policy.default)
     del raw
-    draft.set_title(_field(message, "Subject"))
-    draft.reading.taken_at = getattr(_field(message, "Date"), "datetime", None)
-    draft.add_text("\n".join(f"{name}: {value}" for name in SHOWN_FIELDS if (value := _field(message, name))))
-    if message.get_content_type() in SEALED:
+    builder.set_title(_field(message, "Subject"))
+    builder.result.taken_at = getattr(_field(message, "Date"), "datetime", None)
+    builder.add_text("\n".join(f"{name}: {value}" for name in SHOWN_FIELDS if (value := _field(message, name))))
+    if message.get_content_type() in ENCRYPTED_TYPES:
         raise Unreadable("its body is encrypted")
     attachments = []
     for part in _leaves(message):
         if part.get_filename() or part.get_content_type() not in ("text/plain", "text/html"):
             attachments.append(part)
         elif part.get_content_subtype() == "html":
-            html.PageText(draft).add(_text(part))
+            html.PageText(builder).add(_text(part))
         else:
-            draft.add_text(_text(part))
+            builder.add_text(_text(part))
     if len(attachments) > limits.ATTACHMENTS:
-        draft.report(f"only the first {limits.ATTACHMENTS} attachments were read")
+        builder.report(f"only the first {limits.ATTACHMENTS} attachments were read")
     for number, part in enumerate(attachments[: limits.ATTACHMENTS], 1):
         name = part.get_filename() or f"attachment {number}"
         try:
-            _read_attachment(part, name, draft)
+            _read_attachment(part, name, builder)
         except Unreadable as error:
-            draft.report(f"{name[:100]}: {error}")
+            builder.report(f"{name[:100]}: {error}")
 
 
 def _field(message: EmailMessage, name: str) -> Any:
-    with contextlib.suppress(ValueError, IndexError, AttributeError, TypeError):  # the parser's own, at a bad address
+    with contextlib.suppress(
+        ValueError, IndexError, AttributeError, TypeError
+    ):  # the parser raises these at a bad address
         return message[name]
     return None
 
@@ -81,24 +83,24 @@ def _text(part: MIMEPart) -> str:
         return plain.decode(_bytes(part)) or ""
 
 
-def _read_attachment(part: MIMEPart, name: str, draft: ResultBuilder) -> None:
+def _read_attachment(part: MIMEPart, name: str, builder: ResultBuilder) -> None:
     if part.get_filename():
-        draft.add_text(f"Attachment: {name}", name)
-    if draft.depth >= limits.MAIL_DEPTH:
+        builder.add_text(f"Attachment: {name}", name)
+    if builder.depth >= limits.MAIL_DEPTH:
         raise Unreadable(f"it is more than {limits.MAIL_DEPTH} mails deep")
-    draft.out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=draft.out) as folder:
+    builder.out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=builder.out) as folder:
         path = Path(folder) / "attachment"
         path.write_bytes(_bytes(part))
-        kind = identify(path, "forwarded.eml" if part.get_content_type() == "message/rfc822" else name)
-        if kind.refusal:
-            raise Unreadable(kind.refusal)
-        if kind.type == "file":
+        info = identify(path, "forwarded.eml" if part.get_content_type() == "message/rfc822" else name)
+        if info.refusal:
+            raise Unreadable(info.refusal)
+        if info.type == "file":
             return
-        reading = fill(
-            ResultBuilder(Path(folder), draft.speech_model, draft.ocr, draft.depth + 1), path, kind.extension
+        result = fill(
+            ResultBuilder(Path(folder), builder.speech_model, builder.ocr, builder.depth + 1), path, info.extension
         )
-    if reading.problem:
-        draft.report(f"{name[:100]}: {reading.problem}")
-    for section in reading.sections:
-        draft.add_text(section.text, f"{name}, {section.where}" if section.where else name)
+    if result.problem:
+        builder.report(f"{name[:100]}: {result.problem}")
+    for section in result.sections:
+        builder.add_text(section.text, f"{name}, {section.where}" if section.where else name)

@@ -19,21 +19,21 @@ OFFICE = TagRules(
     characters={"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"},
     described_by={"docPr": "descr", "cNvPr": "descr"},
 )
-BESIDE_WORD = ("header", "footer", "footnotes", "endnotes", "comments", "chart", "diagramData")
-BESIDE_SLIDE = ("chart", "diagramData", "notesSlide", "comments")
+WORD_EXTRA_PARTS = ("header", "footer", "footnotes", "endnotes", "comments", "chart", "diagramData")
+SLIDE_EXTRA_PARTS = ("chart", "diagramData", "notesSlide", "comments")
 
 
-def read(path: Path, extension: str, draft: ResultBuilder) -> None:
+def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive:
-        draft.set_title(zip_xml.title(zip_xml.index(archive, "docProps/core.xml")))
-        main = next((part for kind, part in _links(archive, "").values() if kind == "officeDocument"), None)
+        builder.set_title(zip_xml.title(zip_xml.index(archive, "docProps/core.xml")))
+        main = next((part for link_type, part in _links(archive, "").values() if link_type == "officeDocument"), None)
         if extension == "docx":
-            _read_word(archive, main or "word/document.xml", draft)
+            _read_word(archive, main or "word/document.xml", builder)
         else:
-            _read_slides(archive, main or "ppt/presentation.xml", draft)
+            _read_slides(archive, main or "ppt/presentation.xml", builder)
 
 
-class _Pages(TextExtractor):
+class _PageExtractor(TextExtractor):
     """Counts pages by the breaks that Word recorded when it last laid them out."""
 
     page = 1
@@ -53,33 +53,36 @@ class _Pages(TextExtractor):
         super().start(tag, attributes)
 
 
-def _read_word(archive: zipfile.ZipFile, main: str, draft: ResultBuilder) -> None:
-    pages = _Pages(OFFICE, draft)
+def _read_word(archive: zipfile.ZipFile, main: str, builder: ResultBuilder) -> None:
+    pages = _PageExtractor(OFFICE, builder)
     pages.feed_part(archive, main)
     pages.flush()
-    for kind, part in _links(archive, main).values():
-        if kind in BESIDE_WORD:
-            flow = TextExtractor(OFFICE, draft, kind.removesuffix("Data"))
-            flow.feed_part(archive, part)
-            flow.flush()
+    for link_type, part in _links(archive, main).values():
+        if link_type in WORD_EXTRA_PARTS:
+            extractor = TextExtractor(OFFICE, builder, link_type.removesuffix("Data"))
+            extractor.feed_part(archive, part)
+            extractor.flush()
 
 
-def _read_slides(archive: zipfile.ZipFile, main: str, draft: ResultBuilder) -> None:
+def _read_slides(archive: zipfile.ZipFile, main: str, builder: ResultBuilder) -> None:
     links = _links(archive, main)
     listed = zip_xml.named(zip_xml.index(archive, main), "sldId")
     slides = [links.get(link) for slide in listed for key, link in slide.items() if key.endswith("}id")]
     for number, slide in enumerate(slides, 1):
         if slide is None:
-            draft.report(f"slide {number} is missing")
+            builder.report(f"slide {number} is missing")
             continue
-        flow = TextExtractor(OFFICE, draft, f"slide {number}")
-        for part in (slide[1], *(part for kind, part in _links(archive, slide[1]).values() if kind in BESIDE_SLIDE)):
-            flow.feed_part(archive, part)
-        flow.flush()
+        extractor = TextExtractor(OFFICE, builder, f"slide {number}")
+        for part in (
+            slide[1],
+            *(part for link_type, part in _links(archive, slide[1]).values() if link_type in SLIDE_EXTRA_PARTS),
+        ):
+            extractor.feed_part(archive, part)
+        extractor.flush()
 
 
 def _links(archive: zipfile.ZipFile, source: str) -> dict[str, tuple[str, str]]:
-    """The kind and the name of each part that `source` refers to, by the link's id."""
+    """The type and the name of each part that `source` refers to, by the link's id."""
     folder, name = posixpath.split(source)
     links = zip_xml.named(zip_xml.index(archive, posixpath.join(folder, "_rels", f"{name}.rels")), "Relationship")
     return {

@@ -18,23 +18,23 @@ OPENDOCUMENT = TagRules(
 )
 
 
-def read(path: Path, extension: str, draft: ResultBuilder) -> None:
+def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive:
         if list(zip_xml.named(zip_xml.index(archive, "META-INF/manifest.xml"), "encryption-data")):
             raise Unreadable("the document is locked with a password")
-        draft.set_title(zip_xml.title(zip_xml.index(archive, "meta.xml")))
-        flow = _Places(extension, draft)
-        flow.feed_part(archive, "content.xml")
-        flow.flush()
+        builder.set_title(zip_xml.title(zip_xml.index(archive, "meta.xml")))
+        extractor = _SlideAndSheetExtractor(extension, builder)
+        extractor.feed_part(archive, "content.xml")
+        extractor.flush()
         if extension == "odt" and "styles.xml" in archive.NameToInfo:
-            flow.where = "header or footer"
-            flow.feed_part(archive, "styles.xml")
-            flow.flush()
+            extractor.where = "header or footer"
+            extractor.feed_part(archive, "styles.xml")
+            extractor.flush()
 
 
-class _Places(TextExtractor):
-    def __init__(self, extension: str, draft: ResultBuilder) -> None:
-        super().__init__(OPENDOCUMENT, draft)
+class _SlideAndSheetExtractor(TextExtractor):
+    def __init__(self, extension: str, builder: ResultBuilder) -> None:
+        super().__init__(OPENDOCUMENT, builder)
         self._extension = extension
         self._slides = 0
 

@@ -22,28 +22,28 @@ SCAN_SHARE = 0.25
 LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
 
 
-def read(path: Path, extension: str, draft: ResultBuilder) -> None:
+def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     scans = 0
-    for number, page in _pages(path, draft):
+    for number, page in _pages(path, builder):
         if number == 1:
-            draft.set_thumbnail(_render(page, (limits.THUMBNAIL_SIDE * 2,) * 2))
+            builder.set_thumbnail(_render(page, (limits.THUMBNAIL_SIDE * 2,) * 2))
         text = _text_layer(page)
-        if draft.ocr and _needs_ocr(page, text):
+        if builder.ocr and _needs_ocr(page, text):
             scans += 1
             if scans > limits.OCR_PAGES:
-                draft.report(f"only the first {limits.OCR_PAGES} scanned pages were read")
+                builder.report(f"only the first {limits.OCR_PAGES} scanned pages were read")
             else:
                 text = _joined(text, ocr.text_in(_render(page, ocr.bounds(page.get_size()))))
-        draft.add_text(text, f"page {number}")
+        builder.add_text(text, f"page {number}")
 
 
-def _pages(path: Path, draft: ResultBuilder) -> Iterator[tuple[int, Any]]:
+def _pages(path: Path, builder: ResultBuilder) -> Iterator[tuple[int, Any]]:
     with _open(path) as document:
         count = len(document)
         with contextlib.suppress(UnicodeError):
-            draft.set_title(document.get_metadata_value("Title"))
+            builder.set_title(document.get_metadata_value("Title"))
     if count > limits.PAGES:
-        draft.report(f"only the first {limits.PAGES:,} of {count:,} pages were read")
+        builder.report(f"only the first {limits.PAGES:,} of {count:,} pages were read")
         count = limits.PAGES
     for first in range(0, count, PAGES_PER_OPENING):
         with _open(path) as document:
@@ -51,7 +51,7 @@ def _pages(path: Path, draft: ResultBuilder) -> Iterator[tuple[int, Any]]:
                 try:
                     page = document[index]
                 except pdfium.PdfiumError:
-                    draft.report(f"page {index + 1} is damaged")
+                    builder.report(f"page {index + 1} is damaged")
                     continue
                 yield index + 1, page
                 page.close()
@@ -100,10 +100,12 @@ def _needs_ocr(page: Any, text: str) -> bool:
     return bool(covered > SCAN_SHARE * page.get_width() * page.get_height())
 
 
-def _joined(layer: str, seen: str) -> str:
-    """The layer, and the lines that OCR saw besides."""
+def _joined(layer: str, ocr_text: str) -> str:
+    """The text layer, and the lines that only OCR found."""
     known = re.sub(r"\W", "", layer).casefold()
-    return "\n".join([layer, *(line for line in seen.split("\n") if re.sub(r"\W", "", line).casefold() not in known)])
+    return "\n".join(
+        [layer, *(line for line in ocr_text.split("\n") if re.sub(r"\W", "", line).casefold() not in known)]
+    )
 
 
 def _render(page: Any, box: tuple[int, int]) -> Image.Image:

@@ -39,8 +39,8 @@ def text_of(path: Path, most_bytes: int) -> str:
     return text
 
 
-def read(path: Path, extension: str, draft: ResultBuilder) -> None:
+def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     text = text_of(path, (limits.CHARACTERS + 2) * BYTES_PER_CHARACTER)
     if extension in ("md", "markdown") and (heading := MARKDOWN_TITLE.match(text)):
-        draft.set_title(heading[1])
-    draft.add_text(text)
+        builder.set_title(heading[1])
+    builder.add_text(text)

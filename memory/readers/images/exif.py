@@ -37,14 +37,14 @@ def open_picture(file: BinaryIO, extension: str) -> Image.Image:
 
 
 def refusal(size: tuple[int, int], extension: str) -> str | None:
-    most = limits.JPEG_PIXELS if extension == "jpg" else limits.PIXELS
-    if size[0] * size[1] <= most:
+    limit = limits.JPEG_PIXELS if extension == "jpg" else limits.PIXELS
+    if size[0] * size[1] <= limit:
         return None
-    return f"it has {size[0]:,} × {size[1]:,} pixels, and the limit is {most // 1_000_000} megapixels"
+    return f"it has {size[0]:,} × {size[1]:,} pixels, and the limit is {limit // 1_000_000} megapixels"
 
 
 def exif_of(image: Image.Image) -> Image.Exif:
-    """Empty if it is damaged, which does the picture no harm."""
+    """Empty if the EXIF is damaged; the picture can still be read."""
     try:
         return Image.Image.getexif(image)  # PNG's own method decodes the pixels to look behind them
     except Exception:  # noqa: BLE001 - Pillow's EXIF parser raises nearly anything

@@ -10,13 +10,13 @@ MIN_TILES = 6
 
 
 def seems_to_hold_text(image: Image.Image) -> bool:
-    """Looks for runs of tiles in which thin strokes of one tone lie on a plain ground of another."""
+    """Looks for runs of tiles in which thin strokes of one tone lie on a plain background of another."""
     grey = image.convert("L")
     grey.thumbnail((WIDTH, WIDTH), Image.Resampling.BOX)
-    return any(_lettered_tiles(grey.reduce(factor)) >= MIN_TILES for factor in (1, 2, 4))
+    return any(_text_tiles(grey.reduce(factor)) >= MIN_TILES for factor in (1, 2, 4))
 
 
-def _lettered_tiles(grey: Image.Image) -> int:
+def _text_tiles(grey: Image.Image) -> int:
     rows, columns = grey.height // TILE_HEIGHT, grey.width // TILE_WIDTH
     if not rows or columns < 3:
         return 0
@@ -25,8 +25,8 @@ def _lettered_tiles(grey: Image.Image) -> int:
     ranked = np.sort(tiles.reshape(rows, columns, -1))
     dark, middle, light = (ranked[..., int(share * ranked.shape[-1])] for share in (0.02, 0.5, 0.98))
     contrast = light - dark
-    plain_ground = np.minimum(light - middle, middle - dark) < 0.15 * contrast
+    plain_background = np.minimum(light - middle, middle - dark) < 0.15 * contrast
     ink = tiles > ((dark + light) // 2)[..., None, None]
     strokes = (ink[..., 1:] != ink[..., :-1]).sum(axis=-1).max(axis=-1) >= 6
-    lettered = (contrast > MIN_CONTRAST) & plain_ground & strokes
-    return int((lettered[:, :-2] & lettered[:, 1:-1] & lettered[:, 2:]).sum())
+    is_text = (contrast > MIN_CONTRAST) & plain_background & strokes
+    return int((is_text[:, :-2] & is_text[:, 1:-1] & is_text[:, 2:]).sum())

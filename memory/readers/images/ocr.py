@@ -12,7 +12,7 @@ from workers.heap import return_free_memory
 
 SIDE = 1600
 # Finding the lines takes 250 MB a megapixel. They are then read from the larger picture.
-FINDING_SIDE = 1120
+DETECTION_SIDE = 1120
 # A scrolling screenshot or a receipt is read in strips, since shrinking it to fit would blur its letters.
 TALL = 2.5
 STRIP_WIDTH = 1100
@@ -26,7 +26,7 @@ OPTIONS = {
     "Global.text_score": MIN_CONFIDENCE,
     # The default enlarges a picture until its shorter side is 736 pixels, which takes gigabytes for a thin one.
     "Det.limit_type": "max",
-    "Det.limit_side_len": FINDING_SIDE,
+    "Det.limit_side_len": DETECTION_SIDE,
     "Rec.rec_batch_num": 1,
     "EngineConfig.onnxruntime.intra_op_num_threads": 1,
     "EngineConfig.onnxruntime.inter_op_num_threads": 1,
@@ -44,7 +44,7 @@ def text_in(image: Image.Image) -> str:
         return ""
     lines = list(_lines(model_slot.model("ocr", _load), image))
     return_free_memory()
-    # A lone character is nearly always a leaf or a window.
+    # A lone character is nearly always a misread shape, such as a leaf or a window.
     return "\n".join(lines) if any(sum(map(str.isalnum, line)) > 1 for line in lines) else ""
 
 

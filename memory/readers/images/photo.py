@@ -12,7 +12,7 @@ from memory.readers import limits
 from memory.readers.images import exif, ocr
 from memory.readers.result import ResultBuilder
 
-TURNS = {
+TRANSPOSES = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -23,7 +23,7 @@ TURNS = {
 }
 
 
-def read(path: Path, extension: str, draft: ResultBuilder) -> None:
+def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     with path.open("rb") as file:
         stored = exif.open_picture(file, extension)
         paged = extension == "tiff" and getattr(stored, "is_animated", False)
@@ -31,41 +31,41 @@ def read(path: Path, extension: str, draft: ResultBuilder) -> None:
             if refusal := exif.refusal(page.size, extension):
                 raise Unreadable(refusal)
             if number > limits.OCR_PAGES:
-                draft.report(f"only the first {limits.OCR_PAGES} pages were read")
+                builder.report(f"only the first {limits.OCR_PAGES} pages were read")
                 return
             image = _upright(page)
             if not paged:
-                stored.close()  # its pixels would lie beside OCR's
+                stored.close()  # frees its pixels before OCR needs the memory
             if number == 1:
-                draft.add_frame(image)
-            if not draft.ocr:
+                builder.add_frame(image)
+            if not builder.ocr:
                 return
-            draft.add_text(ocr.text_in(image), f"page {number}" if paged else None)
+            builder.add_text(ocr.text_in(image), f"page {number}" if paged else None)
 
 
 def on_white(image: Image.Image) -> Image.Image:
-    """In RGB. Pale lettering or a pale logo on nothing gets a dark ground instead."""
+    """In RGB. Pale text or a pale logo on transparency gets a dark background instead."""
     if not image.has_transparency_data:
         return image.convert("RGB")
     layer = image.convert("RGBA")
     visible = np.asarray(layer.convert("L"))[np.asarray(layer.getchannel("A")) > 127]
-    ground = "#303030" if visible.size and visible.min() > 220 else "white"
-    return Image.alpha_composite(Image.new("RGBA", layer.size, ground), layer).convert("RGB")
+    background = "#303030" if visible.size and visible.min() > 220 else "white"
+    return Image.alpha_composite(Image.new("RGBA", layer.size, background), layer).convert("RGB")
 
 
 def _upright(stored: Image.Image) -> Image.Image:
     """Shrunk before anything else is done, so that a large picture is in memory once."""
     if stored.format == "TIFF":
-        stored.load()  # which turns it
-    turn = TURNS.get(exif.exif_of(stored).get(ExifTags.Base.Orientation, 1))
-    sideways = turn in [TURNS[orientation] for orientation in (5, 6, 7, 8)]
+        stored.load()  # which also rotates it
+    transpose = TRANSPOSES.get(exif.exif_of(stored).get(ExifTags.Base.Orientation, 1))
+    sideways = transpose in [TRANSPOSES[orientation] for orientation in (5, 6, 7, 8)]
     box = ocr.bounds(stored.size[::-1])[::-1] if sideways else ocr.bounds(stored.size)
     scale = min(1, box[0] / stored.width, box[1] / stored.height)
     size = (max(1, round(stored.width * scale)), max(1, round(stored.height * scale)))
     stored.draft(None, size)
     image = _eight_bit(stored).resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
     image = on_white(_in_srgb(image, stored.info.get("icc_profile")))
-    return image if turn is None else image.transpose(turn)
+    return image if transpose is None else image.transpose(transpose)
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:

@@ -17,29 +17,29 @@ from memory.readers.images.photo import on_white
 from memory.readers.result import ResultBuilder
 
 NAMESPACE = "http://www.w3.org/2000/svg"
-WORDED = ("text", "title", "desc", "foreignObject", "flowRoot")
-LINES = ("div", "p", "br", "flowPara")
+TEXT_ELEMENTS = ("text", "title", "desc", "foreignObject", "flowRoot")
+LINE_ELEMENTS = ("div", "p", "br", "flowPara")
 FONT = "DejaVu Sans"
 
 
-def read(path: Path, extension: str, draft: ResultBuilder) -> None:
+def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     if path.stat().st_size > limits.WHOLE_BYTES:
         raise Unreadable(f"the drawing is larger than {limits.WHOLE_BYTES // 1_000_000} MB")
     root = _parse(plain.text_of(path, limits.WHOLE_BYTES).lstrip())
-    draft.set_title(zip_xml.title(list(root)))
-    worded = [element for element in root.iter() if zip_xml.local(element.tag) in WORDED]
-    lines = [" ".join(_words(element).split()) for element in worded]
+    builder.set_title(zip_xml.title(list(root)))
+    text_elements = [element for element in root.iter() if zip_xml.local(element.tag) in TEXT_ELEMENTS]
+    lines = [" ".join(_words(element).split()) for element in text_elements]
     try:
         image = _render(root)
     except ValueError as error:
         if not any(lines):
             raise
-        draft.report(f"the drawing could not be rendered ({error})")
+        builder.report(f"the drawing could not be rendered ({error})")
     else:
-        draft.add_frame(image)
-        if draft.ocr and all(zip_xml.local(element.tag) in ("title", "desc") for element in worded):
+        builder.add_frame(image)
+        if builder.ocr and all(zip_xml.local(element.tag) in ("title", "desc") for element in text_elements):
             lines.append(ocr.text_in(image))  # its letters may be outlines
-    draft.add_text("\n".join(dict.fromkeys(filter(None, lines))))
+    builder.add_text("\n".join(dict.fromkeys(filter(None, lines))))
 
 
 def _parse(text: str) -> Element:
@@ -58,7 +58,7 @@ def _parse(text: str) -> Element:
 
 
 def _words(element: Element) -> str:
-    apart = zip_xml.local(element.tag) in LINES or {"x", "y", "dy"} & element.attrib.keys()
+    apart = zip_xml.local(element.tag) in LINE_ELEMENTS or {"x", "y", "dy"} & element.attrib.keys()
     inner = "".join(_words(child) + (child.tail or "") for child in element if zip_xml.local(child.tag) != "style")
     return (" " if apart else "") + (element.text or "") + inner
 
@@ -66,9 +66,9 @@ def _words(element: Element) -> str:
 def _render(root: Element) -> Image.Image:
     for element in root.iter():
         # resvg would open any file that a picture names.
-        inside = "data:image/[\\w+.-]+[;,]" if zip_xml.local(element.tag) == "image" else "#[\\w.:-]+$"
+        allowed = "data:image/[\\w+.-]+[;,]" if zip_xml.local(element.tag) == "image" else "#[\\w.:-]+$"
         for key, value in list(element.items()):
-            if zip_xml.local(key) == "href" and not re.match(inside, value):
+            if zip_xml.local(key) == "href" and not re.match(allowed, value):
                 del element.attrib[key]
     if root.tag == "svg":
         root.set("xmlns", NAMESPACE)

@@ -24,20 +24,20 @@ DATE_FIELDS = ("com.apple.quicktime.creationdate", "creation_time")
 EARLIEST_YEAR = 1980
 
 
-def read(path: Path, extension: str, draft: ResultBuilder) -> None:
+def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     with _open(path, extension) as container:
         has_sound = bool(container.streams.audio)
         fields = {name.lower(): value for name, value in container.metadata.items()}
         if has_sound and extension in ("ogg", "opus"):
             fields |= {name.lower(): value for name, value in container.streams.audio[0].metadata.items()}
-        draft.set_title(fields.get("title"))
-        draft.reading.taken_at = _made_at(fields)
+        builder.set_title(fields.get("title"))
+        builder.result.taken_at = _made_at(fields)
         if extension in formats.VIDEO and container.streams.video:
-            video.add_key_frames(container, draft)
+            video.add_key_frames(container, builder)
     if has_sound:
         with _open(path, extension) as container:
-            speech.transcribe(container, draft)
-    elif not draft.reading.frames:
+            speech.transcribe(container, builder)
+    elif not builder.result.frames:
         raise Unreadable("it has no sound or picture that can be decoded")
 
 

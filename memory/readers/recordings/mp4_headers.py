@@ -35,7 +35,7 @@ def position(file: BinaryIO) -> tuple[float, float] | None:
 
 
 def _find(file: BinaryIO, *names: bytes) -> list[bytes]:
-    """The beginning of each box at this path."""
+    """The first bytes of each box (an MP4 section) at this path."""
     spans = [(0, file.seek(0, io.SEEK_END))]
     for name in names:
         spans = [child for span in spans[:32] for child in _children(file, *span, name)]

@@ -18,16 +18,16 @@ MIN_GAP_SECONDS = 1.0
 # Decoded on the way from a key frame to the moment wanted, before settling for an earlier one.
 MAX_FRAMES_DECODED = 300
 MAX_PIXELS = 8192 * 4320
-SKETCH = (32, 32)
+PREVIEW_SIZE = (32, 32)
 CHANGED_LEVELS = 24
 CHANGED_SHARE = 0.03
 BLANK_SPREAD = 8
 
 
-def add_key_frames(container: Any, draft: ResultBuilder) -> None:
+def add_key_frames(container: Any, builder: ResultBuilder) -> None:
     stream = container.streams.best("video")
     if stream.codec_context is None or stream.width * stream.height > MAX_PIXELS:
-        draft.report("its pictures are larger than 8K, or in an unknown encoding")
+        builder.report("its pictures are larger than 8K, or in an unknown encoding")
         return
     stream.thread_count = 1  # each thread would hold frames of its own
     kept: list[NDArray[np.int16]] = []
@@ -35,20 +35,22 @@ def add_key_frames(container: Any, draft: ResultBuilder) -> None:
     seconds = 0.0
     try:
         for seconds, frame in _samples(container, stream):
-            sketch = frame.to_ndarray(width=SKETCH[0], height=SKETCH[1], format="rgb24", interpolation="AREA")
-            sketch = sketch.astype(np.int16)
-            if not any(_alike(sketch, other) for other in kept):
-                if np.ptp(sketch) < BLANK_SPREAD:
+            preview = frame.to_ndarray(
+                width=PREVIEW_SIZE[0], height=PREVIEW_SIZE[1], format="rgb24", interpolation="AREA"
+            )
+            preview = preview.astype(np.int16)
+            if not any(_alike(preview, other) for other in kept):
+                if np.ptp(preview) < BLANK_SPREAD:
                     blank = blank or (_upright(frame, stream), seconds)
                 else:
-                    kept.append(sketch)
-                    draft.add_frame(_upright(frame, stream), seconds)
+                    kept.append(preview)
+                    builder.add_frame(_upright(frame, stream), seconds)
     except av.FFmpegError as error:
         if not kept and not container.streams.audio:
             raise Unreadable("the video is damaged or cut off") from error
-        draft.report(f"its pictures are damaged or cut off after {clock_time(seconds)}")
+        builder.report(f"its pictures are damaged or cut off after {clock_time(seconds)}")
     if blank and not kept:
-        draft.add_frame(*blank)
+        builder.add_frame(*blank)
 
 
 def _samples(container: Any, stream: Any) -> Iterator[tuple[float, Any]]:
