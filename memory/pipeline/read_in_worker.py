@@ -1,4 +1,4 @@
-"""Reads a file and prepares the result for storing. Runs in the heavy worker, so a long book costs the daemon little."""
+"""Reads a file and prepares it for storing. Runs in the heavy worker, so a long book costs the daemon little."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -10,8 +10,9 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from memory.readers import formats, limits, signatures
+from memory.readers import limits, signatures
 from memory.readers.documents import zip_xml
+from memory.readers.formats import PHOTO, format_of
 from memory.readers.images import exif
 from memory.readers.recordings import mp4_headers
 
@@ -44,9 +45,9 @@ def identify(path: Path, filename: str) -> FileInfo:
             info = _info(*zip_xml.examine(file))
         elif info.extension == "pdf":
             info = _info("pdf", _page_refusal(file))
-        elif info.extension in ("mp4", "mov", "m4a"):
+        elif format_of(info.extension).decoder == "mov":
             info = _with_position(info, mp4_headers.position(file))
-        elif info.extension in exif.PLUGINS:
+        elif format_of(info.extension).reader == PHOTO:
             if info.extension in exif.OPENED_WHOLE and path.stat().st_size > limits.WHOLE_BYTES:
                 return info
             try:
@@ -61,7 +62,7 @@ def identify(path: Path, filename: str) -> FileInfo:
 
 
 def _info(extension: str, refusal: str | None = None) -> FileInfo:
-    return FileInfo(formats.TYPES.get(extension, "file"), extension, refusal=refusal)
+    return FileInfo(format_of(extension).type, extension, refusal=refusal)
 
 
 def _with_position(info: FileInfo, position: tuple[float, float] | None) -> FileInfo:

@@ -10,22 +10,10 @@ from PIL import Image
 
 from memory.errors import Unreadable
 from memory.models.errors import ModelDamaged
-from memory.readers import formats, limits, signatures
+from memory.readers import limits, signatures
+from memory.readers.formats import format_of
 from memory.readers.result import ReadResult, ResultBuilder, TextLimitReached
 
-READERS = {
-    **dict.fromkeys(formats.PICTURES - {"svg"}, "images.photo"),
-    **dict.fromkeys(formats.PLAIN, "documents.plain"),
-    **dict.fromkeys(formats.AUDIO | formats.VIDEO, "recordings.container"),
-    **dict.fromkeys(("docx", "pptx"), "documents.office"),
-    **dict.fromkeys(("odt", "odp", "ods"), "documents.opendocument"),
-    "xlsx": "documents.excel",
-    "epub": "documents.epub",
-    "html": "documents.html",
-    "eml": "documents.mail",
-    "pdf": "documents.pdf",
-    "svg": "images.svg",
-}
 # These are the machine's faults and not the file's, so another attempt may succeed.
 TEMPORARY_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENOMEM, errno.EROFS)
 
@@ -45,7 +33,7 @@ def fill(builder: ResultBuilder, path: Path, extension: str) -> ReadResult:
         raise Unreadable("its file is missing")
     if not path.stat().st_size:
         raise Unreadable("the file is empty")
-    if extension not in READERS:
+    if not (reader := format_of(extension).reader):
         raise Unreadable(f"there is no reader for {extension} files")
     with path.open("rb") as file:
         if signatures.is_locked_office(file):
@@ -53,7 +41,7 @@ def fill(builder: ResultBuilder, path: Path, extension: str) -> ReadResult:
     Image.MAX_IMAGE_PIXELS = limits.JPEG_PIXELS
     try:
         with contextlib.suppress(TextLimitReached):
-            importlib.import_module(f"memory.readers.{READERS[extension]}").read(path, extension, builder)
+            importlib.import_module(f"memory.readers.{reader}").read(path, extension, builder)
     except Exception as error:
         if isinstance(error, ModelDamaged) or (isinstance(error, OSError) and error.errno in TEMPORARY_ERRORS):
             raise

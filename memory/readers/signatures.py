@@ -1,42 +1,13 @@
-"""Tells formats apart by their first bytes."""
+"""Recognises a format by the signatures in formats.py, and by logic where a signature is not enough."""
 
 import re
 from typing import BinaryIO
 
-from memory.readers import formats
 from memory.readers.documents import plain
+from memory.readers.formats import FORMATS, format_of
 from memory.readers.recordings import mp4_headers
 
 HEAD_BYTES = 65_536
-SIGNATURES = [
-    (re.compile(pattern, re.DOTALL), extension)
-    for pattern, extension in (
-        (rb"\xff\xd8\xff", "jpg"),
-        (rb"\x89PNG\r\n\x1a\n", "png"),
-        (rb"GIF8[79]a", "gif"),
-        (rb"RIFF....WEBP", "webp"),
-        (rb"II[*+]\x00|MM\x00[*+]", "tiff"),
-        (rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\x00\x00\x00", "bmp"),
-        (rb"(\xef\xbb\xbf)?\s{0,1000}%PDF-\d", "pdf"),
-        (rb"PK\x03\x04|PK\x05\x06", "zip"),
-        (rb"(RIFF|RF64)....WAVE", "wav"),
-        (rb"RIFF....AVI ", "avi"),
-        (rb"FORM....AIF[FC]", "aiff"),
-        (rb"fLaC[\x00\x80]", "flac"),
-        (rb"#!AMR(-WB)?\n", "amr"),
-        (rb"OggS\x00.{0,400}(\x80theora|fishead)", "ogv"),
-        (rb"OggS\x00.{0,60}OpusHead", "opus"),
-        (rb"OggS\x00", "ogg"),
-        (rb"\x1f\x8b\x08", "gz"),
-        (rb"7z\xbc\xaf", "7z"),
-        (rb"\xfd7zXZ", "xz"),
-        (rb"SQLite format 3\x00", "sqlite"),
-        (rb".{257}ustar(\x00|  \x00)", "tar"),
-        (rb".{0,1000}%PDF-\d\.\d\s.{0,100}\d obj", "pdf"),  # behind what a web server or printer put first
-        (rb"\xff[\xf0\xf1\xf8\xf9]", "aac"),
-        (rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x00-\xef]", "mp3"),
-    )
-]
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 LOCKED_STREAM = re.compile(b"|".join(name.encode("utf-16-le") for name in ("EncryptedPackage", "EncryptionInfo")))
 MATROSKA_PICTURES = re.compile(rb"\x86.V_[A-Z]", re.DOTALL)
@@ -83,7 +54,8 @@ def is_locked_office(file: BinaryIO) -> bool:
 
 
 def _by_signature(head: bytes) -> str | None:
-    return next((extension for pattern, extension in SIGNATURES if pattern.match(head)), None)
+    signed = (row for row in FORMATS.values() if row.signature and re.match(row.signature, head, re.DOTALL))
+    return next((row.extension for row in signed), None)
 
 
 def _mp4_extension(file: BinaryIO, head: bytes) -> str:
@@ -104,7 +76,7 @@ def _text_extension(text: str, named: str) -> str:
     if SVG.match(text):
         return "svg"
     # Markdown and templates may well begin with a tag.
-    if HTML.match(text) and (named not in formats.PLAIN or named in ("txt", "xml")):
+    if HTML.match(text) and (not format_of(named).is_text or named in ("txt", "xml")):
         return "html"
     if named in ("html", "htm", "xhtml") and TAG.search(text):
         return "html"
@@ -112,4 +84,4 @@ def _text_extension(text: str, named: str) -> str:
     starts_as_mail = MAIL_FIELD.match(text) or text.startswith("From ")
     if starts_as_mail and fields & {"from", "subject"} and (named == "eml" or fields & MAIL_TRANSPORT):
         return "eml"
-    return named if named in formats.PLAIN else "txt"
+    return named if format_of(named).is_text else "txt"

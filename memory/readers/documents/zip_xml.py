@@ -11,14 +11,9 @@ from xml.etree.ElementTree import Element
 
 from memory.errors import Unreadable
 from memory.readers import limits
+from memory.readers.formats import FORMATS
 
-MIME_TYPES = {
-    b"application/epub+zip": "epub",
-    b"application/vnd.oasis.opendocument.text": "odt",
-    b"application/vnd.oasis.opendocument.presentation": "odp",
-    b"application/vnd.oasis.opendocument.spreadsheet": "ods",
-}
-OFFICE_FOLDERS = {"word/document": "docx", "ppt/presentation": "pptx", "xl/workbook": "xlsx"}
+ZIP_MARKS = {row.zip_mark: row.extension for row in FORMATS.values() if row.zip_mark}
 DIRECTORY_BYTES = 8_000_000
 INDEX_BYTES = 8_000_000
 
@@ -86,10 +81,10 @@ def _extension(archive: zipfile.ZipFile) -> str:
     names = archive.NameToInfo
     if "mimetype" in names and _is_streamed(names["mimetype"]):
         with archive.open("mimetype") as part:
-            return MIME_TYPES.get(part.read(100).strip().removesuffix(b"-template"), "zip")
+            return ZIP_MARKS.get(part.read(100).strip().removesuffix(b"-template"), "zip")
     if "[Content_Types].xml" in names:
-        for start, extension in OFFICE_FOLDERS.items():
-            if any(name.startswith(start) for name in names):
+        for mark, extension in ZIP_MARKS.items():
+            if any(name.startswith(mark.decode()) for name in names):
                 return extension
     return "zip"
 
@@ -98,9 +93,8 @@ def _cut_off_extension(file: BinaryIO) -> str:
     """By the first entries' names, so that a document without its end is reported as damaged."""
     file.seek(0)
     head = file.read(65_536)
-    marks = {b"mimetype" + name: extension for name, extension in MIME_TYPES.items()}
-    marks |= {start.encode() + b".xml": extension for start, extension in OFFICE_FOLDERS.items()}
-    return next((extension for mark, extension in marks.items() if mark in head), "zip")
+    found = (extension for mark, extension in ZIP_MARKS.items() if b"mimetype" + mark in head or mark + b".xml" in head)
+    return next(found, "zip")
 
 
 def _is_streamed(entry: zipfile.ZipInfo) -> bool:

@@ -1,7 +1,7 @@
 """Opens a picture without decoding it, and reads the time and place in its EXIF."""
 
 import contextlib
-import importlib
+import pkgutil
 import re
 from datetime import datetime, timedelta, timezone
 from typing import Any, BinaryIO
@@ -9,18 +9,9 @@ from typing import Any, BinaryIO
 from PIL import ExifTags, Image
 
 from memory.readers import limits
+from memory.readers.formats import format_of
 
-PLUGINS = {
-    "jpg": "PIL.JpegImagePlugin:JpegImageFile",
-    "png": "PIL.PngImagePlugin:PngImageFile",
-    "gif": "PIL.GifImagePlugin:GifImageFile",
-    "webp": "PIL.WebPImagePlugin:WebPImageFile",
-    "avif": "PIL.AvifImagePlugin:AvifImageFile",
-    "tiff": "PIL.TiffImagePlugin:TiffImageFile",
-    "bmp": "PIL.BmpImagePlugin:BmpImageFile",
-    "heic": "pi_heif.as_plugin:HeifImageFile",
-}
-# Their libraries take the whole file into memory to read its header.
+# The libraries for these take the whole file into memory to read its header.
 OPENED_WHOLE = ("webp", "avif", "heic")
 DATES = (
     (ExifTags.Base.DateTimeOriginal, ExifTags.Base.OffsetTimeOriginal),
@@ -30,9 +21,8 @@ DATES = (
 
 def open_picture(file: BinaryIO, extension: str) -> Image.Image:
     """Not through `Image.open`, whose process-wide pixel limit is below a 200-megapixel phone's."""
-    module, name = PLUGINS[extension].split(":")
     file.seek(0)
-    image: Image.Image = getattr(importlib.import_module(module), name)(file)
+    image: Image.Image = pkgutil.resolve_name(format_of(extension).decoder)(file)
     return image
 
 

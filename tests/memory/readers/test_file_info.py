@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
-from memory.readers import deadline_seconds, formats, identify
-from memory.readers.read import READERS
+from memory.readers import deadline_seconds, identify
+from memory.readers.formats import format_of
 from tests.memory.readers.samples import docx, encoded, film
 
 PICTURE = Image.new("RGB", (16, 16))
@@ -36,10 +36,6 @@ PICTURE = Image.new("RGB", (16, 16))
 )
 def test_the_name_only_chooses_among_text_formats(saved, content, name, extension):
     assert identify(saved(content), name).extension == extension
-
-
-def test_every_known_format_has_a_reader():
-    assert READERS.keys() == formats.TYPES.keys()
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF"])
@@ -90,7 +86,7 @@ def test_damage_never_raises(tmp_path_factory, seed, at, damage, cut):
     path = tmp_path_factory.getbasetemp() / "damaged"
     path.write_bytes(seed[:at] + damage + (b"" if cut else seed[at + len(damage) :]))
     kind = identify(path, "")
-    assert kind.type == formats.TYPES.get(kind.extension, "file")
+    assert kind.type == format_of(kind.extension).type
     assert deadline_seconds(path, kind.extension) > 0
 
 
