@@ -9,6 +9,11 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationInfo, field_validator, model_validator
 
 MEGABYTE = 1024 * 1024
+# Without cp1250 (Central European), for which Western European text is too often mistaken.
+ENCODINGS = (
+    *("cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8_r"),
+    *("cp932", "euc_jp", "gb18030", "big5", "euc_kr"),
+)
 _VISIBLE_ASCII = re.compile(r"[!-~]+")
 
 
@@ -96,6 +101,17 @@ class FileSettings(SettingsSection):
     worker_mb: int = Field(default=1000, ge=1, description="Reading a file is given up when it takes more memory")
     most_seconds: float | None = Field(default=None, gt=0, description="The same for time; by default, by its size")
     folders: list[str] = Field(default=[], description="More folders from which the ingest tool may take a path")
+    encodings: list[str] = Field(default=list(ENCODINGS), description="What a text file may be in, besides Unicode")
+
+    @field_validator("encodings")
+    @classmethod
+    def _known_encodings(cls, names: list[str]) -> list[str]:
+        from charset_normalizer.constant import IANA_SUPPORTED
+        from charset_normalizer.utils import iana_name
+
+        if unknown := [name for name in names if iana_name(name, strict=False) not in IANA_SUPPORTED]:
+            raise ValueError(f"{unknown[0]!r} is not a known encoding; give names such as cp1250 or iso-8859-2")
+        return names
 
 
 class VisionSettings(EndpointSection):
