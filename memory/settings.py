@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationInfo, field_validator, model_validator
 
 MEGABYTE = 1024 * 1024
-# Without cp1250 (Central European), for which Western European text is too often mistaken.
+# Without cp949 and utf_16_be: short Western, Japanese and Chinese texts are mistaken for them.
 ENCODINGS = (
-    *("cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8_r"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8_r"),
     *("cp932", "euc_jp", "gb18030", "big5", "euc_kr"),
 )
 _VISIBLE_ASCII = re.compile(r"[!-~]+")

@@ -146,7 +146,14 @@ class FileJobRunner:
         self._scratch.mkdir(parents=True, exist_ok=True)
         extension = path.suffix[1:]
         speech_model = self._encoders.folder_of(readers.SPEECH_MODEL) if job.kind == LISTEN else None
-        arguments = (path, extension, self._scratch, speech_model, job.kind in (READ, OCR))
+        arguments = (
+            path,
+            extension,
+            self._scratch,
+            speech_model,
+            job.kind in (READ, OCR),
+            self._settings.files.encodings,
+        )
         seconds = self._settings.files.most_seconds or readers.deadline_seconds(path, extension)
         try:
             contents: FileContents = self._heavy.call(
@@ -197,6 +204,8 @@ class FileJobRunner:
                 extracted.set_frames(db, job.record, [(pictures[path], seconds) for path, seconds in contents.frames])
             if contents.taken_at and not is_capture:
                 self._set_date(db, job.record, contents)
+            if contents.encoding:
+                extracted.set_encoding(db, job.record, contents.encoding)
             stray = job.kind == OCR and not key_phrases.is_substantial(contents.text)
             text_stored = bool(contents.text) and extracted.set_text(
                 db, job.record, contents.text, contents.locations, stray=stray

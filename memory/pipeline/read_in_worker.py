@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from memory.inputs import MAX_TEXT_CHARACTERS
 from memory.store import passage_table
@@ -23,12 +24,14 @@ class FileContents:
     thumbnail: Path | None
     taken_at: datetime | None
     problem: str | None
+    encoding: str | None
 
 
-def read_contents(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: bool) -> FileContents:
+def read_contents(*arguments: Any) -> FileContents:
+    """Takes the arguments of `read`."""
     from memory.readers.read import read  # The daemon imports this module too, for `FileContents`.
 
-    result = read(path, extension, out, speech_model, ocr)
+    result = read(*arguments)
     problem = result.problem
     pieces: list[str] = []
     locations: list[Location] = []
@@ -52,4 +55,5 @@ def read_contents(path: Path, extension: str, out: Path, speech_model: Path | No
         thumbnail=result.thumbnail,
         taken_at=result.taken_at,
         problem=problem,
+        encoding=result.encoding,
     )

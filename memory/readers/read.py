@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import importlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from defusedxml import DefusedXmlException
@@ -13,19 +14,27 @@ from memory.models.errors import ModelDamaged
 from memory.readers import limits, signatures
 from memory.readers.formats import format_of
 from memory.readers.result import ReadResult, ResultBuilder, TextLimitReached
+from memory.settings import ENCODINGS
 
 # These are the machine's faults and not the file's, so another attempt may succeed.
 TEMPORARY_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENOMEM, errno.EROFS)
 
 
-def read(path: Path, extension: str, out: Path, speech_model: Path | None, ocr: bool = True) -> ReadResult:
+def read(
+    path: Path,
+    extension: str,
+    out: Path,
+    speech_model: Path | None,
+    ocr: bool = True,
+    encodings: Sequence[str] = ENCODINGS,
+) -> ReadResult:
     """Writes the frames and the thumbnail into `out`. A file that fails part of the way keeps what was read.
 
     Raises:
         Unreadable: with the reason, if nothing could be read.
         ModelDamaged: if the speech model has to be fetched again.
     """
-    return fill(ResultBuilder(out, speech_model, ocr), path, extension)
+    return fill(ResultBuilder(out, speech_model, ocr, encodings), path, extension)
 
 
 def fill(builder: ResultBuilder, path: Path, extension: str) -> ReadResult:

@@ -1,6 +1,7 @@
 """What a reader finds, and the builder that collects it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -41,20 +42,24 @@ class ReadResult:
     title: str | None = None
     taken_at: datetime | None = None
     problem: str | None = None
+    encoding: str | None = None
 
 
 class TextLimitReached(Exception):
     """Stops a reader when the limit on text is reached."""
 
 
+@dataclass
 class ResultBuilder:
     """Collects a ReadResult, and carries the reader's options."""
 
-    def __init__(self, out: Path, speech_model: Path | None, ocr: bool, depth: int = 0) -> None:
-        self.out = out
-        self.speech_model = speech_model
-        self.ocr = ocr
-        self.depth = depth
+    out: Path
+    speech_model: Path | None
+    ocr: bool
+    encodings: Sequence[str]
+    depth: int = 0
+
+    def __post_init__(self) -> None:
         self.characters_left = limits.CHARACTERS
         self.result = ReadResult()
         self._problems: list[str] = []

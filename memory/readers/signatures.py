@@ -13,7 +13,8 @@ LOCKED_STREAM = re.compile(b"|".join(name.encode("utf-16-le") for name in ("Encr
 MATROSKA_PICTURES = re.compile(rb"\x86.V_[A-Z]", re.DOTALL)
 # What may come before a document's first element.
 PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
-CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+MAX_CONTROL_SHARE = 0.03
+CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 SVG = re.compile(PROLOGUE + r"(?:<!doctype\s+svg|<(?:\w+:)?svg[\s/>])", re.DOTALL | re.IGNORECASE)
 HTML = re.compile(PROLOGUE + r"<(?:!doctype\s+html|html|head|body|meta|title)[\s>]", re.DOTALL | re.IGNORECASE)
 TAG = re.compile(r"<(?:p|div|br|table|h[1-6]|a|span|ul|b|i|html|body)[\s/>]", re.IGNORECASE)
@@ -38,9 +39,12 @@ def extension_of(file: BinaryIO, named: str) -> str:
         return extension
     if not head:
         return "bin"
-    # Only ASCII marks matter here, and telling the encoding would load 24 MB of tables into the daemon for good.
-    text = plain.decode(head) if CONTROL.search(head) else head.decode(errors="replace")
-    return "bin" if text is None else _text_extension(text.lstrip("\ufeff"), named)
+    # Only ASCII marks matter here, so the encoding is needed only to tell UTF-16 and UTF-32 from binary data.
+    text = head.decode(errors="replace")
+    if CONTROL.search(text):
+        text, _ = plain.decode(head, ["latin_1", "utf_16_be"])  # `identify` takes its failure for "bin"
+    is_binary = len(CONTROL.findall(text)) > MAX_CONTROL_SHARE * len(text)
+    return "bin" if is_binary else _text_extension(text.lstrip("\ufeff"), named)
 
 
 def is_locked_office(file: BinaryIO) -> bool:

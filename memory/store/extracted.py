@@ -56,6 +56,10 @@ def set_text(db: sqlite3.Connection, seq: int, text: str, found: Sequence[Locati
     return True
 
 
+def set_encoding(db: sqlite3.Connection, seq: int, encoding: str) -> None:
+    db.execute("UPDATE records SET details = json_set(details, '$.encoding', ?) WHERE seq = ?", (encoding, seq))
+
+
 def mark_text_as_supplied(db: sqlite3.Connection, seq: int) -> None:
     db.execute("DELETE FROM spots WHERE record = ?", (seq,))
     db.execute("UPDATE records SET text_is_stray = 0 WHERE seq = ?", (seq,))

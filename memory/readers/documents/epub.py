@@ -25,4 +25,5 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
                 builder.report(f"part {number} is missing or too large")
                 continue
             with archive.open(name) as chapter:
-                html.PageText(builder, f"part {number}").add(plain.decode(chapter.read(limits.WHOLE_BYTES)) or "")
+                text, builder.result.encoding = plain.decode(chapter.read(limits.WHOLE_BYTES), builder.encodings)
+            html.PageText(builder, f"part {number}").add(text)

@@ -26,7 +26,7 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
         builder.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
     page = PageText(builder)
     try:
-        page.add(plain.text_of(path, limits.WHOLE_BYTES))
+        page.add(plain.text_of(path, limits.WHOLE_BYTES, builder))
     finally:
         builder.set_title(page.title)
 

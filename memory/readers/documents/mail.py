@@ -5,6 +5,7 @@ import contextlib
 import email.policy
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from email.message import EmailMessage, MIMEPart
 from pathlib import Path
 from typing import Any
@@ -37,9 +38,9 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
         if part.get_filename() or part.get_content_type() not in ("text/plain", "text/html"):
             attachments.append(part)
         elif part.get_content_subtype() == "html":
-            html.PageText(builder).add(_text(part))
+            html.PageText(builder).add(_text(part, builder))
         else:
-            builder.add_text(_text(part))
+            builder.add_text(_text(part, builder))
     if len(attachments) > limits.ATTACHMENTS:
         builder.report(f"only the first {limits.ATTACHMENTS} attachments were read")
     for number, part in enumerate(attachments[: limits.ATTACHMENTS], 1):
@@ -76,11 +77,11 @@ def _bytes(part: Any) -> bytes:
     return content or b""
 
 
-def _text(part: MIMEPart) -> str:
-    try:
-        return _bytes(part).decode(part.get_content_charset("utf-8"))
-    except (LookupError, ValueError):
-        return plain.decode(_bytes(part)) or ""
+def _text(part: MIMEPart, builder: ResultBuilder) -> str:
+    with contextlib.suppress(LookupError, ValueError):  # no charset is declared, or a wrong one
+        return _bytes(part).decode(part.get_content_charset(""))
+    text, builder.result.encoding = plain.decode(_bytes(part), builder.encodings)
+    return text
 
 
 def _read_attachment(part: MIMEPart, name: str, builder: ResultBuilder) -> None:
@@ -97,9 +98,7 @@ def _read_attachment(part: MIMEPart, name: str, builder: ResultBuilder) -> None:
             raise Unreadable(info.refusal)
         if info.type == "file":
             return
-        result = fill(
-            ResultBuilder(Path(folder), builder.speech_model, builder.ocr, builder.depth + 1), path, info.extension
-        )
+        result = fill(replace(builder, out=Path(folder), depth=builder.depth + 1), path, info.extension)
     if result.problem:
         builder.report(f"{name[:100]}: {result.problem}")
     for section in result.sections:

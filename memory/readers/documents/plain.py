@@ -1,6 +1,7 @@
-"""Text, Markdown, source code and CSV, in any usual encoding. They are kept as they are written."""
+"""Text, Markdown, source code and CSV, kept as written. Other readers also turn bytes into text here."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from memory.errors import Unreadable
@@ -8,39 +9,40 @@ from memory.readers import limits
 from memory.readers.result import ResultBuilder
 
 BYTES_PER_CHARACTER = 4
-# Fewer than this share are padding, and no sign of UTF-16.
-STRAY_NULS = 0.05
-# Given every encoding there is, a short text is often taken for a rare one.
-USUAL = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
-    *("cp932", "euc-jp", "iso2022_jp_2", "gb18030", "big5", "cp949"),
-)
+UNICODE = ("ascii", "utf_8", "utf_16", "utf_16_le", "utf_32")
+# The library's default of 0.2 rejects tables of symbols. UTF-16 that is taken for UTF-8 scores about 4.
+MAX_CHAOS = 3.0
 MARKDOWN_TITLE = re.compile(r"\s*# +(.+)")
 
 
-def decode(data: bytes) -> str | None:
-    """None if the bytes are not text."""
-    import chardet
+def decode(data: bytes, encodings: Iterable[str]) -> tuple[str, str]:
+    """The text and its encoding, which is Unicode or one of `encodings`."""
+    from charset_normalizer import from_bytes
 
-    # The library would take a log's colour codes for binary, and a note that begins "BMW" for a bitmap.
-    shown = (b"  " if data[:2].isascii() else b"") + data.replace(b"\x1b[", b" [")
-    if shown.count(0) < STRAY_NULS * len(shown):
-        shown = shown.replace(b"\0", b" ")
-    encoding = chardet.detect(shown, max_bytes=len(shown), include_encodings=USUAL)["encoding"]
-    return data.decode(encoding, "replace") if encoding else None
+    allowed = [*UNICODE, *encodings]
+    matches = from_bytes(data, cp_isolation=allowed, threshold=MAX_CHAOS, preemptive_behaviour=False)
+    # `best()` would take a UTF-8 price list for Korean, and "25°C" in Windows-1252 for Chinese.
+    ranked = [(match, match.could_be_from_charset) for match in matches]
+    ranked.sort(key=lambda each: ("utf_8" not in each[1], each[0].chaos, "cp1252" not in each[1]))
+    for match, names in ranked:
+        return str(match), next((name for name in allowed if name in names), match.encoding)
+    raise Unreadable("its text is neither Unicode nor in an encoding of files.encodings")
 
 
-def text_of(path: Path, most_bytes: int) -> str:
+def text_of(path: Path, max_bytes: int, builder: ResultBuilder) -> str:
+    from charset_normalizer.utils import any_specified_encoding
+
     with path.open("rb") as file:
-        text = decode(file.read(most_bytes))
-    if text is None:
-        raise Unreadable("it begins as text but holds binary data")
+        data = file.read(max_bytes)
+    if len(data) == max_bytes:  # A cut inside a character would rule out the true encoding.
+        data = data[: next((end for end in range(len(data), 0, -4) if data[end - 1] < 0x80), None)]
+    declared = set(builder.encodings) & {any_specified_encoding(data)}  # as in HTML's <meta charset>
+    text, builder.result.encoding = decode(data, declared or builder.encodings)
     return text
 
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
-    text = text_of(path, (limits.CHARACTERS + 2) * BYTES_PER_CHARACTER)
+    text = text_of(path, (limits.CHARACTERS + 2) * BYTES_PER_CHARACTER, builder)
     if extension in ("md", "markdown") and (heading := MARKDOWN_TITLE.match(text)):
         builder.set_title(heading[1])
     builder.add_text(text)

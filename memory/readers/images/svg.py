@@ -25,7 +25,7 @@ FONT = "DejaVu Sans"
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     if path.stat().st_size > limits.WHOLE_BYTES:
         raise Unreadable(f"the drawing is larger than {limits.WHOLE_BYTES // 1_000_000} MB")
-    root = _parse(plain.text_of(path, limits.WHOLE_BYTES).lstrip())
+    root = _parse(plain.text_of(path, limits.WHOLE_BYTES, builder).lstrip())
     builder.set_title(zip_xml.title(list(root)))
     text_elements = [element for element in root.iter() if zip_xml.local(element.tag) in TEXT_ELEMENTS]
     lines = [" ".join(_words(element).split()) for element in text_elements]

@@ -30,6 +30,16 @@ def test_a_hit_names_its_page_and_the_document_is_described(open_memory):
     assert (hit.record.tags[0], hit.record.generated) == ("boiler", ["description", "tags"])
 
 
+def test_the_listed_encodings_are_used_and_the_record_names_the_one_chosen(open_memory):
+    memory = open_memory(files={"encodings": ["ISO-8859-2"]})
+    record, _ = upload(memory, "Klíč je pod rohožkou".encode("iso-8859-2"))
+    memory.catch_up()
+    record = memory.records.get(record.id)
+    assert (record.extracted_text, record.details) == ("Klíč je pod rohožkou", {"encoding": "iso8859_2"})
+    with pytest.raises(ValueError, match="'klingon' is not a known encoding"):
+        open_memory(files={"encodings": ["klingon"]})
+
+
 def test_what_is_supplied_wins_before_and_after_the_reading(open_memory):
     memory = open_memory()
     early, _ = upload(memory, b"Lentil soup needs onions", description="Mine", tags="own", extracted_text="said so")

@@ -31,8 +31,8 @@ def saved(tmp_path):
 
 @pytest.fixture
 def reading_of(saved):
-    def reading_of(content, name="", speech_model=None, ocr=True):
+    def reading_of(content, name="", speech_model=None, ocr=True, **options):
         path = saved(content)
-        return read(path, identify(path, name).extension, path.with_suffix(".out"), speech_model, ocr)
+        return read(path, identify(path, name).extension, path.with_suffix(".out"), speech_model, ocr, **options)
 
     return reading_of

@@ -29,7 +29,7 @@ trailer<</Root 1 0 R>>"""
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *(("Café in Zürich, 5 €", name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
+        *(("Café in Zürich, 5 €", name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")),
         ("Ключ лежит под ковриком у двери", "cp1251"),
         ("鍵は玄関の下にあります", "shift_jis"),
         ("部署之后用户登录恢复正常", "gbk"),
@@ -37,6 +37,40 @@ trailer<</Root 1 0 R>>"""
 )
 def test_text_in_a_usual_encoding(reading_of, text, encoding):
     assert places(reading_of(f"{text}\r\n".encode(encoding))) == [(None, text)]
+
+
+ROWS = "".join(f"{number},Customer {number},{number * 3}.50\r\n" for number in range(200))
+WESTERN = {
+    **{name: f"id,name,price\r\n{ROWS}200,{name},1.00" for name in ("Hélène Lefèvre", "João", "25°C")},
+    "prices": "item,price" + "\r\nCoffee,£3.50" * 28,
+    "header": f"Nr,Empfänger,Betrag\r\n{ROWS}".strip(),
+}
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf_8", "utf_16"])
+@pytest.mark.parametrize("case", WESTERN)
+def test_a_table_with_few_accents_is_read_as_written(reading_of, case, encoding):
+    result = reading_of(WESTERN[case].encode(encoding), "table.csv")
+    assert (places(result), result.encoding) == ([(None, WESTERN[case].replace("\r", ""))], encoding)
+
+
+@pytest.mark.parametrize("text", ["21°C", "├── a\n│   └── b\n└── c", "✓ ✓ ✗"])
+def test_symbols_in_utf_8_are_not_taken_for_another_script(reading_of, text):
+    assert places(reading_of(text.encode())) == [(None, text)]
+
+
+def test_big_endian_utf_16_without_a_mark_is_read_when_listed(reading_of):
+    text = "Café in Zürich, 5 €"
+    assert places(reading_of(text.encode("utf-16-be"), encodings=["utf-16-be"])) == [(None, text)]
+
+
+def test_a_page_is_read_in_the_encoding_that_it_declares(reading_of):
+    assert places(reading_of("<meta charset=windows-1250><p>Kč".encode("cp1250"))) == [(None, "Kč")]
+
+
+def test_a_cut_inside_a_character_does_not_change_the_encoding(reading_of, monkeypatch):
+    monkeypatch.setattr(limits, "CHARACTERS", 100)
+    assert places(reading_of(("x" + "ключ " * 200).encode()))[0][1].startswith("xключ ключ")
 
 
 def test_colour_codes_and_a_stray_nul_are_dropped(reading_of):
