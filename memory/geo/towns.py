@@ -101,11 +101,8 @@ class _Towns:
             return None
         closest = band[km.argmin()]
         covering = band[math.pi * km**2 * PEOPLE_PER_KM2 <= self._people[band]]
-        town = max(
-            (each for each in covering if self._areas[each] == self._areas[closest]),
-            key=lambda each: self._people[each],
-            default=closest,
-        )
+        same_area = (each for each in covering if self._areas[each] == self._areas[closest])
+        town = max(same_area, key=lambda each: self._people[each], default=closest)
         country = self._areas[town][:2]
         return f"{self._name(town)}, {self._countries.get(country, country)}"
 

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import psutil
@@ -31,6 +32,7 @@ from workers.clock import Clock
 WAIT_FOR_WORKER_SECONDS = 24 * 3600.0
 PAUSE_SECONDS = 2.0
 MIN_STANDALONE_TITLE_WORDS = 4
+READ_CONTENTS = "memory.pipeline.read_in_worker:read_contents"
 log = logging.getLogger(__name__)
 
 
@@ -144,25 +146,13 @@ class FileJobRunner:
         if not path.exists():
             raise Unreadable("its file is missing from the data folder")
         self._scratch.mkdir(parents=True, exist_ok=True)
-        extension = path.suffix[1:]
+        extension, files = path.suffix[1:], self._settings.files
         speech_model = self._encoders.folder_of(readers.SPEECH_MODEL) if job.kind == LISTEN else None
-        arguments = (
-            path,
-            extension,
-            self._scratch,
-            speech_model,
-            job.kind in (READ, OCR),
-            self._settings.files.encodings,
-        )
-        seconds = self._settings.files.most_seconds or readers.deadline_seconds(path, extension)
+        arguments = (path, extension, self._scratch, speech_model, job.kind in (READ, OCR), files.encodings)
+        seconds = files.most_seconds or readers.deadline_seconds(path, extension)
+        deadline, watch = seconds + WAIT_FOR_WORKER_SECONDS, self._limit_checker(job, seconds)
         try:
-            contents: FileContents = self._heavy.call(
-                "run",
-                "memory.pipeline.read_in_worker:read_contents",
-                *arguments,
-                deadline=seconds + WAIT_FOR_WORKER_SECONDS,
-                watch=self._limit_checker(job, seconds),
-            )
+            contents: FileContents = self._heavy.call("run", READ_CONTENTS, *arguments, deadline=deadline, watch=watch)
         except WorkerFailed as error:
             if error.kind == Unreadable.__name__:
                 raise Unreadable(str(error)) from None
@@ -173,6 +163,7 @@ class FileJobRunner:
 
     def _limit_checker(self, job: Job, seconds: float) -> Callable[[], None]:
         limit_mb = self._settings.files.worker_mb
+        too_much = f"reading it takes more than {limit_mb} MB of memory, the limit in files.worker_mb"
         began: float | None = None
 
         def watch() -> None:
@@ -182,9 +173,7 @@ class FileJobRunner:
                 raise Unreadable(f"reading it did not end within {seconds:.0f} seconds")
             with suppress(psutil.Error):
                 if (pid := self._heavy.pid) and psutil.Process(pid).memory_info().rss > limit_mb * MEGABYTE:
-                    raise _OutOfMemory(
-                        f"reading it takes more than {limit_mb} MB of memory, the limit in files.worker_mb"
-                    )
+                    raise _OutOfMemory(too_much)
             with self._database.read() as db:
                 if not jobs.is_queued(db, job):
                     raise _RecordForgotten
@@ -192,8 +181,7 @@ class FileJobRunner:
         return watch
 
     def _store(self, job: Job, contents: FileContents, extension: str, *, is_capture: bool) -> None:
-        is_first_pass = job.kind in (PREVIEW, READ)
-        pictures = self._name_pictures(job, contents) if is_first_pass else {}
+        pictures = self._name_pictures(job, contents) if job.kind in (PREVIEW, READ) else {}
         for scratch_path in pictures:
             sync_path(scratch_path)
         with self._database.write() as db:
@@ -201,21 +189,20 @@ class FileJobRunner:
                 return
             if pictures:
                 self._move_pictures(pictures)
-                extracted.set_frames(db, job.record, [(pictures[path], seconds) for path, seconds in contents.frames])
+                extracted.set_frames(db, job.record, [(pictures[one.path], one.seconds) for one in contents.frames])
             if contents.taken_at and not is_capture:
-                self._set_date(db, job.record, contents)
+                self._set_date(db, job.record, contents.taken_at)
             if contents.encoding:
                 extracted.set_encoding(db, job.record, contents.encoding)
             stray = job.kind == OCR and not key_phrases.is_substantial(contents.text)
-            text_stored = bool(contents.text) and extracted.set_text(
-                db, job.record, contents.text, contents.locations, stray=stray
-            )
+            text = contents.text
+            stored = bool(text) and extracted.set_text(db, job.record, text, contents.locations, stray=stray)
             has_frames = bool(extracted.frames(db, job.record))
             if not has_frames and job.kind != PREVIEW:
                 _describe_by_text(db, job, contents, extension)
             urgency = Urgency.FRESH if is_capture else Urgency.BULK
-            passage_table.refresh(db, job.record, urgency, contents.passages if text_stored else None)
-            if has_frames and text_stored:
+            passage_table.refresh(db, job.record, urgency, contents.passages if stored else None)
+            if has_frames and stored:
                 jobs.enqueue(db, job.record, jobs.DESCRIBE, urgency)
             if job.kind == PREVIEW:
                 jobs.finish(db, job)
@@ -229,7 +216,7 @@ class FileJobRunner:
     def _name_pictures(self, job: Job, contents: FileContents) -> dict[Path, str]:
         folder = extracted.derived_folder(job.record)
         names = {contents.thumbnail: f"{folder}/{THUMBNAIL}"} if contents.thumbnail else {}
-        return names | {path: f"{folder}/{number}.jpg" for number, (path, _) in enumerate(contents.frames)}
+        return names | {frame.path: f"{folder}/{number}.jpg" for number, frame in enumerate(contents.frames)}
 
     def _move_pictures(self, pictures: dict[Path, str]) -> None:
         folder = (self._home / next(iter(pictures.values()))).parent
@@ -239,30 +226,22 @@ class FileJobRunner:
         for changed in (folder, *folder.parents[:2]):
             sync_path(changed)
 
-    def _set_date(self, db: sqlite3.Connection, seq: int, contents: FileContents) -> None:
+    def _set_date(self, db: sqlite3.Connection, seq: int, taken_at: datetime) -> None:
         """Uses the file's own date, unless the caller gave one: then `happened` differs from `stored`."""
-        if (
-            contents.taken_at
-            and db.execute("SELECT happened = stored FROM records WHERE seq = ?", (seq,)).fetchone()[0]
-        ):
-            moment = contents.taken_at.replace(tzinfo=contents.taken_at.tzinfo or self._settings.zone)
+        if db.execute("SELECT happened = stored FROM records WHERE seq = ?", (seq,)).fetchone()[0]:
+            moment = taken_at.replace(tzinfo=taken_at.tzinfo or self._settings.zone)
             rows.change(db, seq, rows.time_columns(moment) | {"time_uncertain": False})
 
 
 def _describe_by_text(db: sqlite3.Connection, job: Job, contents: FileContents, extension: str) -> None:
-    noun = "recording" if job.kind == LISTEN else "document"
-    content = "speech" if job.kind == LISTEN else "text"
-    tags = key_phrases.filled(contents.key_phrases, noun, extension, content if contents.text else f"no {content}")
+    noun, content = ("recording", "speech") if job.kind == LISTEN else ("document", "text")
+    tags = key_phrases.filled(contents.phrases, noun, extension, content if contents.text else f"no {content}")
     opening = key_phrases.opening(contents.text)
     if contents.title:
-        rest = key_phrases.opening(
-            opening.removeprefix(contents.title), key_phrases.LINE_CHARACTERS - len(contents.title) // 2
-        )
-        line = (
-            f"{contents.title}: {rest}"
-            if rest and len(contents.title.split()) < MIN_STANDALONE_TITLE_WORDS
-            else contents.title
-        )
+        limit = key_phrases.LINE_CHARACTERS - len(contents.title) // 2
+        rest = key_phrases.opening(opening.removeprefix(contents.title), limit)
+        is_short = len(contents.title.split()) < MIN_STANDALONE_TITLE_WORDS
+        line = f"{contents.title}: {rest}" if rest and is_short else contents.title
         extracted.set_description(db, job.record, line, tags, Describer.TITLE)
     elif opening:
         line = f"A recording: “{opening}”" if job.kind == LISTEN else opening

@@ -58,8 +58,7 @@ def is_locked_office(file: BinaryIO) -> bool:
 
 
 def _by_signature(head: bytes) -> str | None:
-    signed = (row for row in FORMATS.values() if row.signature and re.match(row.signature, head, re.DOTALL))
-    return next((row.extension for row in signed), None)
+    return next((name for name, row in FORMATS.items() if row.signature and re.match(row.signature, head, re.S)), None)
 
 
 def _mp4_extension(file: BinaryIO, head: bytes) -> str:

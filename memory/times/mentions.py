@@ -1,5 +1,6 @@
 """Finds the time words in a search query. Words that may not be times, such as "may", are skipped."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 from datetime import datetime
@@ -48,10 +49,8 @@ def mentions(query: str, now: datetime) -> list[Mention]:
     found = []
     for match in _MENTION.finditer(query) if _TIME_WORD.search(query.lower()) else ():
         if _is_a_time(match, now):
-            try:
+            with contextlib.suppress(ValueError, OverflowError):
                 found.append(_mention(match, now))
-            except (ValueError, OverflowError):
-                continue
     return found
 
 
@@ -61,7 +60,8 @@ def _mention(match: re.Match[str], now: datetime) -> Mention:
     if parsed.kind is TimeKind.RELATIVE:
         periods = (next((period for period in periods if has_begun(period, now)), periods[0]),)
     if periods[0].start == periods[0].end:
-        periods = tuple(widened(period, 30 if parsed.vague_by in (None, "hour") else 5, "minute") for period in periods)
+        minutes = 30 if parsed.vague_by in (None, "hour") else 5
+        periods = tuple(widened(period, minutes, "minute") for period in periods)
     elif parsed.vague_by:
         count, unit = (3, "day") if parsed.vague_by == "week" else (0.5, parsed.vague_by)
         periods = (widened(periods[0], count, unit),)
@@ -110,10 +110,8 @@ def _is_a_time(match: re.Match[str], now: datetime) -> bool:
             if name == "may" and name in written and (after or step == "this"):  # "logging in may fail"
                 return False
             if step:
-                is_noun = written.lower().startswith("the ") or (
-                    step == "this" and name in ("spring", "fall") and after
-                )
-                return not of_something_else and not is_noun
+                is_noun = step == "this" and name in ("spring", "fall") and after
+                return not (of_something_else or is_noun or written.lower().startswith("the "))
             if written.lower().startswith("the ") or name in rules.NORTHERN_SEASONS:
                 return False
             return introduced and (name in rules.MONTH_NAMES or (lead != "from" and name not in written))

@@ -68,10 +68,8 @@ def _relative(*candidates: Period) -> ParsedTime:
 def _yearless(now: datetime, in_year: Callable[[int], Period]) -> ParsedTime:
     found = []
     for year in range(now.year, now.year - YEARS_BACK - 1, -1):
-        try:
+        with contextlib.suppress(ValueError):  # 29 February
             found.append(in_year(year))
-        except ValueError:  # 29 February
-            continue
     if not found:
         raise ValueError("no such day")
     return ParsedTime(TimeKind.YEARLESS, tuple(found[0 if has_begun(found[0], now) else 1 :][:YEARS_BACK]))

@@ -51,9 +51,8 @@ class Schedule:
     def _falls_on(self, day: date, previous: date | None) -> bool:
         if self.day_of_month:
             return day.day == min(self.day_of_month, calendar.monthrange(day.year, day.month)[1])
-        return day.weekday() in self.weekdays and not (
-            self.days_apart and previous and (day - previous).days % self.days_apart
-        )
+        out_of_step = self.days_apart and previous and (day - previous).days % self.days_apart
+        return day.weekday() in self.weekdays and not out_of_step
 
 
 def parse_schedule(text: str) -> Schedule:
@@ -91,10 +90,8 @@ def _by_the_calendar(said: str) -> Schedule:
         else:
             times.append(_clock_time(word))
     if part and part != "morning":
-        times = [
-            at.replace(hour=at.hour + 12) if 0 < at.hour < 12 and (part != "night" or at.hour > 5) else at
-            for at in times
-        ]
+        first_hour = 6 if part == "night" else 1  # "night at 2" stays 2:00
+        times = [at.replace(hour=at.hour + 12) if first_hour <= at.hour < 12 else at for at in times]
     mixed = (day_of_month and (weekdays or days_apart)) or (weekdays and days_apart and days_apart % 7)
     if mixed or days_apart == 0 or not (weekdays or times or part or day_of_month or days_apart):
         raise ValueError(said)

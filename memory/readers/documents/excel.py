@@ -23,17 +23,14 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive, path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         builder.set_title(zip_xml.title(zip_xml.index(archive, "docProps/core.xml")))
         # openpyxl streams the sheets, and loads the other parts whole.
-        if any(
-            entry.file_size > limits.WHOLE_BYTES for entry in archive.infolist() if _is_loaded_whole(entry.filename)
-        ):
+        sizes = (entry.file_size for entry in archive.infolist() if _is_loaded_whole(entry.filename))
+        if max(sizes, default=0) > limits.WHOLE_BYTES:
             raise Unreadable(f"its texts or styles unpack to more than {limits.WHOLE_BYTES // 1_000_000} MB")
         with contextlib.closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
             for sheet in book.worksheets:
                 builder.add_text(_text_of(sheet, builder.characters_left), f"sheet {sheet.title}")
-        comments = TextExtractor(OFFICE, builder, "comments")
-        for name in filter(COMMENT_PARTS.fullmatch, archive.namelist()):
-            comments.feed_part(archive, name)
-        comments.flush()
+        comments = filter(COMMENT_PARTS.fullmatch, archive.namelist())
+        TextExtractor(OFFICE, builder, "comments").read_parts(archive, comments)
 
 
 def _is_loaded_whole(name: str) -> bool:

@@ -52,9 +52,7 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
 
 
 def _field(message: EmailMessage, name: str) -> Any:
-    with contextlib.suppress(
-        ValueError, IndexError, AttributeError, TypeError
-    ):  # the parser raises these at a bad address
+    with contextlib.suppress(ValueError, IndexError, AttributeError, TypeError):  # raised by a malformed address
         return message[name]
     return None
 

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from defusedxml.ElementTree import XMLParser
@@ -42,15 +42,17 @@ class TextExtractor:
         self._pieces: list[str] = []
         self._characters = self._hidden = self._text = self._depth = self._bytes_in_tag = 0
 
-    def feed_part(self, archive: zipfile.ZipFile, name: str) -> None:
-        parser = XMLParser(target=self)
-        with archive.open(name) as part:
-            while block := part.read(BLOCK_BYTES):
-                self._bytes_in_tag += len(block)
-                parser.feed(block)
-                if self._depth > MAX_DEPTH or self._bytes_in_tag > MAX_TAG_BYTES:
-                    raise Unreadable("its markup is nested deeper or has longer tags than a document's")
-        parser.close()
+    def read_parts(self, archive: zipfile.ZipFile, names: Iterable[str]) -> None:
+        for name in names:
+            parser = XMLParser(target=self)
+            with archive.open(name) as part:
+                while block := part.read(BLOCK_BYTES):
+                    self._bytes_in_tag += len(block)
+                    parser.feed(block)
+                    if self._depth > MAX_DEPTH or self._bytes_in_tag > MAX_TAG_BYTES:
+                        raise Unreadable("its markup is nested deeper or has longer tags than a document's")
+            parser.close()
+        self.flush()
 
     def start(self, tag: str, attributes: Mapping[str, str | None]) -> None:
         name, rules = local(tag), self._rules

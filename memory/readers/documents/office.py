@@ -54,14 +54,10 @@ class _PageExtractor(TextExtractor):
 
 
 def _read_word(archive: zipfile.ZipFile, main: str, builder: ResultBuilder) -> None:
-    pages = _PageExtractor(OFFICE, builder)
-    pages.feed_part(archive, main)
-    pages.flush()
+    _PageExtractor(OFFICE, builder).read_parts(archive, [main])
     for link_type, part in _links(archive, main).values():
         if link_type in WORD_EXTRA_PARTS:
-            extractor = TextExtractor(OFFICE, builder, link_type.removesuffix("Data"))
-            extractor.feed_part(archive, part)
-            extractor.flush()
+            TextExtractor(OFFICE, builder, link_type.removesuffix("Data")).read_parts(archive, [part])
 
 
 def _read_slides(archive: zipfile.ZipFile, main: str, builder: ResultBuilder) -> None:
@@ -72,13 +68,8 @@ def _read_slides(archive: zipfile.ZipFile, main: str, builder: ResultBuilder) ->
         if slide is None:
             builder.report(f"slide {number} is missing")
             continue
-        extractor = TextExtractor(OFFICE, builder, f"slide {number}")
-        for part in (
-            slide[1],
-            *(part for link_type, part in _links(archive, slide[1]).values() if link_type in SLIDE_EXTRA_PARTS),
-        ):
-            extractor.feed_part(archive, part)
-        extractor.flush()
+        extras = [part for link_type, part in _links(archive, slide[1]).values() if link_type in SLIDE_EXTRA_PARTS]
+        TextExtractor(OFFICE, builder, f"slide {number}").read_parts(archive, [slide[1], *extras])
 
 
 def _links(archive: zipfile.ZipFile, source: str) -> dict[str, tuple[str, str]]:

@@ -23,13 +23,9 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
         if list(zip_xml.named(zip_xml.index(archive, "META-INF/manifest.xml"), "encryption-data")):
             raise Unreadable("the document is locked with a password")
         builder.set_title(zip_xml.title(zip_xml.index(archive, "meta.xml")))
-        extractor = _SlideAndSheetExtractor(extension, builder)
-        extractor.feed_part(archive, "content.xml")
-        extractor.flush()
+        _SlideAndSheetExtractor(extension, builder).read_parts(archive, ["content.xml"])
         if extension == "odt" and "styles.xml" in archive.NameToInfo:
-            extractor.where = "header or footer"
-            extractor.feed_part(archive, "styles.xml")
-            extractor.flush()
+            TextExtractor(OPENDOCUMENT, builder, "header or footer").read_parts(archive, ["styles.xml"])
 
 
 class _SlideAndSheetExtractor(TextExtractor):

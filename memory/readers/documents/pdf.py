@@ -103,9 +103,8 @@ def _needs_ocr(page: Any, text: str) -> bool:
 def _joined(layer: str, ocr_text: str) -> str:
     """The text layer, and the lines that only OCR found."""
     known = re.sub(r"\W", "", layer).casefold()
-    return "\n".join(
-        [layer, *(line for line in ocr_text.split("\n") if re.sub(r"\W", "", line).casefold() not in known)]
-    )
+    new_lines = (line for line in ocr_text.split("\n") if re.sub(r"\W", "", line).casefold() not in known)
+    return "\n".join([layer, *new_lines])
 
 
 def _render(page: Any, box: tuple[int, int]) -> Image.Image:

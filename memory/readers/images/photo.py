@@ -57,15 +57,15 @@ def _upright(stored: Image.Image) -> Image.Image:
     """Shrunk before anything else is done, so that a large picture is in memory once."""
     if stored.format == "TIFF":
         stored.load()  # which also rotates it
-    transpose = TRANSPOSES.get(exif.exif_of(stored).get(ExifTags.Base.Orientation, 1))
-    sideways = transpose in [TRANSPOSES[orientation] for orientation in (5, 6, 7, 8)]
+    orientation = exif.exif_of(stored).get(ExifTags.Base.Orientation, 1)
+    sideways = orientation in (5, 6, 7, 8)
     box = ocr.bounds(stored.size[::-1])[::-1] if sideways else ocr.bounds(stored.size)
     scale = min(1, box[0] / stored.width, box[1] / stored.height)
     size = (max(1, round(stored.width * scale)), max(1, round(stored.height * scale)))
     stored.draft(None, size)
     image = _eight_bit(stored).resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
     image = on_white(_in_srgb(image, stored.info.get("icc_profile")))
-    return image if transpose is None else image.transpose(transpose)
+    return image.transpose(TRANSPOSES[orientation]) if orientation in TRANSPOSES else image
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:

@@ -3,6 +3,7 @@
 import io
 import re
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
 import resvg_py
@@ -19,7 +20,7 @@ from memory.readers.result import ResultBuilder
 NAMESPACE = "http://www.w3.org/2000/svg"
 TEXT_ELEMENTS = ("text", "title", "desc", "foreignObject", "flowRoot")
 LINE_ELEMENTS = ("div", "p", "br", "flowPara")
-FONT = "DejaVu Sans"
+FONTS: dict[str, Any] = dict.fromkeys(("font_family", "serif_family", "sans_serif_family"), "DejaVu Sans")
 
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
@@ -72,13 +73,6 @@ def _render(root: Element) -> Image.Image:
                 del element.attrib[key]
     if root.tag == "svg":
         root.set("xmlns", NAMESPACE)
-    png = resvg_py.svg_to_bytes(
-        svg_string=tostring(root, encoding="unicode"),
-        width=limits.FRAME_SIDE,
-        height=limits.FRAME_SIDE,
-        dpi=96,
-        font_family=FONT,
-        serif_family=FONT,
-        sans_serif_family=FONT,
-    )
+    markup, side = tostring(root, encoding="unicode"), limits.FRAME_SIDE
+    png = resvg_py.svg_to_bytes(svg_string=markup, width=side, height=side, dpi=96, **FONTS)
     return on_white(Image.open(io.BytesIO(png), formats=["PNG"]))

@@ -18,7 +18,7 @@ MIN_GAP_SECONDS = 1.0
 # Decoded on the way from a key frame to the moment wanted, before settling for an earlier one.
 MAX_FRAMES_DECODED = 300
 MAX_PIXELS = 8192 * 4320
-PREVIEW_SIZE = (32, 32)
+PREVIEW_SIDE = 32
 CHANGED_LEVELS = 24
 CHANGED_SHARE = 0.03
 BLANK_SPREAD = 8
@@ -35,9 +35,7 @@ def add_key_frames(container: Any, builder: ResultBuilder) -> None:
     seconds = 0.0
     try:
         for seconds, frame in _samples(container, stream):
-            preview = frame.to_ndarray(
-                width=PREVIEW_SIZE[0], height=PREVIEW_SIZE[1], format="rgb24", interpolation="AREA"
-            )
+            preview = frame.to_ndarray(width=PREVIEW_SIDE, height=PREVIEW_SIDE, format="rgb24", interpolation="AREA")
             preview = preview.astype(np.int16)
             if not any(_alike(preview, other) for other in kept):
                 if np.ptp(preview) < BLANK_SPREAD:
