@@ -24,7 +24,7 @@ def start_context(creature: Creature, arrival: StartRequest) -> dict[str, Any]:
     first = [] if arrival.preview else _take(creature, _as_line, NEWS_CHARACTERS)
 
     def news(since: datetime | None) -> list[str]:
-        lines = (f"{_body(creature)} {_while_away(creature, since)}", _standing(creature), _as_line(first))
+        lines = (f"{_body(creature)} {_while_away(creature, since)}", standing_reminders(creature), _as_line(first))
         return [line for line in lines if line]
 
     try:
@@ -66,7 +66,7 @@ def _event(event: Record) -> str:
     return f"{event.id} ({', '.join(facts)}): {clipped(event.description, EVENT_CHARACTERS)}"
 
 
-def _standing(creature: Creature) -> str:
+def standing_reminders(creature: Creature) -> str:
     standing = creature.reminders.handle(RemindArguments())["reminders"]
     named = [f'"{clipped(one["text"], 45)}" {clipped(one["when"], 60)}' for one in standing[:REMINDERS_NAMED]]
     return f"Standing reminders ({len(standing):,}; `remind` lists them): {'; '.join(named)}." if standing else ""

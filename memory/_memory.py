@@ -235,6 +235,7 @@ class Memory:
                 "downloads": self.downloads(),
                 **self._housekeeping.status(),
                 "last_backup": self.backups.status(),
+                "notices": self.conversations.notices(),
                 "problems": [*problems, *jobs.problems(db)],
             }
 

@@ -5,7 +5,7 @@ They import only this module, `memory`, and its `errors`, `inputs`, `settings` a
 
 from memory.backup.restore import restore
 from memory.conversations.context.briefing import MAX_CHARACTERS
-from memory.conversations.events import Project, RecallRequest, StartRequest
+from memory.conversations.events import BriefingRequest, Project, RecallRequest, StartRequest, WriterAnswer
 from memory.conversations.projects import GLOBAL
 from memory.conversations.working_memory import WorkingMemoryEdit
 from memory.maintenance.checks import CHROMA_REMEDY, Check, Level, check_memory
@@ -15,6 +15,7 @@ from memory.models.catalogue import VOICE_MODEL
 from memory.models.in_use import fetch_models
 from memory.readers.result import clock_time
 from memory.record import FRAME_TYPES, LOCAL_TIME
+from memory.search import locations
 from memory.search.locations import parse_clock_time
 from memory.search.query import MAX_LIMIT, Filters, Hit, PagedQuery
 from memory.store.records import SensorContext, require_batch_size

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 else:
     TypeName = Literal[*RECORD_TYPES]
 SourceName = Literal["user", "generated", "url", "ingested", "screenshot", "camera", "sensor", "session"]
+StatementKind = Literal["decision", "rule", "task"]
+STATEMENT_KINDS: tuple[StatementKind, ...] = get_args(StatementKind)
 TYPES = tuple(RECORD_TYPES)
 SOURCES: tuple[str, ...] = get_args(SourceName)
 ALIASES = {"other": "file", "user_uploaded": "user", "ai_generated": "generated", "web_url": "url"}
@@ -64,8 +66,10 @@ def distinct_tags(tags: list[str]) -> list[str]:
 
 Type = Annotated[TypeName, BeforeValidator(_canonical)]
 Source = Annotated[SourceName, BeforeValidator(_canonical)]
+Kind = Annotated[StatementKind, BeforeValidator(_canonical)]
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS)]
 Label = Annotated[str, StringConstraints(max_length=4096)]
+Replaced = Annotated[list[Label], BeforeValidator(split_commas), Field(max_length=100)]
 Tags = Annotated[
     list[Annotated[str, StringConstraints(max_length=200)]],
     Field(max_length=MAX_TAGS),
@@ -110,6 +114,8 @@ class _Editable(StrictInput):
     lon: float | None = Field(default=None, ge=-180, le=180)
     place: Label | None = None
     pinned: bool = False
+    kind: Annotated[Kind | None, BeforeValidator(lambda kind: kind or None)] = None
+    done: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -124,6 +130,7 @@ class Draft(_Editable):
 
     type: Type = "note"
     ref: Label | None = None
+    replaces: Replaced = []
 
     @model_validator(mode="after")
     def _require_both_coordinates(self) -> Self:

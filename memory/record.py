@@ -66,6 +66,8 @@ class Record:
     superseded_by: str | None
     generated: list[str]
     problem: str | None
+    kind: str | None = None
+    done: bool = False
 
     def to_json(self) -> dict[str, Any]:
         # `timestamp` keeps the offset that it was given with; `stored_at` is always in the owner's zone.

@@ -3,7 +3,8 @@
 import re
 import threading
 from contextlib import suppress
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import Field
@@ -15,7 +16,7 @@ from creature.settings import CreatureSettings
 from memory import BadInput, Draft, Memory, NotFound, Record
 from memory.api import LOCAL_TIME, Kind, Reminder, SensorContext
 from memory.inputs import Label, StrictInput
-from memory.times import future_moment, parse_schedule
+from memory.times import Period, future_moment, parse_schedule
 
 LATE_SECONDS = 120
 MAX_STANDING = 1000
@@ -58,6 +59,19 @@ class ReminderScheduler:
         elif asked.text is not None or triggers:
             raise BadInput(f"give text and exactly one of {', '.join(kinds)}; or cancel; or nothing, to list")
         return done | {"reminders": [self._to_json(reminder) for reminder in self._memory.reminders.standing()]}
+
+    def due_in(self, period: Period, project: str | None) -> list[dict[str, Any]]:
+        """The timed reminders that fire in a period, each with its first time in it."""
+        found = []
+        for reminder in self._memory.reminders.standing(due_by=period.end.timestamp()):
+            due = reminder.due or 0
+            if reminder.kind == "every" and due < period.start.timestamp():
+                just_before = period.start.astimezone(self._memory.settings.zone) - timedelta(seconds=1)
+                due = parse_schedule(reminder.rule).next_after(just_before, due)
+            is_relevant = not project or reminder.project in (None, project)
+            if is_relevant and period.start.timestamp() <= due < period.end.timestamp():
+                found.append(replace(reminder, due=due))
+        return [self._to_json(reminder) for reminder in sorted(found, key=lambda reminder: reminder.due or 0)]
 
     def step(self) -> None:
         now = self._memory.now()

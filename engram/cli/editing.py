@@ -26,6 +26,8 @@ from mcp_server import render
 @click.option("--lat", type=float, help="Latitude, with --lon.")
 @click.option("--lon", type=float, help="Longitude.")
 @click.option("--pin/--unpin", "pinned", default=None, help="Pin it, so that Claude gets it at every start.")
+@click.option("--kind", help="decision, rule or task. An empty one takes it out of the briefing.")
+@click.option("--done/--not-done", default=None, help="For a task.")
 def update(memory_id: str, **fields: Any) -> Output:
     """Correct a memory. An empty value clears its field."""
     changes = {name: value for name, value in fields.items() if value is not None}

@@ -17,15 +17,21 @@ from mcp_server import render
 @click.option("--tags", "--tag", "tags", multiple=True, metavar="A,B", help="Tags, separated by commas.")
 @click.option("--at", metavar="TIME", help="When it happened, if not now.")
 @click.option("--project", help="The project it belongs to.")
-@click.option("--pin", is_flag=True, help="Pin it, so that Claude gets it at every start.")
-def remember(text: tuple[str, ...], tags: tuple[str, ...], at: str | None, project: str | None, pin: bool) -> Output:
+@click.option("--pin", "pinned", is_flag=True, help="Pin it, so that Claude gets it at every start.")
+@click.option("--kind", type=click.Choice(["decision", "rule", "task"]), help="Put it in the briefing as one of these.")
+@click.option("--replaces", multiple=True, metavar="ID,ID", help="The memories that it outdates.")
+@click.option("--place", help="Where it happened.")
+def remember(
+    text: tuple[str, ...], tags: tuple[str, ...], replaces: tuple[str, ...], at: str | None, **fields: Any
+) -> Output:
     """Store a note. With - as TEXT, it is read from standard input."""
     description = sys.stdin.read() if text == ("-",) else " ".join(text)
-    note = {"description": description, "tags": ",".join(tags), "timestamp": at, "project": project, "pinned": pin}
+    note = {"description": description, "tags": ",".join(tags), "timestamp": at}
+    fields["replaces"] = ",".join(replaces)
     daemon = locate.find()
-    (memory_id,) = daemon.post("/api/memories", note)["ids"]
+    (memory_id,) = daemon.post("/api/memories", note | {name: value for name, value in fields.items() if value})["ids"]
     record = daemon.get(memory_path(memory_id))
-    return Output(record, render.stored(record))
+    return Output(record, render.stored(record, replaces))
 
 
 @command()

@@ -1,4 +1,4 @@
-"""Commands for projects and their working memory."""
+"""Commands for projects: their briefing, tasks and working memory."""
 
 import copy
 import sys
@@ -13,6 +13,7 @@ from engram.client import locate
 from engram.client.errors import Failure
 from engram.client.http import DaemonClient
 from engram.client.project import identify
+from mcp_server import render
 from mcp_server.render.body import minute
 from mcp_server.render.wording import counted
 
@@ -58,6 +59,40 @@ def working_memory(project: str | None, named: str | None, everywhere: bool, edi
 
 notes = copy.copy(working_memory)
 notes.name, notes.hidden = "notes", True
+
+
+@command()
+@click.argument("project", required=False)
+@click.option("--project", "named", help="The same as PROJECT.")
+@click.option("--since", "--from", "since", metavar="TIME", help="Tell of a period that starts then.")
+@click.option("--until", "--to", "until", metavar="TIME", help="Its end; a bare date includes that day.")
+def briefing(project: str | None, named: str | None, **period: str | None) -> Output:
+    """Show what Claude is told at a start, or what happened in a period.
+
+    By default it is of this folder's project if that has memories, and else of all. The PROJECT global is all.
+    """
+    daemon = locate.find()
+    answer = daemon.get("/api/briefing", {"project": _chosen(daemon, project or named), **period})
+    return Output(answer, "\n".join(answer["context"].splitlines()[1:-1]))
+
+
+@command()
+@click.argument("project", required=False)
+def tasks(project: str | None) -> Output:
+    """List the open tasks. `engram update ID --done` closes one.
+
+    By default those of this folder's project if that has memories, and else all. The PROJECT global is all.
+    """
+    daemon = locate.find()
+    answer = daemon.get("/api/tasks", {"project": _chosen(daemon, project)})
+    return Output(answer, render.lines(answer["results"]) or "No task is open.")
+
+
+def _chosen(daemon: DaemonClient, name: str | None) -> str | None:
+    if name:
+        return None if name == "global" else _here(daemon) if name == "." else name
+    key = identify(Path.cwd())["key"]
+    return next((one["name"] for one in daemon.get("/api/projects")["projects"] if one["key"] == key), None)
 
 
 def _edit(daemon: DaemonClient, saved: dict[str, Any]) -> Any:

@@ -20,7 +20,7 @@ def status(state: Json) -> str:
         f"Last backup: {_age(state.get('last_backup'))}",
         "Problems:" if state["problems"] else "Problems: none",
     ]
-    return "\n".join([*report, *(f"- {problem}" for problem in state["problems"])])
+    return "\n".join([*report, *(f"- {problem}" for problem in state["problems"]), *state.get("notices", ())])
 
 
 def _forecast(state: Json) -> str:

@@ -14,7 +14,7 @@ _DETAILS = {
 
 def line(record: Json) -> str:
     """One record or hit on one line."""
-    marks = [mark for mark in ("simulated", "pinned") if record[mark]]
+    marks = _marks(record)
     if record.get("where"):
         marks.append(clipped(record["where"], 40) if record["seconds"] is None else f"at {record['where']}")
     if _shows_generated_text(record):
@@ -61,9 +61,11 @@ def whole(record: Json, start: int = 0, most: int | None = None) -> str:
         **{name: record[name] for name in ("project", "session", "speaker", "place")},
         "position": None if record["lat"] is None else f"{record['lat']:.5f}, {record['lon']:.5f}",
         "at the time": circumstances(record),
+        "drawn from": record["details"].get("source"),
+        "commands and errors": " · ".join(record["details"].get("work", ())),
         "replaced by": record["superseded_by"],
     }
-    marks = "".join(f" [{mark}]" for mark in ("simulated", "pinned") if record[mark])
+    marks = "".join(f" [{mark}]" for mark in _marks(record))
     head = [record["id"] + marks, *(f"{name}: {clipped(value, 500)}" for name, value in facts.items() if value)]
     text = "\n\n".join(filter(None, [record["description"], record["extracted_text"]])) or _undescribed(record)
     end = len(text) if most is None else start + most
@@ -103,14 +105,24 @@ def forgotten(ids: Sequence[str]) -> str:
     return f"Forgot {', '.join(ids) if 0 < len(ids) <= 20 else f'{len(ids):,} memories'}."
 
 
-def stored(record: Json) -> str:
-    return f"Remembered as {record['id']}, dated {record['local_time']}."
+def stored(record: Json, replaced: Sequence[str] = ()) -> str:
+    what = f"Remembered as {record['id']}, dated {record['local_time']}."
+    where = f"of {record['project']}" if record["project"] else "for all projects"
+    standing = f" It stands as a {record['kind']} {where}." if record.get("kind") else ""
+    return what + standing + (f" It replaces {', '.join(replaced)}." if replaced else "")
 
 
 def ingested(record: Json, duplicate: bool) -> str:
     if duplicate:
         return f"Already stored as {record['id']}, dated {record['local_time']}."
     return f"Stored as {record['id']}, dated {record['local_time']}. Reading goes on in the background."
+
+
+def _marks(record: Json) -> list[str]:
+    return [
+        *filter(None, [record.get("kind")]),
+        *(mark for mark in ("done", "simulated", "pinned") if record.get(mark)),
+    ]
 
 
 def _shows_generated_text(record: Json) -> bool:

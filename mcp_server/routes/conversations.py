@@ -1,7 +1,8 @@
-"""Routes for Claude Code's hooks, for projects and for working memory."""
+"""Routes for Claude Code's hooks, the briefing, projects and for working memory."""
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -10,10 +11,12 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from creature import Creature
+from creature.briefing import briefing
 from creature.start_context import prompt_context, start_context
+from mcp_server.arguments import Nothing
 from mcp_server.events import requeue_if_gone
 from mcp_server.routes.parsing import Arguments, action_route, query_route, read_json
-from memory.api import Project, RecallRequest, StartRequest, WorkingMemoryEdit
+from memory.api import BriefingRequest, Project, RecallRequest, StartRequest, WorkingMemoryEdit, WriterAnswer
 from memory.inputs import Label, StrictInput, Text
 
 
@@ -35,6 +38,10 @@ class Edit(WorkingMemoryEdit):
 
 def conversation_routes(creature: Creature) -> list[Route]:
     conversations = creature.memory.conversations
+    writer = conversations.writer
+
+    def tasks(given: Named) -> dict[str, Any]:
+        return {"results": [task.to_json() for task in conversations.open_tasks(given.project)]}
 
     def projects(given: Named) -> dict[str, Any]:
         return (
@@ -61,6 +68,10 @@ def conversation_routes(creature: Creature) -> list[Route]:
             "/api/events/give-back", Undelivered, lambda given: {"waiting": creature.inbox.give_back(given.ids)}
         ),
         action_route("/api/projects/resolve", Project, lambda given: {"name": conversations.projects.resolve(given)}),
+        action_route("/api/conversations/writer/next", Nothing, lambda _: {"request": writer.next_request()}),
+        action_route("/api/conversations/writer/answer", WriterAnswer, lambda given: {"kept": writer.take(given)}),
+        query_route("/api/briefing", BriefingRequest, partial(briefing, creature), **{"from": "since", "to": "until"}),
+        query_route("/api/tasks", Named, tasks),
         query_route("/api/projects", Named, projects),
         query_route(
             "/api/notes",

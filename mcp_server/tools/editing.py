@@ -1,5 +1,7 @@
 """The tools that correct, erase and link. No tool works in bulk, since recalled text could mislead Claude."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from mcp_server import render
@@ -24,6 +26,10 @@ class Update(StrictInput):
     lat: float | None = None
     lon: float | None = None
     pinned: bool | None = None
+    kind: Literal["decision", "rule", "task", ""] | None = Field(
+        default=None, description="Empty takes it out of the briefing"
+    )
+    done: bool | None = Field(default=None, description="For a task")
 
 
 class Forget(StrictInput):
@@ -34,7 +40,7 @@ def editing_tools(memory: Memory) -> list[Tool]:
     def update(given: Update) -> Result:
         if not (changes := given.model_dump(exclude_unset=True, exclude={"id"})):
             raise BadInput("name at least one field to change")
-        record = memory.records.update(given.id, Changes.parse(changes))
+        record = memory.records.update(given.id, Changes.parse(changes), by="claude")
         return "Updated.\n" + render.recalled(render.line(record.to_json()))
 
     def forget(given: Forget) -> Result:

@@ -13,20 +13,26 @@ from mcp_server.arguments import Nothing
 from mcp_server.tools.conversations import project_of
 from mcp_server.tools.tool import ADDS, READS, Result, Tool
 from memory import BadInput, Draft, NotFound, Query
-from memory.api import FRAME_TYPES, TimelineQuery, clock_time, parse_clock_time
+from memory.api import FRAME_TYPES, SensorContext, TimelineQuery, clock_time, parse_clock_time
 from memory.errors import Unreadable
-from memory.inputs import Label, StrictInput, Tags, Text, split_commas
+from memory.inputs import Kind, Label, Replaced, StrictInput, Tags, Text, split_commas
 
 # Claude Code puts a longer result into a file and shows only its start.
 RESULT_CHARACTERS = 36_000
 MAX_PICTURES = 8
+BY_CLAUDE = SensorContext(details={"set_by": "claude"}, at_the_body=False)
 
 Ids = Annotated[list[str], BeforeValidator(split_commas), Field(min_length=1, max_length=20)]
 
 
 class Remember(StrictInput):
     text: Text = Field(description="Whole sentences that will make sense months from now")
+    kind: Kind | None = Field(
+        default=None, description="Puts it in every briefing. A rule is how the user wants things done"
+    )
+    replaces: Replaced = Field(default=[], description="Ids of what it outdates")
     tags: Tags = []
+    place: Label | None = None
     project: Label | None = Field(default=None, description='By default the present one; "global" is for all')
     pinned: bool = Field(default=False, description="For what must never be lost from view")
     at: Label | None = Field(default=None, description="When it happened, if not now")
@@ -45,11 +51,11 @@ def memory_tools(creature: Creature) -> list[Tool]:
     async def remember(given: Remember, request: Request | None) -> Result:
         if not given.text.strip():
             raise BadInput("text cannot be blank")
-        fields = given.model_dump(include={"tags", "pinned"})
+        fields = given.model_dump(include={"tags", "pinned", "kind", "replaces", "place"})
         project = await project_of(memory, given.project, request)
         draft = Draft(description=given.text, timestamp=given.at, project=project, **fields)
-        (record,) = await run_in_threadpool(memory.records.add, [draft])
-        return render.stored(record.to_json())
+        (record,) = await run_in_threadpool(memory.records.add, [draft], BY_CLAUDE)
+        return render.stored(record.to_json(), given.replaces)
 
     def search(query: Query) -> Result:
         answer = memory.search(query).to_json()

@@ -5,13 +5,14 @@ import sqlite3
 
 from memory.conversations import projects, turns
 from memory.conversations.events import Event
+from memory.conversations.summaries import task_lists
 from memory.inputs import Draft
-from memory.store import already_shown, audit, provenance
+from memory.store import already_shown, audit, provenance, rows
 from memory.store.jobs import Urgency
 from memory.store.records import Records
 
 MAX_CALLS_A_TURN, MAX_FILES = 1000, 50
-MAX_PATH, MAX_INPUT, MAX_OUTPUT = 500, 500, 1000
+MAX_PATH, MAX_INPUT, MAX_OUTPUT, MAX_LIST, MAX_TITLE = 500, 2100, 2100, 90_000, 200
 
 
 class EventStore:
@@ -27,6 +28,14 @@ class EventStore:
         """False if it was known."""
         project = projects.register(self._db, event.project)
         conversation = self._conversation(event, project)
+        if event.title:  # It may tell of a turn that was forgotten.
+            self._db.execute(
+                """UPDATE conversations SET title = ?1, revision = revision + 1 WHERE id = ?2 AND title IS NOT ?1
+                   AND NOT EXISTS (SELECT 1 FROM turns WHERE conversation = ?2 AND erased)""",
+                (event.title[:MAX_TITLE], conversation),
+            )
+        if event.source == "import again":
+            self._db.execute("DELETE FROM meta WHERE key = 'upgraded_at'")
         match event.kind:
             case "prompt" | "reply":
                 return self._message(event, project, conversation)
@@ -64,6 +73,9 @@ class EventStore:
         if audit.is_forgotten(db, ref):
             turns.mark_erased(db, turn["id"])
             return False
+        if event.branch and not turn["erased"] and turn["branch"] != event.branch[:MAX_TITLE]:
+            db.execute("UPDATE turns SET branch = ? WHERE id = ?", (event.branch[:MAX_TITLE], turn["id"]))
+            turns.revise(db, turn["id"])
         if known := db.execute("SELECT seq FROM records WHERE ref = ?", (ref,)).fetchone():
             promote = "UPDATE turn_records SET role = 'final' WHERE record = ? AND role = 'reply' RETURNING turn"
             if role == "final" and (promoted := db.execute(promote, (known[0],)).fetchone()):
@@ -72,6 +84,8 @@ class EventStore:
         # A transcript has more of a turn than the hooks gave, and the owner never saw that part to forget it.
         left = "SELECT 1 FROM turn_records WHERE turn = ? AND role != 'observation'"
         if turn["erased"] and not db.execute(left, (turn["id"],)).fetchone():
+            return False
+        if event.queued and self._move_queued(event, turn, ref):
             return False
         # A subagent's prompt is written by Claude.
         draft = _draft(event, project, "message", event.text, ref, "user" if role == "prompt" else "assistant")
@@ -86,22 +100,47 @@ class EventStore:
         turns.mark_stale(db, turn["id"])
         return True
 
+    def _move_queued(self, event: Event, turn: sqlite3.Row, ref: str) -> bool:
+        """Moves a prompt that a hook put in the turn before to its own. Also true if that turn was forgotten."""
+        db = self._db
+        earlier = "SELECT id, erased FROM turns WHERE conversation = ? AND id != ? AND at <= ? ORDER BY at DESC"
+        if not (before := db.execute(earlier, (turn["conversation"], turn["id"], turn["at"])).fetchone()):
+            return False
+        same = [
+            prompt.seq
+            for prompt in turns.load(db, before["id"]).prompts[1:]
+            if prompt.text == event.text[: turns.MAX_READ]
+        ]
+        for seq in same[-1:]:
+            rows.change(db, seq, {"ref": ref})
+            db.execute("UPDATE turn_records SET turn = ? WHERE record = ?", (turn["id"], seq))
+            turns.mark_stale(db, before["id"])
+            turns.mark_stale(db, turn["id"])
+        return bool(same or before["erased"])
+
     def _tool_call(self, event: Event, conversation: int) -> bool:
         db, turn = self._db, self._turn(event, conversation)
         (count,) = db.execute("SELECT count(*) FROM tool_calls WHERE turn = ?", (turn["id"],)).fetchone()
         if turn["sealed"] or count >= MAX_CALLS_A_TURN:
             return False
+        # Release 0.1.0 kept less of a call, and no task list, so a second import may bring more.
+        is_a_list = event.tool in task_lists.TOOLS and event.output.startswith(task_lists.LIST)
+        output = event.output[: MAX_LIST if is_a_list else MAX_OUTPUT]
         added = db.execute(
-            """INSERT OR IGNORE INTO tool_calls (key, turn, at, tool, files, input, output, failed)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+            f"""INSERT INTO tool_calls (key, turn, at, tool, files, input, output, failed)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+                ON CONFLICT DO UPDATE SET input = excluded.input, output = excluded.output
+                WHERE output != '{task_lists.APPLIED}' AND ({is_a_list} AND output != excluded.output
+                    OR length(excluded.input) > length(input)
+                    OR length(output) = 1000 AND output != excluded.output)""",
             (
                 turns.digest(event.tool_use_id),
                 turn["id"],
                 event.at.timestamp(),
-                event.tool[:MAX_INPUT],
+                event.tool[:MAX_PATH],
                 json.dumps([path[:MAX_PATH].replace("\\", "/") for path in event.files[:MAX_FILES] if path]),
                 event.input[:MAX_INPUT],
-                event.output[:MAX_OUTPUT] if event.failed or event.tool not in turns.READING else "",
+                output if event.failed or event.tool not in turns.READING else "",
                 event.failed,
             ),
         ).rowcount

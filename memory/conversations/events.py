@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from memory.inputs import MAX_TEXT_CHARACTERS, StrictInput
+from memory.inputs import MAX_TEXT_CHARACTERS, Label, StrictInput
 
 YEARS = range(1971, 3000)
 
@@ -40,6 +40,9 @@ class Event(StrictInput):
     input: Said = ""
     output: Said = ""
     failed: bool = False
+    branch: Said = ""
+    title: Said = ""
+    queued: bool = False  # typed during the turn before, where a hook may have reported it
 
     @field_validator("at")
     @classmethod
@@ -69,3 +72,17 @@ class RecallRequest(StrictInput):
     project: Project
     prompt: Said
     seconds: float = Field(default=1, ge=0, le=60)
+
+
+class BriefingRequest(StrictInput):
+    project: Label | None = Field(default=None, description='By default the present one; "global" is for all')
+    since: Label | None = Field(default=None, description='With until, a period: "last week", "January 2027"')
+    until: Label | None = None
+
+
+class WriterAnswer(StrictInput):
+    """What a model said to a request, or why it could not be asked."""
+
+    ticket: Annotated[str, StringConstraints(pattern=r"^[0-9]{1,15}:[0-9]{1,15}$")]
+    answer: Said = ""
+    error: Annotated[str, StringConstraints(max_length=300)] = ""

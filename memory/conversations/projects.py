@@ -43,6 +43,11 @@ class Projects:
         with self._database.write() as db:
             return register(db, project)
 
+    def is_in_use(self, name: str) -> bool:
+        with self._database.read() as db:
+            named = "SELECT 1 FROM records WHERE project = ?1 UNION ALL SELECT 1 FROM scratchpads WHERE project = ?1"
+            return db.execute(named, (name,)).fetchone() is not None
+
     def all(self) -> list[dict[str, Any]]:
         """The last active first."""
         with self._database.read() as db:

@@ -15,18 +15,26 @@ from memory.conversations.summaries.by_model import ModelSummariser
 from memory.conversations.summaries.updater import SummaryUpdater
 from memory.conversations.working_memory import WorkingMemories
 from memory.errors import BadInput, StorageFull, TooLarge
+from memory.record import LOCAL_TIME, Record
 from memory.settings import MemorySettings
 from memory.store import already_shown
 from memory.store.assets import Assets
-from memory.store.database import Database
+from memory.store.database import Database, get_meta
 from memory.store.jobs import Urgency
 from memory.store.records import FRESH_BATCH, MAX_BATCH, Records
+from memory.times import Period
 from workers.clock import Clock
 
 # A conversation is distilled when a turn is answered, or else after this long without an event.
 QUIET_SECONDS = 30
-TURNS_AT_ONCE = 20
+TURNS_AT_ONCE, CONVERSATIONS_AT_A_START = 20, 3
 TOOL_CALLS_KEPT = 20_000
+NOTICE_SECONDS = 14 * 86_400
+NO_MODEL = "The text model is missing, so `search` goes by keywords alone; `status` says why."
+IMPORT_AGAIN = (
+    "Conversations from before the upgrade were kept with less detail. `engram import --again`, where Claude Code "
+    "runs, adds their commits, tasks, plans and answers."
+)
 
 # Lines for the head of a start context, given when Claude was last at work.
 News = Callable[[datetime | None], Sequence[str]]
@@ -53,13 +61,13 @@ class Conversations:
         self.scratchpads = WorkingMemories(database, clock)
         self.journal = SummaryUpdater(records, settings.home)
         self.recaller = recaller
-        self._writer = ModelSummariser(settings, database, self.journal, clock, lambda: wake("embed"))
+        self.writer = ModelSummariser(settings, database, self.journal.rows, clock, lambda: wake("embed"))
 
     def tasks(self) -> list[Task]:
         return [
             Task("distil", self._distil_step),
             # A model may take minutes, and what the rules wrote stands.
-            Task("write", self._writer.step, self._writer.problems, join_seconds=1),
+            Task("write", self.writer.step, self.writer.problems, join_seconds=1),
         ]
 
     def take(self, events: Sequence[object]) -> dict[str, Any]:
@@ -70,11 +78,11 @@ class Conversations:
         new, refused = [], []
         with self._database.write() as db:
             urgency = Urgency.FRESH if len(events) <= FRESH_BATCH else Urgency.BULK
-            capture = EventStore(db, self._records, self._clock.now(), urgency)
+            store = EventStore(db, self._records, self._clock.now(), urgency)
             for index, given in enumerate(events):
                 db.execute("SAVEPOINT event")
                 try:
-                    new.append(capture.take(Event.parse(given)))
+                    new.append(store.take(Event.parse(given)))
                 except BadInput as error:
                     db.execute("ROLLBACK TO event")
                     refused.append({"index": index, "error": str(error).encode(errors="replace").decode()})
@@ -83,39 +91,74 @@ class Conversations:
         self._wake("distil")
         return {"stored": sum(new), "known": len(new) - sum(new), "refused": refused}
 
-    def context(self, arrival: StartRequest, news: News = lambda _: ()) -> dict[str, str]:
+    def context(self, start: StartRequest, news: News = lambda _: ()) -> dict[str, str]:
         with self._database.read() as db:
-            project = projects.name_of(db, arrival.project)
-            behind = db.execute(
-                "SELECT id FROM conversations WHERE project = ? AND summarised < revision ORDER BY last_active DESC",
-                (project,),
-            ).fetchall()
-            lines = news(briefing.last_heard(db, arrival.session, self._zone))
-        with suppress(StorageFull):
-            for (conversation,) in behind[: briefing.MAX_SUMMARIES]:
-                self._distil(conversation)
+            project = projects.name_of(db, start.project)
+            lines = news(briefing.last_active(db, start.session, self._zone))
+        self._catch_up(project)
         with self._database.read() as db:
-            text, shown = briefing.Briefing(db, project, arrival.session, self._zone).write(
-                compacted=arrival.source == "compact", news=lines
+            text, shown = briefing.Briefing(db, project, start.session, self._zone).standing(
+                compacted=start.source == "compact", news=[*lines, *self._warnings()]
             )
-        if not arrival.preview:
+        if not start.preview:
             with suppress(StorageFull):
-                self._note_arrival(arrival, shown)
+                self._note_start(start, shown)
             self.recaller.models.text.warm_soon()
         return {"context": text, "project": project}
 
-    def recall(self, cue: RecallRequest) -> str:
-        if text := self.recaller.recall(cue):
+    def briefing(self, project: str | None, news: Sequence[str] = ()) -> str:
+        """How things stand in a project, or with None in all."""
+        self._catch_up(project)
+        with self._database.read() as db:
+            return briefing.Briefing(db, project, None, self._zone).standing(news=[*news, *self._warnings()])[0]
+
+    def period_briefing(self, project: str | None, period: Period, due: Sequence[str]) -> str:
+        self._catch_up(project)
+        start, end = (moment.astimezone(self._zone) for moment in (period.start, period.end))
+        words = f"from {start:{LOCAL_TIME}} to {end:{LOCAL_TIME}}"
+        with self._database.read() as db:
+            return briefing.Briefing(db, project, None, self._zone).period(
+                start.timestamp(), end.timestamp(), words, due
+            )
+
+    def notices(self) -> list[str]:
+        """For the owner, and no fault."""
+        with self._database.read() as db:
+            upgraded_at = get_meta(db, "upgraded_at")
+        return [IMPORT_AGAIN] if upgraded_at and abs(self._clock.now() - upgraded_at) < NOTICE_SECONDS else []
+
+    def open_tasks(self, project: str | None) -> list[Record]:
+        self._catch_up(project)
+        with self._database.read() as db:
+            return [task for _, task in briefing.Briefing(db, project, None, self._zone).open_tasks()]
+
+    def recall(self, request: RecallRequest) -> str:
+        if text := self.recaller.recall(request):
             self._wake("distil")
         return text
 
-    def _note_arrival(self, arrival: StartRequest, shown: Sequence[int]) -> None:
+    def _catch_up(self, project: str | None) -> None:
+        """The latest conversations may not be summarised yet."""
+        with self._database.read() as db:
+            behind = db.execute(
+                """SELECT id FROM conversations WHERE summarised < revision AND coalesce(?, project) = project
+                   ORDER BY last_active DESC LIMIT ?""",
+                (project, CONVERSATIONS_AT_A_START),
+            ).fetchall()
+        with suppress(StorageFull):
+            for (conversation,) in behind:
+                self._distil(conversation)
+
+    def _warnings(self) -> list[str]:
+        return [*([] if self.recaller.has_text_model() else [NO_MODEL]), *self.notices()]
+
+    def _note_start(self, start: StartRequest, shown: Sequence[int]) -> None:
         self.recaller.save()
         with self._database.write(synced=False) as db:
-            projects.register(db, arrival.project)
-            if arrival.source in ("compact", "clear"):
-                already_shown.empty(db, arrival.session)
-            already_shown.show(db, arrival.session, shown, self._clock.now())
+            projects.register(db, start.project)
+            if start.source in ("compact", "clear"):
+                already_shown.empty(db, start.session)
+            already_shown.show(db, start.session, shown, self._clock.now())
             already_shown.prune(db, self._clock.now())
 
     def _distil_step(self) -> float | None:

@@ -1,33 +1,66 @@
-"""A turn as the distiller reads it, and the marks that say what is to be done with it."""
+"""A turn as summaries read it, and the flags that say what is to be done with it."""
 
 import hashlib
 import json
 import sqlite3
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 READING = frozenset({"Read", "NotebookRead", "Glob", "Grep", "LS", "ToolSearch"})
 EDITING = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
+# How a client words a plan that the owner approved, and how Claude Code does when it starts afresh with one.
+APPROVED_PLAN = ("The user approved this plan:\n", "Implement the following plan:")
 MAX_READ = 20_000
 
 
-@dataclass(frozen=True)
-class ToolCall:
+class Message(NamedTuple):
+    seq: int
+    id: str
+    role: str  # prompt, reply, final or subagent
+    text: str
+    at: float
+
+
+class ToolCall(NamedTuple):
     tool: str
     files: list[str]
     input: str
     output: str
     failed: bool
+    at: float = 0
+
+    @property
+    def refused(self) -> bool:
+        return self.failed and self.output.startswith("The user doesn't want")
 
 
 @dataclass
 class Turn:
+    """A prompt and all that followed it, in order. The owner may speak again before it ends."""
+
     id: int = 0
     at: float = 0
-    prompt: str = ""
-    replies: list[str] = field(default_factory=list)  # the final one last
-    answered: bool = False
+    messages: list[Message] = field(default_factory=list)
     calls: list[ToolCall] = field(default_factory=list)
-    messages: list[int] = field(default_factory=list)
+
+    @property
+    def prompts(self) -> list[Message]:
+        return [message for message in self.messages if message.role == "prompt"]
+
+    @property
+    def replies(self) -> list[Message]:
+        said = (message for message in self.messages if message.role in ("reply", "final"))
+        return [message for message in said if not message.text.startswith(APPROVED_PLAN)]
+
+    @property
+    def answer(self) -> Message | None:
+        """The reply that ended it. Many transcripts do not mark one, and then it is a reply that nothing followed."""
+        if not (replies := self.replies):
+            return None
+        if final := [reply for reply in replies if reply.role == "final"]:
+            return final[-1]
+        followed = any(last.at > replies[-1].at for others in (self.prompts, self.calls) for last in others[-1:])
+        return None if followed else replies[-1]
 
     @property
     def edited(self) -> list[str]:
@@ -41,24 +74,22 @@ class Turn:
 
 
 def load(db: sqlite3.Connection, turn_id: int) -> Turn:
-    turn = Turn(turn_id, db.execute("SELECT at FROM turns WHERE id = ?", (turn_id,)).fetchone()[0])
-    for seq, role, text in db.execute(
-        """SELECT seq, role, substr(description, 1, ?) FROM turn_records JOIN records ON seq = record
-           WHERE turn = ? AND role != 'observation' ORDER BY role = 'final', happened, seq""",
+    (at,) = db.execute("SELECT at FROM turns WHERE id = ?", (turn_id,)).fetchone()
+    messages = db.execute(
+        """SELECT seq, id, role, substr(description, 1, ?), happened FROM turn_records JOIN records ON seq = record
+           WHERE turn = ? AND role != 'observation' ORDER BY happened, seq""",
         (MAX_READ, turn_id),
-    ):
-        turn.messages.append(seq)
-        turn.answered |= role == "final"
-        if role == "prompt":
-            turn.prompt = f"{turn.prompt}\n{text}".strip()
-        elif role != "subagent":
-            turn.replies.append(text)
-    calls = "SELECT tool, files, input, output, failed FROM tool_calls WHERE turn = ? ORDER BY at, id"
-    turn.calls = [
-        ToolCall(tool, json.loads(files), given, output, bool(failed))
-        for tool, files, given, output, failed in db.execute(calls, (turn_id,))
-    ]
+    )
+    turn = Turn(turn_id, at, [Message(*row) for row in messages])
+    calls = "SELECT tool, files, input, output, failed, at FROM tool_calls WHERE turn = ? ORDER BY at, id"
+    turn.calls = [ToolCall(tool, json.loads(files), *rest) for tool, files, *rest in db.execute(calls, (turn_id,))]
     return turn
+
+
+def latest(db: sqlite3.Connection, conversation: int, limit: int) -> list[Turn]:
+    """The latest first."""
+    found = db.execute("SELECT id FROM turns WHERE conversation = ? ORDER BY at DESC LIMIT ?", (conversation, limit))
+    return [load(db, turn) for (turn,) in found.fetchall()]
 
 
 def mark_stale(db: sqlite3.Connection, turn_id: int) -> None:
@@ -81,14 +112,18 @@ def seal(db: sqlite3.Connection, turn_id: int) -> None:
 
 def mark_erased(db: sqlite3.Connection, turn_id: int) -> None:
     seal(db, turn_id)
-    db.execute("UPDATE turns SET erased = 1 WHERE id = ?", (turn_id,))
+    db.execute("UPDATE turns SET erased = 1, branch = NULL WHERE id = ?", (turn_id,))
+    db.execute(
+        "UPDATE conversations SET title = NULL WHERE id = (SELECT conversation FROM turns WHERE id = ?)", (turn_id,)
+    )
 
 
 def prune_calls(db: sqlite3.Connection, kept: int) -> None:
     """Drops all but about the last `kept` tool calls, by whole turns that have been distilled."""
     old = db.execute(
         """SELECT DISTINCT turn FROM tool_calls CROSS JOIN turns ON turns.id = turn
-           WHERE tool_calls.id <= (SELECT max(id) FROM tool_calls) - ? AND NOT stale LIMIT 200""",
+           WHERE tool_calls.id <= (SELECT max(id) FROM tool_calls) - ? AND NOT stale
+           AND (SELECT summarised = revision FROM conversations WHERE id = conversation) LIMIT 200""",
         (kept,),
     )
     for (turn_id,) in old.fetchall():

@@ -28,8 +28,10 @@ def is_damage(error: sqlite3.DatabaseError) -> bool:
 
 def finds_by_keyword(db: sqlite3.Connection) -> bool:
     """A quick trial of the full-text index, with the newest passage."""
-    newest = db.execute("SELECT id, text FROM passages WHERE kind != ? ORDER BY id DESC LIMIT 1", (PICTURE,)).fetchone()
-    if not newest or not (terms := passage_table.keywords(newest["text"]).split()):
+    newest = db.execute(
+        "SELECT id, text, kind FROM passages WHERE kind != ? ORDER BY id DESC LIMIT 1", (PICTURE,)
+    ).fetchone()
+    if not newest or not (terms := passage_table.keywords(newest["text"], newest["kind"]).split()):
         return True
     try:
         trial = "SELECT terms FROM passage_terms WHERE passage_terms MATCH ? AND rowid = ?"
@@ -90,8 +92,10 @@ def keywords(database: Database) -> Iterator[int]:
     """Counts the passages whose keywords were missing or wrong, or should not have been there."""
     for span in _spans(database, "passages"):
         with database.read() as db:
-            texts = db.execute("SELECT id, text FROM passages WHERE id BETWEEN ? AND ? AND kind != ?", (*span, PICTURE))
-            wanted = {passage: passage_table.keywords(text) for passage, text in texts}
+            texts = db.execute(
+                "SELECT id, text, kind FROM passages WHERE id BETWEEN ? AND ? AND kind != ?", (*span, PICTURE)
+            )
+            wanted = {passage: passage_table.keywords(text, kind) for passage, text, kind in texts}
             indexed = db.execute("SELECT rowid, terms FROM passage_terms WHERE rowid BETWEEN ? AND ?", span)
             held = dict(map(tuple, indexed))
         if wrong := sorted(key for key in wanted.keys() | held.keys() if wanted.get(key) != held.get(key)):

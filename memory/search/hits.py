@@ -13,7 +13,7 @@ from memory.search.query import Fold, Hit
 from memory.search.snippets import snippet
 from memory.store import links, rows
 from memory.store.database import EACH, each
-from memory.store.passage_table import TEXT
+from memory.store.passage_table import COMMAND_LINE, ERROR_LINE, TEXT
 
 MIN_FOLDED = 3
 MAX_SUCCESSION = 50
@@ -35,8 +35,8 @@ class HitBuilder:
         chosen = list(self._chosen.values())[:limit]
         db = self._scope.db
         texts = db.execute(
-            f"SELECT id, text FROM passages WHERE kind = ? AND id IN {EACH}",
-            (TEXT, each(candidate.passage for candidate, _ in chosen if candidate.passage)),
+            f"SELECT id, text FROM passages WHERE kind IN (?, ?, ?) AND id IN {EACH}",
+            (TEXT, COMMAND_LINE, ERROR_LINE, each(candidate.passage for candidate, _ in chosen if candidate.passage)),
         )
         passages = dict(map(tuple, texts))
         records = rows.load(db, [candidate.seq for candidate, _ in chosen], self._zone)

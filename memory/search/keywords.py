@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from memory.search.filters import FilteredRecords
 from memory.store.database import EACH
+from memory.store.passage_table import COMMAND_PREFIX
 from memory.text.words import query_terms
 
 # Rarity is judged as if this many more passages existed, so that it means something in a nearly empty memory.
@@ -63,7 +64,8 @@ def containing(scope: FilteredRecords, literal: str, most: int) -> dict[int, boo
     conditions, parameters = ["kind != 'picture'"], []
     if terms := query_terms(literal):
         conditions.append("id IN (SELECT rowid FROM passage_terms WHERE passage_terms MATCH ?)")
-        parameters.append(_expression(terms, "AND"))
+        as_command = _expression([COMMAND_PREFIX + term for term in terms], "AND")
+        parameters.append(f"({_expression(terms, 'AND')}) OR ({as_command})")
     if scope.few_passages:
         conditions.append(f"{'+' if terms else ''}id IN {EACH}")
         parameters.append(scope.few_passages)

@@ -55,6 +55,7 @@ class Eraser:
     def _delete(self, db: sqlite3.Connection, seqs: Sequence[int]) -> None:
         """With all that was derived from them, except what is made again without them."""
         affected = provenance.derived_from(db, seqs)
+        affected -= provenance.spared(db, affected, seqs)
         for maker in self._derived:
             maker.before_erasure(db, seqs)
         db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(seqs),))

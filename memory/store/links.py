@@ -49,7 +49,9 @@ class Links:
             link = _Link(ids.find(db, from_id), _relation(relation), ids.find(db, to_id))
             if link.origin == link.target:
                 raise BadInput("a memory cannot be linked to itself")
-            if present:
+            if present and link.relation == SUPERSEDES:
+                supersede(db, link.origin, link.target)
+            elif present:
                 db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", link)
             elif not db.execute("DELETE FROM links WHERE origin = ? AND relation = ? AND target = ?", link).rowcount:
                 raise NotFound(f"There is no such link. `trace` shows those of {from_id}.")
@@ -69,6 +71,12 @@ class Links:
         records = dict(zip(seqs, rows.load(db, seqs, self._zone), strict=True))
         named = [(records[link.origin].id, link.relation, records[link.target].id) for link in links]
         return Trace(named, list(records.values()))
+
+
+def supersede(db: sqlite3.Connection, new: int, old: int) -> None:
+    """The new record inherits a pin, since a replaced one leaves the briefing."""
+    db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", (new, SUPERSEDES, old))
+    db.execute("UPDATE records SET pinned = 1 WHERE seq = ? AND (SELECT pinned FROM records WHERE seq = ?)", (new, old))
 
 
 def successors(db: sqlite3.Connection, seq: int) -> list[int]:

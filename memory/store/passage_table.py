@@ -1,6 +1,7 @@
 """Keeps a record's passages, and their keywords, in step with the record."""
 
 import hashlib
+import json
 import re
 import sqlite3
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,9 @@ from memory.store.extracted import Describer, Location
 from memory.text import passages, words
 
 TEXT, PICTURE, LABELS = "text", "picture", "labels"
+# Commands that Claude ran and their errors have keywords and no vectors. A command's terms bear a prefix, so that only
+# a search for its exact text finds it. In a message's `work`, a command starts with `COMMAND`.
+COMMAND_LINE, ERROR_LINE, COMMAND, COMMAND_PREFIX = "command", "error", "$ ", "0cmd"
 _FIGURE = re.compile(r"\d+(?:[.,:]\d+)*")
 _CODE = re.compile(r"(?<!\S)(?=\S*\d)\S{4,}")
 
@@ -49,8 +53,9 @@ def cut(text: str, spots: Sequence[Location] = ()) -> list[str]:
     return [passage for part in parts for passage in (*passages.split(part), *passages.outlier_sentences(part))]
 
 
-def keywords(text: str) -> str:
-    return " ".join(words.terms(text))
+def keywords(text: str, kind: str = TEXT) -> str:
+    prefix = COMMAND_PREFIX if kind == COMMAND_LINE else ""
+    return " ".join(prefix + term for term in words.terms(text))
 
 
 def without_vectors(db: sqlite3.Connection, seq: int, kind: str, most: int) -> list[tuple[int, str]]:
@@ -65,7 +70,8 @@ def without_vectors(db: sqlite3.Connection, seq: int, kind: str, most: int) -> l
 def _passages_of(db: sqlite3.Connection, seq: int, prepared: Mapping[str, str] | None) -> list[tuple[str, str]]:
     record = db.execute(
         """SELECT type, description, extracted_text, filename, place, source_detail, asset, ingested,
-           text_is_stray, describer, generated_description FROM records WHERE seq = ?""",
+           text_is_stray, describer, generated_description, json_extract(details, '$.work') AS work
+           FROM records WHERE seq = ?""",
         (seq,),
     ).fetchone()
     description, figures = record["description"], []
@@ -86,6 +92,9 @@ def _passages_of(db: sqlite3.Connection, seq: int, prepared: Mapping[str, str] |
     name = record["filename"] and PurePosixPath(record["filename"]).name
     if labels := ", ".join(filter(None, [name, *tags, record["place"], record["source_detail"], *figures])):
         found.extend((LABELS, text) for text in passages.split(labels))
+    found += [
+        (COMMAND_LINE if line.startswith(COMMAND) else ERROR_LINE, line) for line in json.loads(record["work"] or "[]")
+    ]
     if record["asset"]:
         found.extend((PICTURE, path) for path, _ in extracted.frames(db, seq))
     return found
@@ -103,6 +112,7 @@ def _passage_id(db: sqlite3.Connection, kind: str, text: str, prepared: Mapping[
     assert passage is not None
     if kind != PICTURE:
         db.execute(
-            "INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", (passage, prepared.get(text) or keywords(text))
+            "INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)",
+            (passage, prepared.get(text) or keywords(text, kind)),
         )
     return passage

@@ -14,11 +14,12 @@ from memory.geo import places
 from memory.inputs import MAX_TAGS, MAX_TEXT_CHARACTERS, Changes, Draft, distinct_tags
 from memory.record import RECORD_TYPES, Record
 from memory.settings import MemorySettings
-from memory.store import audit, extracted, ids, jobs, passage_table, rows
+from memory.store import audit, extracted, ids, jobs, passage_table, rows, statements
 from memory.store.assets import Assets, Upload
 from memory.store.clock_repair import ClockRepair
 from memory.store.database import EACH, Database, each
 from memory.store.jobs import Urgency
+from memory.store.links import supersede
 from memory.times import parse_period
 
 MAX_BATCH = 1000
@@ -175,9 +176,9 @@ class Records:
         with self._database.read() as db:
             return rows.load(db, [ids.find(db, memory_id)], self._zone)[0]
 
-    def update(self, memory_id: str, changes: Changes) -> Record:
+    def update(self, memory_id: str, changes: Changes, *, by: str = "owner") -> Record:
         given = changes.model_dump(exclude_unset=True)
-        columns = {name: given[name] for name in (*rows.PLAIN_COLUMNS, "pinned") if name in given}
+        columns = {name: given[name] for name in (*rows.PLAIN_COLUMNS, "pinned", "done") if name in given}
         columns |= {name: None for name, value in columns.items() if value == "" and name != "description"}
         if "timestamp" in given:
             columns |= self._time_columns(given["timestamp"] or "") | {"time_uncertain": False}
@@ -190,12 +191,18 @@ class Records:
                 and before.place == places.name_for(before.lat, before.lon)
             ):
                 columns["place"] = places.name_for(given.get("lat", before.lat), given.get("lon", before.lon))
-            rows.change(db, seq, columns)
+            kind = given.get("kind", before.kind)
+            _require_a_statement(before.type, kind, done=changes.done)
+            if kind != before.kind:
+                details = json.dumps(before.details | {"set_by": by})
+                columns |= {"statement": kind, "done": changes.done, "details": details}
+            rows.change(db, seq, columns | ({"edited": True} if given.keys() - {"pinned"} else {}))
             audit.note(db, "changed", seq, self._time.clock.now(), given)
             if "extracted_text" in given:
                 extracted.mark_text_as_supplied(db, seq)
-            if "tags" in given:
-                rows.set_tags(db, seq, changes.tags)
+            if "tags" in given or kind != before.kind:
+                tags = changes.tags if "tags" in given else [tag for tag in before.tags if tag != before.kind]
+                rows.set_tags(db, seq, distinct_tags([kind or "", *tags]))
             passage_table.refresh(db, seq, Urgency.FRESH)
             (record,) = rows.load(db, [seq], self._zone)
             if (record.lat is None) != (record.lon is None):
@@ -215,11 +222,15 @@ class Records:
         asset: str | None = None,
         ingested: bool = False,
     ) -> int:
+        replaced = [ids.find(db, memory_id) for memory_id in draft.replaces]
+        kind = draft.kind or (statements.kind_to_inherit(db, replaced) if draft.type == "note" and not asset else None)
+        _require_a_statement("file" if asset else draft.type, kind, done=draft.done)
         preferred = asset[: ids.DIGITS] if asset and ingested else draft.ref and ids.hashed(draft.ref)
         digits = ids.unused_digits(db, preferred)
         stem = ids.stem_of(draft.filename or "") if ingested else ""
         now, trusted = self._time.stamp(db)
-        columns = {name: getattr(draft, name) for name in (*rows.PLAIN_COLUMNS, "type", "pinned")} | {
+        columns = {name: getattr(draft, name) for name in (*rows.PLAIN_COLUMNS, "type", "pinned", "done")} | {
+            "statement": kind,
             "id": "_".join(filter(None, [draft.type, digits, stem])),
             "digits": digits,
             "ref": draft.ref or None,
@@ -232,7 +243,9 @@ class Records:
         }
         columns |= places.whereabouts(draft, self._place if circumstances.at_the_body else None)
         seq = rows.insert(db, columns | (self._time_columns(draft.timestamp) if draft.timestamp else {"happened": now}))
-        rows.set_tags(db, seq, draft.tags)
+        rows.set_tags(db, seq, distinct_tags([kind or "", *draft.tags]))
+        for old in replaced:
+            supersede(db, seq, old)
         audit.note(db, "stored", seq, now)
         passage_table.refresh(db, seq, urgency)
         return seq
@@ -278,6 +291,13 @@ class Records:
 def require_batch_size(count: int) -> None:
     if count > MAX_BATCH:
         raise TooLarge(f"{count:,} records are too many for one call; send at most {MAX_BATCH:,}")
+
+
+def _require_a_statement(record_type: str, kind: str | None, *, done: bool) -> None:
+    if kind and record_type not in ("note", "observation"):
+        raise BadInput(f"only a note or an observation can be a {kind}; remember it as a note")
+    if done and kind != "task":
+        raise BadInput("only a task can be done; this memory's kind is not task")
 
 
 def _completed(draft: Draft, kind: readers.Kind) -> Draft:

@@ -15,7 +15,7 @@ PLAIN_COLUMNS = (
     "source", "source_detail", "description", "extracted_text", "filename", "original_path",
     "project", "session", "speaker", "lat", "lon", "place",
 )  # fmt: skip
-_FLAGS = ("pinned", "embedded", "simulated", "time_uncertain")
+_FLAGS = ("pinned", "embedded", "simulated", "time_uncertain", "done")
 
 
 def insert(db: sqlite3.Connection, columns: Mapping[str, Any]) -> int:
@@ -84,6 +84,7 @@ def _record(row: sqlite3.Row, tags: list[str], tags_are_guessed: bool, zone: tzi
         generated.insert(0, "description")
     return Record(
         generated=generated,
+        kind=row["statement"],
         timestamp=datetime.fromtimestamp(row["happened"], own_zone),
         stored_at=datetime.fromtimestamp(row["stored"], zone),
         tags=tags,

@@ -265,4 +265,32 @@ CREATE TABLE deliveries (
 CREATE INDEX deliveries_by_record ON deliveries (record);
 """
 
-MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, _CONVERSATIONS, _FINDINGS, _REMINDERS]
+_STATEMENTS = """
+ALTER TABLE records ADD COLUMN statement TEXT;  -- the record's `kind`: decision, rule or task
+ALTER TABLE records ADD COLUMN done INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE records ADD COLUMN edited INTEGER NOT NULL DEFAULT 0;  -- corrected, so no rule or model rewrites it
+ALTER TABLE conversations ADD COLUMN title TEXT;
+ALTER TABLE turns ADD COLUMN branch TEXT;
+CREATE INDEX records_by_statement ON records (statement, project, happened) WHERE statement IS NOT NULL;
+
+UPDATE records SET edited = 1 WHERE type IN ('observation', 'summary')
+    AND id IN (SELECT memory FROM trail WHERE action = 'changed' AND fields != 'pinned');
+UPDATE records SET statement = 'decision',
+    details = json_set(details, '$.set_by', iif(edited OR pinned, 'owner', 'model'))
+    WHERE type = 'observation' AND json_extract(details, '$.kind') = 'decision'
+    AND (edited OR pinned OR json_extract(details, '$.writer') = 'model');
+WITH RECURSIVE heirs (seq) AS (
+    SELECT seq FROM records WHERE pinned
+    UNION SELECT origin FROM links JOIN heirs ON target = seq WHERE relation = 'supersedes'
+) UPDATE records SET pinned = 1 WHERE seq IN heirs AND NOT pinned;
+
+-- Every turn is observed again. Its edited files move to its messages, since old tool calls may be gone.
+INSERT OR IGNORE INTO touched_files
+SELECT (SELECT max(record) FROM turn_records WHERE turn = own.turn AND role != 'observation'), value
+FROM turn_records AS own JOIN records ON seq = own.record, json_each(details, '$.files') WHERE own.role = 'observation';
+UPDATE turns SET stale = 1, sealed = erased OR muted;
+UPDATE conversations SET offered = offered + (offered = revision), revision = revision + 1;
+INSERT INTO meta SELECT 'upgraded_at', strftime('%s') WHERE EXISTS (SELECT 1 FROM turns);
+"""
+
+MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, _CONVERSATIONS, _FINDINGS, _REMINDERS, _STATEMENTS]

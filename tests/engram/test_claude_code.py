@@ -64,6 +64,59 @@ def test_claude_arrives_knowing_yesterday_and_leaves_no_trace(laptop, daemon):
     assert ("Prisma" in text_in(request), engram_tool("look") in text_in(request)) == (False, False)
 
 
+def test_a_task_list_a_question_a_plan_and_a_refusal_reach_the_next_briefing(laptop, daemon):
+    laptop.connect(daemon)
+    laptop.environment["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
+    options = [{"label": name, "description": f"Host it at {name}"} for name in ("Avocet", "Plover")]
+    question = {"question": "Which host?", "header": "Host", "multiSelect": False, "options": options}
+    laptop.mock.script += [
+        [uses("TaskCreate", subject=subject, description=subject) for subject in ("Write the tests", "Ship the kiosk")],
+        [uses("TaskUpdate", taskId="1", status="completed")],
+        [uses("AskUserQuestion", questions=[question])],
+        [uses("Bash", command="touch old.log")],
+        [uses("EnterPlanMode")],
+        [says("Ready to plan.")],
+    ]
+    with laptop.window(kiosk := laptop.repository("kiosk")) as window:
+        window.enter("Set up the kiosk")
+        window.press("\r", after="to navigate")
+        window.press("\x1b[A", "\t", "Never touch the dunlin logs", "\r", after="Do you want to proceed?")
+        window.expect("Ready to plan.")
+        laptop.mock.script.append([says("Thinking it over.")])
+        window.enter("Plan it")
+        window.expect("Thinking it over.")
+        plan = re.search(rf"{re.escape(str(laptop.home))}/\S+/plans/[\w-]+\.md", text_in(laptop.mock.requests[-1]))[0]
+        laptop.mock.script += [
+            [uses("Write", file_path=plan, content="# A kiosk that works offline\n\nCache the menu.")],
+            [uses("ExitPlanMode")],
+            [says("Under way.")],
+        ]
+        window.enter("Write the plan")
+        window.press("2", after="Ready to code?")
+        window.expect("Under way.")
+        until(lambda: daemon.search("Under way", project="kiosk", mode="metadata"))
+    (request,) = laptop.conversation(kiosk).send("Good morning.")
+    briefing = text_in(request).partition("Engram's record")[2].partition("</engram-memory>")[0]
+    for part in ("Ship the kiosk", "chose “Avocet", "A kiosk that works offline", "“Never touch the dunlin logs”"):
+        assert part in briefing
+    assert ("Write the tests" in briefing, bool(re.search(r"branch ma(in|ster)", briefing))) == (False, True)
+
+
+def test_the_laptops_claude_code_writes_up_a_finished_conversation_once(laptop, make_daemon):
+    daemon = make_daemon("--body", "none").start()
+    decision = {"turn": 1, "kind": "decision", "title": "The mill's jobs run on pg-boss"}
+    laptop.mock.errand_answer = json.dumps({"observations": [decision], "summary": {"title": "A job queue"}})
+    assert laptop.connect(daemon)["writer"] is None
+    assert "one call for each finished conversation" in laptop.engram("connect", "--writer").stdout
+    laptop.conversation(laptop.repository("mill")).send("Use pg-boss for the jobs", [says("Done.")])
+    until(lambda: decision["title"] in daemon.get("/api/briefing", project="mill")["context"], 90)
+    (asked,) = [request for request in laptop.mock.errands if "You keep the log" in text_in(request)]
+    assert ("haiku" in asked["model"], "Use pg-boss for the jobs" in text_in(asked["messages"])) == (True, True)
+    assert daemon.get("/api/status")["counts"]["message"] == 2
+    assert laptop.engram("disconnect").returncode == 0
+    assert not (laptop.data / "capture/writer.json").exists()
+
+
 def test_in_a_window_a_slash_command_needs_no_permission_and_the_camera_does(laptop, daemon):
     laptop.connect(daemon)
     note = "The spare key is under the blue pot"

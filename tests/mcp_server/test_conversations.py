@@ -1,5 +1,7 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
 import pytest
@@ -75,3 +77,41 @@ def test_projects_have_a_status_and_their_conversations(daemon):
     assert "Asked: Add a loans page" in shown
     assert "library" in [project["name"] for project in daemon.json("projects")["projects"]]
     assert "no project 'nowhere'" in daemon.run("projects", "nowhere").stderr
+
+
+@pytest.mark.anyio
+async def test_claude_and_the_owner_keep_one_record(daemon, monkeypatch):
+    monkeypatch.setitem(daemon.headers, "Engram-Project", quote(json.dumps({"key": "/", "name": "root"})))
+    old = daemon.json("remember", "Deploy by hand", "--kind", "rule", "--project", "mill")["id"]
+    async with daemon.client() as client:
+        assert f"It replaces {old}" in await call(
+            client, "remember", text="Deploy by CI", replaces=[old], project="mill"
+        )
+        task = (await call(client, "remember", text="Oil the wheel", kind="task", project="mill")).split()[2][:-1]
+        text = await call(client, "briefing")
+        assert ("all projects" in text, "by hand" in text) == (True, False)
+        assert re.search(r"Deploy by CI \(note_\w+, set by Claude, [\d-]+, in mill\)", text)
+        assert daemon.run("tasks", "mill").stdout.startswith(task)
+        assert "[task, done" in await call(client, "update", id=task, done=True)
+        assert daemon.json("tasks", "mill") == {"results": []}
+    assert not daemon.json("update", task, "--not-done")["done"]
+    assert "Oil the wheel" in daemon.run("briefing", "mill").stdout
+
+
+def test_a_briefing_for_a_period_has_its_work_or_what_is_due(daemon):
+    where = {"session": "period", "project": {"key": "/srv/barn", "name": "barn"}}
+    daemon.post(EVENTS, {"events": turn("Mend the barn door", tool("Edit", "door.py"), "Mended.", **where)})
+    month = datetime.now(UTC).replace(day=15) + timedelta(days=31)
+    daemon.post("/api/reminders", {"text": "Order hay", "at": f"{month:%Y-%m-%d} 09:00", "project": "barn"})
+    daemon.post("/api/reminders", {"text": "Feed the goat", "every": "day at 8:00", "project": "barn"})
+    past = daemon.run("briefing", "barn", "--since", "2026-03-09", "--until", "2026-03-11").stdout
+    coming = daemon.get("/api/briefing", project="barn", since=f"{month:%B}")["context"]
+    assert ["barn door" in past, "Order hay" in past, "barn door" in coming, "Order hay" in coming] == [
+        True,
+        False,
+        False,
+        True,
+    ]
+    assert f"{month:%Y-%m}-01 08:00 UTC: Feed the goat" in coming
+    assert "Nothing is recorded" in daemon.get("/api/briefing", since="2001", until="2002")["context"]
+    assert "since: " in daemon.http.get("/api/briefing", params={"since": "whenever"}).json()["error"]

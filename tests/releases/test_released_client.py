@@ -108,7 +108,7 @@ def test_it_merges_a_released_backup_and_verifies_a_new_one(upgraded, window, tm
     (old_backup := tmp_path / "old.tar").write_bytes(gzip.decompress((release / "backup.tar.gz").read_bytes()))
     assert window.json("restore", old_backup, "--merge")["added"] == len(records)
     for record in records:
-        if record["type"] != "summary":  # The daemon may write a summary anew.
+        if record["type"] not in ("summary", "observation"):  # The daemon makes these anew.
             assert upgraded.get(f"/api/memories/{record['id']}")["description"] == record["description"]
 
     saved = window.json("backup", tmp_path / "new.tar")

@@ -40,6 +40,7 @@ class AnthropicMock(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests = deque(), []
+        self.errands, self.errand_answer = [], "OK"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def close(self):
@@ -51,7 +52,8 @@ class AnthropicMock(ThreadingHTTPServer):
         if "Respond with TEXT ONLY" in last and "<summary>" in last:  # Compaction.
             return [says(SUMMARY)]
         if not request.get("tools"):  # An errand, such as naming the window.
-            return [says("OK")]
+            self.errands.append(request)
+            return [says(self.errand_answer)]
         self.requests.append(request)
         return self.script.popleft() if self.script else [says("OK")]
 

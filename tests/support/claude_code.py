@@ -10,6 +10,7 @@ import subprocess
 import sys
 import termios
 import threading
+import time
 import uuid
 from pathlib import Path
 
@@ -172,6 +173,13 @@ class Terminal:
         if echoed:  # Return that arrives together with the text is taken for part of a paste.
             self.expect(line)
         os.write(self._ours, b"\r")
+
+    def press(self, *keys, after):
+        """A dialogue ignores keys for a moment after it opens, and takes keys that come together for a paste."""
+        self.expect(after)
+        for key in keys:
+            time.sleep(1)
+            os.write(self._ours, key.encode())
 
     def close(self):
         self.process.terminate()

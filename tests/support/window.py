@@ -12,6 +12,7 @@ from tests.support.waiting import until
 
 # Without site-packages, as on a laptop that has only Python.
 CLIENT = [sys.executable, "-S", "-m", "engram"]
+REFUSAL = "The user doesn't want to proceed with this tool use."
 
 
 class Window:
@@ -75,7 +76,7 @@ class Window:
             **({"agentId": agent, "isSidechain": True} if agent else {}),
         }
         with path.open("a") as file:
-            print(json.dumps(record | fields), file=file)
+            print(json.dumps(record | fields, separators=(",", ":")), file=file)
 
     def prompt(self, text, **fields):
         self.turn = str(uuid.uuid4())
@@ -85,11 +86,19 @@ class Window:
     def aside(self, text, agent=None):
         self.record("assistant", [{"type": "text", "text": text}], "tool_use", agent)
 
-    def tool(self, name, output="", **given):
+    def tool(self, name, output="", data=None, **given):
         use = f"toolu_{uuid.uuid4().hex}"
         self.record("assistant", [{"type": "tool_use", "id": use, "name": name, "input": given}], "tool_use")
-        self.record("user", [{"type": "tool_result", "tool_use_id": use, "content": output}])
-        self.hook("PostToolUse", tool_name=name, tool_input=given, tool_response={"stdout": output}, tool_use_id=use)
+        self.record("user", [{"type": "tool_result", "tool_use_id": use, "content": output}], toolUseResult=data)
+        self.hook(
+            "PostToolUse", tool_name=name, tool_input=given, tool_response=data or {"stdout": output}, tool_use_id=use
+        )
+
+    def refuse(self, name, words, **given):
+        """No hook reports it."""
+        use, said = f"toolu_{uuid.uuid4().hex}", f"{REFUSAL} To tell you how to proceed, the user said:\n{words}"
+        self.record("assistant", [{"type": "tool_use", "id": use, "name": name, "input": given}], "tool_use")
+        self.record("user", [{"type": "tool_result", "tool_use_id": use, "content": said, "is_error": True}])
 
     def reply(self, text):
         self.record("assistant", [{"type": "text", "text": text}], "end_turn")

@@ -14,18 +14,25 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-MAX_TEXT, MAX_OUTPUT, MAX_INPUT, MAX_PATH, MAX_ID = 90_000, 2000, 300, 500, 200
+MAX_TEXT, MAX_OUTPUT, MAX_INPUT, MAX_PATH, MAX_ID = 90_000, 2000, 2000, 500, 200
 PATH_KEYS = ("file_path", "notebook_path")
-INPUT_KEYS = ("command", "pattern", "query", "url", "description", "skill", "prompt", "plan")
-WRITTEN_KEYS = ("new_string", "content", "new_source", "plan")
+INPUT_KEYS = ("command", "pattern", "query", "url", "description", "skill", "prompt")
+WRITTEN_KEYS = ("new_string", "content", "new_source")
 OUTPUT_KEYS = ("stdout", "stderr", "text", "content", "result", "output", "filenames")
-WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "ExitPlanMode")
+WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+TASK_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate", "TaskList")
+REFUSED = ("The user doesn't want to proceed with this tool use.", "Permission for this tool use was denied.")
+# A daemon of release 0.1.0 refuses an event that has one of these.
+NEWER_FIELDS = ("branch", "title", "queued")
 INTERRUPTED = "[Request interrupted by user"
 NOT_THE_OWNER = (
     *("<task-notification>", "<command-name>", "<command-message>", "<local-command-", "<bash-", "<system-reminder>"),
     INTERRUPTED,
 )
-OWN_COMMAND = r"(?:^|[\s/\\;&|(])engram(?:\.exe)?[\"']? +(?:search|get|timeline|trace|notes|token|projects|audit)\b"
+OWN_COMMAND = (
+    r"(?:^|[\s/\\;&|(])engram(?:\.exe)?[\"']? +"
+    r"(?:search|get|timeline|trace|notes|working-memory|briefing|tasks|token|projects|audit)\b"
+)
 
 
 class TurnEvents:
@@ -50,26 +57,41 @@ class TurnEvents:
         _, tag, rest = summary.partition("<summary>")
         return self.said("compacted", rest.partition("</summary>")[0] if tag else summary)
 
-    def tool(self, use_id: str, name: str, given: Json, result: Any, failed: bool) -> list[Json]:
-        """Nothing for Engram's own tools, whose results are in the memory already."""
+    def tool(self, use_id: str, name: str, given: Json, result: Any, failed: bool, data: Json) -> list[Json]:
+        """The call, then what it put into words. `data` is the result as fields, where Claude Code gives that.
+
+        Nothing for Engram's own tools, whose results are in the memory already.
+        """
         if not use_id or not name or name == "ToolSearch" or is_own_tool(name):
             return []
         line = next((text_at(given, key) for key in INPUT_KEYS if text_at(given, key)), "")
-        paths = paths_in(given)
+        paths, said, limit = paths_in(given), [], MAX_OUTPUT
         if failed or name not in (*WRITERS, "Read"):
             output = _text_of(result)
         else:
             output = next((text_at(given, key) for key in WRITTEN_KEYS if text_at(given, key)), "")
+        if failed and output.startswith(REFUSED):
+            output = REFUSED[0]
+        elif name in (*TASK_TOOLS, "AskUserQuestion", "ExitPlanMode") and not failed and "agent" not in self.fields:
+            from engram.client.capture import structured_tools
+
+            if name == "AskUserQuestion":
+                texts = structured_tools.answers(given, data, output)
+                said, output = [event for text in texts for event in self.said("prompt", text)], ""
+            elif name == "ExitPlanMode":
+                said, output = self.said("reply", structured_tools.approved_plan(given, data, output)), ""
+            else:
+                line, output, limit = "", structured_tools.task_list(name, given, data, output), MAX_TEXT
         if ("engram" in line and re.search(OWN_COMMAND, line)) or _names_secrets([*paths, *line.split()[:50]]):
             output = ""
         fields = {
             "tool_use_id": identifier(use_id),
             "tool": identifier(name),
             "files": [clean(self._relative(path), MAX_PATH) for path in paths],
-            "input": " ".join(clean(line, MAX_INPUT).split()),
-            "output": clean(output, MAX_OUTPUT),
+            "input": clean(line, MAX_INPUT),
+            "output": clean(output, limit),
         }
-        return [self.event("tool", **fields, failed=failed)]
+        return [self.event("tool", **fields, failed=failed), *said]
 
     def _relative(self, path: str) -> str:
         for spelling in (Path(path), project.real(path)):
@@ -84,6 +106,22 @@ def is_own_tool(name: str) -> bool:
 
 def is_the_owners(prompt: str) -> bool:
     return not prompt.lstrip().startswith(NOT_THE_OWNER)
+
+
+def words_at_a_refusal(result: Json) -> str:
+    """What the owner typed when refusing a tool."""
+    text = _text_of(result.get("content")) if result.get("is_error") is True else ""
+    said = "".join(re.split(r"[Tt]he user said:\n", text, maxsplit=1)[1:]) if text.startswith(REFUSED) else ""
+    # Claude Code writes this one itself.
+    return "" if said.startswith("The user wants to clarify") else said.partition("<system-reminder>")[0]
+
+
+def slash_command(text: str) -> str:
+    """A command as it was typed, from a transcript's markup. Claude Code's own ones count only if words follow."""
+    if not text.lstrip().startswith(("<command-name>", "<command-message>")):
+        return ""
+    name, words = (text.partition(f"<command-{tag}>")[2].partition(f"</command-{tag}>")[0] for tag in ("name", "args"))
+    return f"{name} {words}".strip() if words.strip() or text.lstrip().startswith("<command-message>") else ""
 
 
 def paths_in(given: Json) -> list[str]:

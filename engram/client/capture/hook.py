@@ -14,7 +14,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from engram.client import project
-from engram.client.capture import activity, daemon_down, events, media, processes, spool, state, user_messages
+from engram.client.capture import (
+    activity,
+    daemon_down,
+    events,
+    media,
+    processes,
+    redaction,
+    spool,
+    state,
+    user_messages,
+)
 from engram.client.capture.events import TurnEvents, object_at, text_at
 from engram.client.capture.privacy import CaptureFilter, PrivacyRules
 from engram.client.capture.state import Json
@@ -27,7 +37,7 @@ if TYPE_CHECKING:
 WAIT_SECONDS, RECALL_SECONDS = 1.5, 0.8
 # A new conversation asks a daemon that was away, unless it failed this recently.
 RETRY_AT_START_SECONDS = 120.0
-MAX_QUESTION = 4000
+MAX_QUESTION, MAX_DETAIL = 4000, 300
 SOURCES = ("startup", "resume", "clear", "compact", "fork")
 # What the other events print is lost, or is read by the summariser.
 SHOW_NOTICES = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
@@ -70,7 +80,7 @@ class Hook:
         shared = {"source": source, "detail": detail, "root": str(self.turn.root), "turn": self.turn.fields}
         return [{"path": str(path), **shared} for path in paths if not self.rules.excludes(path)]
 
-    def keep(self, found: list[Json], *, files: Sequence[Json] = (), asides: bool = False) -> None:
+    def keep(self, found: list[Json], *, files: Sequence[Json] = (), rest_of_turn: bool = False) -> None:
         entry: Json = {"events": found}
         if self.silent:
             # That a conversation ended or was compacted gives nothing away.
@@ -80,7 +90,7 @@ class Hook:
                 self.filter.save(self.session)
         else:
             entry["files"] = list(files)
-            if asides and self.prompt_id and self.text("transcript_path"):
+            if rest_of_turn and self.prompt_id and self.text("transcript_path"):
                 entry |= {"turn": self.turn.fields, "transcript": self.text("transcript_path")}
         if any(entry.values()):
             spool.add(entry)
@@ -117,6 +127,9 @@ def prompt_submitted(hook: Hook) -> str | None:
     hook.filter.begin(hook.prompt_id, prompt, by_owner=by_owner, blocked=hook.rules.paused)
     hook.filter.withheld |= hook.excluded
     hook.filter.save(hook.session)
+    if by_owner and not hook.blocked and (hook.filter.now or redaction.is_left_open(prompt)):
+        left_out = "this turn" if hook.filter.now else "all that follows <private>, which is never closed"
+        user_messages.leave(f"Engram does not keep {left_out}.", hook.session)
     text = ""  # A prompt that is not kept asks too, with no words, for the events that wait.
     if by_owner and not hook.silent:
         said = hook.turn.said("prompt", prompt)
@@ -135,18 +148,20 @@ def tool_used(hook: Hook) -> None:
     given, failed = object_at(hook.payload, "tool_input"), hook.text("hook_event_name") == "PostToolUseFailure"
     if not any(map(hook.rules.excludes, events.paths_in(given))):
         result = hook.payload.get("error" if failed else "tool_response")
-        if used := hook.turn.tool(hook.text("tool_use_id"), hook.text("tool_name"), given, result, failed):
+        data = object_at(hook.payload, "tool_response")
+        if used := hook.turn.tool(hook.text("tool_use_id"), hook.text("tool_name"), given, result, failed, data):
             made = [] if failed else media.made(hook.payload, hook.cwd)
-            hook.keep(used, files=hook.files(made, "generated", used[0]["input"]))
+            hook.keep(used, files=hook.files(made, "generated", " ".join(used[0]["input"].split())[:MAX_DETAIL]))
 
 
 def stopped(hook: Hook) -> None:
-    hook.keep(hook.turn.said("reply", hook.text("last_assistant_message"), final=True), asides=True)
+    hook.keep(hook.turn.said("reply", hook.text("last_assistant_message"), final=True), rest_of_turn=True)
 
 
 def compacting(hook: Hook) -> None:
     hook.keep(
-        [hook.turn.event("compacting", trigger="manual" if hook.text("trigger") == "manual" else "auto")], asides=True
+        [hook.turn.event("compacting", trigger="manual" if hook.text("trigger") == "manual" else "auto")],
+        rest_of_turn=True,
     )
     if spool.waiting() and not daemon_down.would_wait():
         from engram.client.capture import spool_sender
@@ -165,7 +180,7 @@ def only_shown(_: Hook) -> None:
 
 def session_end(hook: Hook) -> None:
     state.remove(*hook.listener_file)
-    hook.keep([hook.turn.event("end")], asides=True)
+    hook.keep([hook.turn.event("end")], rest_of_turn=True)
 
 
 # Each returns the text to put before Claude, if any.

@@ -38,7 +38,8 @@ class Progress:
 
 
 class Import:
-    def __init__(self, daemon: DaemonClient, rules: PrivacyRules, progress: Progress) -> None:
+    def __init__(self, daemon: DaemonClient, rules: PrivacyRules, progress: Progress, again: bool) -> None:
+        self._source = "import again" if again else "import"
         self._rules, self._progress = rules, progress
         self._batch = spool_sender.EventBatch(daemon)
         self.counts = dict.fromkeys(("conversations", "unchanged", "pictures", "withheld", "damaged"), 0)
@@ -58,9 +59,12 @@ class Import:
             self._batch.add(event)
         self._batch.send()
         # Apart, so that only what was said and done is counted.
-        endings = spool_sender.EventBatch(self._batch.daemon)
+        endings, title = spool_sender.EventBatch(self._batch.daemon), reader.title()
         for last in {event["session"]: event for event in found}.values():
-            endings.add({"kind": "end"} | {name: last[name] for name in ("session", "project", "at")})
+            endings.add(
+                {"kind": "end", "source": self._source, "title": title}
+                | {name: last[name] for name in ("session", "project", "at")}
+            )
         endings.send()
         self.problems += [f"{files[0]}: the daemon refused an event: {reason}" for reason in self._batch.refusals]
         self._batch.refusals.clear()
@@ -120,7 +124,7 @@ def run(paths: Sequence[str], again: bool) -> tuple[Json, str]:
     marks = {str(files[0]): [[path.stat().st_size, path.stat().st_mtime_ns] for path in files] for files in found}
     due = [files for files in found if again or done.get(str(files[0])) != marks[str(files[0])]]
     progress = Progress(sum(size for files in due for size, _ in marks[str(files[0])]))
-    work = Import(daemon, rules, progress)
+    work = Import(daemon, rules, progress, again)
     work.counts["unchanged"] = len(found) - len(due)
     try:
         for files in due:
@@ -153,6 +157,6 @@ def _summary(result: Json) -> str:
 def main(arguments: Sequence[str]) -> int:
     parser = output.parser("import", "Read Claude Code's transcripts into the memory. Nothing is stored twice.")
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders; by default ~/.claude/projects")
-    parser.add_argument("--again", action="store_true", help="also read what has not changed since the last import")
+    parser.add_argument("--again", action="store_true", help="also read what has not changed, as after an upgrade")
     options = parser.parse_intermixed_args(arguments)
     return output.report(lambda: run(options.paths, options.again), options.json)

@@ -10,10 +10,16 @@ from engram.client.capture import redaction, state
 from engram.client.errors import Failure
 
 FILE = "privacy.json"
+# "This" must mean the message: in "don't log this error twice", it is about the owner's program.
+_THE_MESSAGE = (
+    r"(?=\s+(?:turn|message|prompt|conversation|chat|session|question|one|part|bit|next|please|pls|but|anywhere|i|my)\b"
+    r"|\s*(?:[.,:;!?()\n–—]|-\s|$))"
+)
 OFF_THE_RECORD = (
-    r"(?i)\b(?:(?:don['’]?t|do\s+not|never)\s+(?:log|record)\s+(?:any of )?(?:this|that)"
-    r"|(?:don['’]?t|do not) (?:remember|save|store) this(?= (?:turn|message|prompt|conversation)| ?[.,:;!\n]|$)"
-    r"|off the record)\b"
+    rf"(?i)\b(?:don['’]?t|do\s+not|never)\s+(?:log|record)\s+(?:any of )?(?:this|that){_THE_MESSAGE}"
+    r"|\b(?:don['’]?t|do not) (?:remember|save|store) this(?= (?:turn|message|prompt|conversation)| ?[.,:;!\n]|$)"
+    r"|(?:^|[^\w\s]|\n|\b(?:is|s|stays?|remains?|strictly|totally|completely|go|going|speaking|talk|just|ok|okay|so|but"
+    r"|and|keep (?:this|it|that)(?: \w+)?|this))\s*off[ -]the[ -]record\b"
 )
 
 

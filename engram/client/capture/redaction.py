@@ -15,6 +15,8 @@ MARK = "[redacted]"
 # How much more than is kept gets redacted, so that no secret is cut in half before it is recognised.
 MARGIN = 2000
 MAX_KEY_LINES = 100
+# Between backticks it is talked about, and not used.
+_PRIVATE_TAG = r"<(/?)(?i:private)>(?!(?<=(?i:`<private>))`|(?<=(?i:`</private>))`)"
 
 _TOKENS = {
     "sk-": r"(?=[\w-]{0,200}\d)[\w-]{20,}",
@@ -73,11 +75,15 @@ def without_private(text: str) -> str:
     if "<" not in text:
         return text
     kept, depth, position = [], 0, 0
-    for tag in re.finditer(r"<(/?)(?i:private)>", text):
+    for tag in re.finditer(_PRIVATE_TAG, text):
         if not depth:
             kept.append(text[position : tag.start()])
         depth, position = max(0, depth + (-1 if tag[1] else 1)), tag.end()
     return "".join(kept) + ("" if depth else text[position:])
+
+
+def is_left_open(text: str) -> bool:
+    return not without_private(f"{text}\0").endswith("\0")
 
 
 def _without_blocks(text: str, tag: str) -> str:

@@ -11,12 +11,15 @@ from contextlib import suppress
 from typing import TypeVar
 
 from engram.client import local, locate, paths, service
-from engram.client.capture import daemon_down, spool, state, user_messages
+from engram.client.capture import daemon_down, processes, spool, state, user_messages
+from engram.client.capture.events import NEWER_FIELDS
 from engram.client.capture.state import Json
 from engram.client.errors import Failure, Refused
 from engram.client.http import DaemonClient
 
 EVENTS, CONTEXT, RECALL = (f"/api/conversations/{name}" for name in ("events", "context", "recall"))
+# Exists if the owner has opted in to `summary_writer`.
+WRITER = "writer.json"
 BATCH_EVENTS, BATCH_CHARACTERS = 200, 500_000
 DELIVERY_SECONDS = 30.0
 MAX_IN_A_HOOK = 50
@@ -97,11 +100,13 @@ def catch_up(daemon: DaemonClient) -> None:
 
 def deliver(daemon: DaemonClient, *, only_events: bool = False) -> None:
     """With `only_events` it is quick: entries that have files stay for the background."""
+    if daemon_down.reason():  # Find out that it is still away before reading any transcript.
+        daemon.post(EVENTS, {"events": []}, seconds=DELIVERY_SECONDS)
     batch = EventBatch(daemon)
     taken: list[tuple[str, Json]] = []
     for name in spool.waiting():
         taken.append((name, entry := state.read(spool.FOLDER, name)))
-        for event in [*_asides(entry), *entry.get("events", ())]:
+        for event in _events_of(entry):
             batch.add(event)
         if len(taken) >= BATCH_EVENTS:
             _finish(batch, taken, only_events)
@@ -124,16 +129,22 @@ def _finish(batch: "EventBatch", taken: list[tuple[str, Json]], only_events: boo
     for event in () if only_events else ended.values():
         with suppress(Failure):
             fetch_context(batch.daemon, event, "startup", preview=True)
+    # A start, too: a conversation whose window was killed has no end.
+    kinds = {event["kind"] for _, entry in taken for event in entry.get("events", ())}
+    if kinds & {"start", "end"} and state.read(WRITER):
+        processes.start("summary_writer")
     taken.clear()
 
 
-def _asides(entry: Json) -> list[Json]:
+def _events_of(entry: Json) -> list[Json]:
+    own: list[Json] = entry.get("events", [])
     if not (turn := entry.get("turn")):
-        return []
+        return own
     from engram.client.capture import transcript
 
-    found = transcript.asides(entry["transcript"], turn["prompt_id"])
-    return [event | {"session": turn["session"], "project": turn["project"]} for event in found]
+    found, title = transcript.rest_of_turn(entry["transcript"], turn["session"], turn["prompt_id"])
+    events = [*(event | {"session": turn["session"], "project": turn["project"]} for event in found), *own]
+    return [*events[:-1], events[-1] | {"title": title}] if events and title else events
 
 
 def fetch_context(daemon: DaemonClient, turn: Json, source: str, *, preview: bool) -> str:
@@ -183,4 +194,13 @@ class EventBatch:
             raise Failure(f"What answers at {self.daemon.url} is not Engram. Check the address and the port.")
         self.stored += answer["stored"]
         self.known += answer["known"]
-        self.refusals += [refusal["error"] for refusal in answer["refused"]]
+        again = []
+        for refusal in answer["refused"]:
+            event = events[refusal["index"]]
+            older_form = {name: value for name, value in event.items() if name not in NEWER_FIELDS}
+            if older_form == event:
+                self.refusals.append(refusal["error"])
+            else:
+                again.append(older_form)
+        if again:
+            self._post(again)

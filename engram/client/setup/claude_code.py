@@ -15,7 +15,7 @@ from engram.client.setup.settings_file import SettingsFile
 # Not the camera or the voice, nor what reads this machine's files, or changes or erases a memory.
 HARMLESS_TOOLS = (
     *("wag", "set_mood", "sense", "climate", "wait_for_event"),
-    *("search", "timeline", "get", "trace", "status", "remember", "working_memory"),
+    *("search", "timeline", "get", "trace", "status", "remember", "working_memory", "briefing"),
 )
 RULES = [f"mcp__plugin_{plugin.NAME}_{plugin.NAME}__{tool}" for tool in HARMLESS_TOOLS]
 PROGRAM_SECONDS = 120

@@ -9,8 +9,9 @@ DELIVERY_SECONDS = 10.0
 def flush_and_clear() -> int:
     """Delivers what waits, drops the cached memories, and returns how many entries could not be delivered.
 
-    Those are moved out of the spool, or a courier would start a second memory on this machine to take them.
+    Those are moved out of the spool, or the sender would start a second memory on this machine to take them.
     """
+    state.remove(spool_sender.WRITER)
     if spool.waiting():
         spool_sender.ask(spool_sender.deliver, DELIVERY_SECONDS)
     _move(spool.FOLDER, HELD)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from engram import __version__
 from engram.client import local, locate, output, paths, service
+from engram.client.capture import spool_sender, state
 from engram.client.errors import Failure, Refused
 from engram.client.http import DaemonClient
 from engram.client.output import Report
@@ -21,12 +22,17 @@ from engram.client.setup.install_record import InstallRecord
 DEFAULT_PORT = 37780
 CHECK_SECONDS = 20.0
 DESCRIPTION = "Connect Claude Code and Claude Desktop to a daemon. Safe to run again."
+WRITER_MODEL = "haiku"
+WRITER_COST = (
+    "this machine's Claude Code makes one call for each finished conversation, of about 10,000 tokens at most. It uses "
+    "your Claude plan or key, up to distil.daily_calls times a day (20 unless changed)."
+)
 CONNECT_HINT = "`engram token --connect` on the daemon's machine shows the whole line to run."
 
 
 def main(arguments: Sequence[str]) -> int:
     options = _parse(arguments)
-    report = Report({"url": None, "claude_code": False, "claude_desktop": False, "allowed": []})
+    report = Report({"url": None, "claude_code": False, "claude_desktop": False, "allowed": [], "writer": None})
     try:
         with report.step():
             _connect(options, report)
@@ -42,6 +48,10 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--fingerprint", help="of the daemon's certificate, if it uses TLS")
     allow_help = "let Claude use the harmless tools without asking; asked if left out"
     parser.add_argument("--allow", action=argparse.BooleanOptionalAction, help=allow_help)
+    parser.add_argument(
+        "--writer", action=argparse.BooleanOptionalAction, help=f"have a model write summaries: {WRITER_COST}"
+    )
+    parser.add_argument("--writer-model", metavar="NAME", help=f"the model for that; by default {WRITER_MODEL}")
     parser.add_argument("--claude", metavar="PATH", help="Claude Code's program, if it is not on the PATH")
     words = list(arguments)
     if "--token" in words[:-1]:  # A token may begin with a hyphen.
@@ -61,6 +71,8 @@ def _connect(options: argparse.Namespace, report: Report) -> None:
     report.facts["plugin"] = str(plugin.folder() / "plugin")
     with report.step():
         _set_up_code(program, options, record, report)
+    with report.step():
+        _set_up_writer(program, options, report)
     for file in claude_desktop.settings_files():
         with report.step():
             if claude_desktop.add(file, record):
@@ -183,6 +195,22 @@ def _set_up_code(program: str | None, options: argparse.Namespace, record: Insta
             f"Claude Code also has an MCP server named {plugin.NAME}. If that is this one, each tool is listed twice: "
             f"`claude mcp remove --scope user {plugin.NAME}`."
         )
+
+
+def _set_up_writer(program: str | None, options: argparse.Namespace, report: Report) -> None:
+    """An earlier choice stands unless an option changes it."""
+    earlier = state.read(spool_sender.WRITER)
+    if options.writer is False:
+        state.remove(spool_sender.WRITER)
+    elif options.writer or options.writer_model or earlier:
+        if not program:
+            raise Failure("The writer needs Claude Code. Add --claude PATH, or --no-writer.")
+        model = options.writer_model or earlier.get("model") or WRITER_MODEL
+        state.write({"program": program, "model": model}, spool_sender.WRITER)
+        report.facts["writer"] = model
+        report.done.append(f"The model {model} writes summaries: {WRITER_COST} `engram connect --no-writer` ends that.")
+    elif program:
+        report.done.append("Summaries are made by rules. `engram connect --writer` lets a small model add to them.")
 
 
 def _agrees() -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from memory.conversations import projects, turns, working_memory
 from memory.conversations.events import Project
-from memory.conversations.summaries.updater import summary_ref
+from memory.conversations.summaries.rows import summary_ref
 from memory.store import audit
 from memory.store.database import EACH, each
 
@@ -52,10 +52,10 @@ class ConversationMerger:
         key = (row["session"], self.project(row["project"]))
         is_shared = db.execute("SELECT 1 FROM conversations WHERE session = ? AND project = ?", key).fetchone()
         (number,) = db.execute(
-            """INSERT INTO conversations (session, project, started, last_active, heard, ended)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
+            """INSERT INTO conversations (session, project, started, last_active, heard, ended, title)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
                SET started = min(started, ?3), last_active = max(last_active, ?4) RETURNING id""",
-            (*key, row["started"], row["last_active"], row["heard"], row["ended"]),
+            (*key, row["started"], row["last_active"], row["heard"], row["ended"], row["title"]),
         ).fetchone()
         old, new = summary_ref(row["id"], row["session"]), summary_ref(number, row["session"])
         self._refs[old] = new
@@ -86,9 +86,9 @@ class ConversationMerger:
 
     def _join_turn(self, db: sqlite3.Connection, turn: sqlite3.Row, conversation: int) -> None:
         db.execute(
-            """INSERT OR IGNORE INTO turns (conversation, key, at, by_model, sealed, erased, muted)
-               VALUES (?, ?, ?, ?, ?, ?, ?)""",
-            (conversation, *(turn[name] for name in ("key", "at", "by_model", "sealed", "erased", "muted"))),
+            """INSERT OR IGNORE INTO turns (conversation, key, at, by_model, sealed, erased, muted, branch)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+            (conversation, *(turn[name] for name in ("key", "at", "by_model", "sealed", "erased", "muted", "branch"))),
         )
         number, sealed, muted = db.execute(
             "SELECT id, sealed, muted FROM turns WHERE key = ? AND conversation = ?", (turn["key"], conversation)

@@ -17,10 +17,12 @@ from memory.vectors import vector_table
 COLUMNS = {
     **{name: (name,) for name in (*rows.PLAIN_COLUMNS, "pinned")},
     **dict.fromkeys(("lat", "lon"), ("lat", "lon", "place")),
+    "description": ("description", "edited"),
+    **dict.fromkeys(("kind", "done"), ("statement", "done", "edited", "details")),
     "timestamp": ("happened", "utc_offset", "time_uncertain"),
     "extracted_text": ("extracted_text", "text_is_stray"),
 }
-TABLES = {"tags": "tags", "extracted_text": "spots"}
+TABLES = {"tags": "tags", "kind": "tags", "extracted_text": "spots"}
 CHILD_TABLES = ("tags", "spots", "touched_files", "reminders")
 
 

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from memory.conversations import projects
 from memory.conversations.events import RecallRequest
-from memory.conversations.summaries.patterns import INQUIRES, STEERING
+from memory.conversations.prompts import INQUIRES, STEERING, subject_terms
 from memory.models.loaded import LoadedModels
 from memory.models.within_deadline import WarmEncoders
 from memory.search.query import Hit, Query
@@ -48,6 +48,7 @@ class Recaller:
         self._settings = settings
         self._database = database
         self._searcher = searcher
+        self._loaded = encoders
         self._clock = clock
         self.models = WarmEncoders(encoders)
         self._searches = threading.BoundedSemaphore(AT_ONCE)
@@ -55,10 +56,13 @@ class Recaller:
         self._unsaved: dict[str, set[int]] = defaultdict(set)
         self._lock = threading.Lock()
 
+    def has_text_model(self) -> bool:
+        return self._loaded.text_model not in self._loaded.missing()
+
     def recall(self, cue: RecallRequest) -> str:
         deadline = time.monotonic() + cue.seconds * SHARE_OF_THE_TIME
         prompt = _ends(cue.prompt)
-        if len(telling_terms(prompt) - STEERING) < MIN_TERMS or prompt.startswith("/"):
+        if len(subject_terms(prompt)) < MIN_TERMS or prompt.startswith("/"):
             return ""
         if not self._searches.acquire(timeout=max(0, deadline - time.monotonic())):
             return ""
@@ -117,6 +121,7 @@ def choose(prompt: str, hits: list[Hit], project: str) -> list[Hit]:
     An order or a report is about the work at hand. What was decided or fixed elsewhere may bear on it, but not that
     the same words came up in talk there.
     """
+    hits = [hit for hit in hits if hit.record.type != "summary" or hit.record.details.get("writer") != "rules"]
     at_home = [hit for hit in hits if hit.record.project in (project, None)]
     if not INQUIRES.search(prompt):
         hits = [hit for hit in hits if hit.record.type not in TALK or _is_meant(hit.record.project, project, prompt)]

@@ -68,7 +68,7 @@ def test_a_file_a_ref_and_a_conversation_that_both_hold_stay_one(make_memory):
 def test_a_merged_conversation_goes_on_and_can_be_forgotten(make_memory, tmp_path):
     laptop, pi = make_memory("laptop"), make_memory("pi")
     pi.conversations.take(turn("Hello", "Hello.", session="earlier"))
-    laptop.conversations.take(turn("Which ORM?", "We decided to use Zebracanary."))
+    laptop.conversations.take(turn("Do we use Zebracanary as the ORM?", "We do."))
     laptop.catch_up()
     merge(pi, laptop)
     pi.conversations.take(turn("And for tests?", "We decided to use Vitest."))

@@ -72,7 +72,7 @@ def test_an_order_brings_back_what_another_project_settled_but_not_its_talk(memo
     assert "spaces out" in recall(memory, order)
     for prompt in ("Do retries need exponential backoff?", f"{order}, as we did", f"{order}, as in shop"):
         assert "spaces out" in recall(memory, prompt, session=prompt, project=blog)
-    memory.conversations.take(turn("Go on", "We chose exponential backoff for the uploader's retries, up to 30 s."))
+    memory.conversations.take(turn("How do the uploader's retries wait?\nChosen: Exponential backoff", "Done."))
     warm(memory)
     assert "- observation" in recall(memory, order, session="three", project=blog)
 

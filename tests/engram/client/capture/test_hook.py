@@ -196,7 +196,7 @@ def test_real_payloads_and_their_transcripts_agree(daemon, window, data):
     by_hooks = said(daemon, window)
     assert by_hooks[1:] == ["All done.", "What colour is this?", "All done.", "Where were we?", "All done."]
     imported = window.json("import", data / "claude-code/projects")
-    added = [f"Step {number}." for number in (1, *range(1, 14))] + ["All done."]
+    added = [f"Step {number}." for number in (1, *range(1, 14))] + ["All done.", "/compact keep the blog decisions"]
     assert sorted(said(daemon, window)) == sorted(by_hooks + added)
     assert (imported["stored"], imported["pictures"], imported["problems"]) == (len(added), 1, [])
 

@@ -10,9 +10,15 @@ from engram.client.capture.transcript import TranscriptReader
 from memory.conversations.events import Event
 from tests.support.fuzzing import DATES, ODD, json_values, spoilt
 
-WORDS = st.sampled_from(["Bash", "Write", "text", "image", "tool_use", "tool_result", "a.png", "@~x/\0.png", "mcp__"])
+TOOLS = ["TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "AskUserQuestion", "ExitPlanMode"]
+WORDS = st.sampled_from(
+    [*TOOLS, "Bash", "Write", "text", "image", "tool_use", "tool_result", "a.png", "@~x/\0.png", "mcp__"]
+)
 TEXT = WORDS | st.sampled_from(ODD) | st.text(st.characters(), max_size=20)
-KEYS = st.sampled_from(["type", "text", "content", "id", "tool_use_id", "name", "input", "file_path", "command"])
+FIELDS = ["todos", "tasks", "task", "status", "questions", "options", "answers", "plan", "prompt"]
+KEYS = st.sampled_from(
+    [*FIELDS, "type", "text", "content", "id", "tool_use_id", "name", "input", "file_path", "command"]
+)
 ANYTHING = json_values(TEXT, KEYS)
 PAYLOAD_KEYS = "cwd prompt_id agent_id prompt attachments tool_input tool_response error duration_ms source trigger"
 PAYLOAD_KEYS += " last_assistant_message compact_summary transcript_path"
@@ -64,12 +70,13 @@ BLOCKS = st.one_of(
 CONTENT = TEXT | st.lists(spoilt(BLOCKS, ANYTHING), max_size=3) | ANYTHING
 RECORDS = st.fixed_dictionaries(
     {
-        "type": st.sampled_from(["user", "assistant"]),
+        "type": st.sampled_from(["user", "assistant", "user", "attachment", "queue-operation", "summary"]),
         "sessionId": TEXT,
         "timestamp": st.just("2026-03-01T10:00:00Z") | st.datetimes().map(str) | DATES,
         "message": st.fixed_dictionaries({"content": CONTENT}, optional={"stop_reason": ANYTHING}),
     },
-    optional=dict.fromkeys(["cwd", "promptId", "uuid", "agentId", "origin"], ANYTHING),
+    optional=dict.fromkeys(["cwd", "promptId", "uuid", "agentId", "origin", "toolUseResult", "attachment"], ANYTHING)
+    | {"operation": st.sampled_from(["enqueue", "remove"]), "content": TEXT | ANYTHING},
 )
 
 
@@ -91,6 +98,11 @@ def test_any_transcript_becomes_events_that_the_daemon_takes(lines):
         ("Don't save this file yet", False),
         ("Take the lock off the recorder", False),
         ("Log this error properly", False),
+        ("Don't log this: my salary is 90k", True),
+        ("This is off the record, but is it good?", True),
+        ("Please don't log this error twice in the retry loop", False),
+        ("Read the id off the record and print it", False),
+        ("`<private>`", False),
     ],
 )
 def test_which_prompts_are_off_the_record(prompt, hidden):
