@@ -10,7 +10,6 @@ from engram.client.backup import archives
 from engram.client.errors import Failure
 from engram.client.http import with_parameters
 from engram.client.output import Report
-from engram.service import user
 
 ANSWER_SECONDS = 6 * 3600
 RESTART_SECONDS = 300
@@ -76,7 +75,7 @@ def _restore_here(chunks: Iterator[bytes], home: Path, *, overwrite: bool) -> di
     except ModuleNotFoundError:
         raise Failure("This install cannot hold a memory. To send the backup to your daemon, add --merge.") from None
     if installed := service.installed():
-        user.become(installed, "The service is stopped. Start it first, or run this with sudo.")
+        service.become_its_user(installed, "The service is stopped. Start it first, or run this with sudo.")
     try:
         return restore(chunks, home, overwrite=overwrite)
     except MemoryFault as error:

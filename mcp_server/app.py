@@ -18,10 +18,9 @@ from mcp_server.guard import Guard, refusal
 from mcp_server.routes.backup import backup_routes
 from mcp_server.routes.body import body_routes, simulation_routes
 from mcp_server.routes.conversations import conversation_routes
-from mcp_server.routes.doctor import doctor_routes
 from mcp_server.routes.files import file_routes
-from mcp_server.routes.index import index_routes
 from mcp_server.routes.live import live_routes
+from mcp_server.routes.maintenance import maintenance_routes
 from mcp_server.routes.memories import memory_routes
 from mcp_server.routes.parsing import MAX_BODY_BYTES, query_route
 from mcp_server.routes.viewer import viewer_routes
@@ -72,8 +71,7 @@ def create_app(
             *backup_routes(creature.memory, restart),
             *body_routes(creature),
             *simulation_routes(creature),
-            *doctor_routes(creature),
-            *index_routes(creature.memory),
+            *maintenance_routes(creature),
             *live_routes(creature),
             *viewer_routes(token),
         ],

@@ -9,8 +9,7 @@ import click
 from engram.cli.command import Output, command, wants_json
 from engram.client import local, locate, paths, service
 from engram.client.errors import Failure
-from engram.daemon.startup_message import ListenAddress, how_to_connect
-from engram.service import user
+from engram.daemon.startup_message import ListenAddress, how_to_connect, viewer_link
 
 
 @command()
@@ -91,7 +90,7 @@ def models() -> Output:
 
     if installed := service.installed():
         refusal = "The service keeps its own models, and fetches them itself. To do it now: `sudo engram models`."
-        user.become(installed, refusal)
+        service.become_its_user(installed, refusal)
     everything = Settings(service.machine_home())
     settings, voice = everything.memory, everything.config.voice
     try:
@@ -100,3 +99,19 @@ def models() -> Output:
         raise Failure(str(error)) from None
     folders = {title: str(path) for title, path in fetched.items()}
     return Output({"models": folders}, "\n".join(f"The {title} is ready in {path}." for title, path in folders.items()))
+
+
+@command()
+@click.option("--open", "launch", is_flag=True, help="Open it in this machine's browser as well.")
+def viewer(launch: bool) -> Output:
+    """Show the link that opens the creature and its memory in a browser. It holds the token."""
+    from engram.daemon.tokens import current_token
+
+    if daemon := locate.named():
+        link = viewer_link(daemon.url, daemon.token)
+    else:
+        home = service.machine_home()
+        link = viewer_link(listen_address(home).public_url, current_token(home))
+    if launch:
+        click.launch(link)
+    return Output({"link": link}, link)

@@ -56,3 +56,18 @@ def machine_home() -> Path:
         found.require_access()
         return found.home
     return paths.data_home()
+
+
+def become_its_user(installed: Service, refusal: str) -> None:
+    """So that the service owns the files that a command writes. Raises `refusal` unless this is root or that user."""
+    import pwd
+
+    user = pwd.getpwnam(installed.user)
+    if os.geteuid() == 0:
+        os.initgroups(user.pw_name, user.pw_gid)
+        os.setgid(user.pw_gid)
+        os.setuid(user.pw_uid)
+    elif os.geteuid() != user.pw_uid:
+        raise Failure(refusal)
+    os.environ.update(HOME=str(installed.home), XDG_CACHE_HOME=str(installed.models.parent))
+    os.chdir(installed.home)

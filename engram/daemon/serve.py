@@ -1,15 +1,18 @@
 """Wiring: one body, one memory and one server, from start to shutdown."""
 
 import errno
+import fcntl
 import json
 import os
 import secrets
 import signal
 import socket
 import sys
-from contextlib import ExitStack, closing
+import threading
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 
 from body import Body
 from creature import Creature
@@ -17,16 +20,40 @@ from engram import __version__
 from engram.client import paths
 from engram.client.errors import Failure
 from engram.client.http import DaemonClient
+from engram.client.local import START_LOCK
 from engram.daemon import malloc_tuning, startup_message, tls
 from engram.daemon.download_progress import showing_downloads
 from engram.daemon.logs import set_up_logging
-from engram.daemon.restart import Restart
 from engram.daemon.tokens import current_token
 from engram.daemon.watchdog import Watchdog
 from engram.settings import Settings
 from mcp_server.app import create_app
 from mcp_server.http_server import Server
 from memory import FolderUnusable, Memory
+
+
+class Restart:
+    """Starts again in the same process and on the same port, so that a restored backup can replace the memory."""
+
+    def __init__(self, home: Path, *, by_systemd: bool) -> None:
+        self.wanted = threading.Event()
+        self._home = home
+        self._by_systemd = by_systemd
+
+    def ask(self) -> None:
+        if not self._by_systemd:
+            # Kept through the restart, or a client would start a daemon of its own in the gap.
+            lock = os.open(self._home / START_LOCK, os.O_WRONLY | os.O_CREAT, 0o600)
+            os.set_inheritable(lock, True)
+            with suppress(BlockingIOError):  # This process has it already.
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        self.wanted.set()
+
+    def exec_if_wanted(self, port: int) -> None:
+        """Call once all is closed. systemd has been told that this daemon is stopping, and starts the next itself."""
+        if self.wanted.is_set() and not self._by_systemd:
+            arguments, same_port = sys.orig_argv[1:], ["--port", str(port)]
+            os.execv(sys.executable, [sys.executable, *arguments, *([] if arguments[-2:] == same_port else same_port)])
 
 
 def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:

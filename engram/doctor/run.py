@@ -10,10 +10,9 @@ from body import machine
 from engram.client import local, locate, paths, service
 from engram.client.errors import Failure
 from engram.client.http import DaemonClient
-from engram.doctor.body_access import BodyAccess, RemoteBody, local_body
+from engram.doctor.body_access import BodyAccess, RemoteBody, check_parts, local_body
 from engram.doctor.connection import check_connection, check_daemon
 from engram.doctor.findings import Finding, count, failure
-from engram.doctor.parts import check_parts
 from engram.settings import Settings
 from memory.api import check_memory
 from workers.clock import Clock

@@ -1,8 +1,12 @@
 """Pictures to show for a record. Of an ingested file only the worker's own JPEGs are ever opened here."""
 
-from collections.abc import Callable
+import io
+import math
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from memory.base import images
 from memory.errors import NotFound, Unreadable
@@ -10,9 +14,9 @@ from memory.record import FRAME_TYPES, Record
 from memory.store import extracted, ids
 from memory.store.database import Database
 from memory.store.records import Records
-from memory.views.contact_sheet import contact_sheet
 
 THUMBNAIL_SIDE = 320
+TILE, MARGIN, COLUMNS = (300, 225), 6, 4
 
 
 class Gallery:
@@ -62,3 +66,20 @@ class Gallery:
         self._hurry(seq)
         with self._database.read() as db:
             return seq, extracted.frames(db, seq)
+
+
+def contact_sheet(thumbnails: Sequence[tuple[bytes, str]]) -> bytes:
+    """Several pictures on one, each with its time. It is drawn when asked for, so no copy is ever stored."""
+    columns = min(COLUMNS, len(thumbnails))
+    width, height = TILE[0] + MARGIN, TILE[1] + MARGIN
+    sheet = Image.new(
+        "RGB", (columns * width + MARGIN, math.ceil(len(thumbnails) / columns) * height + MARGIN), "#222222"
+    )
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(16)
+    for number, (jpeg, label) in enumerate(thumbnails):
+        left, top = MARGIN + number % columns * width, MARGIN + number // columns * height
+        sheet.paste(ImageOps.pad(Image.open(io.BytesIO(jpeg)), TILE, color="#222222"), (left, top))
+        pen.text((left + MARGIN, top + MARGIN), label, "white", font, stroke_width=2, stroke_fill="black")
+    encoded = io.BytesIO()
+    sheet.save(encoded, "JPEG", quality=85)
+    return encoded.getvalue()
