@@ -1,6 +1,7 @@
 """Handles a touch: an immediate reflex, then the gesture's action, then a record."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 from body import Body, BodyError, HoldStage, Layer, Mood, Touch
 from creature.announcer import Announcer
@@ -23,55 +24,49 @@ DESCRIPTIONS = {
 COUNTDOWN = {"counting": Mood(color="#ff3c00", pattern="fill", period_seconds=4), "long": Mood(color="#ff3c00")}
 
 
+@dataclass
 class TouchHandler:
-    def __init__(
-        self,
-        body: Body,
-        settings: ReflexSettings,
-        inbox: Inbox,
-        privacy: Privacy,
-        announcer: Announcer,
-        reminders: ReminderScheduler,
-    ) -> None:
-        self._body = body
-        self._settings = settings
-        self._inbox = inbox
-        self._privacy = privacy
-        self._announcer = announcer
-        self._reminders = reminders
-        body.on_contact(self._reflex)
-        body.on_hold(self._show_countdown)
-        body.on_touch(self.handle)
+    body: Body
+    settings: ReflexSettings
+    inbox: Inbox
+    privacy: Privacy
+    announcer: Announcer
+    reminders: ReminderScheduler
+
+    def __post_init__(self) -> None:
+        self.body.on_contact(self._reflex)
+        self.body.on_hold(self._show_countdown)
+        self.body.on_touch(self.handle)
 
     def handle(self, touch: Touch) -> None:
         meaning = self._act_on(touch)
         draft = Draft(type="touch", source="sensor", description=", ".join([DESCRIPTIONS[touch.gesture], *meaning]))
         details = {"gesture": touch.gesture, "seconds": round(touch.seconds, 2), "strokes": touch.strokes}
-        wakes = not meaning and touch.gesture in self._settings.wake_on
-        self._inbox.post(draft, SensorContext(touch.simulated, details), wakes=wakes)
+        wakes = not meaning and touch.gesture in self.settings.wake_on
+        self.inbox.post(draft, SensorContext(touch.simulated, details), wakes=wakes)
         if not meaning:
-            self._reminders.touched(touch.simulated)
+            self.reminders.touched(touch.simulated)
 
     def _act_on(self, touch: Touch) -> list[str]:
         """Switches privacy or answers a reminder, if the gesture means that, and returns words for the record."""
-        if touch.gesture == "long_hold" and self._settings.privacy:
-            self._privacy.set_privacy(on := not self._privacy.private_by, "touch")
+        if touch.gesture == "long_hold" and self.settings.privacy:
+            self.privacy.set_privacy(on := not self.privacy.private_by, "touch")
             return [f"to switch privacy {'on' if on else 'off'}"]
-        if touch.gesture in ("tap", "double_tap", "hold") and (sounding := self._announcer.answer()):
+        if touch.gesture in ("tap", "double_tap", "hold") and (sounding := self.announcer.answer()):
             if touch.gesture != "hold":
                 return ["to acknowledge a reminder"]
-            self._reminders.snooze(sounding)
+            self.reminders.snooze(sounding)
             return ["to snooze a reminder"]
         return []
 
     def _reflex(self) -> None:
-        if self._settings.wag:
+        if self.settings.wag:
             with suppress(BodyError):
-                self._body.wag(REFLEX_GESTURE, REFLEX_SECONDS)
-        if self._settings.glow:
+                self.body.wag(REFLEX_GESTURE, REFLEX_SECONDS)
+        if self.settings.glow:
             with suppress(BodyError):
-                self._body.glow(REFLEX_MOOD, REFLEX_SECONDS)
+                self.body.glow(REFLEX_MOOD, REFLEX_SECONDS)
 
     def _show_countdown(self, stage: HoldStage) -> None:
-        if self._settings.privacy:
-            self._body.show(Layer.COUNTDOWN, COUNTDOWN.get(stage))
+        if self.settings.privacy:
+            self.body.show(Layer.COUNTDOWN, COUNTDOWN.get(stage))

@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -20,38 +21,32 @@ POLL_SECONDS, RETRY_SECONDS = 300, 1800
 log = logging.getLogger(__name__)
 
 
+@dataclass
 class BackupSchedule:
-    def __init__(
-        self,
-        settings: MemorySettings,
-        history: BackupHistory,
-        clock: Clock,
-        pack: Callable[[], AbstractContextManager[Iterable[bytes]]],
-    ) -> None:
-        self._settings = settings
-        self._history = history
-        self._clock = clock
-        self._pack = pack
-        self._error: str | None = None
-        self._not_before = 0.0
+    settings: MemorySettings
+    history: BackupHistory
+    clock: Clock
+    pack: Callable[[], AbstractContextManager[Iterable[bytes]]]
+    _error: str | None = None
+    _not_before: float = 0.0
 
     def step(self) -> float:
-        if not (target := self._settings.backup.folder):
+        if not (target := self.settings.backup.folder):
             return POLL_SECONDS
-        last = self._history.last_timed()
-        is_due = last is None or abs(self._clock.now() - last) >= self._settings.backup.every_hours * 3600
-        if is_due and self._clock.uptime() >= self._not_before:
+        last = self.history.last_timed()
+        is_due = last is None or abs(self.clock.now() - last) >= self.settings.backup.every_hours * 3600
+        if is_due and self.clock.uptime() >= self._not_before:
             try:
                 self._back_up(target)
                 self._error = None
             except (OSError, MemoryFault) as error:
                 self._error = str(getattr(error, "strerror", None) or error).rstrip(".")
-                self._not_before = self._clock.uptime() + RETRY_SECONDS
+                self._not_before = self.clock.uptime() + RETRY_SECONDS
                 log.warning("The backup to %s failed: %s.", target, self._error)
-        return min(POLL_SECONDS, self._settings.backup.every_hours * 3600 / 4)
+        return min(POLL_SECONDS, self.settings.backup.every_hours * 3600 / 4)
 
     def problems(self) -> list[str]:
-        if not (target := self._settings.backup.folder):
+        if not (target := self.settings.backup.folder):
             return []
         if self._error:
             return [f"The backup to {target} failed: {self._error}. It is tried again every half hour."]
@@ -61,30 +56,30 @@ class BackupSchedule:
         return []
 
     def _shares_the_disk(self, target: Path) -> bool:
-        return target.stat().st_dev == self._settings.home.stat().st_dev
+        return target.stat().st_dev == self.settings.home.stat().st_dev
 
     def _back_up(self, target: Path) -> None:
         if not target.is_dir():
             raise MemoryFault("there is no such folder; is its device mounted?")
         # A fixed name, so that a draft left by a power cut is overwritten.
-        own = hashlib.sha256(f"{os.uname().nodename}{self._settings.home}".encode()).hexdigest()[:8]
+        own = hashlib.sha256(f"{os.uname().nodename}{self.settings.home}".encode()).hexdigest()[:8]
         draft = target / f".engram-{own}.part"
         try:
             self._write(draft)
             if not archive.is_sealed(draft):
                 raise MemoryFault("the archive does not read back as it was written; suspect that device")
-            stem = f"engram-{datetime.fromtimestamp(self._clock.now(), self._settings.zone):%Y%m%d-%H%M%S}"
+            stem = f"engram-{datetime.fromtimestamp(self.clock.now(), self.settings.zone):%Y%m%d-%H%M%S}"
             data_folder.rename(draft, kept := data_folder.unused_name(target, stem, ".tar"))
         finally:
             draft.unlink(missing_ok=True)
-        for old in self._history.note_timed(kept, self._settings.backup.keep):
+        for old in self.history.note_timed(kept, self.settings.backup.keep):
             old.unlink(missing_ok=True)
 
     def _write(self, draft: Path) -> None:
-        reserve = self._settings.storage.min_free_mb * MEGABYTE
+        reserve = self.settings.storage.min_free_mb * MEGABYTE
         shares_the_disk = self._shares_the_disk(draft.parent)
         draft.unlink(missing_ok=True)
-        with self._pack() as chunks, open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o640)) as file:
+        with self.pack() as chunks, open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o640)) as file:
             for chunk in chunks:
                 if shares_the_disk and shutil.disk_usage(draft).free < reserve + len(chunk):
                     raise StorageFull("it would take the disk space that new memories need")

@@ -1,6 +1,7 @@
-"""Housekeeping between calls: the clock, the last traces of erasures, room on the disk, and the day's digest."""
+"""Housekeeping between calls: the clock, the last traces of erasures, disk space, and the day's digest."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from memory.errors import StorageFull
@@ -19,33 +20,27 @@ SECONDS = 3.0
 PAUSE_SECONDS = 0.05
 
 
+@dataclass
 class Housekeeping:
-    def __init__(
-        self,
-        settings: StorageSettings,
-        database: Database,
-        assets: Assets,
-        time: ClockRepair,
-        eraser: Eraser,
-        days: DailyDigest,
-        on_change: Callable[[], None],
-    ) -> None:
-        self._home = database.path.parent
-        self._assets = assets
-        self._time = time
-        self._eraser = eraser
-        self._days = days
-        self._on_change = on_change
-        self._retention = Retention(settings, database, assets, time)
-        self._forecast = DiskForecast(settings, database, assets, time.clock)
+    settings: StorageSettings
+    database: Database
+    assets: Assets
+    time: ClockRepair
+    eraser: Eraser
+    days: DailyDigest
+    on_change: Callable[[], None]
+
+    def __post_init__(self) -> None:
+        self._retention = Retention(self.settings, self.database, self.assets, self.time)
+        self._forecast = DiskForecast(self.settings, self.database, self.assets, self.time.clock)
 
     def step(self) -> float:
         if self._tidy():
             return PAUSE_SECONDS
-        self._assets.require_room()
-        disk_reserve.hold(self._home)
-        if self._days.step():
-            self._on_change()
+        self.assets.require_room()
+        disk_reserve.hold(self.database.path.parent)
+        if self.days.step():
+            self.on_change()
             return 0
         return SECONDS
 
@@ -54,22 +49,22 @@ class Housekeeping:
             pass
 
     def status(self) -> dict[str, Any]:
-        return {"free_mb": self._assets.free_bytes() // MEGABYTE, **self._forecast.status()}
+        return {"free_mb": self.assets.free_bytes() // MEGABYTE, **self._forecast.status()}
 
     def problems(self) -> list[str]:
         try:
-            self._assets.require_room()
+            self.assets.require_room()
             found = self._forecast.problems()
         except StorageFull as full:
             found = [str(full)]
-        if not self._time.clock.is_trusted():
+        if not self.time.clock.is_trusted():
             found.append("The clock has not been set from the network yet. Times are corrected once it is.")
         return found
 
     def _tidy(self) -> bool:
         """What goes on below the free-space floor too. Says whether there may be more."""
-        self._time.check()
-        self._eraser.finish()
+        self.time.check()
+        self.eraser.finish()
         more = self._retention.step()
         self._forecast.step()
         return more

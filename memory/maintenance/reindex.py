@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from memory.errors import BadInput, Unreadable
@@ -18,28 +19,21 @@ PAUSE_SECONDS = 0.001
 STOPPING = "Engram is stopping, so the reindex was cut short. Nothing was lost; run it again."
 
 
+@dataclass
 class Reindexer:
-    def __init__(
-        self,
-        database: Database,
-        assets: Assets,
-        models: LoadedModels,
-        chroma: ChromaIndex,
-        on_jobs: Callable[[], None],
-    ) -> None:
-        self._database = database
-        self._assets = assets
-        self._models = models
-        self._chroma = chroma
-        self._on_jobs = on_jobs
-        self._running = threading.Lock()
-        self._closing = threading.Event()
+    database: Database
+    assets: Assets
+    models: LoadedModels
+    chroma: ChromaIndex
+    on_jobs: Callable[[], None]
+    _running: threading.Lock = field(default_factory=threading.Lock)
+    _closing: threading.Event = field(default_factory=threading.Event)
 
     def run(self, *, embed: bool) -> dict[str, Any]:
         if not self._running.acquire(blocking=False):
             raise BadInput("A reindex is already under way; `engram status` says so until it ends.")
         try:
-            self._assets.require_room()
+            self.assets.require_room()
             if embed:
                 self._require_models()
             return self._rebuild(embed)
@@ -51,12 +45,12 @@ class Reindexer:
             ) from error
         finally:
             self._running.release()
-            self._on_jobs()
+            self.on_jobs()
 
     def problems(self) -> list[str]:
         if self._running.locked():
             return ["A reindex is under way, and search may be slower until it ends."]
-        with self._database.read() as db:
+        with self.database.read() as db:
             if get_meta(db, "reindexing"):
                 return ["A reindex was cut short. Nothing was lost; run `engram reindex` again."]
             if not repairs.finds_by_keyword(db):
@@ -69,7 +63,7 @@ class Reindexer:
             pass
 
     def _rebuild(self, embed: bool) -> dict[str, Any]:
-        with self._database.write() as db:
+        with self.database.write() as db:
             set_meta(db, "reindexing", True)
         repaired = {"indexes": self._repair(repairs.table_indexes)}
         self._repair(repairs.full_text_index)
@@ -77,33 +71,33 @@ class Reindexer:
         repaired["keywords"] = self._repair(repairs.keywords)
         repaired["vectors"] = self._repair(repairs.vectors)
         dropped = self._repair(repairs.all_vectors_again) if embed else 0
-        with self._database.write(synced=False) as db:
+        with self.database.write(synced=False) as db:
             retried = jobs.retry_failed(db)
             jobs.forget_delays(db)
-        self._chroma.rebuild()
-        self._on_jobs()
+        self.chroma.rebuild()
+        self.on_jobs()
         # Waits only for the vectors that exist now; later ones are left to the background sync.
         goal = self._count("vectors")
-        while self._chroma.step(flush=True) and self._chroma.vector_count() < goal:
+        while self.chroma.step(flush=True) and self.chroma.vector_count() < goal:
             self._pause()
         self._pause()
-        with self._database.write() as db:
+        with self.database.write() as db:
             db.execute("DELETE FROM meta WHERE key = 'reindexing'")
             pending = jobs.count(db, failed=False)
         return {
             "memories": self._count("records"),
             "passages": self._count("passages"),
-            "vectors": self._chroma.vector_count(),
+            "vectors": self.chroma.vector_count(),
             "repaired": repaired,
             "retried": retried,
             "embedding_again": dropped,
             "pending": pending,
-            "problems": [*self._models.problems(), *self._chroma.problems()],
+            "problems": [*self.models.problems(), *self.chroma.problems()],
         }
 
     def _repair(self, repair: Callable[[Database], Iterator[int]]) -> int:
         total = 0
-        for count in repair(self._database):
+        for count in repair(self.database):
             total += count
             self._pause()
         return total
@@ -113,13 +107,13 @@ class Reindexer:
             raise BadInput(STOPPING)
 
     def _count(self, table: str) -> int:
-        with self._database.read() as db:
+        with self.database.read() as db:
             return int(db.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
 
     def _require_models(self) -> None:
         """Refuses to drop vectors whose model is not available to make them again."""
-        models = self._models
-        with self._database.read() as db:
+        models = self.models
+        with self.database.read() as db:
             for model in (models.text_model, models.picture_model):
                 is_used = db.execute("SELECT 1 FROM vectors WHERE model = ?", (model.name,)).fetchone()
                 health = models.endpoint_health

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass
 
 from memory import readers
 from memory.base import images
@@ -24,29 +24,21 @@ QUOTED_CHARACTERS = 80
 TEXT_CHECK_SIDE = 896
 
 
+@dataclass
 class PictureDescriber:
-    def __init__(
-        self,
-        settings: MemorySettings,
-        database: Database,
-        encoders: LoadedModels,
-        clock: Clock,
-        on_more: Callable[[], None],
-    ) -> None:
-        self._home: Path = settings.home.absolute()
-        self._vision = settings.vision
-        self._database = database
-        self._encoders = encoders
-        self._clock = clock
-        self._on_more = on_more
+    settings: MemorySettings
+    database: Database
+    encoders: LoadedModels
+    clock: Clock
+    on_more: Callable[[], None]
 
     def step(self) -> bool:
         """Describes one record, and returns whether there was one."""
-        with self._database.read() as db:
-            if not (due := jobs.next_jobs(db, [jobs.DESCRIBE], self._clock.uptime(), 1)):
+        with self.database.read() as db:
+            if not (due := jobs.next_jobs(db, [jobs.DESCRIBE], self.clock.uptime(), 1)):
                 return False
             job = due[0]
-            frames = vector_table.of_record(db, job.record, self._encoders.picture_model.name)
+            frames = vector_table.of_record(db, job.record, self.encoders.picture_model.name)
             record = db.execute(
                 "SELECT ingested, describer, path FROM records JOIN assets ON sha256 = asset WHERE seq = ?",
                 (job.record,),
@@ -54,26 +46,26 @@ class PictureDescriber:
         guessed = None
         if frames is not None:  # Otherwise the job is queued again once the frames have vectors.
             try:
-                with self._encoders.picture() as encoder:
+                with self.encoders.picture() as encoder:
                     guessed = guess(frames, encoder.tag_words)
             except ModelUnavailable:
                 return False
         is_new = guessed is not None and record["describer"] not in (Describer.PIXELS, Describer.VISION)
         needs_ocr = is_new and not record["ingested"] and self._holds_text(record["path"])
-        with self._database.write(synced=False) as db:
+        with self.database.write(synced=False) as db:
             if guessed and jobs.is_queued(db, job):
                 _describe(db, job, guessed)
                 if needs_ocr:
                     jobs.enqueue(db, job.record, jobs.OCR, Urgency.FRESH)
-                if is_new and self._vision.url and (record["ingested"] or self._vision.captures):
+                if is_new and self.settings.vision.url and (record["ingested"] or self.settings.vision.captures):
                     jobs.enqueue(db, job.record, jobs.VISION, Urgency(job.urgency))
             jobs.finish(db, job)
-        self._on_more()
+        self.on_more()
         return True
 
     def _holds_text(self, capture: str) -> bool:
         with suppress(Unreadable):
-            return readers.seems_to_hold_text(images.upright(self._home / capture, TEXT_CHECK_SIDE))
+            return readers.seems_to_hold_text(images.upright(self.settings.home / capture, TEXT_CHECK_SIDE))
         return False
 
 

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -44,27 +45,19 @@ class _OutOfMemory(Exception):
     """The worker passed its limit on memory."""
 
 
+@dataclass
 class FileJobRunner:
-    def __init__(
-        self,
-        settings: MemorySettings,
-        database: Database,
-        heavy: Worker,
-        encoders: LoadedModels,
-        clock: Clock,
-        *,
-        on_read: Callable[[], None],
-        on_missing_model: Callable[[], None],
-    ) -> None:
-        self._settings = settings
-        self._home = settings.home.absolute()
+    settings: MemorySettings
+    database: Database
+    heavy: Worker
+    encoders: LoadedModels
+    clock: Clock
+    on_read: Callable[[], None]
+    on_missing_model: Callable[[], None]
+
+    def __post_init__(self) -> None:
+        self._home = self.settings.home.absolute()
         self._scratch = self._home / "derived" / "scratch"
-        self._database = database
-        self._heavy = heavy
-        self._encoders = encoders
-        self._clock = clock
-        self._on_read = on_read
-        self._on_missing_model = on_missing_model
         self._progress = threading.Condition()
         self._last_was_speech = False
         self._closing = False
@@ -72,11 +65,11 @@ class FileJobRunner:
 
     def step(self) -> float | None:
         """Reads one file. Returns the seconds until there is more, or None if no job is waiting."""
-        with self._database.read() as db:
+        with self.database.read() as db:
             waits_for_model = self._lacks_speech_model(db)
             kinds = [PREVIEW, READ, OCR, *([] if waits_for_model else [LISTEN])]
-            if not (due := jobs.next_jobs(db, kinds, self._clock.uptime(), 1)):
-                return PAUSE_SECONDS if waits_for_model else jobs.seconds_until_due(db, kinds, self._clock.uptime())
+            if not (due := jobs.next_jobs(db, kinds, self.clock.uptime(), 1)):
+                return PAUSE_SECONDS if waits_for_model else jobs.seconds_until_due(db, kinds, self.clock.uptime())
             record = db.execute(
                 "SELECT path, ingested FROM records JOIN assets ON sha256 = asset WHERE seq = ?", (due[0].record,)
             ).fetchone()
@@ -90,7 +83,7 @@ class FileJobRunner:
             shutil.rmtree(self._scratch, ignore_errors=True)
             with self._progress:
                 self._progress.notify_all()
-        self._on_read()
+        self.on_read()
         return 0
 
     def hurry(self, seq: int, wake: Callable[[], None], seconds: float) -> None:
@@ -98,11 +91,11 @@ class FileJobRunner:
         waiting = "record = ? AND kind = ? AND attempts = 0"
 
         def is_done() -> bool:
-            with self._database.read() as db:
+            with self.database.read() as db:
                 return not db.execute(f"SELECT 1 FROM jobs WHERE {waiting}", (seq, PREVIEW)).fetchone()
 
         if not is_done():
-            with self._database.write(synced=False) as db:
+            with self.database.write(synced=False) as db:
                 db.execute(f"UPDATE jobs SET urgency = ? WHERE {waiting}", (Urgency.FRESH, seq, PREVIEW))
             wake()
             with self._progress:
@@ -114,17 +107,17 @@ class FileJobRunner:
 
     def _lacks_speech_model(self, db: sqlite3.Connection) -> bool:
         wanted = db.execute("SELECT 1 FROM jobs WHERE failed = 0 AND kind = ?", (LISTEN,)).fetchone()
-        lacks = bool(wanted) and can_transcribe() and not self._encoders.has(readers.SPEECH_MODEL)
-        if lacks != self._encoders.wants(readers.SPEECH_MODEL):
-            self._encoders.want(readers.SPEECH_MODEL, lacks)
-            self._on_missing_model()
+        lacks = bool(wanted) and can_transcribe() and not self.encoders.has(readers.SPEECH_MODEL)
+        if lacks != self.encoders.wants(readers.SPEECH_MODEL):
+            self.encoders.want(readers.SPEECH_MODEL, lacks)
+            self.on_missing_model()
         return lacks
 
     def _prepare_worker(self, job: Job) -> None:
-        self._heavy.call("run", "os:getpid", deadline=WAIT_FOR_WORKER_SECONDS)
+        self.heavy.call("run", "os:getpid", deadline=WAIT_FOR_WORKER_SECONDS)
         # The speech and the OCR models do not fit into the limit together.
-        if (job.kind == LISTEN) != self._last_was_speech and not self._encoders.downloads():
-            self._heavy.stop()
+        if (job.kind == LISTEN) != self._last_was_speech and not self.encoders.downloads():
+            self.heavy.stop()
         self._last_was_speech = job.kind == LISTEN
 
     def _run_job(self, job: Job, path: Path, *, is_capture: bool) -> None:
@@ -139,30 +132,30 @@ class FileJobRunner:
             log.warning("Reading record %d failed with %s.", job.record, getattr(error, "kind", type(error).__name__))
             # The previous file may have caused a crash or the memory use, so a fresh worker tries once more.
             final = isinstance(error, Unreadable) or job.attempts > 0
-            with self._database.write(synced=False) as db:
-                jobs.fail(db, job, str(error)[:300].rstrip("."), self._clock.uptime(), final=final)
+            with self.database.write(synced=False) as db:
+                jobs.fail(db, job, str(error)[:300].rstrip("."), self.clock.uptime(), final=final)
 
     def _read(self, job: Job, path: Path) -> FileContents:
         if not path.exists():
             raise Unreadable("its file is missing from the data folder")
         self._scratch.mkdir(parents=True, exist_ok=True)
-        extension, files = path.suffix[1:], self._settings.files
-        speech_model = self._encoders.folder_of(readers.SPEECH_MODEL) if job.kind == LISTEN else None
+        extension, files = path.suffix[1:], self.settings.files
+        speech_model = self.encoders.folder_of(readers.SPEECH_MODEL) if job.kind == LISTEN else None
         arguments = (path, extension, self._scratch, speech_model, job.kind in (READ, OCR), files.encodings)
         seconds = files.most_seconds or readers.deadline_seconds(path, extension)
         deadline, watch = seconds + WAIT_FOR_WORKER_SECONDS, self._limit_checker(job, seconds)
         try:
-            contents: FileContents = self._heavy.call("run", READ_CONTENTS, *arguments, deadline=deadline, watch=watch)
+            contents: FileContents = self.heavy.call("run", READ_CONTENTS, *arguments, deadline=deadline, watch=watch)
         except WorkerFailed as error:
             if error.kind == Unreadable.__name__:
                 raise Unreadable(str(error)) from None
             if error.kind == ModelDamaged.__name__:
-                self._encoders.discard(readers.SPEECH_MODEL)
+                self.encoders.discard(readers.SPEECH_MODEL)
             raise
         return contents
 
     def _limit_checker(self, job: Job, seconds: float) -> Callable[[], None]:
-        limit_mb = self._settings.files.worker_mb
+        limit_mb = self.settings.files.worker_mb
         too_much = f"reading it takes more than {limit_mb} MB of memory, the limit in files.worker_mb"
         began: float | None = None
 
@@ -172,9 +165,9 @@ class FileJobRunner:
             if time.monotonic() - began > seconds:
                 raise Unreadable(f"reading it did not end within {seconds:.0f} seconds")
             with suppress(psutil.Error):
-                if (pid := self._heavy.pid) and psutil.Process(pid).memory_info().rss > limit_mb * MEGABYTE:
+                if (pid := self.heavy.pid) and psutil.Process(pid).memory_info().rss > limit_mb * MEGABYTE:
                     raise _OutOfMemory(too_much)
-            with self._database.read() as db:
+            with self.database.read() as db:
                 if not jobs.is_queued(db, job):
                     raise _RecordForgotten
 
@@ -184,7 +177,7 @@ class FileJobRunner:
         pictures = self._name_pictures(job, contents) if job.kind in (PREVIEW, READ) else {}
         for scratch_path in pictures:
             sync_path(scratch_path)
-        with self._database.write() as db:
+        with self.database.write() as db:
             if not jobs.is_queued(db, job):
                 return
             if pictures:
@@ -209,7 +202,7 @@ class FileJobRunner:
                 if not extracted.has_supplied_text(db, job.record):
                     jobs.enqueue(db, job.record, LISTEN if readers.needs_speech(extension) else OCR, Urgency.BULK)
             elif contents.problem:
-                jobs.fail(db, job, contents.problem.rstrip("."), self._clock.uptime(), final=True)
+                jobs.fail(db, job, contents.problem.rstrip("."), self.clock.uptime(), final=True)
             else:
                 jobs.finish(db, job)
 
@@ -229,7 +222,7 @@ class FileJobRunner:
     def _set_date(self, db: sqlite3.Connection, seq: int, taken_at: datetime) -> None:
         """Uses the file's own date, unless the caller gave one: then `happened` differs from `stored`."""
         if db.execute("SELECT happened = stored FROM records WHERE seq = ?", (seq,)).fetchone()[0]:
-            moment = taken_at.replace(tzinfo=taken_at.tzinfo or self._settings.zone)
+            moment = taken_at.replace(tzinfo=taken_at.tzinfo or self.settings.zone)
             rows.change(db, seq, rows.time_columns(moment) | {"time_uncertain": False})
 
 
