@@ -7,74 +7,41 @@ from typing import Any, Literal
 
 import platformdirs
 import tzlocal
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, PydanticBaseSettingsSource, SettingsError
 
 from body import Gesture, Mood
 from body.settings import BodySettings, PartSections
-from creature.settings import (
-    CreatureSettings,
-    OutreachSettings,
-    PresenceSettings,
-    QuietSettings,
-    ReflexSettings,
-    ReminderSettings,
-    WatchSettings,
-)
+from creature.settings import CreatureSettings
 from engram.client import service
 from engram.client.errors import Failure
 from mcp_server.settings import ServerSettings
 from memory.api import VOICE_MODEL
 from memory.errors import explain
-from memory.settings import (
-    BackupSettings,
-    DistilSettings,
-    FileSettings,
-    IndexSettings,
-    MemorySettings,
-    ModelSettings,
-    PlaceSettings,
-    StorageSettings,
-    VisionSettings,
-)
+from memory.settings import MemorySections, MemorySettings, SettingsSection
 
 CONFIG = "config.toml"
 PREFIX, SEPARATOR = "ENGRAM_", "__"
 SECRET_KEYS = ("key", "endpoint_key", "webhook_url", "webhook_token")
 
 
-class BodySection(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class BodySection(SettingsSection):
     mode: Literal["auto", "pi", "sim", "none"] = "auto"
     camera_source: Path | None = None
 
 
-class _FirstSections(BaseSettings, frozen=True):
+class _FirstSections(BaseSettings):
     timezone: str | None = None
     server: ServerSettings = ServerSettings()
-    storage: StorageSettings = StorageSettings()
-    backup: BackupSettings = BackupSettings()
-    models: ModelSettings = ModelSettings()
-    index: IndexSettings = IndexSettings()
-    files: FileSettings = FileSettings()
-    vision: VisionSettings = VisionSettings()
-    distil: DistilSettings = DistilSettings()
-    place: PlaceSettings = PlaceSettings()
+
+
+class _BodySections(MemorySections, _FirstSections):
     body: BodySection = BodySection()
 
 
-class Config(
-    PartSections, _FirstSections, frozen=True, extra="forbid", env_prefix=PREFIX, env_nested_delimiter=SEPARATOR
-):
-    """The layout of `config.toml`: the first sections, one for each body part, then these."""
+class Config(CreatureSettings, PartSections, _BodySections, env_prefix=PREFIX, env_nested_delimiter=SEPARATOR):
+    """The layout of `config.toml`: the sections of its bases, from the last to the first, then these."""
 
-    watch: WatchSettings = WatchSettings()
-    reminders: ReminderSettings = ReminderSettings()
-    quiet: QuietSettings = QuietSettings()
-    reflexes: ReflexSettings = ReflexSettings()
-    presence: PresenceSettings = PresenceSettings()
-    outreach: OutreachSettings = OutreachSettings()
     moods: dict[str, Mood] = {}
     gestures: dict[str, Gesture] = {}
 
@@ -121,7 +88,7 @@ class Settings:
                 settings_text=_without_secrets(text),
                 timezone=config.timezone or _machine_zone(),
                 expects_pictures=self.body.mode != "none" and self.body.camera.enabled,
-                **{name: value for name, value in config if name in MemorySettings.model_fields and name != "timezone"},
+                **{name: value for name, value in config if name in MemorySections.model_fields},
             )
         except (ValidationError, SettingsError) as error:
             finding = explain(error, every_key()) if isinstance(error, ValidationError) else error

@@ -1,31 +1,21 @@
 """The exceptions whose message is shown to the caller, and the HTTP status of each."""
 
 from body import BadCommand, PartUnavailable
-from memory.errors import (
-    BadInput,
-    Busy,
-    DatabaseDamaged,
-    FolderNotEmpty,
-    Forgotten,
-    NotFound,
-    StorageFull,
-    TooLarge,
-    Unreadable,
-)
+from memory import errors
 
 # The first that fits is taken.
 STATUS: dict[type[Exception], int] = {
-    NotFound: 404,
-    TooLarge: 413,
-    BadInput: 400,
+    errors.NotFound: 404,
+    errors.TooLarge: 413,
+    errors.BadInput: 400,
     BadCommand: 400,
     PartUnavailable: 409,
-    Busy: 409,
-    FolderNotEmpty: 409,
-    Forgotten: 410,
-    Unreadable: 422,
-    DatabaseDamaged: 503,
-    StorageFull: 507,
+    errors.Busy: 409,
+    errors.FolderNotEmpty: 409,
+    errors.Forgotten: 410,
+    errors.Unreadable: 422,
+    errors.DatabaseDamaged: 503,
+    errors.StorageFull: 507,
 }
 EXPECTED = tuple(STATUS)
 UNEXPECTED = "Engram hit an error of its own. The daemon's log has the details; `engram status` may show the cause."

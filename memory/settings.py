@@ -183,12 +183,9 @@ class PlaceSettings(SettingsSection):
         return self
 
 
-class MemorySettings(SettingsSection):
-    home: Path
-    models_folder: Path
-    timezone: str = "UTC"
-    expects_pictures: bool = Field(default=False, description="Fetch the picture model before the first picture")
-    settings_text: str = Field(default="", description="The owner's settings, to be kept in each backup")
+class MemorySections(SettingsSection):
+    """The memory's sections of `config.toml`."""
+
     storage: StorageSettings = StorageSettings()
     backup: BackupSettings = BackupSettings()
     models: ModelSettings = ModelSettings()
@@ -197,6 +194,14 @@ class MemorySettings(SettingsSection):
     vision: VisionSettings = VisionSettings()
     distil: DistilSettings = DistilSettings()
     place: PlaceSettings = PlaceSettings()
+
+
+class MemorySettings(MemorySections):
+    home: Path
+    models_folder: Path
+    timezone: str = "UTC"
+    expects_pictures: bool = Field(default=False, description="Fetch the picture model before the first picture")
+    settings_text: str = Field(default="", description="The owner's settings, to be kept in each backup")
 
     @field_validator("timezone")
     @classmethod

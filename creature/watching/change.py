@@ -1,7 +1,6 @@
 """Whether the scene has really changed, judged on a thumbnail in about a millisecond and with no model."""
 
 import io
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +15,8 @@ SMALL_SHARE = 0.005
 LARGE_SHARE, MARGIN_CELLS, MOVING_AREA_FRAMES = 0.035, 3, 30
 
 Cells = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Change:
-    """The part of the picture that changed: left, top, right and bottom, from 0 to 1."""
-
-    box: tuple[float, float, float, float]
+# The part of the picture that changed: left, top, right and bottom, from 0 to 1.
+Change = tuple[float, float, float, float]
 
 
 class ChangeDetector:
@@ -41,7 +35,7 @@ class ChangeDetector:
             return None
         if self._reference is None:
             self._reference = pixels
-            return Change((0, 0, 1, 1))
+            return (0, 0, 1, 1)
         changed = _differing(pixels, self._reference)
         if changed.mean() < LARGE_SHARE and (changed & ~self._moving_area).mean() < SMALL_SHARE:
             self._unchanged_frames += 1
@@ -53,7 +47,7 @@ class ChangeDetector:
         rows, columns = np.nonzero(changed)
         left, right = np.percentile(columns, [2, 98])
         top, bottom = np.percentile(rows, [2, 98])
-        return Change((left / COLUMNS, top / ROWS, (right + 1) / COLUMNS, (bottom + 1) / ROWS))
+        return (left / COLUMNS, top / ROWS, (right + 1) / COLUMNS, (bottom + 1) / ROWS)
 
 
 def _differing(pixels: NDArray[np.float32], earlier: NDArray[np.float32]) -> Cells:

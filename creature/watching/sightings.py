@@ -28,7 +28,7 @@ class Sightings:
         if not (triggers := self._memory.reminders.standing("when_seen")):
             return
         whole = Image.open(io.BytesIO(jpeg))
-        views = [whole, _crop_to_change(whole, change)] if change and change.box != (0, 0, 1, 1) else [whole]
+        views = [whole, _crop_to_change(whole, change)] if change and change != (0, 0, 1, 1) else [whole]
         # An empty desk partly matches "a cat on the desk", so "a cat" must also match by itself.
         phrases = [phrase for trigger in triggers for phrase in (trigger.rule, _PLACE.split(trigger.rule)[0])]
         try:
@@ -46,7 +46,7 @@ class Sightings:
 
 def _crop_to_change(image: Image.Image, change: Change) -> Image.Image:
     width, height = image.size
-    left, top, right, bottom = change.box
+    left, top, right, bottom = change
     reach = max((right - left) * width, (bottom - top) * height, height * MIN_SHARE) * MARGIN / 2
     x, y = (left + right) * width / 2, (top + bottom) * height / 2
     return image.crop((max(0, x - reach), max(0, y - reach), min(width, x + reach), min(height, y + reach)))

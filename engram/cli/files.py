@@ -60,14 +60,8 @@ def export(folder: Path) -> Output:
     """Write every file, a JSON sidecar for each, and an index.jsonl of all memories."""
     daemon = locate.find()
     total = sum(daemon.get("/api/status")["counts"].values())
-    count = 0
     with _progress_bar(total) as show:
-
-        def advance() -> None:
-            nonlocal count
-            show(count := count + 1, "Exporting")
-
-        done = exporting.export(daemon, folder, advance)
+        done = exporting.export(daemon, folder, lambda count: show(count, "Exporting"))
     lines = [f"Without its file: {failure['id']}: {failure['error']}" for failure in done.failures]
     lines.append(f"Exported {done.records:,} memories and {done.files:,} files to {folder}.")
     failure = "Some files could not be exported; `engram doctor --deep` checks them." if done.failures else None

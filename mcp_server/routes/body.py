@@ -24,7 +24,7 @@ class WaitForEvents(WaitForEvent):
     waking_only: bool = False
 
 
-class Privacy(StrictInput):
+class SetPrivacy(StrictInput):
     on: bool
 
 
@@ -33,11 +33,11 @@ class ClaudesActivity(StrictInput):
     activity: Activity
 
 
-class SimulatedTouch(StrictInput):
+class TouchArguments(StrictInput):
     seconds: float = 0.2
 
 
-class SimulatedClimate(StrictInput):
+class ClimateArguments(StrictInput):
     temperature_c: float
     humidity_pct: float
 
@@ -64,7 +64,7 @@ def body_routes(creature: Creature) -> list[Route]:
         query_route("/api/reminders", Nothing, lambda _: creature.reminders.handle(RemindArguments())),
         action_route("/api/reminders", RemindArguments, creature.reminders.handle),
         query_route("/api/privacy", Nothing, lambda _: creature.privacy()),
-        action_route("/api/privacy", Privacy, lambda given: creature.privacy(given.on)),
+        action_route("/api/privacy", SetPrivacy, lambda given: creature.privacy(given.on)),
         action_route(
             "/api/activity", ClaudesActivity, lambda given: creature.status_light.report(given.session, given.activity)
         ),
@@ -78,11 +78,11 @@ def simulation_routes(creature: Creature) -> list[Route]:
             raise PartUnavailable("/sim needs a simulated body. Start the daemon with `engram serve --body sim`.")
         return creature.body.sim
 
-    def touch(given: SimulatedTouch) -> dict[str, Any]:
+    def touch(given: TouchArguments) -> dict[str, Any]:
         simulation().touch(given.seconds)
         return given.model_dump() | {"simulated": True}
 
-    def climate(given: SimulatedClimate) -> dict[str, Any]:
+    def climate(given: ClimateArguments) -> dict[str, Any]:
         simulation().set_climate(given.temperature_c, given.humidity_pct)
         return given.model_dump() | {"simulated": True}
 
@@ -91,7 +91,7 @@ def simulation_routes(creature: Creature) -> list[Route]:
         return JSONResponse({"simulated": True})
 
     return [
-        action_route("/sim/touch", SimulatedTouch, touch),
-        action_route("/sim/climate", SimulatedClimate, climate),
+        action_route("/sim/touch", TouchArguments, touch),
+        action_route("/sim/climate", ClimateArguments, climate),
         Route("/sim/scene", scene, methods=["POST"]),
     ]

@@ -45,7 +45,7 @@ class DailyDigest:
         with self._database.write() as db:
             if waiting:
                 day = max(date.fromisoformat(waiting), now.date() - timedelta(days=MAX_DAYS_BEHIND))
-                self._write(db, day, without=())
+                self.rewrite(db, day)
             set_meta(db, "day_to_digest", (day + timedelta(days=1) if waiting else now.date()).isoformat())
         return bool(waiting)
 
@@ -57,13 +57,10 @@ class DailyDigest:
             f"SELECT ref FROM records WHERE seq IN {EACH} AND json_extract(details, '$.day') IS NOT NULL",
             (each(affected),),
         ).fetchall()
-        remade = (self._write(db, date.fromisoformat(ref.removeprefix(REF)), affected) for (ref,) in own)
+        remade = (self.rewrite(db, date.fromisoformat(ref.removeprefix(REF)), affected) for (ref,) in own)
         return set(filter(None, remade))
 
-    def rewrite(self, db: sqlite3.Connection, day: date) -> None:
-        self._write(db, day, without=())
-
-    def _write(self, db: sqlite3.Connection, day: date, without: Collection[int]) -> int | None:
+    def rewrite(self, db: sqlite3.Connection, day: date, without: Collection[int] = ()) -> int | None:
         start, end = (datetime.combine(day + timedelta(days=days), time(), self._zone) for days in (0, 1))
         ref, content = f"{REF}{day}", _Day(db, start, end, without)
         if not (lines := list(content.lines())) or audit.is_forgotten(db, ref):
@@ -158,5 +155,5 @@ class _Day:
         return "; ".join(clipped(row[column] or row["text"] or row["type"], QUOTE_CHARACTERS) for row in chosen)
 
 
-def _spread(found: list[sqlite3.Row], most: int) -> list[sqlite3.Row]:
-    return found if len(found) <= most else [found[step * (len(found) - 1) // (most - 1)] for step in range(most)]
+def _spread(found: list[sqlite3.Row], limit: int) -> list[sqlite3.Row]:
+    return found if len(found) <= limit else [found[step * (len(found) - 1) // (limit - 1)] for step in range(limit)]

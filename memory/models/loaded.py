@@ -3,8 +3,10 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 from memory.models import (
     PICTURE_MODEL,
@@ -26,6 +28,7 @@ from workers.clock import Clock
 
 FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS = 10, 600
 LOOK_AGAIN_SECONDS = 3
+Encoder = TypeVar("Encoder")
 log = logging.getLogger(__name__)
 
 
@@ -45,11 +48,10 @@ class LoadedModels:
         )
         self._wanted = {text: True, PICTURE_MODEL: settings.expects_pictures, SPEECH_MODEL: False}
         self._may_fetch = settings.models.fetch
-        self._cache = cache
+        self.cache = cache
         self._on_arrival = on_arrival
         self._loading = threading.Lock()
-        self._text: TextEncoder | None = None
-        self._picture: PictureEncoder | None = None
+        self._encoders: dict[str, Any] = {}
         self._errors: dict[str, str] = {}
         self._back_off = BackOff(FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS, clock.uptime)
 
@@ -57,7 +59,7 @@ class LoadedModels:
         """Whether the model is prepared, or the endpoint is due to be tried."""
         if isinstance(model, Endpoint):
             return bool(self.endpoint_health and not self.endpoint_health.seconds_until_retry())
-        return self._cache.path(model) is not None
+        return self.cache.path(model) is not None
 
     def wants(self, model: Model) -> bool:
         return self._wanted[model]
@@ -66,38 +68,16 @@ class LoadedModels:
         """A wanted model is fetched, and reported while it is missing."""
         self._wanted[model] = wanted
 
-    def discard(self, model: Model) -> None:
-        self._cache.discard(model)
-
-    def folder_of(self, model: Model) -> Path | None:
-        return self._cache.path(model)
-
-    @contextmanager
-    def text(self) -> Iterator[TextEncoder]:
+    def text(self) -> AbstractContextManager[TextEncoder]:
         """Raises ModelUnavailable while the model is missing or the endpoint fails. So may the encoder's methods."""
         if isinstance(self.text_model, Endpoint):
             assert self.endpoint_health
-            with self.endpoint_health.for_search() as encoder:
-                yield encoder
-            return
-        with self._discarding_if_damaged(self.text_model):
-            with self._loading:
-                if self._text is None and (path := self._cache.path(self.text_model)):
-                    self._text = load_text_encoder(self.text_model, path)
-            if self._text is None:
-                raise ModelUnavailable("the text model is not here yet")
-            yield self._text
+            return self.endpoint_health.for_search()
+        return self._local(self.text_model, "text", partial(load_text_encoder, self.text_model))
 
-    @contextmanager
-    def picture(self) -> Iterator[PictureEncoder]:
+    def picture(self) -> AbstractContextManager[PictureEncoder]:
         """Raises ModelUnavailable while the model is missing."""
-        with self._discarding_if_damaged(self.picture_model):
-            with self._loading:
-                if self._picture is None and (path := self._cache.path(self.picture_model)):
-                    self._picture = PictureEncoder(path)
-            if self._picture is None:
-                raise ModelUnavailable("the picture model is not here yet")
-            yield self._picture
+        return self._local(self.picture_model, "picture", PictureEncoder)
 
     def missing(self) -> list[Model]:
         return [
@@ -113,7 +93,7 @@ class LoadedModels:
         return LOOK_AGAIN_SECONDS if self.missing() else None
 
     def downloads(self) -> dict[str, float]:
-        return self._cache.downloads()
+        return self.cache.downloads()
 
     def problems(self) -> list[str]:
         missing = [f"The {model.title} is missing. {self._why_missing(model)}" for model in self.missing()]
@@ -121,7 +101,7 @@ class LoadedModels:
 
     def _why_missing(self, model: Model) -> str:
         lost = {self.picture_model: "by what a picture shows", SPEECH_MODEL: "by what is said"}.get(model, "by meaning")
-        if (share := self._cache.progress(model)) is not None:
+        if (share := self.cache.progress(model)) is not None:
             reason = f"It is being fetched ({share:.0%})."
         elif not self._may_fetch:
             reason = "Fetching is switched off; run `engram models`."
@@ -131,7 +111,7 @@ class LoadedModels:
 
     def _fetch(self, model: Model) -> None:
         try:
-            self._cache.fetch(model)
+            self.cache.fetch(model)
         except ModelUnavailable as error:
             if self._errors.get(model.name) != str(error):
                 log.warning("%s", error)
@@ -143,15 +123,17 @@ class LoadedModels:
             self._on_arrival()
 
     @contextmanager
-    def _discarding_if_damaged(self, model: Model) -> Iterator[None]:
-        """Discards a damaged model, so that it is fetched again."""
+    def _local(self, model: Model, kind: str, load: Callable[[Path], Encoder]) -> Iterator[Encoder]:
+        """Loads the model once. A damaged one is discarded, so that it is fetched again."""
         try:
-            yield
+            with self._loading:
+                if kind not in self._encoders and (path := self.cache.path(model)):
+                    self._encoders[kind] = load(path)
+            if (encoder := self._encoders.get(kind)) is None:
+                raise ModelUnavailable(f"the {kind} model is not here yet")
+            yield encoder
         except ModelDamaged as error:
             log.warning("%s", error)
-            self._cache.discard(model)
-            if model is self.picture_model:
-                self._picture = None
-            else:
-                self._text = None
+            self.cache.discard(model)
+            self._encoders.pop(kind, None)
             raise

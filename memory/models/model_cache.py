@@ -12,7 +12,8 @@ import math
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -22,6 +23,8 @@ from memory.models.checksums import CHECKSUMS
 from memory.models.errors import ModelUnavailable
 from workers import Worker, WorkerError, WorkerFailed
 
+DOWNLOAD = "memory.models.install.download:download"
+PREPARE = "memory.models.install.prepare:prepare"
 DOWNLOAD_SECONDS = 12 * 3600.0  # the largest model at 20 kB/s
 PREPARE_SECONDS = 3600.0
 # The HTTP client's own time-out notices most stalls. This is for the rest, and allows for hashing on an SD card.
@@ -102,25 +105,10 @@ class ModelCache:
         if shutil.disk_usage(self._folder).free < _bytes_needed(model) - self._downloaded_bytes(model):
             raise self._disk_too_full(model)
         downloads.mkdir(exist_ok=True)
+        run = partial(self._heavy.call, "run")
         try:
-            self._heavy.call(
-                "run",
-                "memory.models.install.download:download",
-                model,
-                downloads,
-                deadline=DOWNLOAD_SECONDS,
-                watch=self._stall_watch(model),
-            )
-            destination = self._folder / model.name
-            self._heavy.call(
-                "run",
-                "memory.models.install.prepare:prepare",
-                model,
-                downloads,
-                draft,
-                destination,
-                deadline=PREPARE_SECONDS,
-            )
+            run(DOWNLOAD, model, downloads, deadline=DOWNLOAD_SECONDS, watch=self._stall_watch(model))
+            run(PREPARE, model, downloads, draft, self._folder / model.name, deadline=PREPARE_SECONDS)
         except WorkerFailed as error:
             if _is_disk_full(error):
                 _remove(downloads)
@@ -150,20 +138,15 @@ class ModelCache:
 
         return watch
 
-    @contextlib.contextmanager
-    def _locked(self, model: Model) -> Iterator[None]:
+    def _locked(self, model: Model) -> contextlib.AbstractContextManager[object]:
         self._folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self._folder / f".{model.name}.lock")
         try:
-            lock.acquire(timeout=DOWNLOAD_SECONDS + PREPARE_SECONDS, poll_interval=LOCK_POLL_SECONDS)
+            return lock.acquire(timeout=DOWNLOAD_SECONDS + PREPARE_SECONDS, poll_interval=LOCK_POLL_SECONDS)
         except Timeout:
             raise ModelUnavailable(
                 f"Another Engram has been fetching the {model.title} into {self._folder} for hours; restart that one."
             ) from None
-        try:
-            yield
-        finally:
-            lock.release()
 
     def _explain(self, model: Model, error: OSError | WorkerError) -> ModelUnavailable:
         if isinstance(error, WorkerFailed) and error.kind == ModelUnavailable.__name__:

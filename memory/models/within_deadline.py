@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,19 +37,15 @@ class ModelsWithinDeadline:
     def picture_model(self) -> Model:
         return self.encoders.picture_model
 
-    @contextmanager
-    def text(self) -> Iterator[TextEncoder]:
+    def text(self) -> AbstractContextManager[TextEncoder]:
         if not self.with_text:
             raise ModelUnavailable("there is no time for the text model")
-        with self.encoders.text() as encoder:
-            yield encoder
+        return self.encoders.text()
 
-    @contextmanager
-    def picture(self) -> Iterator[PictureEncoder]:
+    def picture(self) -> AbstractContextManager[PictureEncoder]:
         if not self.with_pictures:
             raise ModelUnavailable("there is no time for the picture model")
-        with self.encoders.picture() as encoder:
-            yield encoder
+        return self.encoders.picture()
 
 
 class WarmEncoders:

@@ -140,7 +140,7 @@ class FileJobRunner:
             raise Unreadable("its file is missing from the data folder")
         self._scratch.mkdir(parents=True, exist_ok=True)
         extension, files = path.suffix[1:], self.settings.files
-        speech_model = self.encoders.folder_of(readers.SPEECH_MODEL) if job.kind == LISTEN else None
+        speech_model = self.encoders.cache.path(readers.SPEECH_MODEL) if job.kind == LISTEN else None
         arguments = (path, extension, self._scratch, speech_model, job.kind in (READ, OCR), files.encodings)
         seconds = files.most_seconds or readers.deadline_seconds(path, extension)
         deadline, watch = seconds + WAIT_FOR_WORKER_SECONDS, self._limit_checker(job, seconds)
@@ -150,7 +150,7 @@ class FileJobRunner:
             if error.kind == Unreadable.__name__:
                 raise Unreadable(str(error)) from None
             if error.kind == ModelDamaged.__name__:
-                self.encoders.discard(readers.SPEECH_MODEL)
+                self.encoders.cache.discard(readers.SPEECH_MODEL)
             raise
         return contents
 

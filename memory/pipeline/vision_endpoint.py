@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from memory.base import images
 from memory.errors import Unreadable
+from memory.models import EndpointFailed
 from memory.models.remote.openai_api import chat_completion
 from memory.settings import MemorySettings, VisionSettings
 from memory.store import extracted, jobs, passage_table
@@ -31,14 +32,6 @@ OUTAGES = {
     503: "it is not ready",
 }
 _THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
-
-
-class VisionUnavailable(Exception):
-    """The endpoint describes nothing at present."""
-
-    def __init__(self, reason: str, retry_after: float = 0) -> None:
-        super().__init__(reason)
-        self.retry_after = retry_after
 
 
 class NoDescription(Exception):
@@ -73,7 +66,7 @@ class VisionJobRunner:
         try:
             path = self._home / frames[len(frames) // 2][0] if wanted else None
             description = path and describe(self._settings, images.as_jpeg(path, SENT_SIDE))
-        except VisionUnavailable as outage:
+        except EndpointFailed as outage:
             self._outage = str(outage)
             self._back_off.fail(outage.retry_after)
             return 0
@@ -96,7 +89,7 @@ class VisionJobRunner:
 
 
 def describe(settings: VisionSettings, jpeg: bytes) -> str:
-    """One line. Raises VisionUnavailable or NoDescription."""
+    """One line. Raises EndpointFailed or NoDescription."""
     picture = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}}
     request = {
         "model": settings.model,
@@ -108,12 +101,12 @@ def describe(settings: VisionSettings, jpeg: bytes) -> str:
         text = chat_completion(settings.url, settings.key, request, settings.timeout_seconds)
     except BadStatus as error:
         if error.status in OUTAGES:
-            raise VisionUnavailable(f"{error}; {OUTAGES[error.status]}", error.retry_after) from None
+            raise EndpointFailed(f"{error}; {OUTAGES[error.status]}", retry_after=error.retry_after) from None
         remedy = "check that vision.model takes pictures"
         raise NoDescription(f"the vision endpoint answered with status {error.status}; {remedy}") from None
     except HttpFailed as error:
         if not error.connected:
-            raise VisionUnavailable(f"nothing answers at {urlsplit(settings.url or '').netloc}") from None
+            raise EndpointFailed(f"nothing answers at {urlsplit(settings.url or '').netloc}") from None
         raise NoDescription(f"the vision endpoint failed: {error}") from None
     if not (line := key_phrases.opening(_THINKING.sub("", text), DESCRIPTION_CHARACTERS)):
         raise NoDescription("the vision endpoint gave an empty description")

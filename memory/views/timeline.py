@@ -96,8 +96,8 @@ class TimelineBuilder:
         scope = FilteredRecords(self._db, filters, now, self._settings.place)
         return scope.narrowed("ifnull(project, ?) = ?", query.project, query.project) if query.project else scope
 
-    def _walk(self, scope: FilteredRecords, direction: str, most: int) -> tuple[list[Hit], sqlite3.Row | None]:
-        """Up to `most` lines in time order, and the first row that did not fit."""
+    def _walk(self, scope: FilteredRecords, direction: str, limit: int) -> tuple[list[Hit], sqlite3.Row | None]:
+        """Up to `limit` lines in time order, and the first row that did not fit."""
         found = self._db.execute(
             f"""SELECT seq, type, source, happened, asset, description = '' AS undescribed FROM records
                 WHERE {scope.condition} ORDER BY happened {direction}, seq {direction}""",
@@ -114,7 +114,7 @@ class TimelineBuilder:
                 run = None
             size = len(run.rows) if run else 0
             lines += _lines(size + 1) - _lines(size)
-            if lines > most:
+            if lines > limit:
                 return self._entries(runs), row
             if not run:
                 runs.append(run := _Run([], scene))

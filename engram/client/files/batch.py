@@ -1,5 +1,6 @@
 """Files and whole folders, sent one by one. A file that fails is named, and the rest go on."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -35,7 +36,7 @@ class FileBatch:
             self.failures.append({"path": str(error.filename), "error": str(error.strerror).lower()})
 
         for path in paths:
-            if not _is_folder(path):
+            if not os.path.isdir(path):  # noqa: PTH112 - Path raises if unreadable; sending it gives the reason
                 self.items.append(Item(path, from_folder=False))
                 continue
             for found in upload.walk(path, unreadable):
@@ -87,10 +88,3 @@ class FileBatch:
                 f"{totals}." + (" Reading goes on in the background." if self.counts()["stored"] else ""),
             ]
         )
-
-
-def _is_folder(path: Path) -> bool:
-    try:
-        return path.is_dir()
-    except OSError:  # Sending it gives the reason.
-        return False

@@ -23,7 +23,7 @@ class Exported:
     failures: list[dict[str, str]] = field(default_factory=list)
 
 
-def export(daemon: DaemonClient, folder: Path, on_record: Callable[[], None]) -> Exported:
+def export(daemon: DaemonClient, folder: Path, on_record: Callable[[int], None]) -> Exported:
     """Over an earlier or unfinished export, only the files that it lacks are downloaded."""
     if folder.is_dir() and any(folder.iterdir()) and not any((folder / n).exists() for n in (INDEX, UNFINISHED_INDEX)):
         raise Failure(f"{folder} holds other files. Name an empty or new folder, or an earlier export.")
@@ -40,7 +40,7 @@ def export(daemon: DaemonClient, folder: Path, on_record: Callable[[], None]) ->
                     done.failures.append({"id": record["id"], "error": str(refusal)})
             index.write(_as_json(record) + "\n")
             done.records += 1
-            on_record()
+            on_record(done.records)
     (folder / UNFINISHED_INDEX).replace(folder / INDEX)
     return done
 
