@@ -30,16 +30,16 @@ class BodySection(SettingsSection):
     camera_source: Path | None = None
 
 
-class _FirstSections(BaseSettings):
+class _FirstSections(BaseSettings, env_prefix=PREFIX, env_nested_delimiter=SEPARATOR):
     timezone: str | None = None
     server: ServerSettings = ServerSettings()
 
 
-class _BodySections(MemorySections, _FirstSections):
+class _BodySections(MemorySections, _FirstSections):  # type: ignore[misc]
     body: BodySection = BodySection()
 
 
-class Config(CreatureSettings, PartSections, _BodySections, env_prefix=PREFIX, env_nested_delimiter=SEPARATOR):
+class Config(CreatureSettings, PartSections, _BodySections):  # type: ignore[misc]
     """The layout of `config.toml`: the sections of its bases, from the last to the first, then these."""
 
     moods: dict[str, Mood] = {}

@@ -82,8 +82,9 @@ def create_app(
 
 
 async def _explain(request: Request, error: Exception) -> Response:
-    if isinstance(error, http_errors.EXPECTED):
-        return refusal(http_errors.status_of(error), str(error))
+    for kind, status in http_errors.STATUS.items():
+        if isinstance(error, kind):
+            return refusal(status, str(error))
     if isinstance(error, HTTPException):
         return refusal(error.status_code, f"{request.method} {request.url.path[:100]}: {error.detail}")
     if isinstance(error, ClientDisconnect):

@@ -19,7 +19,3 @@ STATUS: dict[type[Exception], int] = {
 }
 EXPECTED = tuple(STATUS)
 UNEXPECTED = "Engram hit an error of its own. The daemon's log has the details; `engram status` may show the cause."
-
-
-def status_of(error: Exception) -> int:
-    return next(status for kind, status in STATUS.items() if isinstance(error, kind))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from body.device import Closable
 from body.errors import DriverError
 from body.listeners import ListenerQueue
 from body.part import Part, PartContext
@@ -15,11 +16,9 @@ ATTEMPTS = 4  # single failures are normal
 GRACE_SECONDS = 30.0
 
 
-class ClimateDriver(Protocol):
+class ClimateDriver(Closable, Protocol):
     def read(self) -> tuple[float, float]:
         """Measures afresh: degrees Celsius and percent relative humidity."""
-
-    def close(self) -> None: ...
 
 
 @dataclass(frozen=True)

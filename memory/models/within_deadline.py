@@ -21,6 +21,8 @@ class ModelsWithinDeadline:
     """Stands in for `LoadedModels` in one search."""
 
     encoders: LoadedModels
+    text_model: Model | Endpoint
+    picture_model: Model
     with_text: bool
     allows_pictures: Callable[[], bool]
 
@@ -28,14 +30,6 @@ class ModelsWithinDeadline:
     def with_pictures(self) -> bool:
         """Asked late, so that the model is not loaded for a memory with no picture."""
         return self.allows_pictures()
-
-    @property
-    def text_model(self) -> Model | Endpoint:
-        return self.encoders.text_model
-
-    @property
-    def picture_model(self) -> Model:
-        return self.encoders.picture_model
 
     def text(self) -> AbstractContextManager[TextEncoder]:
         if not self.with_text:
@@ -56,8 +50,9 @@ class WarmEncoders:
 
     def within(self, seconds: float, *, pictures: bool) -> ModelsWithinDeadline:
         """A model that is not loaded yet is left out, and loads in the background for the next call."""
+        models, with_text = self._encoders, self.text.fits(seconds)
         return ModelsWithinDeadline(
-            self._encoders, self.text.fits(seconds), lambda: pictures and self.pictures.fits(seconds)
+            models, models.text_model, models.picture_model, with_text, lambda: pictures and self.pictures.fits(seconds)
         )
 
     def _ask_text(self) -> None:

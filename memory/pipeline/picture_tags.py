@@ -48,10 +48,10 @@ def guess(frames: Vector, vocabulary: Vocabulary) -> PictureTags:
     fit = dict(zip(vocabulary.words, logits.tolist(), strict=True))
     group = dict(zip(vocabulary.words, vocabulary.groups, strict=True))
     best = max(fit, key=fit.__getitem__)
-    ranking = {word: logit + _bonus(word, group[word]) for word, logit in fit.items()}
+    bonus = {word: BACKDROP_BONUS if word in BACKDROPS else GROUP_BONUS.get(group[word], 0) for word in fit}
     # A word that is part of the best label is skipped, such as "bear" in "teddy bear".
     near = [word for word in fit if fit[word] >= fit[best] - LEAD_MARGIN and word not in best.split()[1:]]
-    first = max(near, key=ranking.__getitem__)
+    first = max(near, key=lambda word: fit[word] + bonus[word])
     others = [word for word in sorted(fit, key=fit.__getitem__, reverse=True) if word != first][: MAX_TAGS - 1]
     tags = [first, *others[: max(MIN_TAGS - 1, sum(fit[word] >= fit[best] - TAG_MARGIN for word in others))]]
 
@@ -64,10 +64,6 @@ def guess(frames: Vector, vocabulary: Vocabulary) -> PictureTags:
     *leading, last = map(_with_article, mentioned.values())
     scene = (f"{', '.join(leading)} and {last}" if leading else last) + (f" ({setting})" if setting else "")
     return PictureTags(scene, tags, best in BEARING_TEXT or (group[best] == "kinds" and best not in NOT_BEARING_TEXT))
-
-
-def _bonus(word: str, group: str) -> float:
-    return BACKDROP_BONUS if word in BACKDROPS else GROUP_BONUS.get(group, 0)
 
 
 def _with_article(word: str) -> str:

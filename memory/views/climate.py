@@ -56,18 +56,13 @@ class ClimateHistory:
 
     @classmethod
     def of(cls, db: sqlite3.Connection, query: ClimateQuery, now: datetime) -> "ClimateHistory":
-        since, until = period_of("from", query.since, now), period_of("to", query.until, now)
-        end = until.end if until else now
-        start = since.start if since else end - timedelta(days=1)
+        first_period, last_period = period_of("from", query.since, now), period_of("to", query.until, now)
+        end = last_period.end if last_period else now
+        start = first_period.start if first_period else end - timedelta(days=1)
         if start.timestamp() >= end.timestamp():
             raise BadInput(f"the period starts ({start:{LOCAL_TIME}}) no earlier than it ends ({end:{LOCAL_TIME}})")
-        return cls.between(db, start.astimezone(now.tzinfo), end.astimezone(now.tzinfo), closed=not until)
-
-    @classmethod
-    def between(
-        cls, db: sqlite3.Connection, start: datetime, end: datetime, *, closed: bool = False
-    ) -> "ClimateHistory":
-        since, until = start.timestamp(), end.timestamp() + closed
+        start, end = start.astimezone(now.tzinfo), end.astimezone(now.tzinfo)
+        since, until = start.timestamp(), end.timestamp() + (not last_period)  # "Now" includes the present second.
         stretches = _stretches(db, since, until)
         width = (end.timestamp() - since) / POINTS
         spans = [span for first, last in stretches for span in _cut(max(first, since), min(last + 1, until), width)]

@@ -57,9 +57,6 @@ class CollectionOwnership:
         self.stamps[model] = list(dict.fromkeys(possible))
         return stamp
 
-    def is_current(self, model: str, stamp: str) -> bool:
-        return stamp in self.stamps.get(model, [])
-
     def is_outdated(self, model: str, stamp: str) -> bool:
         count = stamp.partition("-")[0]
         return count.isdecimal() and len(count) < 20 and int(count) < self.write_counts.get(model, 0)

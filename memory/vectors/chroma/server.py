@@ -92,7 +92,7 @@ class ChromaServer:
     def _find(self, owned: CollectionOwnership, model: str, *, is_filled: bool) -> RemoteCollection | None:
         """The model's collection if it is current. An outdated one is deleted, or is a mismatch if `is_filled`."""
         found = self._http.find(owned.name(model))
-        if found and owned.is_current(model, found.stamp):
+        if found and found.stamp in owned.stamps.get(model, []):
             self._ids[model] = found.id
             return found
         if found and not owned.is_outdated(model, found.stamp):
