@@ -3,6 +3,7 @@
 import hmac
 import ipaddress
 import socket
+import time
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
@@ -12,7 +13,6 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mcp_server import cookie
-from mcp_server.rate_limit import RateLimit, is_loopback
 from mcp_server.routes.parsing import MAX_BODY_BYTES, TOO_LARGE
 from mcp_server.settings import ServerSettings
 
@@ -22,6 +22,8 @@ OPEN_FOLDER = "/viewer/"
 # These write their body to disk as it comes, under `storage.max_file_mb` or, for an archive, the free space.
 UPLOAD_PATHS = frozenset({"/api/files", "/api/merge", "/api/restore"})
 REFUSALS_PER_SECOND = 100
+BURST_SECONDS = 10
+ADDRESSES_KEPT = 4096
 
 
 def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> Response:
@@ -105,3 +107,28 @@ def _split(url: str) -> tuple[str, int | None]:
         return ("", None) if "@" in parts.netloc else ((parts.hostname or "").rstrip("."), parts.port)
     except ValueError:
         return "", None
+
+
+def is_loopback(peer: str) -> bool:
+    try:
+        return ipaddress.ip_address(peer.removeprefix("::ffff:")).is_loopback
+    except ValueError:
+        return False
+
+
+class RateLimit:
+    """A token bucket for each address, which holds `BURST_SECONDS` of its allowance. For one thread."""
+
+    def __init__(self, per_second: float, now: Callable[[], float] = time.monotonic) -> None:
+        self._per_second = per_second
+        self._now = now
+        self._buckets: dict[str, tuple[float, float]] = {}
+
+    def allows(self, peer: str) -> bool:
+        now, full = self._now(), self._per_second * BURST_SECONDS
+        left, then = self._buckets.pop(peer, (full, now))
+        left = min(full, left + (now - then) * self._per_second)
+        self._buckets[peer] = (left - 1 if left >= 1 else left, now)
+        if len(self._buckets) > ADDRESSES_KEPT:
+            del self._buckets[next(iter(self._buckets))]
+        return left >= 1

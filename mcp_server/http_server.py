@@ -19,7 +19,7 @@ from typing import Any
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from mcp_server.rate_limit import is_loopback
+from mcp_server.guard import is_loopback
 from mcp_server.settings import ServerSettings
 
 MAX_HEAD_BYTES = 256 * 1024

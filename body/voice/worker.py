@@ -7,8 +7,7 @@ from pathlib import Path
 
 from body.errors import DriverError, missing_library
 from body.part_settings import VoiceSettings
-from body.voice.espeak import Espeak
-from body.voice.piper import Piper
+from body.voice.synthesizers import Espeak, Piper
 
 EARLY_FAILURE_SECONDS = 0.3
 CHECK_SECONDS = 5.0

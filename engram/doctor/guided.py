@@ -4,15 +4,16 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from body import BodyError
 from body.health import OK
 from body.parts import PARTS
+from engram import config_file
 from engram.client.errors import Failure
 from engram.doctor.body_access import BodyAccess
-from engram.doctor.calibration import calibrate, turn
 from engram.doctor.findings import Finding
 
 TOUCH_SECONDS = 15.0
@@ -61,6 +62,13 @@ ANSWERS = {
 NO_TOUCH = (
     "Check the pad's wire (by default to header pin 11), its 3.3 V and its ground. Keep your hand off it while "
     "the power comes on. If its own light comes on at a touch, the fault is in the signal wire."
+)
+STEP_DEGREES = 5
+# The search for a limit starts near the rest angle, since the current limit may make the tail hit something.
+FIRST_REACH_DEGREES = 20
+CALIBRATION_HELP = (
+    f"Type + or - to turn it by {STEP_DEGREES} degrees (+++ for three steps), or type an angle. Enter alone keeps "
+    "where it is.\nIf it touches anything or buzzes, turn it back."
 )
 
 
@@ -150,3 +158,59 @@ def _voice(access: BodyAccess) -> Finding:
 
 
 TRIALS = {"camera": _camera, "tail": _tail, "ring": _ring, "touch": _touch, "climate": _climate, "voice": _voice}
+
+
+def turn(access: BodyAccess, angle: float | None) -> dict[str, Any]:
+    """Returns once the tail has arrived."""
+    pose = access.pose(angle)
+    time.sleep(pose["seconds"])
+    return pose
+
+
+def calibrate(access: BodyAccess, home: Path | None) -> Finding:
+    """Finds the tail's resting place and limits. With no `home` the daemon is remote, so they are not saved."""
+    click.echo(CALIBRATION_HELP, err=True)
+    try:
+        rest = _choose(access, "Resting place", turn(access, None)["angle"], -90, 90)
+        low = _choose(access, "Furthest it may go this way", max(-90, rest - FIRST_REACH_DEGREES), -90, rest)
+        high = _choose(access, "Furthest it may go the other way", min(90, rest + FIRST_REACH_DEGREES), rest, 90)
+    except click.Abort:
+        turn(access, None)
+        raise
+    turn(access, rest)
+    angles = {"tail.min_angle": low, "tail.rest_angle": rest, "tail.max_angle": high}
+    summary = f"rest at {rest:g} degrees, limits at {low:g} and {high:g}"
+    words = " ".join(f"{key} {angle:g}" for key, angle in angles.items())
+    by_hand = f"On the Pi, run `engram config set {words}` and restart the daemon."
+    if home is None:
+        return Finding(
+            "tail", "warning", f"Calibrated, but not saved, since the daemon is elsewhere: {summary}.", by_hand
+        )
+    if not click.confirm(f"Save {summary}?", default=True, err=True):
+        return Finding("tail", "note", "The calibration was not saved.")
+    try:
+        config_file.set_values(home, angles)
+    except (Failure, OSError) as error:
+        return Finding("tail", "fault", f"The calibration could not be saved ({error}).", by_hand)
+    remedy = "It applies from the daemon's next start; for the service, run `sudo systemctl restart engram`."
+    return Finding("tail", "ok", f"Saved: {summary}.", remedy)
+
+
+def next_angle(typed: str, angle: float, lowest: float, highest: float) -> float | None:
+    """None if `typed` is neither steps nor an angle within the range. Steps stop at its ends."""
+    if set(typed) <= {"+", "-"}:
+        return min(highest, max(lowest, angle + STEP_DEGREES * (typed.count("+") - typed.count("-"))))
+    try:
+        return float(typed) if lowest <= float(typed) <= highest else None
+    except ValueError:
+        return None
+
+
+def _choose(access: BodyAccess, what: str, angle: float, lowest: float, highest: float) -> float:
+    turn(access, angle)
+    while typed := click.prompt(f"{what}, now {angle:g}", default="", show_default=False, err=True).strip():
+        if (wanted := next_angle(typed, angle, lowest, highest)) is None:
+            click.echo(f"Type +, -, or an angle from {lowest:g} to {highest:g}.", err=True)
+        else:
+            turn(access, angle := wanted)
+    return angle

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from body import PartUnavailable, VoiceSettings
-from body.voice.piper import Piper
+from body.voice.synthesizers import Piper
 from memory.base.heavy_worker import heavy_worker
 from memory.models import ModelCache
 from memory.models.catalogue import VOICE_MODEL

@@ -8,7 +8,7 @@ from body import Body, BodySettings
 from creature import Creature
 from mcp_server import cookie
 from mcp_server.app import create_app
-from mcp_server.rate_limit import ADDRESSES_KEPT, RateLimit
+from mcp_server.guard import ADDRESSES_KEPT, RateLimit
 from mcp_server.settings import ServerSettings
 
 TOKEN = {"Authorization": "Bearer right"}

@@ -15,15 +15,27 @@ from typing import Any, BinaryIO
 from urllib.parse import quote
 
 from engram.client import locate, output, project
+from engram.client.capture import state
 from engram.client.capture.privacy import PrivacyRules
 from engram.client.errors import Failure, Refused, Unreachable
 from engram.client.http import ANSWER_SECONDS, DaemonClient
-from engram.client.mcp import handshake, ingest_tool
+from engram.client.mcp import ingest_tool
 from engram.client.pinning import WrongCertificate
 
 Message = dict[str, Any]
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
+# An MCP client's first requests. Their answers are cached, so that it has the tools while the Pi is down.
+CACHED_METHODS = (
+    "initialize",
+    "server/discover",
+    "tools/list",
+    "prompts/list",
+    "resources/list",
+    "resources/templates/list",
+)
+# The timeout when a cached answer exists. It keeps a start well inside the MCP client's own deadline.
+CACHED_WAIT_SECONDS = 3.0
 
 
 class PendingRequest:
@@ -95,15 +107,15 @@ class Bridge:
     def _ask(self, call: PendingRequest) -> Message:
         method = call.message["method"]
         version = call.params.get("protocolVersion") if method == "initialize" else self._version(call)
-        cached = handshake.cached(method, version)
+        cached = _cached_answer(method, version)
         try:
-            answer = self._ask_daemon(call, handshake.WAIT_SECONDS if cached else ANSWER_SECONDS)
+            answer = self._ask_daemon(call, CACHED_WAIT_SECONDS if cached else ANSWER_SECONDS)
         except (Failure, OSError):
             if not cached:
                 raise
             answer = {"jsonrpc": "2.0", "result": cached}
         if "result" in answer:
-            handshake.save(method, version, answer["result"])
+            _cache_answer(method, version, answer["result"])
             if method == "initialize":
                 self._agreed_version = answer["result"].get("protocolVersion")
         return answer | {"id": call.message["id"]}
@@ -201,3 +213,17 @@ def main(arguments: Sequence[str]) -> int:
                 bridge.take(line)
         bridge.finish()
     return 0
+
+
+def _cache_answer(method: str, version: object, result: dict[str, Any]) -> None:
+    with suppress(OSError):
+        if method in CACHED_METHODS and result != _cached_answer(method, version):
+            state.write(result, "handshake", state.file_name(f"{method} {version}"))
+
+
+def _cached_answer(method: str, version: object) -> dict[str, Any]:
+    """Empty if there is none."""
+    with suppress(OSError):
+        if method in CACHED_METHODS:
+            return state.read("handshake", state.file_name(f"{method} {version}"))
+    return {}

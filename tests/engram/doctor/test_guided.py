@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from body.climate import kernel
 from body.tail import part as tail
 from engram.doctor import guided
-from engram.doctor.calibration import next_angle
+from engram.doctor.guided import next_angle
 from tests.support.waiting import until
 
 

@@ -1,16 +1,27 @@
-"""The command that says what is wrong."""
+"""`engram doctor`, which says what is wrong, and `engram reindex`, which rebuilds the indexes."""
 
 import os
 import shutil
+import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import cached_property
+from typing import Any
 
 import click
 
 from engram.cli.command import Output, command, wants_json
+from engram.client import locate
 from engram.client.errors import Failure
 from engram.client.output import printable
+
+REINDEX_SECONDS = 24 * 3600
+REPAIRS = {
+    "indexes": "Indexes of tables that were missing",
+    "memories": "Memories whose passages were missing or wrong",
+    "keywords": "Passages whose keywords were missing or wrong",
+    "vectors": "Memories that lacked a vector, and are queued for one",
+}
 
 
 class PartName(click.Choice[str]):
@@ -58,3 +69,30 @@ def doctor(guided: bool, parts: tuple[str, ...], deep: bool) -> Output:
     if faults:
         return Output(report, "", f"{faults} {'fault' if faults == 1 else 'faults'} found; each comes with its remedy.")
     return Output(report, "\nNo faults" + (", but see the warnings." if warnings else "."))
+
+
+@command()
+@click.option("--embed", is_flag=True, help="Also make every vector again, in the background. This can take hours.")
+def reindex(embed: bool) -> Output:
+    """Rebuild every index from the database, and retry failed work. Storing and search go on meanwhile."""
+    daemon = locate.find()
+    if sys.stderr.isatty():
+        click.echo("Rebuilding the indexes. With a large memory this takes minutes.", err=True)
+    done = daemon.post("/api/reindex", {"embed": embed}, seconds=REINDEX_SECONDS)
+    return Output(done, "\n".join(_reindex_lines(done)))
+
+
+def _reindex_lines(done: dict[str, Any]) -> list[str]:
+    repairs = [f"{label}: {count:,}." for key, label in REPAIRS.items() if (count := done["repaired"][key])]
+    counts = {
+        "Failed jobs that are tried again": done["retried"],
+        "Vectors that are made again": done["embedding_again"],
+        "Jobs pending, which `engram status` counts down": done["pending"],
+    }
+    return [
+        f"Rebuilt the indexes. Memories: {done['memories']:,}. Passages: {done['passages']:,}. "
+        f"Vectors in Chroma: {done['vectors']:,}.",
+        *(repairs or ["Nothing was missing."]),
+        *(f"{label}: {count:,}." for label, count in counts.items() if count),
+        *done["problems"],
+    ]
