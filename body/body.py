@@ -29,7 +29,7 @@ from body.tail.part import Pose, Tail, Wag
 from body.touch.part import TouchSensor
 from body.touch.recognizer import HoldStage, Touch
 from body.voice.part import Utterance, Voice
-from workers.clock import Clock
+from workers.clock import AdaptedClock, Clock
 from workers.loop import Loop
 
 CLOSE_SECONDS = 5.0
@@ -65,7 +65,7 @@ class Body:
         self.moods = MOODS | settings.moods
         self.gestures = GESTURES | settings.gestures
 
-        self._clock = clock or Clock()
+        self._clock = clock if isinstance(clock, Clock) else AdaptedClock(clock) if clock else Clock()
         self._health = {
             name: Health(name, row.title, enabled=getattr(settings, name).enabled, tried=self.simulated)
             for name, row in PARTS.items()

@@ -18,6 +18,7 @@ class Inbox:
     def __init__(self, memory: Memory, outreach: OutreachSettings) -> None:
         self._deliveries = memory.deliveries
         self.waking_channels = [WAKE, *[WEBHOOK] * bool(outreach.webhook_url), *[COMMAND] * bool(outreach.command)]
+        self.waking_ways = self.waking_channels  # the name in 0.1.0
         self._taking = threading.Lock()
         self._handed_out: dict[str, list[str]] = {}  # The channels of recently taken events, for `give_back`.
         self._listeners: list[Callable[[], object]] = []
@@ -34,12 +35,14 @@ class Inbox:
         for listener in list(self._listeners):
             listener()
 
+    ring = notify  # the name in 0.1.0
+
     def take(
-        self, *, waking_only: bool = False, limit: int = MAX_AT_ONCE, fits: Callable[[list[Record]], bool] = bool
+        self, *, waking_only: bool = False, most: int = MAX_AT_ONCE, fits: Callable[[list[Record]], bool] = bool
     ) -> list[Record]:
-        """The oldest events, as many of them as `fits` accepts."""
+        """The oldest events, as many of them as `fits` accepts and no more than `most`."""
         with self._taking:
-            events = [due.event for due in self._deliveries.waiting([WAKE] if waking_only else [WAKE, NEWS], limit)]
+            events = [due.event for due in self._deliveries.waiting([WAKE] if waking_only else [WAKE, NEWS], most)]
             while events and not fits(events):
                 events.pop()
             if events:

@@ -27,7 +27,7 @@ def set_values(home: Path, values: Mapping[str, Any]) -> None:
         for key, value in values.items():
             _put(document, key, value)
     except TOMLKitError as error:
-        raise Failure(f"{home / CONFIG} cannot be changed: {error}. Mend it with `engram config edit`.") from None
+        raise Failure(f"{home / CONFIG} cannot be changed: {error}. Correct it with `engram config edit`.") from None
     try:
         replace(home, tomlkit.dumps(document))
     except Failure as failure:

@@ -48,3 +48,10 @@ class MonotonicClock(Clock):
 
     def monotonic(self) -> float:
         return self.now()
+
+
+class AdaptedClock(MonotonicClock):
+    """Wraps an object that has only `now` and `sleep`, which is all that 0.1.0 asked of a body's clock."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.now, self.sleep = clock.now, clock.sleep  # type: ignore[method-assign]

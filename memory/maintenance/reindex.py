@@ -41,7 +41,7 @@ class Reindexer:
             if not repairs.is_damage(error):
                 raise
             raise Unreadable(
-                "The database is damaged beyond what a reindex can mend. `engram doctor` says how to restore it."
+                "The database is damaged beyond what a reindex can repair. `engram doctor` says how to restore it."
             ) from error
         finally:
             self._running.release()

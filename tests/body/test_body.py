@@ -1,10 +1,12 @@
 import subprocess
 import sys
 import threading
+from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
-from body import BadCommand, PartUnavailable, machine
+from body import BadCommand, Body, BodySettings, PartUnavailable, machine
 from body.body import NEW_MOOD_SECONDS
 from body.device import RETRY_SECONDS
 from body.parts import PARTS
@@ -117,3 +119,11 @@ def test_importing_the_body_loads_no_heavy_library():
     heavy = ["PIL", "numpy", "av", "picamera2", "gpiozero", "rpi_ws281x", "board", "pyttsx3"]
     code = f"import sys, body; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_a_clock_with_only_now_and_sleep_still_times_the_body():
+    clock = SimpleNamespace(time=100.0, now=lambda: clock.time, sleep=lambda alarm, until: alarm.wait(0.01))
+    with closing(Body(BodySettings(mode="sim"), clock=clock)) as body:
+        body.start()
+        clock.time += 7
+        assert body.climate().age_seconds == 7

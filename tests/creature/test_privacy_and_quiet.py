@@ -96,3 +96,7 @@ def test_the_attribute_names_of_the_first_release_still_work(live):
     manners.set_privacy(True, "command")
     assert (manners.private_by, manners.is_quiet, creature.body.state().private) == ("command", True, True)
     assert (creature.presence.activity, creature.eyes.is_watching, creature.couriers) == ("idle", False, [])
+    rung = []
+    with creature.inbox.listening(lambda: rung.append(True)):
+        creature.inbox.ring()
+    assert (rung, creature.inbox.waking_ways) == ([True], ["wake"])

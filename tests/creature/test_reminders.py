@@ -146,7 +146,7 @@ def test_a_month_with_restarts_summer_time_and_a_clock_jump(live, data):
         life.wait(5 * MINUTE)
 
     fired = Counter(
-        (event.description.split()[1], event.timestamp.date()) for event in life.creature.inbox.take(limit=99)
+        (event.description.split()[1], event.timestamp.date()) for event in life.creature.inbox.take(most=99)
     )
     assert set(fired.values()) == {1}
     assert Counter(name for name, _ in fired) == {"Night": 30, "Stand-up": 22}

@@ -1,4 +1,4 @@
-"""`reindex` after each kind of harm that it can mend."""
+"""`reindex` after each kind of harm that it can repair."""
 
 import sqlite3
 from contextlib import closing, suppress
@@ -147,7 +147,7 @@ def test_no_text_makes_a_sound_index_seem_damaged(memory, text):
 
 def test_damage_to_the_records_is_told(memory):
     harm(memory, "DROP TABLE tags")
-    with pytest.raises(Unreadable, match="beyond what a reindex can mend"):
+    with pytest.raises(Unreadable, match="beyond what a reindex can repair"):
         memory.reindex()
 
 
