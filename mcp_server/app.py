@@ -16,7 +16,7 @@ from mcp_server import http_errors
 from mcp_server.arguments import Nothing
 from mcp_server.guard import Guard, refusal
 from mcp_server.routes.backup import backup_routes
-from mcp_server.routes.body import body_routes, simulation_routes
+from mcp_server.routes.body import body_routes
 from mcp_server.routes.conversations import conversation_routes
 from mcp_server.routes.files import file_routes
 from mcp_server.routes.live import live_routes
@@ -70,7 +70,6 @@ def create_app(
             *file_routes(creature.memory),
             *backup_routes(creature.memory, restart),
             *body_routes(creature),
-            *simulation_routes(creature),
             *maintenance_routes(creature),
             *live_routes(creature),
             *viewer_routes(token),

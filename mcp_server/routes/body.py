@@ -52,27 +52,6 @@ def body_routes(creature: Creature) -> list[Route]:
         history = creature.memory.climate(ClimateQuery.parse(parameters(request, **PERIOD)))
         return Response(climate_plot(history), media_type="image/png")
 
-    return [
-        query_route("/api/climate", ClimateQuery, lambda query: creature.memory.climate(query).to_json(), **PERIOD),
-        Route("/api/climate/plot", plot),
-        query_route("/api/body", Nothing, lambda _: creature.body_state()),
-        query_route("/api/sense", Nothing, lambda _: creature.sense()),
-        action_route("/api/look", Look, lambda given: creature.look(given.note, given.tags).to_json()),
-        action_route("/api/wag", WagArguments, lambda given: creature.wag(given.style, given.seconds)),
-        action_route("/api/mood", SetMood, lambda given: creature.set_mood(given.mood, given.color, given.pattern)),
-        action_route("/api/speak", Speak, lambda given: creature.speak(given.text, interrupt=given.interrupt)),
-        query_route("/api/reminders", Nothing, lambda _: creature.reminders.handle(RemindArguments())),
-        action_route("/api/reminders", RemindArguments, creature.reminders.handle),
-        query_route("/api/privacy", Nothing, lambda _: creature.privacy()),
-        action_route("/api/privacy", SetPrivacy, lambda given: creature.privacy(given.on)),
-        action_route(
-            "/api/activity", ClaudesActivity, lambda given: creature.status_light.report(given.session, given.activity)
-        ),
-        Route("/api/events", events, methods=["POST"]),
-    ]
-
-
-def simulation_routes(creature: Creature) -> list[Route]:
     def simulation() -> Simulation:
         if creature.body.sim is None:
             raise PartUnavailable("/sim needs a simulated body. Start the daemon with `engram serve --body sim`.")
@@ -91,6 +70,22 @@ def simulation_routes(creature: Creature) -> list[Route]:
         return JSONResponse({"simulated": True})
 
     return [
+        query_route("/api/climate", ClimateQuery, lambda query: creature.memory.climate(query).to_json(), **PERIOD),
+        Route("/api/climate/plot", plot),
+        query_route("/api/body", Nothing, lambda _: creature.body_state()),
+        query_route("/api/sense", Nothing, lambda _: creature.sense()),
+        action_route("/api/look", Look, lambda given: creature.look(given.note, given.tags).to_json()),
+        action_route("/api/wag", WagArguments, lambda given: creature.wag(given.style, given.seconds)),
+        action_route("/api/mood", SetMood, lambda given: creature.set_mood(given.mood, given.color, given.pattern)),
+        action_route("/api/speak", Speak, lambda given: creature.speak(given.text, interrupt=given.interrupt)),
+        query_route("/api/reminders", Nothing, lambda _: creature.reminders.handle(RemindArguments())),
+        action_route("/api/reminders", RemindArguments, creature.reminders.handle),
+        query_route("/api/privacy", Nothing, lambda _: creature.privacy()),
+        action_route("/api/privacy", SetPrivacy, lambda given: creature.privacy(given.on)),
+        action_route(
+            "/api/activity", ClaudesActivity, lambda given: creature.status_light.report(given.session, given.activity)
+        ),
+        Route("/api/events", events, methods=["POST"]),
         action_route("/sim/touch", TouchArguments, touch),
         action_route("/sim/climate", ClimateArguments, climate),
         Route("/sim/scene", scene, methods=["POST"]),

@@ -18,11 +18,8 @@ class BackupHistory:
         with database.read() as db:
             self._entries: dict[str, Any] = get_meta(db, KEY, {})
 
-    def last(self) -> float | None:
-        return self._entries.get("last")
-
-    def last_timed(self) -> float | None:
-        return self._entries.get("last_timed")
+    def last(self, *, timed: bool = False) -> float | None:
+        return self._entries.get("last_timed" if timed else "last")
 
     def damaged(self) -> list[str]:
         """The files that the last backup found missing or altered."""

@@ -33,7 +33,7 @@ class BackupSchedule:
     def step(self) -> float:
         if not (target := self.settings.backup.folder):
             return POLL_SECONDS
-        last = self.history.last_timed()
+        last = self.history.last(timed=True)
         is_due = last is None or abs(self.clock.now() - last) >= self.settings.backup.every_hours * 3600
         if is_due and self.clock.uptime() >= self._not_before:
             try:

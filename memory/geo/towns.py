@@ -13,6 +13,7 @@ import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from importlib import resources
 from typing import IO, Any
 
@@ -144,15 +145,12 @@ class _Towns:
 
 
 _loading = threading.Lock()
-_loaded: _Towns | None = None
+_load_once = cache(_Towns)
 
 
 def _towns() -> _Towns:
-    global _loaded
     with _loading:
-        if _loaded is None:
-            _loaded = _Towns()
-        return _loaded
+        return _load_once()
 
 
 def _open(name: str) -> IO[str]:

@@ -80,9 +80,8 @@ class LoadedModels:
         return self._local(self.picture_model, "picture", PictureEncoder)
 
     def missing(self) -> list[Model]:
-        return [
-            model for model in self._wanted if isinstance(model, Model) and self.wants(model) and not self.has(model)
-        ]
+        wanted = [model for model, is_wanted in self._wanted.items() if is_wanted]
+        return [model for model in wanted if isinstance(model, Model) and not self.has(model)]
 
     def fetch_step(self) -> float | None:
         """Fetches what is missing. Also notices models that another process has prepared."""

@@ -3,8 +3,9 @@
 import math
 import threading
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -39,28 +40,28 @@ class PictureEncoder:
     width = WIDTH
 
     def __init__(self, path: Path) -> None:
-        self._pictures = _Once(lambda: OnnxModel(path / "picture.onnx"))
-        self._words = _Once(lambda: _TextTower(path))
-        self._vocabulary = _Once(lambda: Vocabulary.load(path))
-        self._tag_words = _Once(lambda: self.vocabulary.with_finer_words(path))
+        self._pictures = _once(lambda: OnnxModel(path / "picture.onnx"))
+        self._words = _once(lambda: _TextTower(path))
+        self._vocabulary = _once(lambda: Vocabulary.load(path))
+        self._tag_words = _once(lambda: self.vocabulary.with_finer_words(path))
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self._vocabulary.get()
+        return self._vocabulary()
 
     @property
     def tag_words(self) -> Vocabulary:
-        return self._tag_words.get()
+        return self._tag_words()
 
     def picture(self, image: Image.Image) -> Vector:
         """Takes any size and mode. Turning it upright is the caller's job."""
-        vector = unit(self._pictures.get().run(input=_patches(image))[0, 0])
+        vector = unit(self._pictures().run(input=_patches(image))[0, 0])
         return_free_memory()
         return vector
 
     def query(self, text: str) -> Vector:
         """Takes any string, and reads about its first fifty words."""
-        return self._words.get().encode(text)
+        return self._words().encode(text)
 
 
 class _TextTower:
@@ -76,19 +77,15 @@ class _TextTower:
         return unit(self._network.run(input=self._table.look_up(ids))[0, 0])
 
 
-class _Once(Generic[T]):
-    """A value that is made at its first use. A failure is not remembered."""
+def _once(make: Callable[[], T]) -> Callable[[], T]:
+    """A value that is made at its first use, by one thread. A failure is not remembered."""
+    lock, cached = threading.Lock(), cache(make)
 
-    def __init__(self, make: Callable[[], T]) -> None:
-        self._make = make
-        self._lock = threading.Lock()
-        self._value: T | None = None
+    def get() -> T:
+        with lock:
+            return cached()
 
-    def get(self) -> T:
-        with self._lock:
-            if self._value is None:
-                self._value = self._make()
-            return self._value
+    return get
 
 
 def _patches(image: Image.Image) -> Vector:

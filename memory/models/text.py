@@ -1,5 +1,6 @@
 """Text as vectors, for finding passages by their meaning."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
@@ -30,6 +31,7 @@ class MeanPooledEncoder:
     """A BERT-like model whose token vectors are averaged."""
 
     def __init__(self, model: Model, path: Path) -> None:
+        """Loads the prepared model in `path`. Raises ModelDamaged if its files have changed since."""
         self._model = model
         name = next(file.name for file in model.files if file.name.startswith("tokenizer."))
         self._tokenizer = (Tokenizer if name.endswith(".json") else PieceTokenizer)(path / name, model.most_tokens)
@@ -60,10 +62,4 @@ class MeanPooledEncoder:
         return unit(tokens[0].mean(axis=0))
 
 
-def load_text_encoder(model: Model, path: Path) -> TextEncoder:
-    """Loads the prepared model in `path`.
-
-    Raises:
-        ModelDamaged: if its files have changed since they were prepared.
-    """
-    return MeanPooledEncoder(model, path)
+load_text_encoder: Callable[[Model, Path], TextEncoder] = MeanPooledEncoder

@@ -16,6 +16,7 @@ from memory.readers.documents.markup import TextExtractor
 from memory.readers.documents.office import OFFICE
 from memory.readers.result import ResultBuilder
 
+NEVER_LOADED_WHOLE = ("xl/worksheets/sheet", "xl/media/", "xl/embeddings/", "xl/pivotCache/", "xl/calcChain")
 COMMENT_PARTS = re.compile(r"xl/(comments(/comment)?|drawings/drawing)\d*\.xml")
 
 
@@ -23,7 +24,7 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive, path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         builder.set_title(zip_xml.title(zip_xml.index(archive, "docProps/core.xml")))
         # openpyxl streams the sheets, and loads the other parts whole.
-        sizes = (entry.file_size for entry in archive.infolist() if _is_loaded_whole(entry.filename))
+        sizes = (entry.file_size for entry in archive.infolist() if not entry.filename.startswith(NEVER_LOADED_WHOLE))
         if max(sizes, default=0) > limits.WHOLE_BYTES:
             raise Unreadable(f"its texts or styles unpack to more than {limits.WHOLE_BYTES // 1_000_000} MB")
         with contextlib.closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
@@ -31,10 +32,6 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
                 builder.add_text(_text_of(sheet, builder.characters_left), f"sheet {sheet.title}")
         comments = filter(COMMENT_PARTS.fullmatch, archive.namelist())
         TextExtractor(OFFICE, builder, "comments").read_parts(archive, comments)
-
-
-def _is_loaded_whole(name: str) -> bool:
-    return not name.startswith(("xl/worksheets/sheet", "xl/media/", "xl/embeddings/", "xl/pivotCache/", "xl/calcChain"))
 
 
 def _text_of(sheet: Any, characters_left: int) -> str:
