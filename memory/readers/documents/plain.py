@@ -12,6 +12,8 @@ BYTES_PER_CHARACTER = 4
 UNICODE = ("ascii", "utf_8", "utf_16", "utf_16_le", "utf_32")
 # The library's default of 0.2 rejects tables of symbols. UTF-16 that is taken for UTF-8 scores about 4.
 MAX_CHAOS = 3.0
+# Bytes in each of five samples. With the default of 512, numbers with one curly apostrophe pass for Japanese.
+SAMPLE = 16_384
 MARKDOWN_TITLE = re.compile(r"\s*# +(.+)")
 
 
@@ -20,7 +22,7 @@ def decode(data: bytes, encodings: Iterable[str]) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
     allowed = [*UNICODE, *encodings]
-    matches = from_bytes(data, cp_isolation=allowed, threshold=MAX_CHAOS, preemptive_behaviour=False)
+    matches = from_bytes(data, chunk_size=SAMPLE, cp_isolation=allowed, threshold=MAX_CHAOS, preemptive_behaviour=False)
     # `best()` would take a UTF-8 price list for Korean, and "25°C" in Windows-1252 for Chinese.
     ranked = [(match, match.could_be_from_charset) for match in matches]
     ranked.sort(key=lambda each: ("utf_8" not in each[1], each[0].chaos, "cp1252" not in each[1]))

@@ -41,7 +41,7 @@ def test_text_in_a_usual_encoding(reading_of, text, encoding):
 
 ROWS = "".join(f"{number},Customer {number},{number * 3}.50\r\n" for number in range(200))
 WESTERN = {
-    **{name: f"id,name,price\r\n{ROWS}200,{name},1.00" for name in ("Hélène Lefèvre", "João", "25°C")},
+    **{name: f"id,name,price\r\n{ROWS}200,{name},1.00" for name in ("Hélène Lefèvre", "João", "25°C", "O’Brien")},
     "prices": "item,price" + "\r\nCoffee,£3.50" * 28,
     "header": f"Nr,Empfänger,Betrag\r\n{ROWS}".strip(),
 }
