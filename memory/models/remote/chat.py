@@ -24,7 +24,16 @@ class ChatFailed(Exception):
 
 
 def ask(settings: DistilSettings, instructions: str, material: str) -> str:
-    return (_claude if settings.writer == "claude" else _endpoint)(settings, instructions, material)
+    if settings.writer == "claude":
+        return _claude(settings, instructions, material)
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
+    request = {"model": settings.model, "messages": messages}
+    try:
+        return chat_completion(settings.endpoint_url, settings.endpoint_key, request, TIMEOUT_SECONDS)
+    except BadStatus as error:
+        raise ChatFailed(f"the endpoint answers with status {error.status}; check the [distil] settings") from None
+    except HttpFailed as error:
+        raise ChatFailed(f"{error}; check distil.endpoint_url") from None
 
 
 def _claude(settings: DistilSettings, instructions: str, material: str) -> str:
@@ -46,14 +55,3 @@ def _claude(settings: DistilSettings, instructions: str, material: str) -> str:
     if done.returncode:
         raise ChatFailed(f"Claude Code exits with status {done.returncode}; check that the daemon's user is signed in")
     return done.stdout[:MAX_BYTES].decode(errors="replace")
-
-
-def _endpoint(settings: DistilSettings, instructions: str, material: str) -> str:
-    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
-    request = {"model": settings.model, "messages": messages}
-    try:
-        return chat_completion(settings.endpoint_url, settings.endpoint_key, request, TIMEOUT_SECONDS)
-    except BadStatus as error:
-        raise ChatFailed(f"the endpoint answers with status {error.status}; check the [distil] settings") from None
-    except HttpFailed as error:
-        raise ChatFailed(f"{error}; check distil.endpoint_url") from None
