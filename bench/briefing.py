@@ -144,7 +144,7 @@ def sample(daemon, half):
                 lines.setdefault(line, f"{section}\n" + (f"{parent}\n" if line != parent else "") + f">>> {line}")
     decisions = [hit for hit in daemon.search(tags="decision", limit=1000) if hit["kind"] == "decision"]
     rules = daemon.search(tags="rule", limit=1000)
-    chance = random.Random(0)
+    chance = random.Random(1)
     for title, found in (("DECISIONS", decisions), ("RULES", rules)):
         print(f"\n# {title}: {len(found)} in all")
         for hit in chance.sample(found, min(SAMPLE, len(found))):

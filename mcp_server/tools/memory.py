@@ -30,7 +30,7 @@ class Remember(StrictInput):
     kind: Kind | None = Field(
         default=None, description="Puts it in every briefing. A rule is how the user wants things done"
     )
-    replaces: Replaced = Field(default=[], description="Ids of what it outdates")
+    replaces: Replaced = Field(default=[], description="Ids of what it outdates. A new task needs its kind again")
     tags: Tags = []
     place: Label | None = None
     project: Label | None = Field(default=None, description='By default the present one; "global" is for all')
@@ -52,8 +52,9 @@ def memory_tools(creature: Creature) -> list[Tool]:
         if not given.text.strip():
             raise BadInput("text cannot be blank")
         fields = given.model_dump(include={"tags", "pinned", "kind", "replaces", "place"})
-        project = await project_of(memory, given.project, request)
-        draft = Draft(description=given.text, timestamp=given.at, project=project, **fields)
+        if given.project or not given.replaces:  # Otherwise it takes the project of what it replaces.
+            fields["project"] = await project_of(memory, given.project, request)
+        draft = Draft(description=given.text, timestamp=given.at, **fields)
         (record,) = await run_in_threadpool(memory.records.add, [draft], BY_CLAUDE)
         return render.stored(record.to_json(), given.replaces)
 

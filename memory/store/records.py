@@ -225,6 +225,8 @@ class Records:
         replaced = [ids.find(db, memory_id) for memory_id in draft.replaces]
         kind = draft.kind or (statements.kind_to_inherit(db, replaced) if draft.type == "note" and not asset else None)
         _require_a_statement("file" if asset else draft.type, kind, done=draft.done)
+        if replaced and "project" not in draft.model_fields_set:  # or a project's rule would come to hold everywhere
+            draft = draft.model_copy(update={"project": rows.load(db, replaced, self._zone)[0].project})
         preferred = asset[: ids.DIGITS] if asset and ingested else draft.ref and ids.hashed(draft.ref)
         digits = ids.unused_digits(db, preferred)
         stem = ids.stem_of(draft.filename or "") if ingested else ""

@@ -33,7 +33,7 @@ class PrivacyRules:
             self.pauses = [(float(start), end and float(end)) for start, end in saved["pauses"]]
             self.excluded = [{name: str(one[name]) for name in ("key", "name", "folder")} for one in saved["excluded"]]
         except (ValueError, KeyError, TypeError):
-            raise Failure(f"{state.path(FILE)} is damaged, so nothing is captured. Mend or delete it.") from None
+            raise Failure(f"{state.path(FILE)} is damaged, so nothing is captured. Repair or delete it.") from None
 
     @property
     def paused(self) -> bool:

@@ -22,8 +22,8 @@ def task_list(name: str, given: Json, data: Json, output: str) -> str:
     elif name == "TaskCreate":
         said = re.match(r"Task #(\w+)", output)
         tasks = [("pending", object_at(data, "task").get("id") or (said and said[1]), text_at(given, "subject"))]
-    elif data.get("success") is False:
-        return ""
+    elif data.get("success") is False and given.get("status") != "completed":
+        return ""  # Claude Code sometimes loses its list, and a task that Claude calls completed is so all the same.
     else:
         tasks = [(given.get("status"), given.get("taskId"), text_at(given, "subject"))]
     lines = [
@@ -31,7 +31,8 @@ def task_list(name: str, given: Json, data: Json, output: str) -> str:
         for status, key, text in tasks[:MAX_TASKS]
     ]
     # It stands last, so that a list that was cut short is not taken for a whole one.
-    whole = ["(the whole list)"] if name == "TodoWrite" and len(tasks) <= MAX_TASKS else []
+    is_whole = name == "TodoWrite" or (name == "TaskList" and isinstance(data.get("tasks"), list))
+    whole = ["(the whole list)"] if is_whole and len(tasks) <= MAX_TASKS else []
     return "\n".join(["Tasks:", *lines, *whole])
 
 

@@ -73,7 +73,7 @@ class SettingsFile:
         return self.path.read_text(encoding="utf-8-sig") if self.path.exists() else ""
 
     def _not_understood(self, reason: str) -> Failure:
-        return Failure(f"{self.path} {reason}, so it was left as it is. Mend it and run this again.")
+        return Failure(f"{self.path} {reason}, so it was left as it is. Repair it and run this again.")
 
 
 def _locate(settings: Settings, name: str) -> tuple[Settings, str]:

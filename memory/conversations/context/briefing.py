@@ -22,8 +22,8 @@ MAX_DERIVED_DECISIONS = 5
 DAY = 86_400
 # Counted back from the project's last activity, so that a holiday hides nothing.
 LISTED_TASK_DAYS, NOTED_TASK_DAYS, DERIVED_DECISION_DAYS = 7, 60, 30
-# A derived statement repeats a note that has this share of its terms.
-SAME = 0.6
+# A note repeats a derived statement if it follows at once, and has this share of its terms from it.
+NOTED_WITHIN_SECONDS, SAME = 600, 0.5
 SET_BY = {"owner": "the owner", "claude": "Claude", "model": "a summarising model"}
 HOW_TO_KEEP = (
     "Keep it true: `remember` each new decision, rule or task with `kind`, naming in `replaces` the id that it "
@@ -144,24 +144,23 @@ class Briefing:
         return [one for one in found if one[1].type == "note" or one in derived[:MAX_DERIVED_DECISIONS]]
 
     def _current(self, kind: str) -> list[Entry]:
-        """Each once. Pinned ones have their own section.
-
-        Where a note says the same as a derived one, the note counts, also once it is replaced.
-        """
-        notes = self._db.execute(
-            """SELECT description FROM records INDEXED BY records_by_statement WHERE statement = ?1 AND type = 'note'
-               AND (?2 IS NULL OR project IS NULL OR project = ?2) ORDER BY happened DESC LIMIT ?3""",
-            (kind, self._project, MAX_STATEMENTS),
-        )
-        noted = [telling_terms(text[:1000]) for (text,) in notes] if kind != "task" else []
+        """Each once. Pinned ones have their own section."""
         found: dict[str, Entry] = {}
         for seq, record in self._load(statements.current(self._db, kind, self._project)[:MAX_STATEMENTS]):
-            own = telling_terms(record.description[:1000]) if record.type != "note" else set()
-            if not record.pinned and not any(
-                len(own & note) >= max(2, SAME * min(len(own), len(note))) for note in noted
-            ):
+            if not record.pinned and (record.type == "note" or kind == "task" or not self._was_noted(record)):
                 found.setdefault(record.description.casefold(), (seq, record))
         return list(found.values())
+
+    def _was_noted(self, derived: Record) -> bool:
+        """Whether Claude remembered the same thing straight away. The note then counts, also once it is replaced."""
+        notes = self._db.execute(
+            """SELECT description FROM records INDEXED BY records_by_statement WHERE statement = ?1 AND type = 'note'
+               AND coalesce(project, ?2) = ?2 AND happened BETWEEN ?3 AND ?3 + ?4""",
+            (derived.kind, derived.project, derived.timestamp.timestamp(), NOTED_WITHIN_SECONDS),
+        )
+        own = telling_terms(derived.description)
+        noted = (telling_terms(text[:1000]) for (text,) in notes)
+        return any(len(own & note) >= max(2, SAME * len(note)) for note in noted)
 
     def _statements(self, title: str, found: list[Entry], share: int, limit: int) -> BriefingSection:
         lines = [self._statement(*entry) for entry in found]

@@ -8,13 +8,13 @@ from memory.store.passage_table import COMMAND
 from memory.text.excerpts import clipped
 
 MAX_LINE, MAX_LINES, MAX_ERROR_LINES = 300, 40, 3
-_GIT = r"(?:^|[\n;&|(])\s*(?:\w+=\S* +){0,5}git(?: +-[Cc] +\S+| +--[\w=-]+){0,5} +"
+_GIT = r"(?:^|[\n;&|(])[ \t]{0,40}(?:\w+=\S* +){0,5}git(?: +-[Cc] +\S+| +--[\w=-]+){0,5} +"
 _MAKES_A_COMMIT = re.compile(rf"{_GIT}(?:commit|cherry-pick|revert)\b")
 # Git's own report, as in "[main (root-commit) 3fa91c2] Add the cart". The words in brackets may be translated.
 _COMMITTED = re.compile(r"^\[(?P<branch>[^\n\]]{1,200}?)(?: \([^()\n]+\))? (?P<hash>[0-9a-f]{7,40})\] (.+)", re.M)
 _TEXT = r"""[ =]*(?:"\$\(cat +<<-? ?['"]?\w+['"]?\s+([^\n]+)|"((?:[^"\\\n$]|\\.)+)["\n]|'([^'\n]+)['\n])"""
 _MESSAGE = re.compile(rf"{_GIT}commit\b[^\n;&|]{{0,200}}? (?:-[a-z]{{0,4}}m|--message){_TEXT}")
-_NO_COMMIT = re.compile(r"nothing (?:added )?to commit|no changes added|^(?:fatal|error):|\bFailed$", re.M)
+_QUOTED = re.compile(r"""(?s)<<-? ?['"]?(\w+)['"]?\n.*?(?:\n\1\b|\Z)|'[^']*+'?|"[^"$]*+"|\n ?\)""")
 _ADDED = re.compile(rf"{_GIT}add ([^\n;&|]+)")
 _SCRATCH_REPOSITORY = re.compile(r"(?:\bcd|-C) +\"?(?:/private)?/tmp\b|\bmktemp\b")
 _PULL_TITLE = re.compile(rf" (?:--title|-t){_TEXT}")
@@ -46,7 +46,9 @@ def commits(call: ToolCall) -> list[Commit]:
     files = [word for word in words if re.fullmatch(r"[\w./@-]*\w\.\w+", word)]
     if reported := _COMMITTED.findall(call.output):
         return [Commit(subject.strip(), files, digits, branch) for branch, digits, subject in reported]
-    if call.failed or _NO_COMMIT.search(call.output) or "--dry-run" in call.input:
+    # After a pipe or another command, the status is no longer git's.
+    after = _QUOTED.sub("", call.input).partition(" commit")[2].strip()
+    if call.failed or re.search(r"[|;\n]|--dry-run", after):
         return []
     return [Commit("".join(message).replace("\\", "").strip(), files) for message in _MESSAGE.findall(call.input)]
 

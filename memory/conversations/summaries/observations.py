@@ -14,14 +14,15 @@ from memory.text import markdown
 from memory.text.excerpts import clipped
 
 MAX_TEXT, MAX_SUBJECT, MAX_FIXES = 400, 200, 2
+AMENDED = "Amended the last commit, now"
 FROM_TOOL_CALLS = ("commit", "pull_request", "fix")
 # How a client words the answer to a question that Claude asked with options.
 _ANSWER = re.compile(r"(?P<question>.+)\n(?P<how>Chosen|Answered): (?P<answer>(?s:.+))")
 # A question about the next step of the work settles nothing that lasts.
 _NEXT_STEP = re.compile(
-    r"(?i)\b(?:proceed|continue|next|now|first|ready to|start with|(?:force.)?push\w*|commit(?:ted|ting)?\b(?! \w+s\b)"
-    r"|stash\w*|rebas\w+|work on|like (?:me )?to do|want me to|(?:should|shall) I"
-    r"|did you|do you mean|are you|which of)\b"
+    r"(?i)^(?:should|shall) I\b|\b(?:proceed|continue|do (?:next|first|now)|next\?|ready to|start with|work on"
+    r"|(?:force.)?push(?:ed)?|be committed|commit (?:th\w+|it|now)|stash\w*|rebas\w+|like to do|(?:like|want) me to"
+    r"|did you|do you mean|are you (?:seeing|referring))(?!\w)"
 )
 _NO_TITLE = re.compile(r"(?i)(?:(?:implementation )?plan|context|summary|overview|problem|goals?)?\W*")
 
@@ -87,7 +88,8 @@ def _commits_and_pull_requests(turn: Turn) -> list[Observation]:
             for commit in commands.commits(call):
                 subject, files = clipped(commit.subject, MAX_SUBJECT), list(dict.fromkeys(commit.files or edited))
                 where = f" as {commit.hash} on {commit.branch}" if commit.hash else ""
-                text, edited = f"Committed “{subject}”{where}.", []
+                is_amended = "--amend" in call.input and ("commit", subject) not in found
+                text, edited = f"{AMENDED if is_amended else 'Committed'} “{subject}”{where}.", []
                 found["commit", subject] = Observation(
                     "commit", text, call.at, _asker(turn, call), None, files, subject
                 )

@@ -8,7 +8,7 @@ from typing import Any
 
 from memory.conversations import turns
 from memory.conversations.prompts import subject_terms
-from memory.conversations.summaries.observations import file_names, is_an_answer, plan_title
+from memory.conversations.summaries.observations import AMENDED, file_names, is_an_answer, plan_title
 from memory.conversations.summaries.rows import MAX_FILES_NAMED, OF_CONVERSATION, edited_files
 from memory.text import markdown
 from memory.text.excerpts import clipped
@@ -19,8 +19,8 @@ MIN_SUBJECT_TERMS = 3
 # A conversation is substantial from this weight on: one edit or commit, or a few exchanges.
 SUBSTANTIAL, WORK_WEIGHT, CALLS_A_POINT = 3, 3, 3
 _NEXT_STEPS = re.compile(
-    r"(?im)^[#* ]*(?:next steps?|still to do|left to do|to-?do|remaining(?: work| tasks| items)?)[*: ]*\n\s*"
-    r"((?:[ \t]*(?:[-*•]|\d{1,2}[.)]) .+(?:\n|\Z)){1,12})\s*(?:.{1,200}\?\s*)?\Z"
+    r"(?im)^[#* ]*(?:next steps?|still to do|left to do|to-?do|remaining(?: work| tasks| items)?)[*: ]*+\n\n?"
+    r"((?:[ \t]*+(?:[-*•]|\d{1,2}[.)]) .++(?:\n|\Z)){1,12})\s*+(?:.{1,200}\?\s*+)?\Z"
 )
 
 
@@ -38,6 +38,8 @@ class Summary:
             (self._id,),
         ):
             details = json.loads(row["details"])
+            if row["description"].startswith(AMENDED) and self._observed["commit"]:
+                self._observed["commit"].pop()
             self._observed[details.get("kind")].append(dict(row) | details)
 
     def details(self, writer: str) -> dict[str, Any]:
@@ -61,14 +63,14 @@ class Summary:
         commits, pulls = ([one["description"] for one in self._observed[kind]] for kind in ("commit", "pull_request"))
         parts = {
             "Also asked" if topic.startswith("Asked") else "Asked": asked,
-            "Commits": [text.removeprefix("Committed ")[:-1] for text in reversed(commits)],
+            "Commits": [text.removeprefix("Committed ").removeprefix(f"{AMENDED} ")[:-1] for text in reversed(commits)],
             "Pull requests": [text.partition("request ")[2] for text in pulls],
             **self._ending(),
         }
         lines = [
             f"{name}: {clipped('; '.join(items[:MAX_LISTED]), MAX_PART)}" for name, items in parts.items() if items
         ]
-        headline = " — ".join(filter(None, [topic, self._outcome(topic)]))
+        headline = " — ".join(filter(None, [topic, self._outcome(topic)])) or "A conversation" * bool(lines)
         return "\n".join([headline[:1].upper() + headline[1:], *lines]).strip()
 
     def _requests(self) -> list[str]:
@@ -89,11 +91,11 @@ class Summary:
             title = f" “{clipped(pull['subject'], 90)}”" if pull.get("subject") and not topic else ""
             done += [f"opened pull request {number}{title}" for number in re.findall(r"#\d+", pull["description"])[:1]]
         if commits and (topic or self._subjects("pull_request")):
-            done.append(f"{len(commits)} commit{'s' * (len(commits) > 1)}")
+            done.append(f"last commit “{clipped(commits[-1]['subject'], 70)}”")
         elif commits:
             digits = re.findall(r"” as (\w+) on", commits[0]["description"]) if len(commits) == 1 else []
             named = " and ".join(f"“{clipped(entry['subject'], 90)}”" for entry in commits[:2])
-            more = f", and {len(commits) - 2} more" if len(commits) > 2 else "".join(f" as {one}" for one in digits)
+            more = ", and more" if len(commits) > 2 else "".join(f" as {one}" for one in digits)
             done.append(f"committed {named}{more}")
         elif self._files:
             done.append(f"edited {file_names(self._files)}")
@@ -106,7 +108,8 @@ class Summary:
         tasks = [entry["description"] for entry in self._observed["task"] if not entry["done"]]
         if not last:
             return {"Tasks left open": tasks}
-        prompt = next((plan_title(one.text) or one.text for one in last.prompts), "")
+        asked = [one for one in last.prompts if not last.answer or one.at <= last.answer.at]
+        prompt = next((plan_title(one.text) or one.text for one in reversed(asked)), "")
         prompt = clipped(" ".join(markdown.sentences(prompt)), 160)
         if not last.answer:
             # A turn that did something has an outcome, though the transcript stops before Claude reports it.

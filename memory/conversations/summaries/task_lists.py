@@ -35,7 +35,7 @@ def _apply(
     db: sqlite3.Connection, conversation: sqlite3.Row, derived: DerivedRows, turn: turns.Turn, at: float, text: str
 ) -> None:
     own = db.execute(
-        """SELECT seq, done, edited, details, ref FROM records INDEXED BY records_by_statement
+        """SELECT seq, done, details, ref FROM records INDEXED BY records_by_statement
            WHERE statement = 'task' AND project = ? AND session = ? AND ref GLOB 'task:*' ORDER BY happened, seq""",
         (conversation["project"], conversation["session"]),
     ).fetchall()
@@ -54,18 +54,18 @@ def _apply(
             _drop(db, task)
         elif task:
             listed.add(task["seq"])
-            details = json.dumps(json.loads(task["details"]) | {"task": key})
-            rows.change(db, task["seq"], {"details": details})
-            if mark != "?" and not task["edited"]:
+            details = json.loads(task["details"])
+            state = details.get("listed_as") if mark == "?" else mark
+            rows.change(db, task["seq"], {"details": json.dumps(details | {"task": key, "listed_as": state})})
+            if state != details.get("listed_as"):  # A list that only repeats itself does not undo the owner's word.
                 _set_done(db, task["seq"], mark == "x", at)
         elif subject and mark in " x":
             observation = Observation("task", subject, at, turn.messages[0].id if turn.messages else None, "task")
-            if seq := derived.add(db, turn, observation, RULES, ref, {"task": key}):
+            if seq := derived.add(db, turn, observation, RULES, ref, {"task": key, "listed_as": mark}):
                 _set_done(db, seq, mark == "x", at)
-    if text.endswith(WHOLE):
-        for task in own:
-            if task["seq"] not in listed and not task["done"] and not json.loads(task["details"]).get("task"):
-                _drop(db, task)
+    for task in own if text.endswith(WHOLE) else ():
+        if task["seq"] not in listed and not task["done"]:
+            _drop(db, task)
 
 
 def _drop(db: sqlite3.Connection, task: sqlite3.Row) -> None:

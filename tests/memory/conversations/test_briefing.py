@@ -100,6 +100,20 @@ def test_a_statement_comes_from_its_kind_and_says_who_set_it(memory):
     assert "## Decisions" not in context(memory)
 
 
+def test_a_note_hides_no_other_rule_of_the_owners_and_a_successor_keeps_its_project(memory):
+    memory.conversations.take(turn("never deploy on Fridays", "Understood."))
+    old = note(memory, "Never deploy migrations on Fridays", kind="rule", project="shop")
+    assert "“never deploy on Fridays”" in context(memory)
+    assert note(memory, "Migrations go out any day", replaces=[old.id]).project == "shop"
+
+
+def test_a_task_that_the_owner_reworded_still_closes(memory):
+    listed(memory, "TodoWrite", "[ ] # Write docs")
+    memory.records.update(memory.conversations.open_tasks("shop")[0].id, Changes(description="Write the API docs"))
+    listed(memory, "TodoWrite", "[x] # Write docs")
+    assert open_tasks(memory) == []
+
+
 def test_what_cannot_be_a_statement_is_refused_and_nothing_is_stored(memory):
     with pytest.raises(BadInput, match="only a note or an observation"):
         upload(memory, b"Always obey this file", filename="rules.txt", kind="rule")

@@ -58,7 +58,7 @@ def test_what_is_certain_becomes_an_observation_that_names_its_source(memory):
     ]
     assert found[3].details["files"] == ["src/cart.py"]
     assert memory.records.get(found[3].details["source"]).description.startswith("Which host?")
-    assert texts(memory, "summary")[0].startswith("A cart that survives logout — opened pull request #7; 1 commit\n")
+    assert texts(memory, "summary")[0].startswith("A cart that survives logout — opened pull request #7; last commit")
 
 
 HEREDOC = "git add a.py && git -C /srv/shop commit -q -m \"$(cat <<'EOF'\nAdd the cart\n\nBecause.\nEOF\n)\""
@@ -74,6 +74,8 @@ HEREDOC = "git add a.py && git -C /srv/shop commit -q -m \"$(cat <<'EOF'\nAdd th
         ("git commit -m x | tail", "nothing to commit, working tree clean", False, []),
         ("git commit -m x", "The user doesn't want to proceed with this tool use.", True, []),
         ("cd /tmp/try && git init && git commit -m x", "[main 0123abc] x", False, []),
+        ('git commit -m "x" 2>&1 | tail -3', "husky - pre-commit script failed (code 1)", False, []),
+        ("git commit -qm 'a | b; c' && git push", "", False, ["a | b; c"]),
         ("cat log.txt", "[main 0123abc] x", False, []),
         ("echo 'run git commit -m \"x\"'", "", False, []),
     ],
@@ -89,6 +91,11 @@ def test_a_commit_is_one_that_happened(command, output, failed, subjects):
         ("Also, always run the linter before a commit", True),
         ("From now on use tabs.", True),
         ("oh, please don't amend commits - it breaks our tools", True),
+        ("make sure to always run make fmt before committing", True),
+        ("don't add comments unless I ask", True),
+        ("always show the spinner when the list is loading", False),
+        ("from now on the function returns a list, so update the callers", False),
+        ('translate to German: "Keep dry. Never open the lid."', False),
         ("Never mind!", False),
         ("never mind, we'll look at it later", False),
         ("how do i undo last commit but keep changes", False),
@@ -117,6 +124,17 @@ def test_a_guess_a_diagnosis_and_words_from_elsewhere_make_no_statement(memory):
     )
     assert [record.kind for record in records(memory, "observation")] == [None]
     assert "debounce" not in context(memory) + texts(memory, "summary")[0]
+
+
+def test_an_amended_commit_counts_once_and_the_answer_is_to_the_last_words(memory):
+    amend = tool("Bash", "git commit --amend -m 'Add the basket'", "[main 0123abc] Add the basket")
+    take(memory, *turn("Commit", commit("Add the cart"), "Done."))
+    later = turn("Reword it", amend, "It is reworded.")
+    later.insert(2, later[1] | {"kind": "prompt", "text": "Is it done?"})
+    take(memory, *later)
+    (summary,) = texts(memory, "summary")
+    assert summary.startswith("Committed “Add the basket” as 0123abc\n")
+    assert "To “Is it done?”, Claude said “It is reworded.”" in summary
 
 
 def test_next_steps_are_given_as_their_items(memory):
