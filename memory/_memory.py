@@ -123,6 +123,7 @@ class Memory:
                 *self.conversations.tasks(),
                 Task("read", self._reader.step, close=self._reader.close),
                 Task("models", models.fetch_step, models.problems, heavy.close),
+                Task("idle models", models.free_idle_step, catch_up=lambda: None),
                 Task("embed", self._embed_step),
                 Task("vision", self._vision_step, self._vision.problems, join_seconds=1),  # it may take minutes
                 Task("chroma", self._chroma_step, chroma.problems, chroma.close, catch_up=self._flush_chroma),

@@ -38,4 +38,7 @@ def fetch_models(settings: MemorySettings, show_progress: ShowProgress, *, voice
     with closing(heavy_worker()) as heavy:
         cache = ModelCache(settings.models_folder, heavy)
         with show_progress(cache.downloads):
-            return {model.title: cache.fetch(model) for model in wanted}
+            folders = {model.title: cache.fetch(model) for model in wanted}
+        if isinstance(text := text_model(settings), Model):
+            cache.add_picture_gate(text)
+        return folders

@@ -21,6 +21,7 @@ from memory.models import (
 )
 from memory.models.catalogue import SPEECH_MODEL
 from memory.models.in_use import text_model
+from memory.models.picture_gate import PictureGate
 from memory.models.remote.health import EndpointHealth, ModelCheck
 from memory.settings import MemorySettings
 from workers.backoff import BackOff
@@ -28,6 +29,7 @@ from workers.clock import Clock
 
 FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS = 10, 600
 LOOK_AGAIN_SECONDS = 3
+IDLE_SECONDS = 60
 Encoder = TypeVar("Encoder")
 log = logging.getLogger(__name__)
 
@@ -52,6 +54,7 @@ class LoadedModels:
         self._on_arrival = on_arrival
         self._loading = threading.Lock()
         self._encoders: dict[str, Any] = {}
+        self._gate: PictureGate | None = None
         self._errors: dict[str, str] = {}
         self._back_off = BackOff(FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS, clock.uptime)
 
@@ -79,6 +82,22 @@ class LoadedModels:
         """Raises ModelUnavailable while the model is missing."""
         return self._local(self.picture_model, "picture", PictureEncoder)
 
+    def picture_gate(self) -> PictureGate | None:
+        """None for an endpoint, and until the gate is fitted."""
+        if not self._gate and isinstance(self.text_model, Model) and (path := self.cache.path(self.text_model)):
+            self._gate = PictureGate.load(path)
+        return self._gate
+
+    def is_picture_query_loaded(self) -> bool:
+        encoder: PictureEncoder | None = self._encoders.get("picture")
+        return bool(encoder and encoder.is_query_loaded)
+
+    def free_idle_step(self) -> float:
+        """Frees each half of the picture model not used since the last step. The text model serves every prompt."""
+        if encoder := self._encoders.get("picture"):
+            encoder.free_unused()
+        return IDLE_SECONDS
+
     def missing(self) -> list[Model]:
         wanted = [model for model, is_wanted in self._wanted.items() if is_wanted]
         return [model for model in wanted if isinstance(model, Model) and not self.has(model)]
@@ -89,6 +108,8 @@ class LoadedModels:
             for model in self.missing():
                 self._fetch(model)
         self._on_arrival()
+        if isinstance(self.text_model, Model) and not self.missing():
+            self.cache.add_picture_gate(self.text_model)
         return LOOK_AGAIN_SECONDS if self.missing() else None
 
     def downloads(self) -> dict[str, float]:

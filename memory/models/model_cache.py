@@ -8,6 +8,7 @@ minilm/             a prepared model; it appears by one rename, after everything
 
 import contextlib
 import errno
+import logging
 import math
 import os
 import shutil
@@ -21,10 +22,12 @@ from filelock import FileLock, Timeout
 from memory.models.catalogue import MEGABYTE, Model
 from memory.models.checksums import CHECKSUMS
 from memory.models.errors import ModelUnavailable
+from memory.models.picture_gate import PictureGate
 from workers import Worker, WorkerError, WorkerFailed
 
 DOWNLOAD = "memory.models.install.download:download"
 PREPARE = "memory.models.install.prepare:prepare"
+FIT_GATE = "memory.models.picture_gate:fit_and_save"
 DOWNLOAD_SECONDS = 12 * 3600.0  # the largest model at 20 kB/s
 PREPARE_SECONDS = 3600.0
 # The HTTP client's own time-out notices most stalls. This is for the rest, and allows for hashing on an SD card.
@@ -33,6 +36,7 @@ LOCK_POLL_SECONDS = 0.25
 DOWNLOAD_SHARE = 0.95
 # Left free for memories after a download.
 SPARE_BYTES = 100 * MEGABYTE
+log = logging.getLogger(__name__)
 
 
 class ModelCache:
@@ -82,6 +86,14 @@ class ModelCache:
         finally:
             self._fetching.remove(model)
         return self._folder / model.name
+
+    def add_picture_gate(self, model: Model) -> None:
+        """Fits the gate of a prepared text model that has none. If that fails, no query skips the picture model."""
+        if (folder := self.path(model)) and not PictureGate.load(folder) and os.access(folder, os.W_OK):
+            try:
+                self._heavy.call("run", FIT_GATE, model, folder, deadline=PREPARE_SECONDS)
+            except WorkerError as error:
+                log.info("The picture gate was not fitted (%s).", error)
 
     def discard(self, model: Model) -> None:
         """Removes a prepared model, so that the next fetch makes it afresh.

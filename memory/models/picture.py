@@ -3,9 +3,8 @@
 import math
 import threading
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -40,10 +39,10 @@ class PictureEncoder:
     width = WIDTH
 
     def __init__(self, path: Path) -> None:
-        self._pictures = _once(lambda: OnnxModel(path / "picture.onnx"))
-        self._words = _once(lambda: _TextTower(path))
-        self._vocabulary = _once(lambda: Vocabulary.load(path))
-        self._tag_words = _once(lambda: self.vocabulary.with_finer_words(path))
+        self._pictures = _OnDemand(lambda: OnnxModel(path / "picture.onnx"))
+        self._words = _OnDemand(lambda: _TextTower(path))
+        self._vocabulary = _OnDemand(lambda: Vocabulary.load(path))
+        self._tag_words = _OnDemand(lambda: self.vocabulary.with_finer_words(path))
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -52,6 +51,16 @@ class PictureEncoder:
     @property
     def tag_words(self) -> Vocabulary:
         return self._tag_words()
+
+    @property
+    def is_query_loaded(self) -> bool:
+        return self._words.value is not None
+
+    def free_unused(self) -> None:
+        """Frees each tower, about 100 MB, that was not used since the last call. It loads again at its next use."""
+        self._pictures.free_if_unused()
+        self._words.free_if_unused()
+        return_free_memory()
 
     def picture(self, image: Image.Image) -> Vector:
         """Takes any size and mode. Turning it upright is the caller's job."""
@@ -77,15 +86,28 @@ class _TextTower:
         return unit(self._network.run(input=self._table.look_up(ids))[0, 0])
 
 
-def _once(make: Callable[[], T]) -> Callable[[], T]:
-    """A value that is made at its first use, by one thread. A failure is not remembered."""
-    lock, cached = threading.Lock(), cache(make)
+class _OnDemand(Generic[T]):
+    """A value that is made when it is needed, by one thread. A failure is not remembered."""
 
-    def get() -> T:
-        with lock:
-            return cached()
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = make
+        self._lock = threading.Lock()
+        self._was_used = False
+        self.value: T | None = None
 
-    return get
+    def __call__(self) -> T:
+        with self._lock:
+            if self.value is None:
+                self.value = self._make()
+            self._was_used = True
+            return self.value
+
+    def free_if_unused(self) -> None:
+        """A thread that is still working with the value keeps it until it has finished."""
+        with self._lock:
+            if not self._was_used:
+                self.value = None
+            self._was_used = False
 
 
 def _patches(image: Image.Image) -> Vector:

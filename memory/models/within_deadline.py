@@ -9,6 +9,7 @@ from functools import cached_property
 
 from memory.models import Endpoint, Model, ModelUnavailable, PictureEncoder, TextEncoder
 from memory.models.loaded import LoadedModels
+from memory.models.picture_gate import PictureGate
 
 # A model is used if this many of its queries would fit in the time.
 MARGIN = 3
@@ -31,6 +32,9 @@ class ModelsWithinDeadline:
         """Asked late, so that the model is not loaded for a memory with no picture."""
         return self.allows_pictures()
 
+    def picture_gate(self) -> PictureGate | None:
+        return self.encoders.picture_gate()
+
     def text(self) -> AbstractContextManager[TextEncoder]:
         if not self.with_text:
             raise ModelUnavailable("there is no time for the text model")
@@ -46,10 +50,10 @@ class WarmEncoders:
     def __init__(self, encoders: LoadedModels) -> None:
         self._encoders = encoders
         self.text = _QueryTiming(self._ask_text)
-        self.pictures = _QueryTiming(self._ask_pictures)
+        self.pictures = _QueryTiming(self._ask_pictures, encoders.is_picture_query_loaded)
 
     def within(self, seconds: float, *, pictures: bool) -> ModelsWithinDeadline:
-        """A model that is not loaded yet is left out, and loads in the background for the next call."""
+        """A model that is not known to load in time is left out, and loads in the background for the next call."""
         models, with_text = self._encoders, self.text.fits(seconds)
         return ModelsWithinDeadline(
             models, models.text_model, models.picture_model, with_text, lambda: pictures and self.pictures.fits(seconds)
@@ -66,28 +70,35 @@ class WarmEncoders:
 
 
 class _QueryTiming:
-    """How long one query takes once the model is loaded."""
+    """How long one query takes: with the model loaded, and with loading it again after it was freed."""
 
-    def __init__(self, ask: Callable[[], None]) -> None:
+    def __init__(self, ask: Callable[[], None], is_loaded: Callable[[], bool] = lambda: True) -> None:
         self._ask = ask
-        self._seconds = float("inf")
+        self._is_loaded = is_loaded
+        self._seconds = self._seconds_with_loading = float("inf")
         self._timed_at = -float("inf")
         self._busy = threading.Lock()
 
     def fits(self, seconds: float) -> bool:
-        if self._seconds * MARGIN <= seconds:
+        if (self._seconds if self._is_loaded() else self._seconds_with_loading) * MARGIN <= seconds:
             return True
         self.warm_soon()
         return False
 
     def warm_soon(self) -> None:
-        if not self._busy.locked() and time.monotonic() - self._timed_at > TIME_AGAIN_SECONDS:
+        is_due = not self._is_loaded() or time.monotonic() - self._timed_at > TIME_AGAIN_SECONDS
+        if is_due and not self._busy.locked():
             threading.Thread(target=self.warm, name="warming", daemon=True).start()
 
     def warm(self) -> None:
         with self._busy, suppress(ModelUnavailable):
-            self._ask()
-            started = time.monotonic()
-            self._ask()
-            self._timed_at = time.monotonic()
-            self._seconds = self._timed_at - started
+            if self._is_loaded():
+                self._ask()
+            else:
+                self._seconds_with_loading = self._time()
+            self._seconds, self._timed_at = self._time(), time.monotonic()
+
+    def _time(self) -> float:
+        started = time.monotonic()
+        self._ask()
+        return time.monotonic() - started

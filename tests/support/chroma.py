@@ -67,3 +67,4 @@ def made_up(_, text):
 def use_made_up_vectors(monkeypatch):
     monkeypatch.setattr(MeanPooledEncoder, "passage", made_up)
     monkeypatch.setattr(MeanPooledEncoder, "query", made_up)
+    monkeypatch.setattr(MeanPooledEncoder, "query_with_importance", lambda _, text: (made_up(_, text), {}))

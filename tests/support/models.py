@@ -21,6 +21,7 @@ def models_folder():
         shelf = ModelCache(MODELS_FOLDER, heavy)
         for model in (TEXT_MODELS["minilm"], PICTURE_MODEL):
             shelf.fetch(model)
+        shelf.add_picture_gate(TEXT_MODELS["minilm"])
     return MODELS_FOLDER
 
 

@@ -5,7 +5,8 @@ import pytest
 from memory.models import loaded
 from memory.search.searcher import Searcher
 from tests.support.conversations import context, recall, turn
-from tests.support.memory import capture, drawing, note
+from tests.support.memory import capture, drawing, found, note
+from tests.support.waiting import until
 
 KEY = "The spare key is under the blue flower pot by the shed"
 
@@ -101,3 +102,21 @@ def test_a_late_answer_is_dropped_and_does_not_count_as_shown(memory, monkeypatc
     assert recall(memory, "spare key shed", seconds=0.05) == ""
     released.set()
     assert key.id in recall(memory, "spare key shed")
+
+
+def test_an_idle_picture_model_is_freed_and_a_prompt_does_not_wait_for_it(memory):
+    picture, timing = capture(memory, drawing("circle", "red")), memory.conversations.recaller.models.pictures
+    warm(memory)
+    assert picture.id in found(memory, "red circle")
+    timing.warm()
+    memory._models.free_idle_step()
+    assert timing.fits(60)
+    memory._models.free_idle_step()
+    assert not memory._models.is_picture_query_loaded()
+    assert not timing.fits(60)  # How long it takes to load is not known yet.
+    until(lambda: timing.fits(60) and not timing._busy.locked())
+    for _ in range(2):
+        memory._models.free_idle_step()
+    assert timing.fits(60)
+    assert not memory._models.is_picture_query_loaded()
+    assert picture.id in recall(memory, "the picture of a red circle")
