@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from memory.search.filters import FilteredRecords
+from memory.search.weights import STRONG as STRONG
 from memory.store.database import EACH, each
 
-# Text and picture matches share one scale of confidence. From this value on, a match is strong.
-STRONG = 0.55
+FIRST_PAGE = 10
 COLUMNS = "seq, type, source, happened, project, session, speaker"
 
 
-@dataclass
+@dataclass(slots=True)
 class Candidate:
     """A record that may become a hit. `passage` is its best passage; `alike` are the passages that fold into it."""
 
@@ -35,6 +35,14 @@ class Candidate:
     @property
     def strong(self) -> bool:
         return self.confidence >= STRONG
+
+
+def keep_a_strong_one_in_view(ranked: list[Candidate]) -> None:
+    """Context can push every strong match off the first page, and the answer would then say that none is stored."""
+    place = next((place for place, candidate in enumerate(ranked) if candidate.strong), 0)
+    if place >= FIRST_PAGE:
+        ranked[place].score = ranked[FIRST_PAGE - 1].score
+        ranked.insert(FIRST_PAGE - 1, ranked.pop(place))
 
 
 def records_with(

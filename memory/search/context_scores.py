@@ -1,22 +1,21 @@
 """Scores from a memory's context: the turns beside it, its conversation, its speaker and its date."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from memory.search import weights
 from memory.search.candidates import COLUMNS, Candidate
 from memory.search.filters import FilteredRecords
 from memory.search.parse_query import ParsedQuery
 from memory.search.speakers import OWNER
+from memory.store.database import EACH, each
 
-# Shares of a turn's score that go to the next two turns (an answer follows its question) and to the two before.
-TO_LATER, TO_EARLIER = (0.35, 0.15), (0.3, 0.1)
-FROM_CONVERSATION = 0.4
-# What a matching turn usually gains from its neighbours, given to a memory that has none so that the two compare.
-WITHOUT_NEIGHBOURS = 0.3
-NAMED_SPEAKER, NAMED_DATE = 0.4, 0.8
 # People tell of things in the days after they happen.
 FADE_SECONDS = 7 * 86_400
-MAX_TURNS_WITH_NEIGHBOURS = 40
+MAX_TURNS_WITH_NEIGHBOURS = 20
+MAX_READ_FOR_FIRST_PERSON = 50
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 
 
 def rescore(scope: FilteredRecords, question: ParsedQuery, found: dict[int, Candidate]) -> None:
@@ -25,22 +24,32 @@ def rescore(scope: FilteredRecords, question: ParsedQuery, found: dict[int, Cand
     own = {seq: candidate.score / best for seq, candidate in found.items()}
     borrowed: dict[int, float] = defaultdict(float)
     conversations: dict[tuple[str | None, str | None], float] = {}
-    for rank, seq in enumerate(sorted(own, key=own.__getitem__, reverse=True)):
-        if _is_a_turn(turn := found[seq]):
-            conversations.setdefault((turn.project, turn.session), own[seq])
-            for neighbour, share in _neighbours(scope, turn) if rank < MAX_TURNS_WITH_NEIGHBOURS else ():
-                found.setdefault(neighbour.seq, neighbour)
-                borrowed[neighbour.seq] += share * own[seq]
+    turns = [found[seq] for seq in sorted(own, key=own.__getitem__, reverse=True) if _is_a_turn(found[seq])]
+    for turn in turns:
+        conversations.setdefault((turn.project, turn.session), own[turn.seq])
+    for seq, neighbour, share in _neighbours(scope, [turn.seq for turn in turns[:MAX_TURNS_WITH_NEIGHBOURS]]):
+        borrowed[neighbour] += share * own[seq]
+    rows = scope.db.execute(
+        f"SELECT {COLUMNS} FROM records NOT INDEXED WHERE seq IN {EACH} AND {scope.condition}",
+        (each(borrowed.keys() - found.keys()), *scope.parameters),
+    )
+    found |= {row["seq"]: Candidate.of(row) for row in rows}
 
+    by_the_named = []
     for seq, candidate in found.items():
         score = own.get(seq, 0)
         if _is_a_turn(candidate):
-            score += borrowed[seq] + FROM_CONVERSATION * conversations[candidate.project, candidate.session]
+            score += borrowed[seq] + weights.FROM_CONVERSATION * conversations[candidate.project, candidate.session]
         else:
-            score *= 1 + WITHOUT_NEIGHBOURS + FROM_CONVERSATION
-        speaker = candidate.speaker or (OWNER if candidate.type == "note" else None)
-        score += NAMED_SPEAKER * (speaker in question.speakers)
-        candidate.score = score + NAMED_DATE * timeliness(question, candidate)
+            score *= 1 + weights.WITHOUT_NEIGHBOURS + weights.FROM_CONVERSATION
+        if (candidate.speaker or (OWNER if candidate.type == "note" else None)) in question.speakers:
+            score += weights.NAMED_SPEAKER
+            by_the_named.append(seq)
+        candidate.score = score + weights.NAMED_DATE * timeliness(question, candidate)
+
+    by_the_named.sort(key=lambda seq: found[seq].score, reverse=True)
+    for seq in _in_the_first_person(scope, by_the_named[:MAX_READ_FOR_FIRST_PERSON]):
+        found[seq].score += weights.ABOUT_THEMSELVES
 
 
 def timeliness(question: ParsedQuery, candidate: Candidate) -> float:
@@ -57,16 +66,31 @@ def timeliness(question: ParsedQuery, candidate: Candidate) -> float:
     )
 
 
+def _in_the_first_person(scope: FilteredRecords, seqs: list[int]) -> list[int]:
+    rows = scope.db.execute(f"SELECT seq, substr(description, 1, 700) FROM records WHERE seq IN {EACH}", (each(seqs),))
+    return [seq for seq, text in rows if _FIRST_PERSON.search(text)]
+
+
 def _is_a_turn(candidate: Candidate) -> bool:
     return candidate.type == "message" and candidate.session is not None
 
 
-def _neighbours(scope: FilteredRecords, turn: Candidate) -> Iterator[tuple[Candidate, float]]:
-    for comparison, direction, shares in ((">", "ASC", TO_LATER), ("<", "DESC", TO_EARLIER)):
-        rows = scope.db.execute(
-            f"""SELECT {COLUMNS}, {scope.condition} AS in_scope FROM records INDEXED BY records_by_session
-                WHERE session = ? AND project IS ? AND (happened, seq) {comparison} (?, ?) AND type = 'message'
-                ORDER BY happened {direction}, seq {direction} LIMIT ?""",
-            (*scope.parameters, turn.session, turn.project, turn.happened, turn.seq, len(shares)),
-        )
-        yield from ((Candidate.of(row), share) for row, share in zip(rows, shares, strict=False) if row["in_scope"])
+def _neighbours(scope: FilteredRecords, turns: list[int]) -> Iterator[tuple[int, int, float]]:
+    """Each turn with each turn beside it, in scope or not, and the share that goes to that one."""
+    sides = ((">", "ASC", weights.TO_LATER), ("<", "DESC", weights.TO_EARLIER))
+    columns = (
+        f"""(SELECT group_concat(seq) FROM (
+                SELECT seq FROM records INDEXED BY records_by_session
+                WHERE session = turn.session AND project IS turn.project AND type = 'message'
+                AND (happened, seq) {comparison} (turn.happened, turn.seq)
+                ORDER BY happened {direction}, seq {direction} LIMIT {len(shares)}
+            ))"""
+        for comparison, direction, shares in sides
+    )
+    rows = scope.db.execute(
+        f"SELECT seq, {', '.join(columns)} FROM records AS turn WHERE seq IN {EACH}", (each(turns),)
+    )
+    for seq, *listed in rows:
+        for beside, (_, _, shares) in zip(listed, sides, strict=True):
+            for neighbour, share in zip(beside.split(",") if beside else (), shares, strict=False):
+                yield seq, int(neighbour), share

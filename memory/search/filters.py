@@ -15,19 +15,26 @@ from memory.errors import BadInput, NotFound
 from memory.geo import places
 from memory.record import FRAME_TYPES
 from memory.search.query import Filters, PagedQuery
+from memory.search.scope_cache import Ids, ScopeCache, list_if_few
 from memory.settings import PlaceSettings
 from memory.store import ids
 from memory.store.database import EACH, each
 from memory.times import Period, parse_period
 
-FEW_PASSAGES = 12_000
-
 
 class FilteredRecords:
     """The records that pass the filters, as a condition on `records`."""
 
-    def __init__(self, db: sqlite3.Connection, query: Filters, now: datetime, body: PlaceSettings) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        query: Filters,
+        now: datetime,
+        body: PlaceSettings,
+        cache: ScopeCache | None = None,
+    ) -> None:
         self.db = db
+        self._cache = cache or ScopeCache()
         self.time_column = "stored" if query.by == "stored" else "happened"
         self._conditions: list[str] = []
         self.parameters: list[Any] = []
@@ -36,6 +43,7 @@ class FilteredRecords:
         for column in ("source", "project", "session"):
             if value := getattr(query, column):
                 self._require(f"{column} = ?", value)
+        self._cacheable_conditions = len(self._conditions)
         for tag in query.tags:
             self._require("seq IN (SELECT record FROM tags WHERE folded = ?)", tag.casefold())
         if query.file:
@@ -79,29 +87,23 @@ class FilteredRecords:
         return f"(SELECT passage FROM records JOIN placements ON record = seq WHERE {self.condition})"
 
     @cached_property
-    def few_passages(self) -> str | None:
-        """The passages as a parameter for `EACH`, if the filters leave few enough to compare one by one."""
+    def few_passages(self) -> Ids | None:
+        """The passages, if the filters leave few enough to compare one by one."""
         if self.is_everything:
             return None
-        too_many = f"SELECT 1 FROM records WHERE {self.condition} LIMIT 1 OFFSET {FEW_PASSAGES}"
-        if self.db.execute(too_many, self.parameters).fetchone():  # Far quicker than counting their passages.
-            return None
-        count, listed = self.db.execute(
-            f"SELECT count(*), json_group_array(passage) FROM (SELECT * FROM {self.all_passages} LIMIT ?)",
-            (*self.parameters, FEW_PASSAGES + 1),
-        ).fetchone()
-        return listed if count <= FEW_PASSAGES else None
+        is_cacheable = len(self._conditions) == self._cacheable_conditions
+        return (self._cache.few_passages if is_cacheable else list_if_few)(self.db, self.condition, self.parameters)
+
+    @property
+    def is_small(self) -> bool:
+        return self.few_passages is not None
 
     @cached_property
     def _membership(self) -> NDArray[np.bool_]:
-        held = np.fromstring((self.few_passages or "[]")[1:-1], np.int64, sep=",")
-        membership = np.zeros(held.max(initial=0) + 2, bool)  # The last stands for all that are higher.
-        membership[held] = True
+        assert self.few_passages is not None
+        membership = np.zeros(self.few_passages.max(initial=0) + 2, bool)  # The last stands for all that are higher.
+        membership[self.few_passages] = True
         return membership
-
-    @property
-    def few_passage_ids(self) -> NDArray[np.int64]:
-        return np.flatnonzero(self._membership)
 
     def among_the_few(self, passages: NDArray[np.int64]) -> NDArray[np.int64]:
         """Those of these that are in a scope of `few_passages`."""
@@ -110,9 +112,7 @@ class FilteredRecords:
     @property
     def passage_count(self) -> int:
         """Of the scope where it is small, and else of the whole memory."""
-        if self.few_passages:
-            return int(self._membership.sum())
-        return int(self.db.execute("SELECT count(*) FROM passages").fetchone()[0])
+        return self._cache.passage_count(self.db) if self.few_passages is None else len(self.few_passages)
 
     def keep(self, passages: Iterable[int]) -> set[int]:
         """Those of these passages that some record in scope holds."""
@@ -135,6 +135,10 @@ class FilteredRecords:
     def has_pictures(self) -> bool:
         found = f"SELECT 1 FROM records WHERE type IN {FRAME_TYPES} AND asset IS NOT NULL AND {self.condition}"
         return self.db.execute(found, self.parameters).fetchone() is not None
+
+    def has_only_pictures(self) -> bool:
+        found = f"SELECT 1 FROM records WHERE type NOT IN {FRAME_TYPES} AND {self.condition}"
+        return self.db.execute(found, self.parameters).fetchone() is None
 
     def newest(self, most: int, *, stored_order: bool = False) -> list[int]:
         order = "seq DESC" if stored_order or self.time_column == "stored" else "happened DESC, seq DESC"

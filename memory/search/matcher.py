@@ -1,21 +1,24 @@
 """One query's vectors, made once, and the candidates that they and its words find in any scope."""
 
+import re
 from contextlib import suppress
 from functools import cached_property
-
-import numpy as np
 
 from memory.errors import BadInput
 from memory.models import ModelUnavailable
 from memory.models.loaded import LoadedModels
+from memory.models.picture_gate import PictureGate
 from memory.models.runtime import unit
+from memory.models.text import MeanPooledEncoder
 from memory.models.within_deadline import ModelsWithinDeadline
+from memory.record import FRAME_TYPES
 from memory.search import picture_scores, text_scores
 from memory.search.candidates import Candidate
 from memory.search.filters import FilteredRecords
 from memory.search.nearest import NearestPassages
-from memory.search.parse_query import ParsedQuery
+from memory.search.parse_query import WORDS_IN_A_THING, ParsedQuery
 from memory.search.query import Query
+from memory.search.text_scores import Meaning
 from memory.vectors import vector_table
 from memory.vectors.vector_table import Vector
 
@@ -23,6 +26,17 @@ CANDIDATES = 200
 # For when the nearest are all one scene, or the latest strong hit is wanted and not the best.
 MANY_CANDIDATES = 2000
 MANY_PICTURES = 10_000
+_ABOUT_SEEING = re.compile(
+    r"\b(?:photo(?:graph)?s?|pictures?|pics?|images?|screenshots?|selfies?|videos?|camera|see|saw|seen|spot(?:ted)?"
+    r"|look(?:s|ed)? like|wearing|colou?r|where(?:'s| is| are) (?:my|our))\b",
+    re.IGNORECASE,
+)
+
+
+def may_be_about_a_picture(question: ParsedQuery, vector: Vector, gate: PictureGate) -> bool:
+    words = question.text.rstrip("?.!").split()
+    may_name_a_thing = len(words) <= WORDS_IN_A_THING and all(word.isalpha() for word in words)
+    return question.asks_to_see or may_name_a_thing or bool(_ABOUT_SEEING.search(question.text)) or gate.passes(vector)
 
 
 class Matcher:
@@ -53,22 +67,19 @@ class Matcher:
             raise BadInput(f"like: {self._query.like} is not indexed yet, or has nothing to compare; see `status`")
         self._by_example = True
         self._picture_vector = None if picture is None else unit(picture.mean(axis=0))
-        self._text_vector = unit(text.mean(axis=0)) if picture is None and text is not None else None
+        self._meaning = None
+        if picture is None and text is not None:
+            self._meaning = Meaning(self._encoders.text_model.name, unit(text.mean(axis=0)), self._comparable, {})
 
     def texts(self, scope: FilteredRecords, also: FilteredRecords | None = None) -> dict[int, Candidate]:
         question = None if self._by_example or self._query.mode == "semantic" else self._question
         most = max(self._limit, MANY_CANDIDATES if self._wide else 0)
-
-        def cosines_of(passages: list[int]) -> dict[int, float]:
-            if self._text_vector is None:
-                return {}
-            found, matrix = vector_table.of_passages(scope.db, self._encoders.text_model.name, passages)
-            return self._comparable(dict(zip(found, matrix @ self._text_vector, strict=True))) if found else {}
-
-        return text_scores.gather(scope, also, question, self._nearest_texts, cosines_of, most, self._query.limit + 1)
+        return text_scores.gather(scope, also, question, self._meaning, self._nearest, most, self._query.limit + 1)
 
     def pictures(self, scope: FilteredRecords) -> dict[int, Candidate]:
-        if self._query.mode == "metadata" or not scope.has_pictures() or self._picture_vector is None:
+        if self._query.mode == "metadata" or not scope.has_pictures():
+            return {}
+        if not (self._may_be_about_a_picture() or scope.has_only_pictures()) or self._picture_vector is None:
             return {}
         model, limit = self._encoders.picture_model.name, self._query.limit
         competing_labels = None
@@ -82,27 +93,33 @@ class Matcher:
             found = picture_scores.gather(scope, cosines, competing_labels, limit + 1, limit * 2)
         return found
 
+    def _may_be_about_a_picture(self) -> bool:
+        """The picture model takes longer than all the rest of a search, so a question about text goes without."""
+        if self._by_example or set(self._query.type) & set(FRAME_TYPES):
+            return True
+        gate = self._encoders.picture_gate()
+        return not (gate and self._meaning) or may_be_about_a_picture(self._question, self._meaning.vector, gate)
+
     def _needs_all_pictures(self, found: dict[int, Candidate]) -> bool:
         strong = [candidate for candidate in found.values() if candidate.strong]
         is_one_scene = any(len(candidate.alike) > self._limit // 4 for candidate in strong)
         return is_one_scene or (self._wide and len(strong) > self._limit // 2)
 
-    def _nearest_texts(self, scope: FilteredRecords, most: int) -> dict[int, float]:
-        if self._text_vector is None:
-            return {}
-        return self._comparable(self._nearest.find(scope, self._encoders.text_model.name, self._text_vector, most))
-
-    def _comparable(self, cosines: dict[int, float]) -> dict[int, float]:
+    def _comparable(self, cosines: Vector) -> Vector:
         with suppress(ModelUnavailable), self._encoders.text() as encoder:
-            return dict(zip(cosines, encoder.comparable(np.array(list(cosines.values()))).tolist(), strict=True))
+            return encoder.comparable(cosines)
         return cosines
 
     @cached_property
-    def _text_vector(self) -> Vector | None:
+    def _meaning(self) -> Meaning | None:
         if self._query.mode == "metadata":
             return None
         with suppress(ModelUnavailable), self._encoders.text() as encoder:
-            return encoder.query(self._question.meaning)
+            if isinstance(encoder, MeanPooledEncoder):
+                vector, importance = encoder.query_with_importance(self._question.meaning)
+            else:  # An endpoint tells nothing about single words.
+                vector, importance = encoder.query(self._question.meaning), {}
+            return Meaning(self._encoders.text_model.name, vector, encoder.comparable, importance)
         self.unavailable.append("The text model is not available, so only keywords were compared.")
         return None
 

@@ -22,7 +22,7 @@ class NearestPassages:
 
     def find(self, scope: FilteredRecords, model: str, query: Vector, limit: int) -> dict[int, float]:
         """The nearest passages in scope, with their cosines."""
-        if scope.few_passages:
+        if scope.is_small:
             return self.scan_all(scope, model, query, limit)
         is_large = scope.db.execute("SELECT 1 FROM vectors WHERE model = ? LIMIT 1 OFFSET ?", (model, FEW_VECTORS))
         if is_large.fetchone():
@@ -32,8 +32,8 @@ class NearestPassages:
         return self.scan_all(scope, model, query, limit)
 
     def scan_all(self, scope: FilteredRecords, model: str, query: Vector, limit: int) -> dict[int, float]:
-        if scope.few_passages:
-            return _best(*self._cache.scan(scope.db, model, scope.few_passage_ids, query), limit)
+        if scope.few_passages is not None:
+            return _best(*self._cache.scan(scope.db, model, scope.few_passages, query), limit)
         if scope.is_everything:
             return _scan(scope, model, query, limit, "1")
         return _scan(scope, model, query, limit, f"+passage IN {scope.all_passages}", *scope.parameters)
@@ -60,5 +60,6 @@ def _scan(
 
 
 def _best(passages: NDArray[np.int64], cosines: Vector, limit: int) -> dict[int, float]:
-    best = np.argsort(-cosines)[:limit]
+    best = np.argpartition(-cosines, limit)[:limit] if limit < len(cosines) else np.arange(len(cosines))
+    best = best[np.argsort(-cosines[best])]
     return dict(zip(passages[best].tolist(), cosines[best].tolist(), strict=True))

@@ -9,21 +9,13 @@ from PIL import Image
 
 from memory.models import PICTURE_MODEL, PictureEncoder
 from memory.models.picture import LOGIT_BIAS, LOGIT_SCALE
-from memory.search.candidates import STRONG, Candidate, records_with
+from memory.search import weights
+from memory.search.candidates import Candidate, records_with
 from memory.search.filters import FilteredRecords
 from memory.search.parse_query import caption_for
 from memory.vectors import vector_table
 from memory.vectors.vector_table import Vector
 
-# A picture that is plainly of something else is a poor answer even at a fair logit, and a cluttered one that fits no
-# word well can be right at a low one. So a share of the picture's best everyday word counts against the query.
-COMPETITOR_IN_CONFIDENCE, COMPETITOR_IN_RANK = 0.5, 0.3
-STRONG_CONTRAST = -2.7
-# Confidence for each unit of contrast. It falls fast below strong, so that unrelated pictures rank below a weak note.
-SLOPE_ABOVE, SLOPE_BELOW = 0.04, 0.08
-USUAL_COMPETITOR = -2.7
-# For one picture against another: the cosine of two that are much alike, and confidence for each unit of cosine.
-STRONG_LIKENESS, LIKENESS_SLOPE = 0.72, 1.5
 # Frames fold when they look the same and answer the query alike: a desk with the mug is not the desk without it.
 SAME_SCENE, SAME_CONFIDENCE = 0.94, 0.08
 
@@ -37,14 +29,14 @@ def gather(
         return {}
     nearness = np.array([cosines[passage] for passage in passages])
     if competing_labels is None:
-        confidence = scores = STRONG + (nearness - STRONG_LIKENESS) * LIKENESS_SLOPE
+        confidence = scores = weights.STRONG + (nearness - weights.STRONG_LIKENESS) * weights.LIKENESS_SLOPE
     else:
         logits, competitor = _logits(nearness), _logits((matrix @ competing_labels.T).max(axis=1))
-        confidence = _as_confidence(logits - COMPETITOR_IN_CONFIDENCE * competitor)
+        confidence = _as_confidence(logits - weights.COMPETITOR_IN_CONFIDENCE * competitor)
         scores = _as_confidence(
             logits
-            - COMPETITOR_IN_RANK * competitor
-            - (COMPETITOR_IN_CONFIDENCE - COMPETITOR_IN_RANK) * USUAL_COMPETITOR
+            - weights.COMPETITOR_IN_RANK * competitor
+            - (weights.COMPETITOR_IN_CONFIDENCE - weights.COMPETITOR_IN_RANK) * weights.USUAL_COMPETITOR
         )
 
     row_of = {passage: row for row, passage in enumerate(passages)}
@@ -66,7 +58,7 @@ def gather(
                 & (matrix @ matrix[row] >= SAME_SCENE)
                 & (abs(confidence - confidence[row]) <= SAME_CONFIDENCE)
             )
-            alike &= (confidence >= STRONG) == (confidence[row] >= STRONG)
+            alike &= (confidence >= weights.STRONG) == (confidence[row] >= weights.STRONG)
             scene = [passages[other] for other in np.flatnonzero(alike)]
             scene_of |= dict.fromkeys(scene, scene)
             from_camera &= ~alike
@@ -80,7 +72,7 @@ def contrasts(encoder: PictureEncoder, images: Sequence[Image.Image], phrases: S
     matrix = np.array([encoder.picture(image) for image in images])
     asked = np.array([_asked(encoder, phrase) for phrase in phrases])
     competitor = (matrix @ encoder.vocabulary.vectors.T).max(axis=1, keepdims=True)
-    return np.asarray(_logits(matrix @ asked.T) - COMPETITOR_IN_CONFIDENCE * _logits(competitor))
+    return np.asarray(_logits(matrix @ asked.T) - weights.COMPETITOR_IN_CONFIDENCE * _logits(competitor))
 
 
 @lru_cache(maxsize=64)
@@ -93,5 +85,5 @@ def _logits(cosines: Vector) -> Vector:
 
 
 def _as_confidence(contrast: NDArray[np.floating]) -> Vector:
-    margin = contrast - STRONG_CONTRAST
-    return np.asarray(STRONG + margin * np.where(margin > 0, SLOPE_ABOVE, SLOPE_BELOW))
+    margin = contrast - weights.STRONG_CONTRAST
+    return np.asarray(weights.STRONG + margin * np.where(margin > 0, weights.SLOPE_ABOVE, weights.SLOPE_BELOW))

@@ -9,13 +9,14 @@ from memory.errors import BadInput
 from memory.models.loaded import LoadedModels
 from memory.models.within_deadline import ModelsWithinDeadline
 from memory.search import context_scores, keywords, speakers
-from memory.search.candidates import STRONG, Candidate
+from memory.search.candidates import STRONG, Candidate, keep_a_strong_one_in_view
 from memory.search.filters import FilteredRecords
 from memory.search.hits import HitBuilder
 from memory.search.matcher import Matcher
 from memory.search.nearest import NearestPassages
 from memory.search.parse_query import ParsedQuery, parse_query
 from memory.search.query import Answer, Hit, Query
+from memory.search.scope_cache import ScopeCache
 from memory.search.snippets import SNIPPET_CHARACTERS
 from memory.settings import MemorySettings
 from memory.store import already_shown, ids, jobs, rows
@@ -50,6 +51,7 @@ class Searcher:
         self._database = database
         self._encoders = encoders
         self._nearest = NearestPassages(chroma)
+        self._scopes = ScopeCache()
         self._slots = threading.BoundedSemaphore(BY_MEANING_AT_ONCE)
 
     def search(self, query: Query, now: datetime, unasked: Unasked | None = None) -> Answer:
@@ -58,7 +60,7 @@ class Searcher:
         by_meaning = query.mode != "metadata" and (query.like or query.query.strip())
         # A search with a deadline does not queue; its caller limits how many run.
         with self._slots if by_meaning and not unasked else nullcontext(), self._database.read() as db:
-            scope = FilteredRecords(db, query, now, self._settings.place)
+            scope = FilteredRecords(db, query, now, self._settings.place, self._scopes)
             (unindexed,) = db.execute(
                 f"SELECT count(DISTINCT record) FROM jobs WHERE failed = 0 AND {jobs.FOR_SEARCH}"
             ).fetchone()
@@ -113,6 +115,8 @@ class Searcher:
             shown = shown.narrowed(*already_shown.worth_recalling(unasked.session, unasked.just_shown))
             passing = shown.among(candidate.seq for candidate in ranked)
             ranked = [candidate for candidate in ranked if candidate.seq in passing]
+        else:
+            keep_a_strong_one_in_view(ranked)
         if newest_first and (strong := [candidate for candidate in ranked if candidate.strong]):
             seen = [candidate for candidate in strong if question.asks_to_see and candidate.seq in pictures]
             ranked = sorted(strong, key=lambda candidate: (candidate.happened, candidate.seq), reverse=True)

@@ -1,32 +1,46 @@
 """Scores for text: keywords plus meaning, with exact strings ahead of both."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
-from memory.search import keywords
+import numpy as np
+
+from memory.models.runtime import unit
+from memory.search import keywords, weights
 from memory.search.candidates import Candidate, records_with
 from memory.search.filters import FilteredRecords
+from memory.search.keywords import Scores
+from memory.search.nearest import NearestPassages
 from memory.search.parse_query import ParsedQuery
+from memory.search.scope_cache import Ids
 from memory.store.passage_table import LABELS
 from memory.text import words
+from memory.vectors import vector_table
+from memory.vectors.vector_table import Vector
 
-COSINE_WEIGHT = 3.3
-LABELS_WEIGHT = 0.3
-# Each is added for a match in any case, and half as much again for the right case.
-WHOLE_LITERAL_WEIGHT, LITERAL_WEIGHT = 4.0, 0.8
-SHARE_IN_CONFIDENCE = 0.5
+DAMPING_SAMPLE = 128
+# Records are loaded for this share of `most` passages, the best by their own scores.
+LOADED = 0.6
 
-# Cosines by passage: of the nearest in scope, and of those named.
-Cosines = Callable[[FilteredRecords, int], dict[int, float]]
-CosinesOf = Callable[[list[int]], dict[int, float]]
+
+@dataclass(frozen=True)
+class Meaning:
+    """The query as the text model read it. `comparable` puts that model's cosines on the default model's scale."""
+
+    model: str
+    vector: Vector
+    comparable: Callable[[Vector], Vector]
+    importance: Mapping[str, float]  # by word
 
 
 def gather(
     scope: FilteredRecords,
     also: FilteredRecords | None,
     question: ParsedQuery | None,
-    nearest: Cosines,
-    cosines_of: CosinesOf,
+    meaning: Meaning | None,
+    index: NearestPassages,
     most: int,
     limit_each: int,
 ) -> dict[int, Candidate]:
@@ -34,36 +48,67 @@ def gather(
 
     The best of `also`, a part of the scope that context will favour, are taken even if they are not the best overall.
     """
-    cosines = nearest(scope, most)
-    # Any two texts are somewhat similar, so only similarity above the weakest candidate's counts.
-    floor = min(cosines.values()) if len(cosines) * 2 >= most else 0
-    overlaps = keywords.Overlaps(scope, question.terms if question else [])
-    literals = _literal_bonuses(scope, question, most) if question else {}
-    passages = {*cosines, *overlaps.best(scope, most), *literals}
-    if also:
-        passages |= {*nearest(also, most // 2), *overlaps.best(also, most // 2)}
-    cosines |= cosines_of(list(passages - set(cosines)))
 
-    scores, confidence = {}, {}
-    for passage, overlap in overlaps.of(list(passages)).items():
-        cosine, bonus = cosines.get(passage), literals.get(passage, 0)
-        scores[passage] = overlap.score + COSINE_WEIGHT * max(0, (cosine or 0) - floor) + bonus
-        share = 1 if bonus >= WHOLE_LITERAL_WEIGHT else overlap.share
-        # Keywords alone decide for a passage with no vector. A passage with all of them is always strong.
-        confidence[passage] = share if cosine is None else max(cosine, 0.1 * share) + SHARE_IN_CONFIDENCE * share
-        confidence[passage] += SHARE_IN_CONFIDENCE * min(1, bonus / WHOLE_LITERAL_WEIGHT)
+    def nearest_in(part: FilteredRecords, count: int) -> dict[int, float]:
+        return index.find(part, meaning.model, meaning.vector, count) if meaning else {}
+
+    nearest = nearest_in(scope, most)
+    overlaps = keywords.Overlaps(scope, question.terms if question else [], meaning.importance if meaning else {})
+    literals = _literal_bonuses(scope, question, most) if question else {}
+    favoured = {*nearest_in(also, most // 2), *overlaps.best(also, most // 2)} if also else set()
+    passages = np.array(sorted({*nearest, *overlaps.best(scope, most), *literals, *favoured}), np.int64)
+
+    cosines, closeness = _compare(scope, meaning, passages, len(nearest) if len(nearest) * 2 >= most else 0)
+    shares, keyword_scores = overlaps.of(passages)
+    bonuses = np.array([literals.get(passage, 0.0) for passage in passages.tolist()])
+    own_scores = keyword_scores + weights.COSINE * closeness + bonuses
+    scores = dict(zip(passages.tolist(), own_scores.tolist(), strict=True))
+    confidence = dict(zip(scores, _confidence(cosines, shares, bonuses).tolist(), strict=True))
+    loaded = favoured.union(passages[np.argsort(-own_scores, kind="stable")[: round(most * LOADED)]].tolist())
 
     found: dict[int, Candidate] = {}
     by_kind: dict[int, dict[bool, float]] = defaultdict(dict)
-    for passage, kind, record in sorted(records_with(scope, scores, limit_each), key=lambda held: -scores[held[0]]):
+    for passage, kind, record in sorted(records_with(scope, loaded, limit_each), key=lambda held: -scores[held[0]]):
         candidate = found.setdefault(record.seq, record)
         candidate.passage = candidate.passage or passage
         candidate.confidence = max(candidate.confidence, confidence[passage])
         by_kind[record.seq].setdefault(kind == LABELS, scores[passage])
     for seq, candidate in found.items():
         best, *other = sorted(by_kind[seq].values(), reverse=True)
-        candidate.score = best + LABELS_WEIGHT * sum(other)
+        candidate.score = best + weights.LABELS * sum(other)
     return found
+
+
+def _compare(scope: FilteredRecords, meaning: Meaning | None, passages: Ids, crowd: int) -> tuple[Scores, Scores]:
+    """Each passage's cosine (NaN without a vector), and how much closer it is than the last of the `crowd` nearest."""
+    cosines, closeness = np.full(len(passages), np.nan), np.zeros(len(passages))
+    if meaning:
+        found, matrix = vector_table.of_passages(scope.db, meaning.model, passages.tolist())
+        if found:
+            at = np.searchsorted(passages, found)
+            cosines[at] = ranked = meaning.comparable(np.einsum("ij,j->i", matrix, meaning.vector))
+            if crowd:
+                ranked = meaning.comparable(np.einsum("ij,j->i", matrix, _damped(meaning.vector, matrix)))
+                # Any two texts are somewhat similar, so only similarity above the weakest candidate's counts.
+                ranked = ranked - np.sort(ranked)[-crowd:][0]
+            closeness[at] = np.maximum(ranked, 0)
+    return cosines, closeness
+
+
+def _damped(query: Vector, candidates: Vector) -> Vector:
+    """The query with less of the directions that many candidates share, since those do not tell them apart."""
+    sample = candidates[:: math.ceil(len(candidates) / DAMPING_SAMPLE)]
+    ridge = weights.UNDAMPED_VARIANCE * len(sample) * np.eye(len(sample), dtype=np.float32)
+    shared: Vector = np.linalg.solve(sample @ sample.T + ridge, sample @ query).astype(np.float32) @ sample
+    return unit(query - shared)
+
+
+def _confidence(cosines: Scores, shares: Scores, bonuses: Scores) -> Scores:
+    """Keywords alone decide for a passage with no vector. A passage with all of them is always strong."""
+    shares = np.where(bonuses >= weights.WHOLE_LITERAL, 1, shares)
+    with_vector = np.maximum(cosines, 0.1 * shares) + weights.KEYWORDS_IN_CONFIDENCE * shares
+    for_literals = weights.KEYWORDS_IN_CONFIDENCE * np.minimum(1, bonuses / weights.WHOLE_LITERAL)
+    return np.asarray(np.where(np.isnan(cosines), shares, with_vector) + for_literals)
 
 
 def _literal_bonuses(scope: FilteredRecords, question: ParsedQuery, most: int) -> dict[int, float]:
@@ -72,7 +117,7 @@ def _literal_bonuses(scope: FilteredRecords, question: ParsedQuery, most: int) -
         if position == 0 and _is_plain_word(literal):
             continue
         for passage, same_case in keywords.containing(scope, literal, most).items():
-            bonuses[passage] += (LITERAL_WEIGHT if position else WHOLE_LITERAL_WEIGHT) * (1.5 if same_case else 1)
+            bonuses[passage] += (weights.LITERAL if position else weights.WHOLE_LITERAL) * (1.5 if same_case else 1)
     return bonuses
 
 

@@ -28,6 +28,14 @@ DAMAGED = (
 )
 BUSY_SECONDS = 30
 CHECKPOINT_ATTEMPTS, CHECKPOINT_MILLISECONDS = 30, 1000
+# Whatever changes which passages a type, source, project or session holds, except adding to the newest record.
+COUNTED_EDITS = (
+    "UPDATE OF type, source, project, session ON records "
+    "WHEN (old.type, old.source, old.project, old.session) IS NOT (new.type, new.source, new.project, new.session)",
+    "DELETE ON records",
+    "DELETE ON placements",
+    "INSERT ON placements WHEN new.record < (SELECT max(seq) FROM records)",
+)
 
 
 class Database:
@@ -41,6 +49,7 @@ class Database:
         try:
             self._writer = self._connect()
             self._migrate()
+            self._count_edits()
             # Open for good: closing any descriptor of the file would drop this process's SQLite locks.
             self._file = path.open("rb", buffering=0)
         except sqlite3.DatabaseError as error:
@@ -183,6 +192,19 @@ class Database:
         self._writer.executescript("BEGIN IMMEDIATE; COMMIT")  # Fails now if it cannot be written.
         for number, step in enumerate(MIGRATIONS[version:], version + 1):
             self._writer.executescript(f"BEGIN IMMEDIATE; {step}; PRAGMA user_version = {number}; COMMIT;")
+
+    def _count_edits(self) -> None:
+        for number, edit in enumerate(COUNTED_EDITS):
+            self._writer.execute(
+                f"""CREATE TEMP TRIGGER edit_{number} AFTER {edit} BEGIN
+                        INSERT INTO meta VALUES ('edits', 1) ON CONFLICT DO UPDATE SET value = value + 1;
+                    END"""
+            )
+
+
+def edit_count(db: sqlite3.Connection) -> int:
+    """Rises with each of `COUNTED_EDITS`, in the same transaction."""
+    return int(get_meta(db, "edits", 0))
 
 
 def get_meta(db: sqlite3.Connection, key: str, default: Any = None) -> Any:

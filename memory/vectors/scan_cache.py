@@ -1,6 +1,7 @@
-"""The vectors of the last small filtered search, cached because the next is usually in the same project."""
+"""The vectors of recent small filtered searches, cached because the next is usually in the same project."""
 
 import sqlite3
+import threading
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,32 +10,59 @@ from memory.store.database import each
 from memory.vectors.vector_table import SCAN_ROWS, Vector
 
 Ids = NDArray[np.int64]
+SPARE_ROWS = 1000
+MIN_ROWS = 6000
+# Text vectors are kept as float32, since converting takes longer than comparing. Wider ones would take too much room.
+WIDEST_AS_FLOAT32 = 384
 
 
 class ScanCache:
-    """A passage's vector never changes and its id is never reused, so only what is new to the scope is read."""
+    """A passage's vector never changes and its id is never reused, so only what is new to the cache is read.
+
+    Only the passages asked for are returned, so one that was forgotten never is.
+    """
 
     def __init__(self) -> None:
-        self._kept: dict[str, tuple[int, Ids, NDArray[np.float16]]] = {}
+        self._kept: dict[str, _Rows] = {}
+        self._lock = threading.Lock()
 
     def scan(self, db: sqlite3.Connection, model: str, passages: Ids, query: Vector) -> tuple[Ids, Vector]:
         """The passages that have a vector of this model, and their cosines."""
         # When a model's vectors are all made again, the lowest id changes.
         (oldest,) = db.execute("SELECT min(id) FROM vectors WHERE model = ?", (model,)).fetchone()
-        cached_oldest, ids, matrix = self._kept.get(model, (None, passages[:0], None))
-        if matrix is None or cached_oldest != oldest:
-            ids, matrix = passages[:0], np.empty((0, len(query)), np.float16)
-        if not (still := np.isin(ids, passages, kind="table")).all():
-            ids, matrix = ids[still], matrix[still]
-        unread = each(passages[~np.isin(passages, ids, kind="table")].tolist())
-        rows = db.execute(
+        with self._lock:
+            rows = self._kept.get(model)
+            unread = passages[~np.isin(passages, rows.ids, kind="table")] if rows else passages
+            if not rows or rows.oldest != oldest or not rows.read(db, model, unread):
+                rows = self._kept[model] = _Rows(oldest, max(MIN_ROWS, len(passages) + SPARE_ROWS), len(query))
+                rows.read(db, model, passages)
+            return rows.compare(passages, query)
+
+
+class _Rows:
+    def __init__(self, oldest: int | None, capacity: int, width: int) -> None:
+        self.oldest = oldest
+        self.ids: Ids = np.empty(0, np.int64)
+        self._matrix = np.empty((capacity, width), np.float32 if width <= WIDEST_AS_FLOAT32 else np.float16)
+
+    def read(self, db: sqlite3.Connection, model: str, passages: Ids) -> bool:
+        """Adds the vectors of these passages, and returns whether all fitted."""
+        found = db.execute(
             "SELECT passage, data FROM json_each(?) CROSS JOIN vectors ON passage = value WHERE model = ?",
-            (unread, model),
-        ).fetchall()
-        if rows:
-            ids = np.concatenate([ids, [row[0] for row in rows]])
-            read = np.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(len(rows), -1)
-            matrix = np.concatenate([matrix, read]) if len(matrix) else read
-        self._kept[model] = (oldest, ids, matrix)
-        slices = (matrix[start : start + SCAN_ROWS].astype(np.float32) for start in range(0, len(ids), SCAN_ROWS))
-        return ids, np.concatenate([np.empty(0, np.float32), *(np.einsum("ij,j->i", part, query) for part in slices)])
+            (each(passages.tolist()), model),
+        )
+        while chunk := found.fetchmany(SCAN_ROWS):
+            start, end = len(self.ids), len(self.ids) + len(chunk)
+            if end > len(self._matrix):
+                return False
+            self._matrix[start:end] = np.frombuffer(b"".join(row[1] for row in chunk), "<f2").reshape(len(chunk), -1)
+            self.ids = np.concatenate([self.ids, [row[0] for row in chunk]])
+        return True
+
+    def compare(self, passages: Ids, query: Vector) -> tuple[Ids, Vector]:
+        wanted = np.flatnonzero(np.isin(self.ids, passages, kind="table"))
+        if self._matrix.dtype == np.float32 and len(wanted) * 3 > len(self.ids):  # Quicker than copying them out.
+            return self.ids[wanted], np.einsum("ij,j->i", self._matrix[: len(self.ids)], query)[wanted]
+        parts = (self._matrix[wanted[start : start + SCAN_ROWS]] for start in range(0, len(wanted), SCAN_ROWS))
+        cosines = (np.einsum("ij,j->i", part.astype(np.float32, copy=False), query) for part in parts)
+        return self.ids[wanted], np.concatenate([np.empty(0, np.float32), *cosines])
