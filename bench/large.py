@@ -13,13 +13,17 @@ import tempfile
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from bench import sets
 from bench.common import data_folder, fresh_daemon
 from memory import Draft, Memory, MemorySettings
-from memory.models import PictureEncoder
+from memory.models.runtime import unit
+from memory.pipeline.describe import PictureDescriber
+from memory.pipeline.embed import EmbedJobRunner
+from memory.store.passage_table import PICTURE
 from memory.store.records import SensorContext
 from tests.support.models import MODELS_FOLDER
 
@@ -52,17 +56,25 @@ def grow(home, share):
     """Brings the folder up to this share of the full size. What is already there is kept."""
     photos = sorted((data_folder("photos") / "images").iterdir())
     memory = Memory(MemorySettings(home=home, models_folder=MODELS_FOLDER))
-    encode, real = PictureEncoder.picture, {}
+    embed, holds_text, known = EmbedJobRunner._embed, PictureDescriber._holds_text, {}
     noise = np.random.default_rng(0)
 
-    def encode_once(encoder, image):
-        if (key := hash(image.tobytes())) not in real:
-            real[key] = encode(encoder, image)
-        vector = real[key] + noise.normal(0, 0.02, len(real[key])).astype(np.float32)
-        return vector / np.linalg.norm(vector)
+    def once_a_photograph(work, path, *arguments):
+        if (key := (work, hash((home / path).read_bytes().rstrip(b"0123456789")))) not in known:
+            known[key] = work(*arguments, path)
+        return known[key]
 
-    PictureEncoder.picture = encode_once
-    try:
+    def embed_with_noise(runner, kind, text):
+        if kind != PICTURE:
+            return embed(runner, kind, text)
+        real = once_a_photograph(embed, text, runner, kind)
+        return unit(real + noise.normal(0, 0.02, len(real)).astype(np.float32))
+
+    with (
+        closing(memory),
+        patch.object(EmbedJobRunner, "_embed", embed_with_noise),
+        patch.object(PictureDescriber, "_holds_text", lambda self, path: once_a_photograph(holds_text, path, self)),
+    ):
         counts, wanted = memory.status()["counts"], texts()[: int(TEXTS * share)]
         for start in range(counts.get("message", 0), len(wanted), 1000):
             memory.records.add([Draft(**record) for record in wanted[start : start + 1000]])
@@ -72,9 +84,6 @@ def grow(home, share):
                 photos[number % len(photos)].read_bytes() + b"%d" % number, draft, SensorContext()
             )
         memory.catch_up()
-    finally:
-        PictureEncoder.picture = encode
-        memory.close()
 
 
 def add_readings(home):

@@ -76,8 +76,10 @@ def main(name, folder=None):
         show("Engram", questions, engram_refs(daemon, questions))
     show("BM25 alone", questions, bm25_refs(records, questions))
     if peer.PYTHON:
-        for strategy, answers in peer.ask(records, [(asked.text, asked.project) for asked in questions]).items():
-            show(f"MemPalace, {strategy}", questions, [answer["refs"] for answer in answers])
+        with peer.running(records) as call:
+            for strategy in ("vector", "union"):
+                found = [call("search", asked.text, asked.project, strategy)["refs"] for asked in questions]
+                show(f"MemPalace, {strategy}", questions, found)
 
 
 if __name__ == "__main__":

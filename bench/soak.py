@@ -27,7 +27,7 @@ MEAN_PAUSE_SECONDS, SAMPLE_SECONDS, PARTS = 1.0, 5, 5
 START = f"{large.START:%Y-%m-%d}"
 # How far the median of the last fifth may stand above that of the second; the first is for warming up.
 SLACK = {"PSS, MB": 25, "descriptors": 8, "threads": 4, "processes": 0, "write-ahead log, MB": 8}
-BUDGETS = {"PSS, MB": 800, "PSS with the heavy worker, MB": 1500}
+BUDGETS = {"PSS, MB": 750, "PSS with the heavy worker, MB": 1500}
 
 
 class Soak:
