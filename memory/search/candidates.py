@@ -47,14 +47,14 @@ def keep_a_strong_one_in_view(ranked: list[Candidate]) -> None:
 
 def records_with(
     scope: FilteredRecords, passages: Iterable[int], limit_each: int
-) -> Iterator[tuple[int, str, Candidate]]:
-    """Each passage and its kind with each record in scope that holds it: the latest stored, where there are many."""
+) -> Iterator[tuple[int, Candidate]]:
+    """Each passage with each record in scope that holds it: the latest stored, where there are many."""
     rows = scope.db.execute(
-        f"""SELECT {COLUMNS}, passages.id AS passage, kind FROM passages CROSS JOIN records
-            WHERE passages.id IN {EACH} AND seq IN (
+        f"""SELECT {COLUMNS}, wanted.value AS passage FROM {EACH} AS wanted CROSS JOIN records
+            WHERE seq IN (
                 SELECT record FROM placements CROSS JOIN records ON seq = record
-                WHERE passage = passages.id AND {scope.condition} ORDER BY record DESC LIMIT ?
+                WHERE passage = wanted.value AND {scope.condition} ORDER BY record DESC LIMIT ?
             )""",
-        (each(passages), *scope.parameters, limit_each),
+        (each(sorted(passages)), *scope.parameters, limit_each),
     )
-    return ((row["passage"], row["kind"], Candidate.of(row)) for row in rows)
+    return ((row["passage"], Candidate.of(row)) for row in rows)

@@ -136,10 +136,6 @@ class FilteredRecords:
         found = f"SELECT 1 FROM records WHERE type IN {FRAME_TYPES} AND asset IS NOT NULL AND {self.condition}"
         return self.db.execute(found, self.parameters).fetchone() is not None
 
-    def has_only_pictures(self) -> bool:
-        found = f"SELECT 1 FROM records WHERE type NOT IN {FRAME_TYPES} AND {self.condition}"
-        return self.db.execute(found, self.parameters).fetchone() is None
-
     def newest(self, most: int, *, stored_order: bool = False) -> list[int]:
         order = "seq DESC" if stored_order or self.time_column == "stored" else "happened DESC, seq DESC"
         found = f"SELECT seq FROM records WHERE {self.condition} ORDER BY {order} LIMIT ?"

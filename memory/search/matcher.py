@@ -23,6 +23,10 @@ from memory.vectors import vector_table
 from memory.vectors.vector_table import Vector
 
 CANDIDATES = 200
+# There each one is read from the database, where a small scope's are in memory.
+CANDIDATES_IN_A_LARGE_SCOPE = 150
+# Of the candidate passages, the best so many have their records loaded.
+PASSAGES_LOADED = 120
 # For when the nearest are all one scene, or the latest strong hit is wanted and not the best.
 MANY_CANDIDATES = 2000
 MANY_PICTURES = 10_000
@@ -54,7 +58,7 @@ class Matcher:
         self._question = question
         self._wide = wide
         self._limit = max(CANDIDATES, query.limit + 1)
-        self._by_example = False
+        self._by_example = self._has_found_text = False
         self.unavailable: list[str] = []
 
     def use_example(self, scope: FilteredRecords, seq: int) -> None:
@@ -73,13 +77,18 @@ class Matcher:
 
     def texts(self, scope: FilteredRecords, also: FilteredRecords | None = None) -> dict[int, Candidate]:
         question = None if self._by_example or self._query.mode == "semantic" else self._question
-        most = max(self._limit, MANY_CANDIDATES if self._wide else 0)
-        return text_scores.gather(scope, also, question, self._meaning, self._nearest, most, self._query.limit + 1)
+        limit_each = self._query.limit + 1
+        most = MANY_CANDIDATES if self._wide else CANDIDATES if scope.is_small else CANDIDATES_IN_A_LARGE_SCOPE
+        most = max(most, limit_each)
+        loaded = 2 * most if self._wide else max(PASSAGES_LOADED, 4 * limit_each)
+        found = text_scores.gather(scope, also, question, self._meaning, self._nearest, most, loaded, limit_each)
+        self._has_found_text |= any(candidate.type not in FRAME_TYPES for candidate in found.values())
+        return found
 
     def pictures(self, scope: FilteredRecords) -> dict[int, Candidate]:
-        if self._query.mode == "metadata" or not scope.has_pictures():
+        if self._query.mode == "metadata" or not self._may_be_about_a_picture():
             return {}
-        if not (self._may_be_about_a_picture() or scope.has_only_pictures()) or self._picture_vector is None:
+        if not scope.has_pictures() or self._picture_vector is None:
             return {}
         model, limit = self._encoders.picture_model.name, self._query.limit
         competing_labels = None
@@ -95,7 +104,7 @@ class Matcher:
 
     def _may_be_about_a_picture(self) -> bool:
         """The picture model takes longer than all the rest of a search, so a question about text goes without."""
-        if self._by_example or set(self._query.type) & set(FRAME_TYPES):
+        if self._by_example or not self._has_found_text or set(self._query.type) & set(FRAME_TYPES):
             return True
         gate = self._encoders.picture_gate()
         return not (gate and self._meaning) or may_be_about_a_picture(self._question, self._meaning.vector, gate)

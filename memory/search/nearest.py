@@ -7,7 +7,7 @@ from memory.search.filters import FilteredRecords
 from memory.store.database import EACH, each
 from memory.vectors import vector_table
 from memory.vectors.chroma.sync import ChromaIndex
-from memory.vectors.scan_cache import ScanCache
+from memory.vectors.scan_cache import Ids, ScanCache
 from memory.vectors.vector_table import Vector
 
 FEW_VECTORS = 2000
@@ -30,6 +30,13 @@ class NearestPassages:
                 if found := self._from_chroma(scope, model, query, limit, round(limit * overfetch)):
                     return found
         return self.scan_all(scope, model, query, limit)
+
+    def vectors(self, scope: FilteredRecords, model: str, passages: Ids) -> tuple[Ids, Vector]:
+        """Those of these passages that have a vector of this model, in order, and their vectors."""
+        if scope.is_small and (cached := self._cache.look_up(scope.db, model, passages)):
+            return cached
+        found, matrix = vector_table.of_passages(scope.db, model, passages.tolist())
+        return np.array(found, np.int64), matrix
 
     def scan_all(self, scope: FilteredRecords, model: str, query: Vector, limit: int) -> dict[int, float]:
         if scope.few_passages is not None:

@@ -42,7 +42,7 @@ def gather(
     row_of = {passage: row for row, passage in enumerate(passages)}
     found: dict[int, Candidate] = {}
     from_camera = np.zeros(len(passages), bool)
-    for passage, _, record in sorted(
+    for passage, record in sorted(
         records_with(scope, passages, limit_each), key=lambda held: -scores[row_of[held[0]]]
     ):
         row = row_of[passage]

@@ -41,8 +41,8 @@ class ScopeCache:
         elif (passages := kept.passages) is not None:
             # The record that was the newest may have gained passages too.
             added = _list(db, "records NOT INDEXED", f"seq >= ? AND {condition}", (kept.newest_record, *parameters))
-            if len(new := np.setdiff1d(added, passages)):
-                passages = np.sort(np.concatenate([passages, new]), kind="stable")
+            if len(new := np.unique(added[~np.isin(added, passages, kind="table")])):
+                passages = np.insert(passages, np.searchsorted(passages, new), new)
             if max(len(added), len(passages)) > FEW_PASSAGES:
                 passages = None
         with self._lock:

@@ -15,14 +15,12 @@ from memory.search.keywords import Scores
 from memory.search.nearest import NearestPassages
 from memory.search.parse_query import ParsedQuery
 from memory.search.scope_cache import Ids
+from memory.store.database import EACH, each
 from memory.store.passage_table import LABELS
 from memory.text import words
-from memory.vectors import vector_table
 from memory.vectors.vector_table import Vector
 
 DAMPING_SAMPLE = 128
-# Records are loaded for this share of `most` passages, the best by their own scores.
-LOADED = 0.6
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,7 @@ def gather(
     meaning: Meaning | None,
     index: NearestPassages,
     most: int,
+    most_loaded: int,
     limit_each: int,
 ) -> dict[int, Candidate]:
     """Candidates with their own scores, before any context. With no `question`, by meaning alone.
@@ -58,33 +57,35 @@ def gather(
     favoured = {*nearest_in(also, most // 2), *overlaps.best(also, most // 2)} if also else set()
     passages = np.array(sorted({*nearest, *overlaps.best(scope, most), *literals, *favoured}), np.int64)
 
-    cosines, closeness = _compare(scope, meaning, passages, len(nearest) if len(nearest) * 2 >= most else 0)
+    crowd = len(nearest) if len(nearest) * 2 >= most else 0
+    cosines, closeness = _compare(scope, meaning, index, passages, crowd)
     shares, keyword_scores = overlaps.of(passages)
     bonuses = np.array([literals.get(passage, 0.0) for passage in passages.tolist()])
     own_scores = keyword_scores + weights.COSINE * closeness + bonuses
     scores = dict(zip(passages.tolist(), own_scores.tolist(), strict=True))
     confidence = dict(zip(scores, _confidence(cosines, shares, bonuses).tolist(), strict=True))
-    loaded = favoured.union(passages[np.argsort(-own_scores, kind="stable")[: round(most * LOADED)]].tolist())
+    loaded = favoured.union(passages[np.argsort(-own_scores, kind="stable")[: most_loaded]].tolist())
 
+    labels = _labels_among(scope, passages[np.isnan(cosines)])
     found: dict[int, Candidate] = {}
     by_kind: dict[int, dict[bool, float]] = defaultdict(dict)
-    for passage, kind, record in sorted(records_with(scope, loaded, limit_each), key=lambda held: -scores[held[0]]):
+    for passage, record in sorted(records_with(scope, loaded, limit_each), key=lambda held: -scores[held[0]]):
         candidate = found.setdefault(record.seq, record)
         candidate.passage = candidate.passage or passage
         candidate.confidence = max(candidate.confidence, confidence[passage])
-        by_kind[record.seq].setdefault(kind == LABELS, scores[passage])
+        by_kind[record.seq].setdefault(passage in labels, scores[passage])
     for seq, candidate in found.items():
         best, *other = sorted(by_kind[seq].values(), reverse=True)
         candidate.score = best + weights.LABELS * sum(other)
     return found
 
 
-def _compare(scope: FilteredRecords, meaning: Meaning | None, passages: Ids, crowd: int) -> tuple[Scores, Scores]:
+def _compare(scope: FilteredRecords, meaning: Meaning | None, index: NearestPassages, passages: Ids, crowd: int) -> tuple[Scores, Scores]:
     """Each passage's cosine (NaN without a vector), and how much closer it is than the last of the `crowd` nearest."""
     cosines, closeness = np.full(len(passages), np.nan), np.zeros(len(passages))
     if meaning:
-        found, matrix = vector_table.of_passages(scope.db, meaning.model, passages.tolist())
-        if found:
+        found, matrix = index.vectors(scope, meaning.model, passages)
+        if len(found):
             at = np.searchsorted(passages, found)
             cosines[at] = ranked = meaning.comparable(np.einsum("ij,j->i", matrix, meaning.vector))
             if crowd:
@@ -109,6 +110,11 @@ def _confidence(cosines: Scores, shares: Scores, bonuses: Scores) -> Scores:
     with_vector = np.maximum(cosines, 0.1 * shares) + weights.KEYWORDS_IN_CONFIDENCE * shares
     for_literals = weights.KEYWORDS_IN_CONFIDENCE * np.minimum(1, bonuses / weights.WHOLE_LITERAL)
     return np.asarray(np.where(np.isnan(cosines), shares, with_vector) + for_literals)
+
+
+def _labels_among(scope: FilteredRecords, passages: Ids) -> set[int]:
+    rows = scope.db.execute(f"SELECT id FROM passages WHERE kind = ? AND id IN {EACH}", (LABELS, each(passages.tolist())))
+    return {passage for (passage,) in rows}
 
 
 def _literal_bonuses(scope: FilteredRecords, question: ParsedQuery, most: int) -> dict[int, float]:

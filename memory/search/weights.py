@@ -5,11 +5,11 @@ chose the value, and that the tests hold its effect in place.
 """
 
 # A passage's own score. Its keywords count 1.
-COSINE = 3.3  # LoCoMo and BEAM
+COSINE = 4.0  # LoCoMo and BEAM
 # A direction in which the candidates' vectors have this mean square counts half in the query's; commoner ones, less.
 UNDAMPED_VARIANCE = 0.05  # LoCoMo and BEAM
 # A keyword's rarity is multiplied by its weight in the text model's reading of the query, to this power.
-WORD_IMPORTANCE = 1.0  # LoCoMo and BEAM
+WORD_IMPORTANCE = 0.7  # LoCoMo and BEAM
 LABELS = 0.3  # by hand; a file's name, tags and place, added to the score of its text
 # Each is added for a match in any case, and half as much again for the right case.
 WHOLE_LITERAL, LITERAL = 4.0, 0.8  # by hand
@@ -17,12 +17,12 @@ WHOLE_LITERAL, LITERAL = 4.0, 0.8  # by hand
 # Context, where the best passage's own score counts 1.
 # Shares of a turn's score that go to the next two turns (an answer follows its question) and to the two before.
 TO_LATER, TO_EARLIER = (0.35, 0.15), (0.3, 0.1)  # LoCoMo and BEAM
-FROM_CONVERSATION = 0.4  # LoCoMo and BEAM
+FROM_CONVERSATION = 0.5  # LoCoMo and BEAM
 # What a matching turn usually gains from its neighbours, given to a memory that has none so that the two compare.
 WITHOUT_NEIGHBOURS = 0.3  # by hand
 NAMED_SPEAKER = 0.6  # LoCoMo and BEAM
 # For words of the named speaker that say "I", "my", "we" or "our".
-ABOUT_THEMSELVES = 0.1  # LoCoMo and BEAM
+ABOUT_THEMSELVES = 0.15  # LoCoMo and BEAM
 NAMED_DATE = 0.8  # LoCoMo
 
 # Confidence, which decides what is strong. It uses the plain cosine and plain rarities, and no context.

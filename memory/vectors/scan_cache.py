@@ -28,28 +28,38 @@ class ScanCache:
 
     def scan(self, db: sqlite3.Connection, model: str, passages: Ids, query: Vector) -> tuple[Ids, Vector]:
         """The passages that have a vector of this model, and their cosines."""
-        # When a model's vectors are all made again, the lowest id changes.
-        (oldest,) = db.execute("SELECT min(id) FROM vectors WHERE model = ?", (model,)).fetchone()
+        oldest = _oldest(db, model)
         with self._lock:
             rows = self._kept.get(model)
-            unread = passages[~np.isin(passages, rows.ids, kind="table")] if rows else passages
-            if not rows or rows.oldest != oldest or not rows.read(db, model, unread):
+            if not rows or rows.oldest != oldest or not rows.read(db, model, passages):
                 rows = self._kept[model] = _Rows(oldest, max(MIN_ROWS, len(passages) + SPARE_ROWS), len(query))
                 rows.read(db, model, passages)
             return rows.compare(passages, query)
 
+    def look_up(self, db: sqlite3.Connection, model: str, passages: Ids) -> tuple[Ids, Vector] | None:
+        """The passages that have a vector of this model, and their vectors. None if the cache cannot hold them."""
+        oldest = _oldest(db, model)
+        with self._lock:
+            rows = self._kept.get(model)
+            return rows.vectors(passages) if rows and rows.oldest == oldest and rows.read(db, model, passages) else None
+
+
+def _oldest(db: sqlite3.Connection, model: str) -> int:
+    """When a model's vectors are all made again, the lowest id changes."""
+    return int(db.execute("SELECT min(id) FROM vectors WHERE model = ?", (model,)).fetchone()[0] or 0)
+
 
 class _Rows:
-    def __init__(self, oldest: int | None, capacity: int, width: int) -> None:
+    def __init__(self, oldest: int, capacity: int, width: int) -> None:
         self.oldest = oldest
         self.ids: Ids = np.empty(0, np.int64)
         self._matrix = np.empty((capacity, width), np.float32 if width <= WIDEST_AS_FLOAT32 else np.float16)
 
     def read(self, db: sqlite3.Connection, model: str, passages: Ids) -> bool:
-        """Adds the vectors of these passages, and returns whether all fitted."""
+        """Adds the vectors of those passages that are new to it, and returns whether all fitted."""
         found = db.execute(
             "SELECT passage, data FROM json_each(?) CROSS JOIN vectors ON passage = value WHERE model = ?",
-            (each(passages.tolist()), model),
+            (each(passages[~np.isin(passages, self.ids, kind="table")].tolist()), model),
         )
         while chunk := found.fetchmany(SCAN_ROWS):
             start, end = len(self.ids), len(self.ids) + len(chunk)
@@ -58,6 +68,11 @@ class _Rows:
             self._matrix[start:end] = np.frombuffer(b"".join(row[1] for row in chunk), "<f2").reshape(len(chunk), -1)
             self.ids = np.concatenate([self.ids, [row[0] for row in chunk]])
         return True
+
+    def vectors(self, passages: Ids) -> tuple[Ids, Vector]:
+        wanted = np.flatnonzero(np.isin(self.ids, passages, kind="table"))
+        wanted = wanted[np.argsort(self.ids[wanted])]
+        return self.ids[wanted], self._matrix[wanted].astype(np.float32, copy=False)
 
     def compare(self, passages: Ids, query: Vector) -> tuple[Ids, Vector]:
         wanted = np.flatnonzero(np.isin(self.ids, passages, kind="table"))
