@@ -45,9 +45,7 @@ def keep_a_strong_one_in_view(ranked: list[Candidate]) -> None:
         ranked.insert(FIRST_PAGE - 1, ranked.pop(place))
 
 
-def records_with(
-    scope: FilteredRecords, passages: Iterable[int], limit_each: int
-) -> Iterator[tuple[int, Candidate]]:
+def records_with(scope: FilteredRecords, passages: Iterable[int], limit_each: int) -> Iterator[tuple[int, Candidate]]:
     """Each passage with each record in scope that holds it: the latest stored, where there are many."""
     rows = scope.db.execute(
         f"""SELECT {COLUMNS}, wanted.value AS passage FROM {EACH} AS wanted CROSS JOIN records

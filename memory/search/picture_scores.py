@@ -24,14 +24,16 @@ def gather(
     scope: FilteredRecords, cosines: dict[int, float], competing_labels: Vector | None, limit_each: int, scenes: int
 ) -> dict[int, Candidate]:
     """`competing_labels` are the vocabulary's vectors, or None for a query that is itself a picture."""
-    passages, matrix = vector_table.of_passages(scope.db, PICTURE_MODEL.name, cosines)
+    passages, matrix = vector_table.as_stored(scope.db, PICTURE_MODEL.name, cosines)
     if not passages:
         return {}
     nearness = np.array([cosines[passage] for passage in passages])
     if competing_labels is None:
         confidence = scores = weights.STRONG + (nearness - weights.STRONG_LIKENESS) * weights.LIKENESS_SLOPE
     else:
-        logits, competitor = _logits(nearness), _logits((matrix @ competing_labels.T).max(axis=1))
+        parts = vector_table.slices(matrix, np.arange(len(matrix)))
+        best_labels = np.concatenate([(part @ competing_labels.T).max(axis=1) for part in parts])
+        logits, competitor = _logits(nearness), _logits(best_labels)
         confidence = _as_confidence(logits - weights.COMPETITOR_IN_CONFIDENCE * competitor)
         scores = _as_confidence(
             logits
@@ -42,9 +44,7 @@ def gather(
     row_of = {passage: row for row, passage in enumerate(passages)}
     found: dict[int, Candidate] = {}
     from_camera = np.zeros(len(passages), bool)
-    for passage, record in sorted(
-        records_with(scope, passages, limit_each), key=lambda held: -scores[row_of[held[0]]]
-    ):
+    for passage, record in sorted(records_with(scope, passages, limit_each), key=lambda held: -scores[row_of[held[0]]]):
         row = row_of[passage]
         record.passage, record.confidence, record.score = passage, float(confidence[row]), float(scores[row])
         found.setdefault(record.seq, record)
@@ -53,12 +53,10 @@ def gather(
     scene_of: dict[int, list[int]] = {}
     for row in np.argsort(-scores):
         if from_camera[row] and (scenes := scenes - 1) >= 0:
-            alike = (
-                from_camera
-                & (matrix @ matrix[row] >= SAME_SCENE)
-                & (abs(confidence - confidence[row]) <= SAME_CONFIDENCE)
-            )
+            alike = from_camera & (abs(confidence - confidence[row]) <= SAME_CONFIDENCE)
             alike &= (confidence >= weights.STRONG) == (confidence[row] >= weights.STRONG)
+            parts = vector_table.slices(matrix, rows := np.flatnonzero(alike))
+            alike[rows] = np.concatenate([part @ matrix[row] for part in parts]) >= SAME_SCENE
             scene = [passages[other] for other in np.flatnonzero(alike)]
             scene_of |= dict.fromkeys(scene, scene)
             from_camera &= ~alike

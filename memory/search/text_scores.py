@@ -64,7 +64,7 @@ def gather(
     own_scores = keyword_scores + weights.COSINE * closeness + bonuses
     scores = dict(zip(passages.tolist(), own_scores.tolist(), strict=True))
     confidence = dict(zip(scores, _confidence(cosines, shares, bonuses).tolist(), strict=True))
-    loaded = favoured.union(passages[np.argsort(-own_scores, kind="stable")[: most_loaded]].tolist())
+    loaded = favoured.union(passages[np.argsort(-own_scores, kind="stable")[:most_loaded]].tolist())
 
     labels = _labels_among(scope, passages[np.isnan(cosines)])
     found: dict[int, Candidate] = {}
@@ -80,7 +80,9 @@ def gather(
     return found
 
 
-def _compare(scope: FilteredRecords, meaning: Meaning | None, index: NearestPassages, passages: Ids, crowd: int) -> tuple[Scores, Scores]:
+def _compare(
+    scope: FilteredRecords, meaning: Meaning | None, index: NearestPassages, passages: Ids, crowd: int
+) -> tuple[Scores, Scores]:
     """Each passage's cosine (NaN without a vector), and how much closer it is than the last of the `crowd` nearest."""
     cosines, closeness = np.full(len(passages), np.nan), np.zeros(len(passages))
     if meaning:
@@ -113,7 +115,9 @@ def _confidence(cosines: Scores, shares: Scores, bonuses: Scores) -> Scores:
 
 
 def _labels_among(scope: FilteredRecords, passages: Ids) -> set[int]:
-    rows = scope.db.execute(f"SELECT id FROM passages WHERE kind = ? AND id IN {EACH}", (LABELS, each(passages.tolist())))
+    rows = scope.db.execute(
+        f"SELECT id FROM passages WHERE kind = ? AND id IN {EACH}", (LABELS, each(passages.tolist()))
+    )
     return {passage for (passage,) in rows}
 
 

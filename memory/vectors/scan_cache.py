@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.store.database import each
-from memory.vectors.vector_table import SCAN_ROWS, Vector
+from memory.vectors.vector_table import SCAN_ROWS, Vector, slices
 
 Ids = NDArray[np.int64]
 SPARE_ROWS = 1000
@@ -78,6 +78,5 @@ class _Rows:
         wanted = np.flatnonzero(np.isin(self.ids, passages, kind="table"))
         if self._matrix.dtype == np.float32 and len(wanted) * 3 > len(self.ids):  # Quicker than copying them out.
             return self.ids[wanted], np.einsum("ij,j->i", self._matrix[: len(self.ids)], query)[wanted]
-        parts = (self._matrix[wanted[start : start + SCAN_ROWS]] for start in range(0, len(wanted), SCAN_ROWS))
-        cosines = (np.einsum("ij,j->i", part.astype(np.float32, copy=False), query) for part in parts)
+        cosines = (np.einsum("ij,j->i", part, query) for part in slices(self._matrix, wanted))
         return self.ids[wanted], np.concatenate([np.empty(0, np.float32), *cosines])

@@ -1,7 +1,7 @@
 """Vectors as SQLite keeps them, and the exact scan."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from memory.store.database import EACH, each
 
 Vector = NDArray[np.float32]
-SCAN_ROWS = 1024
+SCAN_ROWS = 512
 
 
 def save(db: sqlite3.Connection, passage: int, model: str, vector: Vector) -> None:
@@ -27,10 +27,25 @@ def matrix(blobs: Iterable[bytes]) -> Vector:
 
 def of_passages(db: sqlite3.Connection, model: str, passages: Iterable[int]) -> tuple[list[int], Vector]:
     """The passages that have a vector of this model, and their vectors."""
-    rows = db.execute(
+    found, stored = as_stored(db, model, passages)
+    return found, stored.astype(np.float32)
+
+
+def as_stored(db: sqlite3.Connection, model: str, passages: Iterable[int]) -> tuple[list[int], NDArray[np.float16]]:
+    """The same in half the room, for thousands of vectors."""
+    found, joined = [], bytearray()
+    for passage, data in db.execute(
         f"SELECT passage, data FROM vectors WHERE +model = ? AND passage IN {EACH}", (model, each(passages))
-    ).fetchall()
-    return [row[0] for row in rows], matrix(row[1] for row in rows) if rows else np.empty((0, 0), np.float32)
+    ):
+        found.append(passage)
+        joined += data
+    return found, np.frombuffer(joined, "<f2").reshape(len(found), -1 if found else 0)
+
+
+def slices(stored: NDArray[np.floating], rows: NDArray[np.intp]) -> Iterator[Vector]:
+    """These rows as float32, a few at a time."""
+    for start in range(0, len(rows), SCAN_ROWS):
+        yield stored[rows[start : start + SCAN_ROWS]].astype(np.float32, copy=False)
 
 
 def of_record(db: sqlite3.Connection, seq: int, model: str) -> Vector | None:

@@ -23,7 +23,7 @@ class LocalChroma:
         self._database = database
         self._worker = Worker(
             "index",
-            "memory.vectors.chroma.worker:Chroma",
+            "workers.chroma:Chroma",
             str(folder),
             environment={"ANONYMIZED_TELEMETRY": "False", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"},
         )

@@ -1,8 +1,14 @@
-"""Chroma itself, in its worker. It holds ids and vectors, one collection a model, and never text."""
+"""Chroma itself, in its worker. It holds ids and vectors, one collection a model, and never text.
+
+It is outside `memory`, because importing that package would add to the memory that the worker holds for good.
+"""
 
 from typing import Any
 
-from memory.vectors.vector_table import Vector
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
 
 
 class Chroma:
