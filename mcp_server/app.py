@@ -25,6 +25,7 @@ from mcp_server.routes.memories import memory_routes
 from mcp_server.routes.parsing import MAX_BODY_BYTES, query_route
 from mcp_server.routes.viewer import viewer_routes
 from mcp_server.settings import ServerSettings
+from mcp_server.tools.secret_checks import SecretChecks
 from mcp_server.tools.server import create_server
 
 
@@ -36,6 +37,7 @@ def create_app(
     version: str,
     instance: str,
     restart: Callable[[], None] = lambda: None,
+    secrets: SecretChecks | None = None,
 ) -> Starlette:
     """`instance` names this run, so that a client can tell its daemon from another on the same port.
 
@@ -44,7 +46,7 @@ def create_app(
     # Stateless, so that old and new clients carry on across a restart. Plain JSON, because clients cap the
     # size of a streamed event below that of a photograph.
     mcp = StreamableHTTPSessionManager(
-        create_server(creature, version),
+        create_server(creature, version, secrets or SecretChecks()),
         stateless=True,
         json_response=True,
         json_cancel_on_disconnect=True,

@@ -1,8 +1,10 @@
 """Sends waking events to the webhook or the command, under a daily cap. After a failure they stay in the inbox."""
 
+import base64
 import json
 import logging
 from typing import Any
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from creature.inbox import COMMAND, WAKE, WEBHOOK
 from creature.settings import OutreachSettings
@@ -69,10 +71,15 @@ class Notifier:
         headers = {"Content-Type": "application/json"}
         if settings.webhook_format == "text":
             body, headers = _message(event).encode(), {"Content-Type": "text/plain; charset=utf-8", "Title": "Engram"}
+        address = urlsplit(str(settings.webhook_url))
+        if address.username or address.password:
+            login = unquote_to_bytes(f"{address.username}:{address.password or ''}")
+            headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
         if settings.webhook_token:
             headers["Authorization"] = f"Bearer {settings.webhook_token}"
         seconds = WEBHOOK_DEADLINE_SECONDS
-        self._worker.call("post", str(settings.webhook_url), body, headers, seconds, deadline=seconds)
+        url = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
+        self._worker.call("post", url, body, headers, seconds, deadline=seconds)
 
     def _failed(self, event: Record, attempts: int, reason: str) -> None:
         problem = f"The {self._channel} failed: {reason}. Check [outreach] in the settings. Events wait in the inbox."

@@ -8,6 +8,7 @@ import click
 from engram.cli.command import Output, command
 from engram.cli.filters import filter_options
 from engram.client import locate
+from engram.client.capture.redaction import holds_a_key
 from engram.client.http import memory_path
 from mcp_server import render
 
@@ -31,6 +32,10 @@ def remember(
     daemon = locate.find()
     (memory_id,) = daemon.post("/api/memories", note | {name: value for name, value in fields.items() if value})["ids"]
     record = daemon.get(memory_path(memory_id))
+    if holds_a_key(description):
+        click.echo(
+            "Warning: this seems to hold a secret key. It is stored as written; `engram forget` erases it.", err=True
+        )
     return Output(record, render.stored(record, replaces))
 
 

@@ -18,9 +18,11 @@ from body import Body
 from creature import Creature
 from engram import __version__
 from engram.client import paths
+from engram.client.capture.redaction import holds_a_key
 from engram.client.errors import Failure
 from engram.client.http import DaemonClient
 from engram.client.local import START_LOCK
+from engram.client.secret_files import is_secret_file
 from engram.daemon import malloc_tuning, startup_message, tls
 from engram.daemon.download_progress import showing_downloads
 from engram.daemon.logs import set_up_logging
@@ -29,6 +31,7 @@ from engram.daemon.watchdog import Watchdog
 from engram.settings import Settings
 from mcp_server.app import create_app
 from mcp_server.http_server import Server
+from mcp_server.tools.secret_checks import SecretChecks
 from memory import FolderUnusable, Memory
 
 
@@ -98,7 +101,15 @@ def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
         names = (*settings.server.allowed_hosts, *(identity.names if identity else ()))
         server = settings.server.model_copy(update={"allowed_hosts": names})
         token = partial(current_token, home)
-        app = create_app(creature, server, token=token, version=__version__, instance=instance, restart=restart.ask)
+        app = create_app(
+            creature,
+            server,
+            token=token,
+            version=__version__,
+            instance=instance,
+            restart=restart.ask,
+            secrets=SecretChecks(holds_a_key, is_secret_file),
+        )
         Server(app, listener, server, identity.context if identity else None, on_ready, restart.wanted).run()
     restart.exec_if_wanted(port)
 

@@ -6,6 +6,7 @@ import re
 from pydantic import Field
 
 from mcp_server import render
+from mcp_server.tools.secret_checks import SecretChecks
 from mcp_server.tools.tool import ADDS, Result, Tool
 from memory import BadInput, Draft, Memory
 from memory.inputs import Label, StrictInput, Tags, Text
@@ -29,7 +30,7 @@ class Ingest(StrictInput):
     project: Label | None = None
 
 
-def file_tools(memory: Memory) -> list[Tool]:
+def file_tools(memory: Memory, secrets: SecretChecks) -> list[Tool]:
     def ingest(given: Ingest) -> Result:
         if given.path:
             raise BadInput(NO_PATHS)
@@ -37,6 +38,8 @@ def file_tools(memory: Memory) -> list[Tool]:
             raise BadInput("give path, or data and filename")
         draft = Draft.parse(given.model_dump(exclude={"path", "data", "text"}) | {"extracted_text": given.text})
         content = _decoded(given.data)
+        if secrets.is_secret_file(given.filename, content):
+            raise BadInput("It was not stored: keys, credentials and .env files are never stored by this tool.")
         with memory.receive(len(content)) as upload:
             upload.write(content)
             record, duplicate = memory.records.add_file(upload, draft)

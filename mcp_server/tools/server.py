@@ -13,6 +13,7 @@ from mcp_server.tools.conversations import conversation_tools
 from mcp_server.tools.editing import editing_tools
 from mcp_server.tools.files import file_tools
 from mcp_server.tools.memory import memory_tools
+from mcp_server.tools.secret_checks import KEY_WARNING, SecretChecks
 from memory import BadInput
 from memory.errors import quoted
 
@@ -40,12 +41,14 @@ a voice. What it sees, feels and says is remembered by itself.
 - To promise something for later, use `remind`, and repeat to the user the time that it understood.
 - If a part is broken or simulated, say so plainly. Never present a simulated picture or reading as the real room.
 """
+# The arguments whose text is stored as it is written.
+STORED_TEXT = {"remember": ("text",), "working_memory": ("append", "replace", "status"), "update": ("description",)}
 log = logging.getLogger(__name__)
 
 
-def create_server(creature: Creature, version: str) -> Server[Any]:
+def create_server(creature: Creature, version: str, secrets: SecretChecks) -> Server[Any]:
     memory = creature.memory
-    listed = [*body_tools(creature), *memory_tools(creature), *file_tools(memory), *editing_tools(memory)]
+    listed = [*body_tools(creature), *memory_tools(creature), *file_tools(memory, secrets), *editing_tools(memory)]
     tools = {tool.name: tool for tool in [*listed, *conversation_tools(creature)]}
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
@@ -55,7 +58,10 @@ def create_server(creature: Creature, version: str) -> Server[Any]:
         try:
             if call.name not in tools:
                 raise BadInput(f"There is no tool {quoted(call.name)}. The tools are {', '.join(tools)}.")
-            return types.CallToolResult(content=await tools[call.name].call(call.arguments or {}, context.request))
+            content = await tools[call.name].call(given := call.arguments or {}, context.request)
+            if any(secrets.holds_a_key(str(given.get(name))) for name in STORED_TEXT.get(call.name, ())):
+                content.append(types.TextContent(type="text", text=KEY_WARNING))
+            return types.CallToolResult(content=content)
         except http_errors.EXPECTED as error:
             return _failure(str(error))
         except Exception:

@@ -1,3 +1,4 @@
+import base64
 import json
 import sys
 import threading
@@ -50,6 +51,16 @@ def test_a_webhook_is_retried_across_a_restart_and_the_event_still_reaches_claud
     assert [json.loads(body)["message"] for _, body in hook.seen] == ["Reminder: Tea"] * 3
     assert hook.seen[0][0]["Authorization"] == "Bearer tk_1"
     assert life.events(waking_only=True) == ["Reminder: Tea"]
+
+
+def test_a_password_in_the_webhooks_address_is_sent_as_basic_authentication_and_never_shown(live, hook, caplog):
+    hook.statuses = [401]
+    life = live(outreach={"webhook_url": hook.url.replace("//", "//me:fake%40Canary@")})
+    fire(life)
+    carry(life)
+    shown = str(life.creature.status()) + caplog.text
+    assert ("status 401" in shown, "Canary" in shown) == (True, False)
+    assert hook.seen[0][0]["Authorization"] == f"Basic {base64.b64encode(b'me:fake@Canary').decode()}"
 
 
 def test_the_daily_cap_holds_across_a_restart_and_starts_afresh_the_next_day(live, hook):

@@ -98,3 +98,17 @@ def test_only_the_named_folders_are_in_reach_and_no_secret_in_them(tmp_path, mon
             allowed_paths.allowed(path)
     monkeypatch.setenv("ENGRAM_FOLDERS", str(elsewhere))
     assert allowed_paths.allowed("link.txt") == elsewhere / "notes.txt"
+
+
+@pytest.mark.anyio
+async def test_a_file_of_secrets_is_refused_as_data_and_a_key_in_a_note_is_stored_with_a_warning(daemon):
+    key, pem = "gh" + "p_" + "quokka12" * 5, b"-----BEGIN " + b"PRIVATE KEY-----"
+    async with daemon.client() as client:
+        for name, content in [(".env", b"A=1"), ("app\\Prod.ENV", b"A=1"), (".aws/config", b"A=1"), ("a.txt", pem)]:
+            given = {"data": base64.b64encode(content).decode(), "filename": name}
+            assert "never stored" in text_of(await client.call_tool("ingest", given))
+        assert "Warning" in await call(client, "remember", text=f"The deploy key is {key}")
+        assert "Warning" in await call(client, "working_memory", project="shop", append=key)
+        assert "Warning" not in await call(client, "remember", text="The deploy key is in the safe")
+        assert key in await call(client, "search", query="deploy key", mode="metadata")
+    assert "Warning" in daemon.run("remember", key).stderr

@@ -64,6 +64,8 @@ class TurnEvents:
         """
         if not use_id or not name or name == "ToolSearch" or is_own_tool(name):
             return []
+        from engram.client.capture import secret_commands
+
         line = next((text_at(given, key) for key in INPUT_KEYS if text_at(given, key)), "")
         paths, said, limit = paths_in(given), [], MAX_OUTPUT
         if failed or name not in (*WRITERS, "Read"):
@@ -82,13 +84,17 @@ class TurnEvents:
                 said, output = self.said("reply", structured_tools.approved_plan(given, data, output)), ""
             else:
                 line, output, limit = "", structured_tools.task_list(name, given, data, output), MAX_TEXT
-        if ("engram" in line and re.search(OWN_COMMAND, line)) or _names_secrets([*paths, *line.split()[:50]]):
+        places = " ".join([*paths, text_at(given, "path"), text_at(given, "glob")])
+        is_secret = secret_commands.names_secret_file(places) or secret_commands.shows_secrets(line)
+        if is_secret or ("engram" in line and re.search(OWN_COMMAND, line)):
             output = ""
+        elif name == "Grep" or "grep" in line or "rg " in line:
+            output = secret_commands.without_lines_of_secret_files(output)
         fields = {
             "tool_use_id": identifier(use_id),
             "tool": identifier(name),
             "files": [clean(self._relative(path), MAX_PATH) for path in paths],
-            "input": clean(line, MAX_INPUT),
+            "input": clean(secret_commands.without_written_secrets(line), MAX_INPUT),
             "output": clean(output, limit),
         }
         return [self.event("tool", **fields, failed=failed), *said]
@@ -149,16 +155,6 @@ def identifier(text: str) -> str:
 
 def iso(moment: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment)) + f".{int(moment % 1 * 1e6):06}+00:00"
-
-
-def _names_secrets(words: list[str]) -> bool:
-    """In a file of secrets anything may be one, whatever it looks like."""
-    names = [word.strip("\"';").replace("\\", "/").rpartition("/")[2].lower() for word in words]
-    return any(
-        name.startswith((".env", "id_rsa", "id_ed25519", "id_ecdsa", "credentials.", "secrets."))
-        or name.endswith((".env", ".pem", ".key", ".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials"))
-        for name in names
-    )
 
 
 def _text_of(result: Any, depth: int = 0) -> str:

@@ -10,42 +10,24 @@ import re
 from collections.abc import Callable
 
 from engram.client import paths
+from engram.client.capture.named_secrets import MARK, PLACEHOLDER, QUOTED, is_expression, redact_named, unquoted
+from engram.client.capture.vendor_keys import redact_vendor_keys
 
-MARK = "[redacted]"
 # How much more than is kept gets redacted, so that no secret is cut in half before it is recognised.
 MARGIN = 2000
 MAX_KEY_LINES = 100
 # Between backticks it is talked about, and not used.
 _PRIVATE_TAG = r"<(/?)(?i:private)>(?!(?<=(?i:`<private>))`|(?<=(?i:`</private>))`)"
 
-_TOKENS = {
-    "sk-": r"(?=[\w-]{0,200}\d)[\w-]{20,}",
-    **dict.fromkeys(("sk_live_", "sk_test_", "rk_live_", "whsec_"), r"\w{10,}"),
-    **dict.fromkeys(("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"\w{20,}"),
-    **dict.fromkeys(("xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"), r"[\w-]{10,}"),
-    **dict.fromkeys(("glpat-", "GOCSPX-", "tskey-", "pypi-AgE", "ya29.", "AGE-SECRET-KEY-"), r"[\w-]{20,}"),
-    **dict.fromkeys(("npm_", "hf_", "gsk_", "dop_v1_", "shpat_"), r"[A-Za-z0-9]{30,}"),
-    **dict.fromkeys(("AKIA", "ASIA"), r"[A-Z0-9]{16}\b"),
-    "AIza": r"[\w-]{30,}",
-    "SG.": r"[\w-]{20,30}\.[\w-]{30,}",
-    "eyJ": r"[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
-    "hooks.slack.com/services/": r"[\w/]{20,}",
-    "discord.com/api/webhooks/": r"[\w/-]{20,}",
-}
-_QUOTED = r"""\\"[^"\n]{1,2000}?\\"|"(?:[^"\\\n]|\\.){1,2000}+"|'[^'\n]{1,2000}+'"""
-_VALUE = rf"""(?P<value>{_QUOTED}|["']?(?:\\ |[^\s"'`])++)"""
-# For where no sign assigns the value, so that only an unmistakable name will do.
-_PLAIN_NAME = r"[\w./-]{0,60}?(?i:password|passwd|secret|token|(?:api|access|secret|private)_?key)"
-_SCHEME = r"(?:bearer|basic|token|digest|api-?key|key|bot|negotiate|oauth) {1,8}|[\w-]{2,20}+ (?=[\w+/-]{0,99}[\d=])"
+_VALUE = rf"""(?P<value>{QUOTED}|["']?(?:\\ |[^\s"'`])++)"""
+# A long header may go on in the next line, which is then indented.
+_GAP = r"[ \t]{0,8}+(?:\r?\n[ \t]{1,16}+)?"
+_SCHEME = (
+    rf"(?:bearer|basic|token|digest|api-?key|key|bot|negotiate|oauth)(?=\s){_GAP}|"
+    r"[\w-]{2,20}+ (?=[\w+/-]{0,99}[\d=])"
+)
 _PARAMETERS = r"""(?:(?:, ?)?\w{1,40}+=(?:\\?"\w[^"\n]{0,2000}+"|[^\s"'`\\,]++))++"""
 _PEM_END = r"-----END [A-Z0-9 ]{1,60}-----"
-_NAME = r"(?P<name>pass(?:word|wd|phrase)?|pwd|secret(?:_key_base)?|token|key|credentials?|_auth)"
-_SECRET_KEY = r"(?i)(api|access|secret|private|auth|signing|encryption|master|account|license|client|app)[_.-]?$"
-_PLACEHOLDER = r"\$[A-Z_]+$|\$[a-z_]+$|\$[{(]|\{\{|\{\w+\}$|<[\w -]+>$|%\(?\w+[%)]|\*+$|\.{3}$|\[redacted"
-_NOT_VALUES = {
-    *("str", "string", "bytes", "int", "bool", "boolean", "number", "any", "text", "varchar", "optional", "required"),
-    *("none", "null", "nil", "undefined", "true", "false", "yes", "no", "await", "new", "self", "this", "value"),
-}
 
 
 def clean(text: str, longest: int) -> str:
@@ -62,6 +44,11 @@ def clean(text: str, longest: int) -> str:
     elif len(text := _redact(text)) > longest:
         text = f"{text[:half]}\n[…]\n{text[-half:]}"
     return text.encode(errors="replace").decode().strip()
+
+
+def holds_a_key(text: str) -> bool:
+    """Whether there is a vendor's key or a private key, which is known by its shape alone."""
+    return redact_vendor_keys(text) != text or "PRIVATE KEY-----" in text
 
 
 def _as_displayed(text: str) -> str:
@@ -118,31 +105,20 @@ def _without_last_lines(text: str) -> str:
 def _redact(text: str) -> str:
     for token in _own_tokens():
         text = text.replace(token, MARK)
-    for prefix, rest in _TOKENS.items():
-        if prefix in text:
-            text = re.sub(rf"{re.escape(prefix)}(?<![\w-]{re.escape(prefix)}){rest}", MARK, text, flags=re.ASCII)
+    text = redact_vendor_keys(text)
     lowered = text.lower()
     for cues, pattern, is_secret in _RULES:
         if any(cue in lowered for cue in cues):
             text = re.sub(pattern, functools.partial(_replace, is_secret), text)
-    return text
+    return redact_named(text)
 
 
 def _replace(is_secret: Callable[[re.Match[str], str], bool], found: re.Match[str]) -> str:
     value, before = found["value"], found.string[found.start() : found.start("value")]
-    quote = next((mark for mark in ('\\"', '"', "'") if value.startswith(mark)), "")
-    bare = value.removeprefix(quote).removesuffix(quote) if quote else value.rstrip(",;)}]")
-    if not bare or re.match(_PLACEHOLDER, bare) or not is_secret(found, bare):
-        # What was taken for the value may hold another assignment, as in `key=a&password=b`.
-        return before + _redact_parts(value)
+    quote, bare = unquoted(value)
+    if not bare or re.match(PLACEHOLDER, bare) or not is_secret(found, bare):
+        return found[0]
     return before + quote + MARK + value[len(quote) + len(bare) :]
-
-
-def _redact_parts(value: str) -> str:
-    if not re.search(r"[=:]", value):
-        return value
-    assignment = r"""(?i)((?:password|passwd|pwd|secret|token|api[_-]?key)\\?["']?[=:] ?\\?["']?)[^\s"'&,;\\)]+"""
-    return re.sub(assignment, rf"\1{MARK}", value)
 
 
 def _always(found: re.Match[str], value: str) -> bool:
@@ -153,84 +129,54 @@ def _is_no_word(found: re.Match[str], value: str) -> bool:
     return found["value"][0] in "\"'" or not re.fullmatch(r"[A-Za-z_-]+[.:?!*]*", value)
 
 
-def _is_argument(found: re.Match[str], value: str) -> bool:
-    return value.strip(".:") not in ("and", "or", "is", "to", "for", "with", "flag", "option", "argument")
-
-
 def _is_credential(found: re.Match[str], value: str) -> bool:
-    return bool(found["scheme"]) or (_is_no_word(found, value) and not _is_expression(value))
+    return bool(found["scheme"]) or (_is_no_word(found, value) and not is_expression(value))
 
 
-def _is_expression(value: str) -> bool:
-    return bool(re.match(r"[A-Za-z_][\w.:]{0,200}[(\[<]|[A-Za-z_]+(\??\.[A-Za-z_]+)+!?$|[(\[{=>|]", value))
+def _is_no_path(found: re.Match[str], value: str) -> bool:
+    """`host:3000/@vite/client` has a port and a path, and `app:12/abc@host` a password."""
+    if not re.match(r"\d{1,5}\\?/", value):
+        return True
+    user = found[0][: found.start("value") - found.start()].strip(":/\\")
+    return not value.endswith("/") and "." not in user and user != "localhost"
 
 
-def _is_assigned_secret(found: re.Match[str], value: str) -> bool:
-    name, sign = found["name"], found["sign"]
-    prefix = found.string[max(0, found.start() - 20) : found.start()]
-    like_a_variable = name.isupper() and sign == "="
-    if name.lower() == "key" and not re.search(_SECRET_KEY, prefix):
-        random_looking = len(value) >= 16 and re.fullmatch(r"(?=.*\d)[\w+/=-]+", value)
-        return bool(random_looking and (name.isupper() or prefix.endswith(("?", "&"))))
-    if name.lower() == "pass" and not (prefix.endswith(("_", ".", "-")) or like_a_variable):
-        return False
-    if value.lower() in _NOT_VALUES or (name.lower() == "pwd" and value.startswith("/")):
-        return False
-    is_password = name.lower().startswith("p")
-    if found["value"][0] in "\"'\\":
-        return is_password or len(value) >= 6
-    if like_a_variable:
-        return not _is_expression(value) or not value.endswith(("(", "[", ")", "]"))
-    if _is_expression(value):
-        return False
-    if re.fullmatch(r"[A-Za-z_]+[.:?!]?", value):
-        names_a_variable = " =" in sign or re.search(r"(?i)pass|pw|secret|token|key", value)
-        ends_there = found.string[found.end() : found.end() + 1] in "\r\n\"'" and found["value"] == value
-        return not names_a_variable and (
-            (len(value) >= 20 and "_" not in value) or (is_password and (sign == "=" or ends_there))
-        )
-    return is_password or len(value) >= 6
-
-
+# Secrets that are known by their place: in an address, a header or a command.
 _RULES: list[tuple[tuple[str, ...], str, Callable[[re.Match[str], str], bool]]] = [
-    (("@",), r":\\?/\\?/[^\s/:]{0,200}+:(?!\d{1,5}\\?/)(?P<value>[^\s\"']{1,200})(?=@[\w\[])", _always),
+    (("@",), r":\\?/\\?/[^\s/:]{0,200}+:(?P<value>[^\s\"']{1,200})(?=@[\w\[])", _is_no_path),
     (("@",), r"://(?=[\w-]{0,200}\d)(?P<value>[\w-]{20,200}+)(?=@)", _always),
     (("@tcp(",), r":(?P<value>[^\s\"':]{1,200})(?=@tcp\()", _always),
     (
         ("authorization",),
-        r"(?i)authorization\\?[\"']?\]? ?(?:=>|[:=]|,(?= ?[\"']))[ \t]{0,8}\\?[\"']?"
+        rf"(?i)authorization\\?[\"']?\]? ?(?:=>|[:=：]|,(?= ?[\"'])){_GAP}\\?[\"']?"
         rf"(?P<scheme>{_SCHEME})?(?P<value>{_PARAMETERS}|[^\s\"'`\\]++)",
         _is_credential,
     ),
     (("bearer ",), r"(?i)bearer (?P<value>[\w.~+/=-]{8,}+)", _is_no_word),
-    (("cookie:",), r"(?i)cookie: ?(?P<value>[\w.-]{1,100}+=[^\n\"']++)", _always),
-    (
-        ("pass", "pwd", "secret", "token", "key", "credential", "_auth"),
-        rf"(?i){_NAME}\d?(?:\\?[\"']\]?|\*\*|`)?(?P<sign>(?:: ?str(?:ing)?)?[ \t]{{0,20}}(?::=|=>|=(?!=)|:(?!:))"
-        rf"[ \t]{{0,20}})(?:\*\* )?(?:`(?=\w)|\$(?='))?{_VALUE}",
-        _is_assigned_secret,
-    ),
-    (
-        ("setenv ", "setx ", "set -", "env ", "config set ", "configure set "),
-        rf"\b(?:setenv|setx|set -[a-zA-Z]{{1,3}}|ENV|config(?:ure)? set) {_PLAIN_NAME} {{1,8}}{_VALUE}",
-        _is_argument,
-    ),
-    (("env(", "environ."), rf"(?:env|environ\.\w{{3,10}})\([\"']{_PLAIN_NAME}[\"'], ?(?P<value>{_QUOTED})", _always),
-    (("value:", 'value":'), rf"name\"?: \"?{_PLAIN_NAME}\"?,?\s{{1,60}}\"?value\"?: {_VALUE}", _always),
-    (("</",), rf"<(?P<tag>{_PLAIN_NAME})>(?P<value>[^<\n]{{1,2000}}+)(?=</(?P=tag)>)", _always),
-    (("machine ",), rf"\slogin \S{{1,100}}+\s{{1,20}}password {_VALUE}", _is_argument),
-    (("--",), rf"--(?:[a-z]{{1,20}}-)?(?:password|passphrase|token|secret|api-key) (?!-){_VALUE}", _is_argument),
-    (
-        ("password", "passphrase", "key is", "token is", "secret is"),
-        rf"(?i)(?:pass(?:word|phrase)(?: is:?| to| (?=')|(?: for [\w .-]{{1,30}}? is))|(?:api key|token|secret) is:?)"
-        rf" ?`?(?<=[ `]){_VALUE}",
-        _is_no_word,
-    ),
-    (("identified by",), rf"(?i)identified by (?P<value>{_QUOTED})", _always),
+    (("cookie:",), rf"(?i)cookie:{_GAP}(?P<value>[\w.-]{{1,100}}+=[^\n\"']++)", _always),
+    (("identified by",), rf"(?i)identified by (?P<value>{QUOTED})", _always),
     (("curl",), r"\s(?:-u ?|--user[ =])[\"']?[\w.@-]{1,100}+:(?P<value>[^\s\"']++)", _always),
     (("mysql", "mariadb"), rf"(?:mysql|mariadb)[^\n|;]{{0,200}}? -p{_VALUE}", _always),
     (("redis-cli",), rf"redis-cli[^\n|;]{{0,200}}? -a {_VALUE}", _always),
     (("sshpass", "docker login"), rf"(?:sshpass|docker login[^\n|;]{{0,200}}?) -p ?{_VALUE}", _always),
+    (("mosquitto_", "sqlcmd"), rf"(?:mosquitto_|sqlcmd)[^\n|;]{{0,200}}? -P ?{_VALUE}", _always),
+    (("storepass", "keypass"), rf"-(?:store|key)pass {_VALUE}", _always),
+    ((" pass:",), rf" -pass(?:in|out)? pass:{_VALUE}", _always),
+    (("secret set",), rf"secret set [^\n|;]{{0,200}}? (?:--body|-b) {_VALUE}", _always),
+    (("htpasswd -",), rf"htpasswd -\w{{0,4}}b\w{{0,4}} \S{{1,200}}+ \S{{1,100}}+ {_VALUE}", _always),
+    (("wpa_passphrase ",), rf"wpa_passphrase (?:{QUOTED}|[\w-]{{1,32}}+) {_VALUE}", _is_no_word),
+    (
+        ("chpasswd", "-stdin", "sudo -s", "--with-token"),
+        rf"echo (?:-n )?(?P<value>{QUOTED}|\S{{1,200}}+)"
+        r"(?= ?\|[^\n|;]{0,200}?(?:chpasswd|--password-stdin|sudo -S|--with-token))",
+        _always,
+    ),
+    (
+        ("auth=(", "auth = (", "basicauth("),
+        rf"""(?:auth ?= ?|BasicAuth)\((?:"[^"\n]{{0,100}}+"|'[^'\n]{{0,100}}+'), ?(?P<value>{QUOTED})""",
+        _always,
+    ),
+    (("wifi:",), r"WIFI:[^\n]{0,200}?\bP:(?P<value>[^;\n]{1,100}+)", _always),
 ]
 
 

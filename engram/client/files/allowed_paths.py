@@ -1,8 +1,6 @@
 """Which of this machine's files Claude may put into the memory. Limited, since recalled text can mislead it."""
 
-import fnmatch
 import os
-import re
 import sys
 import tempfile
 from contextlib import suppress
@@ -10,16 +8,7 @@ from pathlib import Path
 
 from engram.client import paths
 from engram.client.files.upload import BadFile
-
-SECRET_NAMES = (
-    ".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd",
-    ".git-credentials", "credentials", "credentials.json", ".credentials.json", "secrets.json", "secrets.toml",
-    "secrets.y*ml", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p8", "*.p12", "*.pfx",
-    "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.tfstate", "*.tfvars",
-)  # fmt: skip
-SECRET_FOLDERS = frozenset({".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".git", "gcloud"})
-_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|PuTTY-User-Key-File-")
-SNIFFED_BYTES = 64 << 10
+from engram.client.secret_files import SNIFFED_BYTES, is_secret_file
 
 
 def allowed(given: str) -> Path:
@@ -38,7 +27,7 @@ def allowed(given: str) -> Path:
             "it is outside the project, the temporary folder and the folders in ENGRAM_FOLDERS or files.folders; "
             "the user can run `engram ingest` on it"
         )
-    if _has_a_secret_name(named) or is_secret(real):
+    if is_secret_file(str(named)) or is_secret(real):
         raise BadFile("keys, credentials and .env files are never stored by this tool")
     return real
 
@@ -55,19 +44,13 @@ def folders() -> list[Path]:
 
 def is_secret(path: Path) -> bool:
     is_engrams = path.parent == paths.data_home().resolve()
-    if is_engrams or _has_a_secret_name(path):
+    if is_engrams or is_secret_file(str(path)):
         return True
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                return _PRIVATE_KEY.search(file.read(SNIFFED_BYTES)) is not None
+                return is_secret_file(path.name, file.read(SNIFFED_BYTES))
     return False
-
-
-def _has_a_secret_name(path: Path) -> bool:
-    return any(fnmatch.fnmatchcase(path.name.lower(), name) for name in SECRET_NAMES) or any(
-        part.lower() in SECRET_FOLDERS for part in path.parts
-    )
 
 
 def _project() -> Path:

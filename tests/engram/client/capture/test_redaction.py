@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engram.client.capture.redaction import clean
+from tests.support import invented_secrets
 
 KEY_LINES = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCanary\n" * 3
 PEM = f"-----BEGIN PRIVATE KEY-----\n{KEY_LINES}-----END PRIVATE KEY-----"
@@ -39,6 +40,18 @@ SECRETS = [
     "https://fakeCanary0123456789abcdef@example.com/a/b.git",
     "app:Canary@tcp(db:3306)/shop",
     "DB_PASS=Canary npm start",
+    "API_KEY_PROD=Canary",
+    "DB_PASSWORD_1=Canary",
+    "API key: fakeCanary1",
+    "define('DB_PASSWORD', 'Canary');",
+    'psk="Canary"',
+    "https://example.com/a?sv=1&sig=fakeCanary1",
+    "use password Canary to log in",
+    "my password is Canary.",
+    "Authorization: Bearer\r\n Canary",
+    "password：Canary",
+    "postgres://app:12/Canary@db/shop",
+    "API_TOKEN=" + "a1" * 150 + "Canary",
     "API_TOKEN=fake(Canary)1",
     "ADMIN_PASSWORD=$Canary9!",
     "Authorization: Token fakeCanary2",
@@ -95,6 +108,11 @@ ORDINARY = [
     "http://localhost:3000/@vite/client and git@example.com:team/api.git and ssh://git@example.com:22/x",
     """trace("start_authorization", self.ctx); send([{"secret": client.secret}])""",
     "SyntaxError: Unexpected token: punc",
+    "PASSWORD_FILE=/run/db MAX_TOKENS=4096 TOKEN_BUDGET=200000 token_type: 'bearer' PASSWORD_MIN_LENGTH=12",
+    "--- PASS: TestLogin2 (0.01s)\nsrc/password.py:12: pass_rate = 0.95\nauth.go:120: key: value",
+    "Use password authentication to log in, with the password from 1Password. The password is hashed with argon2id.",
+    "fields = ['password', 'email']; getToken('github'); CACHE_KEY=build-2024-v2; PUBLIC_KEY=abcdef0123456789abc",
+    "the key 9fceb02d0ae598e95dc970b74767f19372d61af8; re_compile_all_patterns_2; https://a.dev:8080/u/me@b.org",
     "The password is wrong, and the bearer token is missing. Fix the password: it fails on login.",
     "pip install scikit-learn task-runner-for-the-2024-pipeline; mkdir -p build; docker run -u 1000:1000",
     "tests pass: 120, bypass=on",
@@ -119,6 +137,12 @@ def test_hashes_code_and_prose_are_kept(text):
     assert clean(text, 2000) == text
 
 
+@pytest.mark.parametrize("examples", [invented_secrets.named(), invented_secrets.tokens()])
+def test_nineteen_in_twenty_invented_secrets_are_taken_out(examples):
+    missed = [text for text, secret in examples if secret[:8] in clean(text, 2000)]
+    assert len(missed) <= len(examples) / 20, missed
+
+
 def test_what_surrounds_a_secret_stays():
     assert clean(f"PGPASSWORD=fake-1 psql\n{PEM}\nDone", 2000) == "PGPASSWORD=[redacted] psql\n[redacted]\nDone"
     assert clean("Before <private>and never closed", 2000) == "Before"
@@ -127,6 +151,7 @@ def test_what_surrounds_a_secret_stays():
 PIECES = [*" \n\"'\\=:@/-<>.a1_", "password", "token", "key", "://", "Bearer ", "authorization", "sk-", "eyJ", "mysql"]
 PIECES += ["-----BEGIN A-----", "-----END A-----", "<private>", "</private>", "<recalled>", "curl -u ", "cookie:", "--"]
 PIECES += ["A\n", "\x1b[", "\0", "\ud83d", "ENV ", "name: ", "value:", "</", "@tcp(", "authorization: a=", "`", "**"]
+PIECES += ["token=a(", "password is ", "_pw", "：", "echo ", "-stdin", "hvs.", "key a ", "\n "]
 
 
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=5), max_size=60).map("".join)
