@@ -213,6 +213,10 @@ class Body:
         self._require_not_quiet("the voice stays silent")
         return self._voice.say(text, interrupt=interrupt)
 
+    def withdraw_speech(self, text: str) -> None:
+        """Drops the text from the queue and from `last_spoken`, and falls silent if it is being said."""
+        self._voice.withdraw(text)
+
     def hush(self) -> None:
         self._require_body()
         self._voice.hush()

@@ -15,6 +15,7 @@ from creature.privacy import Privacy
 from creature.quiet_hours import QuietHours
 from creature.reminders.scheduler import ReminderScheduler
 from creature.settings import CreatureSettings
+from creature.spoken import SpokenRecords
 from creature.status_light import StatusLight
 from creature.touch import TouchHandler
 from creature.watching.camera_log import CameraLog
@@ -57,7 +58,8 @@ class Creature:
         self.notifiers = [
             Notifier(channel, memory, settings.outreach) for channel in self.inbox.waking_channels if channel != WAKE
         ]
-        self._announcer = Announcer(body, memory, self.quiet_hours)
+        self._spoken = SpokenRecords(body, memory)
+        self._announcer = Announcer(body, memory, self.quiet_hours, self._spoken)
         self.touch = TouchHandler(
             body, settings.reflexes, self.inbox, self.privacy_switch, self._announcer, self.reminders
         )
@@ -166,4 +168,6 @@ class Creature:
             record = self.memory.deliveries.post(draft, channels, SensorContext(self.body.simulated, details))
         except StorageFull as full:
             return {"id": None, "simulated": self.body.simulated, "warnings": [*warnings, str(full)]}
+        if kind == "speech" and not channels:
+            self._spoken.add(record, description)
         return {"id": record.id, "simulated": self.body.simulated, "warnings": warnings}

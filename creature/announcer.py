@@ -5,6 +5,7 @@ from contextlib import suppress
 from body import Body, BodyError, Layer, Mood
 from creature.inbox import VOICE
 from creature.quiet_hours import QuietHours
+from creature.spoken import SpokenRecords
 from memory import Memory, Record
 
 SOUNDING_SECONDS = 60
@@ -16,10 +17,11 @@ CALLING = Mood(color="#ffb400", pattern="heartbeat")
 
 
 class Announcer:
-    def __init__(self, body: Body, memory: Memory, quiet_hours: QuietHours) -> None:
+    def __init__(self, body: Body, memory: Memory, quiet_hours: QuietHours, spoken: SpokenRecords) -> None:
         self._body = body
         self._memory = memory
         self._quiet = quiet_hours
+        self._spoken = spoken
         self._sounding: Record | None = None
         self._began = -float("inf")
 
@@ -33,7 +35,9 @@ class Announcer:
         was_held = (self._memory.now() - event.stored_at).total_seconds() > HELD_SECONDS
         # If one part is broken the others still act, and the event still reaches Claude.
         with suppress(BodyError):
-            self._body.speak((f"From {event.stored_at:%H:%M}. " if was_held else "") + event.description[:MAX_SPOKEN])
+            text = (f"From {event.stored_at:%H:%M}. " if was_held else "") + event.description[:MAX_SPOKEN]
+            self._body.speak(text)
+            self._spoken.add(event, text)
         if event.type == "reminder":
             self._sounding = event
             self._body.show(Layer.CALLING, CALLING, SOUNDING_SECONDS)

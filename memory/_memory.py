@@ -1,7 +1,7 @@
 """The memory as one object: it owns a data folder and the threads that work on it."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from functools import partial
@@ -16,6 +16,7 @@ from memory.backup.service import Backups
 from memory.base.heavy_worker import heavy_worker
 from memory.base.tasks import Task, Tasks
 from memory.conversations.context.recall import Recaller
+from memory.conversations.leftovers import Leftovers
 from memory.conversations.service import Conversations
 from memory.errors import BadInput, NotFound
 from memory.maintenance import housekeeping, status
@@ -42,7 +43,7 @@ from memory.store.event_queue import EventQueue
 from memory.store.key_values import KeyValues
 from memory.store.links import Links
 from memory.store.records import Records
-from memory.store.reminders import Reminders
+from memory.store.reminders import ReminderCopies, Reminders
 from memory.vectors.chroma.sync import ChromaIndex
 from memory.vectors.model_change import drop_if_model_changed
 from memory.vectors.vector_table import Vector
@@ -82,7 +83,8 @@ class Memory:
 
         self._assets = assets = Assets(home, settings.storage, database)
         clock_repair = ClockRepair(database, clock)
-        self.records = Records(database, assets, clock_repair, settings, wake_jobs)
+        self._eraser = Eraser(database, assets, clock)
+        self.records = Records(database, assets, clock_repair, self._eraser, settings, wake_jobs)
         self.links = Links(database, settings.zone)
         self.reminders = Reminders(database, self.records, clock_repair)
         self.deliveries = EventQueue(database, self.records, settings.zone)
@@ -107,7 +109,8 @@ class Memory:
         self.conversations = Conversations(settings, database, assets, self.records, recaller, clock, self._wake)
         self.days = DailyDigest(database, self.records, clock, settings.zone)
 
-        self._eraser = Eraser(database, assets, clock, [self.conversations.journal, self.days], wake_embedder)
+        self._eraser.derived += [ReminderCopies(), self.conversations.journal, self.days]
+        self.on_erasure(partial(self._wake, "embed", "distil"))
         self._reindexer = Reindexer(database, assets, models, chroma, wake_jobs)
         self._housekeeping = tidy = housekeeping.Housekeeping(
             settings.storage, database, assets, clock_repair, self._eraser, self.days, wake_embedder
@@ -188,14 +191,24 @@ class Memory:
         return self._eraser.erase(lambda db: [ids.find(db, memory_id) for memory_id in memory_ids])
 
     def forget_matching(self, filters: Filters, expected: int) -> list[str]:
-        """Erases what passes the filters, unless that is no longer the count that the owner agreed to."""
-
-        def choose(db: sqlite3.Connection) -> list[int]:
+        """Erases what passes the filters, and its `leftovers`, unless the count that the owner agreed to is wrong."""
+        with self._eraser.transaction() as db:
             if len(seqs := self._matching(db, filters)) != expected:
                 raise BadInput(f"{len(seqs):,} memories match now, not {expected:,}, so none was forgotten; ask again")
-            return seqs
+            leftovers = self._leftovers(db, filters)
+            leftovers.erase_tool_calls()
+            erased = self._eraser.erase_within(db, seqs)
+            leftovers.erase_project()
+        return erased
 
-        return self._eraser.erase(choose)
+    def leftovers(self, filters: Filters) -> list[str]:
+        """In words, what `forget_matching` erases besides records: tool calls with no message, and working memory."""
+        with self._database.read() as db:
+            return self._leftovers(db, filters).named()
+
+    def on_erasure(self, listener: Callable[[], object]) -> None:
+        """`listener` is called once anything is forgotten or changed, to drop what it holds of the old text."""
+        self._eraser.listeners.append(listener)
 
     def reindex(self, *, embed: bool = False) -> dict[str, Any]:
         """Rebuilds every index while all else goes on, and says what it did. `embed` makes every vector again, too."""
@@ -245,6 +258,13 @@ class Memory:
         if scope.is_everything:
             raise BadInput("name ids, or a filter such as a project or a period")
         return scope.newest(-1)
+
+    def _leftovers(self, db: sqlite3.Connection, filters: Filters) -> Leftovers:
+        given = {name for name in Filters.model_fields if getattr(filters, name)} - {"by", "radius_km"}
+        if not given or given - {"project", "session", "since", "until", "at"}:
+            return Leftovers(db, "0", [], None)
+        scope = FilteredRecords(db, filters, self.now(), self.settings.place)
+        return Leftovers(db, scope.condition, scope.parameters, filters.project if given == {"project"} else None)
 
     def _wake(self, *names: str) -> None:
         self._tasks.wake(*names)

@@ -95,6 +95,18 @@ class Voice(Part[VoiceSettings]):
             self._hushed = True
         self.loop.wake()
 
+    def withdraw(self, text: str) -> None:
+        text = _printable(text)
+        with self._lock:
+            for utterance in [one for one in self._waiting if one.text == text]:
+                self._waiting.remove(utterance)
+                utterance._settle()
+            if (current := self._current) and current.text == text:
+                self._hushed = True
+            if self.last_spoken == text:
+                self.last_spoken = None
+        self.loop.wake()
+
     def close(self) -> None:
         self._driver.close()
 
@@ -132,7 +144,9 @@ class Voice(Part[VoiceSettings]):
         self._driver.play()
         self._body.show(Layer.SPEAKING, SPEAKING)
         self._overdue_at = self._clock.monotonic() + seconds + OVERRUN_SECONDS
-        self.last_spoken = utterance.text
+        with self._lock:
+            if not self._hushed:
+                self.last_spoken = utterance.text
         self._health.succeed()
         utterance._settle()
 
@@ -150,8 +164,12 @@ class Voice(Part[VoiceSettings]):
         self._end()
 
 
+def _printable(text: str) -> str:
+    return UNSPEAKABLE.sub(" ", text).strip()
+
+
 def speakable(text: str) -> str:
-    text = UNSPEAKABLE.sub(" ", text).strip()
+    text = _printable(text)
     if not text:
         raise BadCommand("There is nothing to say: the text is empty.")
     if len(text) > MAX_TEXT:

@@ -14,7 +14,7 @@ from creature.inbox import VOICE, Inbox
 from creature.reminders.thresholds import parse_threshold
 from creature.settings import CreatureSettings
 from memory import BadInput, Draft, Memory, NotFound, Record
-from memory.api import LOCAL_TIME, Kind, Reminder, SensorContext
+from memory.api import FIRED, LOCAL_TIME, Kind, Reminder, SensorContext
 from memory.inputs import Label, StrictInput
 from memory.times import Period, future_moment, parse_schedule
 
@@ -109,7 +109,7 @@ class ReminderScheduler:
         minutes = self._settings.reminders.snooze_minutes
         with suppress(NotFound):
             text = self._memory.records.get(event.details["reminder"]).description
-            self._set(text, "at", f"in {minutes * 60:.0f} seconds", event.project)
+            self._set(text, "at", f"in {minutes * 60:.0f} seconds", event.project, event.details["reminder"])
 
     def fire(
         self, reminder: Reminder, remark: str, cause: SensorContext | None = None, next_due: float | None = None
@@ -118,18 +118,20 @@ class ReminderScheduler:
         draft = Draft(
             type="reminder",
             source="generated",
-            description=f"Reminder: {reminder.text}" + (f" ({remark})" if remark else ""),
+            description=f"{FIRED}{reminder.text}" + (f" ({remark})" if remark else ""),
             project=reminder.project,
             ref=f"{reminder.id}/{reminder.firings}",
         )
         details = {**(cause.details if cause else {}), "reminder": reminder.id}
-        events = self._memory.records.add([draft], SensorContext(bool(cause and cause.simulated), details))
-        channels = [*self._inbox.waking_channels, *[VOICE] * self._body.present] if events else []
-        event_id = events[0].id if events else reminder.id
-        self._memory.reminders.fired(reminder, event_id, channels, self._memory.clock.now(), next_due)
+        context = SensorContext(bool(cause and cause.simulated), details, copy_of=reminder.id)
+        with suppress(NotFound):  # It was forgotten just now.
+            events = self._memory.records.add([draft], context)
+            channels = [*self._inbox.waking_channels, *[VOICE] * self._body.present] if events else []
+            event_id = events[0].id if events else reminder.id
+            self._memory.reminders.fired(reminder, event_id, channels, self._memory.clock.now(), next_due)
         self._inbox.notify()
 
-    def _set(self, text: str, kind: Kind, rule: str, project: str | None) -> Reminder:
+    def _set(self, text: str, kind: Kind, rule: str, project: str | None, copy_of: str | None = None) -> Reminder:
         now, due, is_a_delay = self._memory.now(), None, False
         if kind == "at":
             moment = future_moment(rule, now)
@@ -145,7 +147,7 @@ class ReminderScheduler:
         if len(self._memory.reminders.standing()) >= MAX_STANDING:
             raise BadInput(f"{MAX_STANDING:,} reminders are standing already; cancel some")
         draft = Draft(type="reminder", description=text, project=project)
-        return self._memory.reminders.add(draft, kind, rule, due, is_a_delay=is_a_delay)
+        return self._memory.reminders.add(draft, kind, rule, due, is_a_delay=is_a_delay, copy_of=copy_of)
 
     def _warnings(self, kind: Kind) -> list[str]:
         warnings = []

@@ -48,11 +48,12 @@ def forget(ids: tuple[str, ...], yes: bool, **options: Any) -> Output:
         raise click.UsageError("Name ids, or else a filter such as --project or --at.")
     daemon = locate.find()
     answer = daemon.post("/api/forget", filters or {"ids": ids})
-    if filters and answer["count"]:
-        if not yes and not _agrees(f"Forget {answer['count']:,} memories for good?"):
+    if filters and (answer["count"] or answer.get("also")):
+        what = " and ".join([f"{answer['count']:,} memories", *answer.get("also", [])])
+        if not yes and not _agrees(f"Forget {what} for good?"):
             raise Failure(f"None of the {answer['count']:,} memories was forgotten. Answer y, or add --yes.")
         answer = daemon.post("/api/forget", filters | {"confirm": answer["count"]}, seconds=3600)
-    return Output(answer, render.forgotten(answer["forgotten"]))
+    return Output(answer, render.forgotten(answer["forgotten"], answer.get("also", [])))
 
 
 @command()

@@ -101,8 +101,9 @@ def linked(answer: Json, removed: bool) -> str:
     return f"{'Removed' if removed else 'Linked'}: {links(answer)}"
 
 
-def forgotten(ids: Sequence[str]) -> str:
-    return f"Forgot {', '.join(ids) if 0 < len(ids) <= 20 else f'{len(ids):,} memories'}."
+def forgotten(ids: Sequence[str], also: Sequence[str] = ()) -> str:
+    records = ", ".join(ids) if 0 < len(ids) <= 20 else f"{len(ids):,} memories"
+    return f"Forgot {' and '.join([records, *also])}."
 
 
 def stored(record: Json, replaced: Sequence[str] = ()) -> str:

@@ -49,15 +49,16 @@ def memory_routes(memory: Memory) -> list[Route]:
         return JSONResponse(record.to_json())
 
     def forget(given: ForgetMatching) -> dict[str, Any]:
+        also = {"also": named} if (named := memory.leftovers(given)) else {}
         if given.ids:
             if given.model_fields_set & set(Filters.model_fields):
                 raise BadInput("give ids or a filter, not both")
             erased = memory.forget(given.ids)
         elif given.confirm is None:
-            return {"count": memory.count(given), "forgotten": []}
+            return {"count": memory.count(given), "forgotten": []} | also
         else:
             erased = memory.forget_matching(given, given.confirm)
-        return {"count": len(erased), "forgotten": erased}
+        return {"count": len(erased), "forgotten": erased} | also
 
     def link(given: Link) -> dict[str, Any]:
         return memory.links.set(given.from_id, given.relation, given.to_id, present=not given.remove).to_json()

@@ -63,8 +63,14 @@ class EventStore:
         if not row and not event.prompt_id and (event.kind != "prompt" or event.agent):
             latest = "SELECT * FROM turns WHERE conversation = ? AND at <= ? ORDER BY at DESC"
             row = db.execute(latest, (conversation, at)).fetchone()
-        new = "INSERT INTO turns (conversation, key, at) VALUES (?, ?, ?) RETURNING *"
-        return row or db.execute(new, (conversation, key, at)).fetchone()
+        if row:
+            return row
+        new = "INSERT INTO turns (conversation, key, at) VALUES (?, ?, ?) RETURNING id"
+        (turn_id,) = db.execute(new, (conversation, key, at)).fetchone()
+        if turns.is_forgotten(db, key):
+            turns.mark_erased(db, turn_id)
+        added: sqlite3.Row = db.execute("SELECT * FROM turns WHERE id = ?", (turn_id,)).fetchone()
+        return added
 
     def _message(self, event: Event, project: str, conversation: int) -> bool:
         db, turn = self._db, self._turn(event, conversation)

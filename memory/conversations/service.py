@@ -59,7 +59,7 @@ class Conversations:
         self._wake = wake
         self.projects = projects.Projects(database, settings.zone)
         self.scratchpads = WorkingMemories(database, clock)
-        self.journal = SummaryUpdater(records, settings.home)
+        self.journal = SummaryUpdater(records)
         self.recaller = recaller
         self.writer = ModelSummariser(settings, database, self.journal.rows, clock, lambda: wake("embed"))
 

@@ -3,8 +3,11 @@
 import hashlib
 import json
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from memory.store import audit
 
 READING = frozenset({"Read", "NotebookRead", "Glob", "Grep", "LS", "ToolSearch"})
 EDITING = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
@@ -116,6 +119,31 @@ def mark_erased(db: sqlite3.Connection, turn_id: int) -> None:
     db.execute(
         "UPDATE conversations SET title = NULL WHERE id = (SELECT conversation FROM turns WHERE id = ?)", (turn_id,)
     )
+
+
+def mark_corrected(db: sqlite3.Connection, turn_id: int, is_outdated: Callable[[str | None], bool]) -> None:
+    """Words left one of its messages. As after an erasure, an import adds no title or compaction that may have them."""
+    conversation, branch, title = db.execute(
+        """SELECT conversation, branch, title FROM turns JOIN conversations ON conversations.id = conversation
+           WHERE turns.id = ?""",
+        (turn_id,),
+    ).fetchone()
+    db.execute(
+        "UPDATE turns SET erased = 1, branch = ? WHERE id = ?", (None if is_outdated(branch) else branch, turn_id)
+    )
+    if is_outdated(title):
+        db.execute("UPDATE conversations SET title = NULL WHERE id = ?", (conversation,))
+
+
+def delete(db: sqlite3.Connection, turn_id: int) -> None:
+    """Of a turn with no records. A hash of its key stays, for `is_forgotten`."""
+    seal(db, turn_id)
+    (key,) = db.execute("DELETE FROM turns WHERE id = ? RETURNING key", (turn_id,)).fetchone()
+    audit.mark_forgotten(db, audit.key_of("turn", key))
+
+
+def is_forgotten(db: sqlite3.Connection, key: str) -> bool:
+    return audit.is_forgotten(db, audit.key_of("turn", key))
 
 
 def prune_calls(db: sqlite3.Connection, kept: int) -> None:

@@ -10,7 +10,7 @@ from memory.conversations.projects import GLOBAL
 from memory.errors import BadInput, TooLarge
 from memory.inputs import Label, StrictInput, Text
 from memory.store import audit
-from memory.store.database import Database, set_meta
+from memory.store.database import Database, request_scrub
 from workers.clock import Clock
 
 MAX_CHARACTERS = 30_000
@@ -53,10 +53,6 @@ class WorkingMemories:
             text = _joined(before.text, jotting.append or "")
             if jotting.replace is not None:
                 text = _joined(jotting.replace, _appended_since(base, before.text))
-                # What the owner takes out may be a secret.
-                set_meta(db, "needs_scrub", True)
-                for line in set(filter(str.strip, before.text.splitlines())) - set(text.splitlines()):
-                    audit.mark_forgotten(db, audit.key_of("line", project, line))
             if len(text) > MAX_CHARACTERS:
                 raise TooLarge(
                     f"a scratchpad holds {MAX_CHARACTERS:,} characters and this would make {len(text):,}; "
@@ -64,12 +60,29 @@ class WorkingMemories:
                 )
             status = before.status if jotting.status is None else " ".join(jotting.status.split()) or None
             db.execute("REPLACE INTO scratchpads VALUES (?, ?, ?, ?)", (project, text, status, self._clock.now()))
+            _forget_removed(db, before, WorkingMemory(project, text, status))
         return WorkingMemory(project, text, status)
 
 
 def read(db: sqlite3.Connection, project: str) -> WorkingMemory:
     row = db.execute("SELECT text, status FROM scratchpads WHERE project = ?", (project,)).fetchone()
     return WorkingMemory(project, *(row or ()))
+
+
+def erase(db: sqlite3.Connection, project: str) -> None:
+    _forget_removed(db, read(db, project), WorkingMemory(project))
+    db.execute("DELETE FROM scratchpads WHERE project = ?", (project,))
+
+
+def _forget_removed(db: sqlite3.Connection, before: WorkingMemory, after: WorkingMemory) -> None:
+    """What the owner takes out may be a secret, so it leaves the files, and a merge does not bring it back."""
+    removed = [("line", line) for line in set(before.text.splitlines()) - set(after.text.splitlines()) if line.strip()]
+    if before.status and before.status != after.status:
+        removed.append(("status", before.status))
+    for kind, text in removed:
+        audit.mark_forgotten(db, audit.key_of(kind, before.project, text))
+    if removed:
+        request_scrub(db)
 
 
 def _appended_since(base: str | None, present: str) -> str:

@@ -9,6 +9,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from memory.inputs import Draft
 from memory.record import FILE_TYPES
 from memory.store import audit, climate_readings, passage_table, provenance, rows
+from memory.store.correction import Correction
 from memory.store.database import EACH, Database, each, get_meta, set_meta
 from memory.store.jobs import Urgency
 from memory.store.records import Records
@@ -51,6 +52,10 @@ class DailyDigest:
 
     def before_erasure(self, db: sqlite3.Connection, erased: Sequence[int]) -> None:
         """A digest keeps nothing outside its record."""
+
+    def after_correction(self, db: sqlite3.Connection, correction: Correction, affected: Collection[int]) -> set[int]:
+        """Every digest is made again."""
+        return set()
 
     def remake(self, db: sqlite3.Connection, affected: Collection[int]) -> set[int]:
         own = db.execute(

@@ -216,6 +216,11 @@ def set_meta(db: sqlite3.Connection, key: str, value: object) -> None:
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
 
 
+def request_scrub(db: sqlite3.Connection) -> None:
+    """Call in any transaction that deletes what the owner wants gone. `Eraser.finish` removes its traces."""
+    set_meta(db, "needs_scrub", True)
+
+
 EACH = "(SELECT value FROM json_each(?))"
 
 

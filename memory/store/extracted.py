@@ -1,7 +1,7 @@
 """Text, frames and descriptions read from a file. Never overwrites what a person or Claude supplied."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 from enum import StrEnum
 
@@ -79,6 +79,17 @@ def frames(db: sqlite3.Connection, seq: int) -> list[tuple[str, float | None]]:
 def set_frames(db: sqlite3.Connection, seq: int, found: Sequence[tuple[str, float | None]]) -> None:
     db.execute("DELETE FROM frames WHERE record = ?", (seq,))
     db.executemany("INSERT INTO frames VALUES (?, ?, ?)", [(seq, *frame) for frame in found])
+
+
+def drop_generated_if(db: sqlite3.Connection, seq: int, is_outdated: Callable[[str | None], bool]) -> bool:
+    """Drops guessed tags and the generated description, which quote the file's text. True if the latter went."""
+    guessed = db.execute("SELECT position, tag FROM tags WHERE record = ? AND guessed", (seq,)).fetchall()
+    dropped = [(seq, position) for position, tag in guessed if is_outdated(tag)]
+    db.executemany("DELETE FROM tags WHERE record = ? AND position = ?", dropped)
+    (generated,) = db.execute("SELECT generated_description FROM records WHERE seq = ?", (seq,)).fetchone()
+    if outdated := is_outdated(generated):
+        db.execute("UPDATE records SET generated_description = NULL, describer = NULL WHERE seq = ?", (seq,))
+    return outdated
 
 
 def set_description(db: sqlite3.Connection, seq: int, description: str, tags: Sequence[str], by: Describer) -> None:

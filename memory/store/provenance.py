@@ -9,6 +9,7 @@ from memory.text.words import STOP_WORDS, fold
 
 # A shorter word in lower case is too common to show a quotation by itself.
 MIN_DISTINCTIVE = 5
+WORD = re.compile(r"[^\W_]+")
 
 
 def set_for(db: sqlite3.Connection, seq: int, sources: Sequence[int]) -> None:
@@ -40,27 +41,32 @@ def is_the_owners(db: sqlite3.Connection, seq: int) -> bool:
     return found.fetchone() is not None
 
 
-def spared(db: sqlite3.Connection, affected: Collection[int], erased: Sequence[int]) -> set[int]:
-    """Those that the owner corrected or pinned, and that quote nothing which only the erased records say."""
+def spared(
+    db: sqlite3.Connection, affected: Collection[int], erased: Sequence[int], lost: set[str] | None = None
+) -> set[int]:
+    """Those that the owner corrected or pinned, and that quote nothing which only the erased records say.
+
+    Of a corrected record, `lost` is the part of `quotable` that the correction removed.
+    """
     protected = db.execute(f"SELECT seq FROM records WHERE seq IN {EACH} AND (edited OR pinned)", (each(affected),))
     if not (seqs := [seq for (seq,) in protected]):
         return set()
-    found, forgotten = set(), _quotable(db, erased)
+    found, forgotten = set(), quotable(db, erased) if lost is None else lost
     for seq in seqs:
         sources = {source for (source,) in db.execute("SELECT source FROM sources WHERE record = ?", (seq,))}
-        shared = forgotten & _quotable(db, [seq], any_word=True)
-        if not shared or shared <= _quotable(db, sources - {*affected, *erased}, any_word=True):
+        shared = forgotten & quotable(db, [seq], any_word=True)
+        if not shared or shared <= quotable(db, sources - {*affected, *erased}, any_word=True):
             found.add(seq)
     return found
 
 
-def _quotable(db: sqlite3.Connection, seqs: Collection[int], *, any_word: bool = False) -> set[str]:
+def quotable(db: sqlite3.Connection, seqs: Collection[int], *, any_word: bool = False) -> set[str]:
     """The records' distinctive words, and their runs of three words."""
     found: set[str] = set()
     for row in db.execute(
         f"SELECT description, extracted_text, filename FROM records WHERE seq IN {EACH}", (each(seqs),)
     ):
-        words = re.findall(r"[^\W_]+", " ".join(filter(None, row)))
+        words = WORD.findall(" ".join(filter(None, row)))
         folded = [fold(word) for word in words]
         found.update(
             " ".join(run) for run in zip(folded, folded[1:], folded[2:], strict=False) if set(run) - STOP_WORDS

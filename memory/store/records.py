@@ -14,10 +14,11 @@ from memory.geo import places
 from memory.inputs import MAX_TAGS, MAX_TEXT_CHARACTERS, Changes, Draft, distinct_tags
 from memory.record import RECORD_TYPES, Record
 from memory.settings import MemorySettings
-from memory.store import audit, extracted, ids, jobs, passage_table, rows, statements
+from memory.store import audit, extracted, ids, jobs, passage_table, provenance, rows, statements
 from memory.store.assets import Assets, Upload
 from memory.store.clock_repair import ClockRepair
 from memory.store.database import EACH, Database, each
+from memory.store.erasure import Eraser
 from memory.store.jobs import Urgency
 from memory.store.links import supersede
 from memory.times import parse_period
@@ -33,6 +34,7 @@ class SensorContext:
     simulated: bool = False
     details: Mapping[str, Any] = field(default_factory=dict)
     at_the_body: bool = True
+    copy_of: str | None = None  # the id of a record whose words it repeats, and with which it is forgotten
 
 
 ORDINARY = SensorContext(at_the_body=False)
@@ -44,12 +46,14 @@ class Records:
         database: Database,
         assets: Assets,
         time: ClockRepair,
+        eraser: Eraser,
         settings: MemorySettings,
         on_change: Callable[[], None],
     ) -> None:
         self._database = database
         self._assets = assets
         self._time = time
+        self._eraser = eraser
         self._zone = settings.zone
         self._place = settings.place
         self._on_change = on_change
@@ -177,40 +181,45 @@ class Records:
             return rows.load(db, [ids.find(db, memory_id)], self._zone)[0]
 
     def update(self, memory_id: str, changes: Changes, *, by: str = "owner") -> Record:
+        """Whatever was made from the record follows the change, and removed words leave every file."""
+        with self._eraser.transaction() as db:
+            with self._eraser.correcting(db, seq := ids.find(db, memory_id)):
+                self._change(db, seq, changes, by)
+            (record,) = rows.load(db, [seq], self._zone)
+        self._on_change()
+        return record
+
+    def _change(self, db: sqlite3.Connection, seq: int, changes: Changes, by: str) -> None:
         given = changes.model_dump(exclude_unset=True)
         columns = {name: given[name] for name in (*rows.PLAIN_COLUMNS, "pinned", "done") if name in given}
         columns |= {name: None for name, value in columns.items() if value == "" and name != "description"}
         if "timestamp" in given:
             columns |= self._time_columns(given["timestamp"] or "") | {"time_uncertain": False}
-        with self._database.write() as db:
-            seq = ids.find(db, memory_id)
-            (before,) = rows.load(db, [seq], self._zone)
-            if (
-                "place" not in given
-                and {"lat", "lon"} & set(given)
-                and before.place == places.name_for(before.lat, before.lon)
-            ):
-                columns["place"] = places.name_for(given.get("lat", before.lat), given.get("lon", before.lon))
-            kind = given.get("kind", before.kind)
-            _require_a_statement(before.type, kind, done=changes.done)
-            if kind != before.kind:
-                details = json.dumps(before.details | {"set_by": by})
-                columns |= {"statement": kind, "done": changes.done, "details": details}
-            rows.change(db, seq, columns | ({"edited": True} if given.keys() - {"pinned"} else {}))
-            audit.note(db, "changed", seq, self._time.clock.now(), given)
-            if "extracted_text" in given:
-                extracted.mark_text_as_supplied(db, seq)
-            if "tags" in given or kind != before.kind:
-                tags = changes.tags if "tags" in given else [tag for tag in before.tags if tag != before.kind]
-                rows.set_tags(db, seq, distinct_tags([kind or "", *tags]))
-            passage_table.refresh(db, seq, Urgency.FRESH)
-            (record,) = rows.load(db, [seq], self._zone)
-            if (record.lat is None) != (record.lon is None):
-                raise BadInput("lat and lon go together; give both or neither")
-            if not record.description.strip() and not record.asset_path:
-                raise BadInput("description cannot be blank; forget the memory instead")
-        self._on_change()
-        return record
+        (before,) = rows.load(db, [seq], self._zone)
+        if (
+            "place" not in given
+            and {"lat", "lon"} & set(given)
+            and before.place == places.name_for(before.lat, before.lon)
+        ):
+            columns["place"] = places.name_for(given.get("lat", before.lat), given.get("lon", before.lon))
+        kind = given.get("kind", before.kind)
+        _require_a_statement(before.type, kind, done=changes.done)
+        if kind != before.kind:
+            details = json.dumps(before.details | {"set_by": by})
+            columns |= {"statement": kind, "done": changes.done, "details": details}
+        rows.change(db, seq, columns | ({"edited": True} if given.keys() - {"pinned"} else {}))
+        audit.note(db, "changed", seq, self._time.clock.now(), given)
+        if "extracted_text" in given:
+            extracted.mark_text_as_supplied(db, seq)
+        if "tags" in given or kind != before.kind:
+            tags = changes.tags if "tags" in given else [tag for tag in before.tags if tag != before.kind]
+            rows.set_tags(db, seq, distinct_tags([kind or "", *tags]))
+        passage_table.refresh(db, seq, Urgency.FRESH)
+        (record,) = rows.load(db, [seq], self._zone)
+        if (record.lat is None) != (record.lon is None):
+            raise BadInput("lat and lon go together; give both or neither")
+        if not record.description.strip() and not record.asset_path:
+            raise BadInput("description cannot be blank; forget the memory instead")
 
     def _insert(
         self,
@@ -246,6 +255,8 @@ class Records:
         columns |= places.whereabouts(draft, self._place if circumstances.at_the_body else None)
         seq = rows.insert(db, columns | (self._time_columns(draft.timestamp) if draft.timestamp else {"happened": now}))
         rows.set_tags(db, seq, distinct_tags([kind or "", *draft.tags]))
+        if circumstances.copy_of:
+            provenance.set_for(db, seq, [ids.find(db, circumstances.copy_of)])
         for old in replaced:
             supersede(db, seq, old)
         audit.note(db, "stored", seq, now)

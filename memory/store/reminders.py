@@ -1,16 +1,21 @@
 """Timed reminders and sensor triggers. Each belongs to a record, which holds its id and its text."""
 
+import sqlite3
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from memory.errors import NotFound
 from memory.inputs import Draft
-from memory.store import event_queue, ids
+from memory.store import event_queue, ids, passage_table, rows
 from memory.store.clock_repair import ClockRepair
-from memory.store.database import Database
-from memory.store.records import Records
+from memory.store.correction import Correction
+from memory.store.database import EACH, Database, each
+from memory.store.jobs import Urgency
+from memory.store.records import Records, SensorContext
 
 Kind = Literal["at", "every", "when_touched", "when_climate", "when_seen"]
+FIRED = "Reminder: "  # how the event of a firing begins
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,18 @@ class Reminders:
         self._records = records
         self._time = time
 
-    def add(self, draft: Draft, kind: Kind, rule: str, due: float | None, *, is_a_delay: bool = False) -> Reminder:
+    def add(
+        self,
+        draft: Draft,
+        kind: Kind,
+        rule: str,
+        due: float | None,
+        *,
+        is_a_delay: bool = False,
+        copy_of: str | None = None,
+    ) -> Reminder:
         """Stores the record and its rule together. A delay ("in 20 minutes") keeps its length if the clock jumps."""
-        with self._records.adding(draft) as (db, seq):
+        with self._records.adding(draft, SensorContext(at_the_body=False, copy_of=copy_of)) as (db, seq):
             db.execute(
                 "INSERT INTO reminders (record, kind, rule, due, is_a_delay) VALUES (?, ?, ?, ?, ?)",
                 (seq, kind, rule, due, is_a_delay),
@@ -77,3 +91,30 @@ class Reminders:
                     "UPDATE reminders SET due = ?, armed = 0, firings = firings + 1, last_fired = ? WHERE record = ?",
                     (next_due, now, seq),
                 )
+
+
+class ReminderCopies:
+    """Each firing of a reminder, and each snooze, is a record that repeats its text."""
+
+    def before_erasure(self, db: sqlite3.Connection, erased: Sequence[int]) -> None:
+        """Rules and deliveries go with their records."""
+
+    def after_correction(self, db: sqlite3.Connection, correction: Correction, affected: Collection[int]) -> set[int]:
+        old, new = correction.before["description"], correction.after["description"]
+        found = f"SELECT seq, description, project FROM records WHERE seq IN {EACH} AND type = 'reminder'"
+        kept = set()
+        for seq, text, project in db.execute(found, (each(affected),)).fetchall():
+            if project == (correction.before["project"] or None):
+                rows.change(db, seq, {"project": correction.after["project"] or None})
+            prefix = FIRED if text.startswith(FIRED + old) else ""
+            if text.startswith(prefix + old):
+                rows.change(db, seq, {"description": prefix + new + text.removeprefix(prefix + old)})
+                passage_table.refresh(db, seq, Urgency.BULK)
+            elif correction.is_quoted_in(text):
+                continue
+            kept.add(seq)
+        return kept
+
+    def remake(self, db: sqlite3.Connection, affected: Collection[int]) -> set[int]:
+        """Nothing is left of a forgotten reminder to copy."""
+        return set()

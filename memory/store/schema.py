@@ -293,4 +293,11 @@ UPDATE conversations SET offered = offered + (offered = revision), revision = re
 INSERT INTO meta SELECT 'upgraded_at', strftime('%s') WHERE EXISTS (SELECT 1 FROM turns);
 """
 
-MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, _CONVERSATIONS, _FINDINGS, _REMINDERS, _STATEMENTS]
+# The firings of a reminder name it as their source, so that they are forgotten and corrected with it.
+_REMINDER_SOURCES = """
+INSERT OR IGNORE INTO sources SELECT firing.seq, reminder.seq FROM records AS firing JOIN records AS reminder
+ON reminder.digits = substr(json_extract(firing.details, '$.reminder'), length('reminder_') + 1)
+WHERE firing.type = 'reminder';
+"""
+
+MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, _CONVERSATIONS, _FINDINGS, _REMINDERS, _STATEMENTS, _REMINDER_SOURCES]

@@ -69,6 +69,18 @@ def test_utterances_take_turns_while_the_ring_pulses(no_espeak, body, clock):
     assert set(body.state().ring) == {"#ff0000"}
 
 
+def test_withdrawn_text_is_cut_short_or_never_said_and_the_rest_goes_on(no_espeak, body, clock):
+    for text in ("first secret", "second secret", "Goodbye"):
+        body.speak(text)
+    clock.settle()
+    body.withdraw_speech("second secret")
+    body.withdraw_speech("first secret")
+    clock.settle()
+    assert (body.state().speaking, body.state().last_spoken) == (True, "Goodbye")
+    body.withdraw_speech("Goodbye")
+    assert body.state().last_spoken is None
+
+
 def test_an_interruption_drops_what_was_playing_and_waiting(no_espeak, body, clock):
     body.speak("word " * 200)
     clock.settle()

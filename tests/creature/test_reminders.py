@@ -8,9 +8,10 @@ import pytest
 
 from body import ClimateReading
 from creature.climate_log import ClimateLog
-from memory import BadInput, NotFound
+from memory import BadInput, Changes, NotFound
+from memory.store import schema
 from memory.store.reminders import Reminders
-from tests.support.memory import hits
+from tests.support.memory import files_holding, hits
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 HOLD = {"gesture": "hold", "seconds": 2.0, "strokes": 1, "simulated": True}
@@ -87,6 +88,45 @@ def test_a_tap_acknowledges_a_hold_snoozes_and_otherwise_a_hold_calls_claude(liv
         "to snooze a reminder",
         "to acknowledge a reminder",
     ]
+
+
+@pytest.fixture
+def fired_and_snoozed(live):
+    """A reminder that has fired, is snoozed, waits to be told to Claude, and is in a day's digest."""
+    life = live()
+    life.memory.days.step()
+    reminder = life.remind("Ring zebra", at="in 1 minute")["set"]["id"]
+    life.wait(MINUTE)
+    life.touch(2)
+    life.clock.advance(DAY)
+    life.memory.days.step()
+    assert [hit.record.type for hit in hits(life.memory, "zebra")].count("summary") == 1
+    return life, reminder
+
+
+def test_a_forgotten_reminder_takes_its_firing_and_its_snooze_along(fired_and_snoozed):
+    life, reminder = fired_and_snoozed
+    life.memory.forget([reminder])
+    assert files_holding(life.memory.settings.home, b"zebra") == []
+    life.wait(HOUR)
+    assert life.events(waking_only=True) == []
+
+
+def test_a_corrected_reminder_is_told_in_its_new_words(fired_and_snoozed):
+    life, reminder = fired_and_snoozed
+    life.memory.records.update(reminder, Changes(description="Ring the vet"))
+    assert files_holding(life.memory.settings.home, b"zebra") == []
+    life.wait(HOUR)
+    assert [event.partition(" (")[0] for event in life.events(waking_only=True)] == ["Reminder: Ring the vet"] * 2
+
+
+def test_a_firing_from_before_the_upgrade_is_forgotten_with_its_reminder(fired_and_snoozed):
+    life, reminder = fired_and_snoozed
+    with life.memory._database.write() as db:
+        db.execute("DELETE FROM sources WHERE record IN (SELECT seq FROM records WHERE ref GLOB 'reminder_*')")
+        db.execute(schema._REMINDER_SOURCES)
+    life.memory.forget([reminder])
+    assert files_holding(life.memory.settings.home, b"zebra") == []
 
 
 def test_the_next_touch_sets_off_a_watch_once(live):

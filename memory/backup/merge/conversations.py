@@ -43,6 +43,8 @@ class ConversationMerger:
                 if line not in known and not audit.is_forgotten(db, audit.key_of("line", local.project, line))
             ]
             joined = "\n".join(filter(None, [local.text, "\n".join(new).strip("\n")]))
+            if status and audit.is_forgotten(db, audit.key_of("status", local.project, status)):
+                status = None
             if (joined, local.status or status) != (local.text, local.status):
                 row = (local.project, joined, local.status or status, changed)
                 db.execute("REPLACE INTO scratchpads VALUES (?, ?, ?, ?)", row)
@@ -97,7 +99,7 @@ class ConversationMerger:
         observed = db.execute("SELECT 1 FROM turn_records WHERE turn = ? AND role = 'observation'", (number,))
         if observed.fetchone() or (muted and not turn["muted"]):
             self._observed.add(turn["id"])
-        if self._lost_records.get(turn["id"]):
+        if self._lost_records.get(turn["id"]) or turns.is_forgotten(db, turn["key"]):
             turns.mark_erased(db, number)
         elif not sealed:
             calls = "SELECT key, at, tool, files, input, output, failed FROM tool_calls WHERE turn = ? ORDER BY id"

@@ -6,22 +6,22 @@ Everything here works inside the caller's transaction.
 import json
 import sqlite3
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
 from memory.conversations import turns
 from memory.conversations.summaries import commands, observations, task_lists
-from memory.conversations.summaries.rows import RULES, DerivedRows, note_files, summary_ref
+from memory.conversations.summaries.rows import MODEL, RULES, DerivedRows, note_files, summary_ref
 from memory.conversations.summaries.summary import Summary
-from memory.store import client_cache, passage_table, provenance, rows
+from memory.store import passage_table, provenance, rows
+from memory.store.correction import Correction
 from memory.store.database import EACH, each
 from memory.store.jobs import Urgency
 from memory.store.records import Records
+from memory.text.excerpts import clipped
 
 
 class SummaryUpdater:
-    def __init__(self, records: Records, home: Path) -> None:
+    def __init__(self, records: Records) -> None:
         self.rows = DerivedRows(records)
-        self._home = home
 
     def catch_up(self, db: sqlite3.Connection, conversation: int, limit: int) -> None:
         """Observes its latest stale turns. The summary reads all turns, so it waits until none is stale."""
@@ -38,8 +38,6 @@ class SummaryUpdater:
             self._summarise(db, talk)
 
     def before_erasure(self, db: sqlite3.Connection, erased: Sequence[int]) -> None:
-        if erased:
-            client_cache.drop(self._home)
         held = db.execute(f"SELECT turn, role FROM turn_records WHERE record IN {EACH}", (each(erased),)).fetchall()
         for turn, role in dict.fromkeys(map(tuple, held)):
             if role == "observation":
@@ -47,13 +45,45 @@ class SummaryUpdater:
                 db.execute("UPDATE turns SET muted = 1 WHERE id = ?", (turn,))
             else:
                 turns.mark_erased(db, turn)
-            db.execute(
-                "DELETE FROM touched_files WHERE record IN "
-                "(SELECT record FROM turn_records WHERE turn = ? AND role != 'observation')",
-                (turn,),
-            )
-            _note_work(db, turns.load(db, turn))
-            turns.revise(db, turn)
+            _drop_work(db, turn)
+
+    def after_correction(self, db: sqlite3.Connection, correction: Correction, affected: Collection[int]) -> set[int]:
+        """What the rules cannot write again stays, unless it quotes a removed word."""
+        held = db.execute("SELECT turn, role FROM turn_records WHERE record = ?", (correction.seq,)).fetchone()
+        if held and correction.before["description"] != correction.after["description"]:
+            self._follow_correction(db, correction, held["turn"], is_a_message=held["role"] != "observation")
+        irreplaceable = db.execute(
+            f"""SELECT seq, description, json_extract(details, '$.files') FROM records WHERE seq IN {EACH}
+                AND (json_extract(details, '$.writer') = '{MODEL}' OR ref GLOB 'compaction:*' OR ref GLOB 'task:*'
+                    OR json_extract(details, '$.kind') IN {observations.FROM_TOOL_CALLS})""",
+            (each(affected),),
+        )
+        return {seq for seq, *texts in irreplaceable if not correction.is_quoted_in(*texts)}
+
+    def _follow_correction(
+        self, db: sqlite3.Connection, correction: Correction, turn_id: int, *, is_a_message: bool
+    ) -> None:
+        turn = turns.load(db, turn_id)
+        own = db.execute("SELECT details FROM records WHERE seq = ?", (correction.seq,)).fetchone()
+        if correction.is_quoted_in((details := json.loads(own[0])).get("subject")):
+            subject = clipped(correction.after["description"], observations.MAX_SUBJECT)
+            rows.change(db, correction.seq, {"details": json.dumps(details | {"subject": subject})})
+        # Commands and file names outlive the tool calls, on the turn's messages.
+        work = db.execute(
+            """SELECT value FROM turn_records JOIN records ON seq = record, json_each(details, '$.work') WHERE turn = ?1
+               UNION ALL SELECT path FROM turn_records JOIN touched_files USING (record) WHERE turn = ?1""",
+            (turn_id,),
+        )
+        calls = [text for call in turn.calls for text in (call.input, call.output, *call.files)]
+        if correction.is_quoted_in(*calls, *(text for (text,) in work.fetchall())):
+            turns.seal(db, turn_id)
+            _drop_work(db, turn_id)
+        if not is_a_message:
+            turns.revise(db, turn_id)
+            return
+        if correction.removed:
+            turns.mark_corrected(db, turn_id, correction.is_quoted_in)
+        turns.mark_stale(db, turn_id)
 
     def remake(self, db: sqlite3.Connection, affected: Collection[int]) -> set[int]:
         """An observation stays only if what is left of its turn still shows the same."""
@@ -87,6 +117,17 @@ class SummaryUpdater:
     def _summarise(self, db: sqlite3.Connection, talk: sqlite3.Row, *, force: bool = False) -> int | None:
         summary = Summary(db, talk)
         return self.rows.set_summary(db, talk, summary.text(), summary.details(RULES), force=force)
+
+
+def _drop_work(db: sqlite3.Connection, turn_id: int) -> None:
+    """Takes off the messages of a sealed turn what `_note_work` put there."""
+    db.execute(
+        "DELETE FROM touched_files WHERE record IN "
+        "(SELECT record FROM turn_records WHERE turn = ? AND role != 'observation')",
+        (turn_id,),
+    )
+    _note_work(db, turns.load(db, turn_id))
+    turns.revise(db, turn_id)
 
 
 def _note_work(db: sqlite3.Connection, turn: turns.Turn) -> None:
