@@ -1,6 +1,6 @@
 """Sets reminders, and fires each exactly once for each time that it is due."""
 
-import re
+import math
 import threading
 from contextlib import suppress
 from dataclasses import replace
@@ -11,17 +11,19 @@ from pydantic import Field
 
 from body import Body, ClimateReading
 from creature.inbox import VOICE, Inbox
+from creature.reminders.stored_times import LATE_SECONDS, doubt, due_after_set_back, schedule_of
 from creature.reminders.thresholds import parse_threshold
 from creature.settings import CreatureSettings
-from memory import BadInput, Draft, Memory, NotFound, Record
+from memory import BadInput, Draft, Memory, NotFound, Record, StorageFull
 from memory.api import FIRED, LOCAL_TIME, Kind, Reminder, SensorContext
 from memory.inputs import Label, StrictInput
 from memory.times import Period, future_moment, parse_schedule
 
-LATE_SECONDS = 120
 MAX_STANDING = 1000
 NEEDS_PART = {"when_touched": "touch", "when_climate": "climate", "when_seen": "camera"}
-_DAYS_PLURAL = re.compile(r"(?:(?<=\wday)|(?<=weekend))s\b")
+CHECK_SECONDS = 3600
+# A machine that boots with the wrong time soon learns the true one, unless it has no network.
+UNTRUSTED_SECONDS = 6 * 3600
 
 
 class RemindArguments(StrictInput):
@@ -42,6 +44,8 @@ class ReminderScheduler:
         self._settings = settings
         self._inbox = inbox
         self._firing = threading.RLock()
+        self._started = self._next_check = memory.clock.uptime()
+        self._last_step = memory.clock.now()
 
     def handle(self, asked: RemindArguments) -> dict[str, Any]:
         """Sets or cancels a reminder, if asked to. The answer always lists the active ones."""
@@ -50,7 +54,7 @@ class ReminderScheduler:
         done: dict[str, Any] = {}
         if asked.cancel and not triggers:
             with self._firing:
-                self._memory.reminders.cancel(asked.cancel)
+                self._cancel(asked.cancel)
             done = {"cancelled": asked.cancel}
         elif len(triggers) == 1 and asked.text and asked.text.strip() and not asked.cancel:
             (kind,) = triggers
@@ -67,7 +71,7 @@ class ReminderScheduler:
             due = reminder.due or 0
             if reminder.kind == "every" and due < period.start.timestamp():
                 just_before = period.start.astimezone(self._memory.settings.zone) - timedelta(seconds=1)
-                due = parse_schedule(reminder.rule).next_after(just_before, due)
+                due = schedule_of(reminder).next_after(just_before, due)
             is_relevant = not project or reminder.project in (None, project)
             if is_relevant and period.start.timestamp() <= due < period.end.timestamp():
                 found.append(replace(reminder, due=due))
@@ -76,13 +80,14 @@ class ReminderScheduler:
     def step(self) -> None:
         now = self._memory.now()
         with self._firing:
+            self._follow_the_clock(now)
             for reminder in self._memory.reminders.standing(due_by=now.timestamp()):
                 assert reminder.due is not None
                 was_due = datetime.fromtimestamp(reminder.due, now.tzinfo)
                 late = (
                     f"late: it was due {was_due:{LOCAL_TIME}}" if now.timestamp() - reminder.due > LATE_SECONDS else ""
                 )
-                schedule = parse_schedule(reminder.rule) if reminder.kind == "every" else None
+                schedule = schedule_of(reminder) if reminder.kind == "every" else None
                 self.fire(reminder, late, next_due=schedule.next_after(now, reminder.due) if schedule else None)
 
     def touched(self, simulated: bool) -> None:
@@ -128,17 +133,46 @@ class ReminderScheduler:
             events = self._memory.records.add([draft], context)
             channels = [*self._inbox.waking_channels, *[VOICE] * self._body.present] if events else []
             event_id = events[0].id if events else reminder.id
+            if events:  # However often it came due in quiet hours, it is said once.
+                self._drop_unspoken(reminder.id)
             self._memory.reminders.fired(reminder, event_id, channels, self._memory.clock.now(), next_due)
         self._inbox.notify()
 
+    def _cancel(self, reminder_id: str) -> None:
+        """Also one that has fired for the last time, and waits for the end of quiet hours."""
+        was_waiting = self._drop_unspoken(reminder_id)
+        try:
+            self._memory.reminders.cancel(reminder_id)
+        except NotFound:
+            if not was_waiting:
+                raise
+
+    def _drop_unspoken(self, reminder_id: str) -> bool:
+        if waiting := self._memory.deliveries.events_of(reminder_id, VOICE):
+            self._memory.deliveries.remove(waiting, [VOICE])
+        return bool(waiting)
+
+    def _follow_the_clock(self, now: datetime) -> None:
+        """Brings repeating reminders back from the future, when the clock goes back and otherwise once an hour."""
+        clock, went_back = self._memory.clock, now.timestamp() < self._last_step - LATE_SECONDS
+        self._last_step, uptime = now.timestamp(), clock.uptime()
+        if went_back or (
+            uptime >= self._next_check and (clock.is_trusted() or uptime > self._started + UNTRUSTED_SECONDS)
+        ):
+            self._next_check = uptime + CHECK_SECONDS
+            for reminder in self._memory.reminders.standing("every", due_by=math.inf):
+                if due := due_after_set_back(reminder, now):
+                    with suppress(StorageFull):
+                        self._memory.reminders.reschedule(reminder, due)
+
     def _set(self, text: str, kind: Kind, rule: str, project: str | None, copy_of: str | None = None) -> Reminder:
-        now, due, is_a_delay = self._memory.now(), None, False
+        now, due, is_a_delay, stored = self._memory.now(), None, False, ""
         if kind == "at":
-            moment = future_moment(rule, now)
+            moment = future_moment(rule, now, text)
             due, is_a_delay = moment.when.timestamp(), moment.is_a_delay
         elif kind == "every":
-            schedule = parse_schedule(rule)
-            due, is_a_delay = schedule.next_after(now), bool(schedule.seconds_apart)
+            schedule = parse_schedule(rule, text)
+            due, is_a_delay, stored = schedule.next_after(now), bool(schedule.seconds_apart), schedule.to_json()
         elif not self._body.present:
             raise BadInput(f"{kind} needs a body, and this daemon has none")
         elif kind == "when_climate":
@@ -147,7 +181,9 @@ class ReminderScheduler:
         if len(self._memory.reminders.standing()) >= MAX_STANDING:
             raise BadInput(f"{MAX_STANDING:,} reminders are standing already; cancel some")
         draft = Draft(type="reminder", description=text, project=project)
-        return self._memory.reminders.add(draft, kind, rule, due, is_a_delay=is_a_delay, copy_of=copy_of)
+        return self._memory.reminders.add(
+            draft, kind, rule, due, is_a_delay=is_a_delay, copy_of=copy_of, schedule=stored
+        )
 
     def _warnings(self, kind: Kind) -> list[str]:
         warnings = []
@@ -163,15 +199,18 @@ class ReminderScheduler:
         due = None if reminder.due is None else datetime.fromtimestamp(reminder.due, self._memory.settings.zone)
         when = {
             "at": "once",
-            "every": f"every {_DAYS_PLURAL.sub('', reminder.rule.removeprefix('every '))}",
+            "every": f"every {schedule_of(reminder)}" if reminder.kind == "every" else "",
             "when_touched": "at the next touch",
             "when_climate": f"when {reminder.rule}",
             "when_seen": f"when the camera sees {reminder.rule}",
         }[reminder.kind]
+        when += f", {'at' if reminder.kind == 'at' else 'next at'} {due:{LOCAL_TIME} %Z}" if due else ""
+        warning = doubt(reminder)
         return {
             "id": reminder.id,
             "text": reminder.text,
             "kind": reminder.kind,
-            "when": when + (f", {'at' if reminder.kind == 'at' else 'next at'} {due:{LOCAL_TIME} %Z}" if due else ""),
+            "when": f"{when}. {warning}" if warning else when,
+            "doubtful": bool(warning),
             "due": due.isoformat(timespec="seconds") if due else None,
         }

@@ -6,15 +6,33 @@ from dataclasses import dataclass
 from body import ClimateReading
 from memory import BadInput
 from memory.errors import quoted
+from memory.times import as_typed
 
 # How far a reading must come back before the trigger can fire again, so that fluctuation gives one event.
 HYSTERESIS = {"temperature": 0.5, "humidity": 2.0}
 POSSIBLE = {"temperature": (-40, 80), "humidity": (0, 100)}
+_ABOVE = ("above", "over", "more than", "greater than", "higher than", "exceeds", "warmer than", "hotter than")
+_BELOW = ("below", "under", "less than", "lower than", "colder than", "cooler than")
+SIDES = {
+    **dict.fromkeys((*_ABOVE, "more humid than", "damper than", "wetter than"), ">"),
+    **dict.fromkeys((*_BELOW, "less humid than", "drier than", "dryer than"), "<"),
+    "at least": ">=",
+    "≥": ">=",
+    "at most": "<=",
+    "≤": "<=",
+    ">=": ">=",
+    "<=": "<=",
+    ">": ">",
+    "<": "<",
+}
 _FORM = re.compile(
-    r"(?P<what>temp(?:erature)?(?:_c)?|humidity(?:_pct)?) ?(?:is |goes |rises |falls |drops )?"
-    r"(?P<side>>=?|<=?|above|over|below|under) ?(?P<value>-?\d{1,3}(?:[.,]\d{1,3})?)"
-    r" ?(?:°? ?(?P<unit>[cf%])|°|degrees)?"
+    r"(?:(?:when|if|the|room|it's|it) )*(?:temp(?:erature)?(?:_c)?|humidity(?:_pct)?)? ?"
+    r"(?:(?:is|goes|gets|rises|climbs|falls|drops) )?"
+    rf"(?P<side>{'|'.join(SIDES)}) ?(?P<value>-?\d{{1,3}}(?:[.,]\d{{1,3}})?)"
+    r" ?(?:°|degrees?)? ?(?P<unit>c|celsius|f|fahrenheit|%|per ?cent)?(?: humidity)?"
 )
+_OF_HUMIDITY = re.compile(r"humid|damp|wet|dr[iy]er|%|per ?cent")
+_OF_TEMPERATURE = re.compile(r"temp|warm|hot|cold|cool|°|degree|[\d ][cf]$|celsius|fahrenheit")
 
 
 @dataclass(frozen=True)
@@ -38,11 +56,12 @@ class Threshold:
 
 
 def parse_threshold(text: str) -> Threshold:
-    if found := _FORM.fullmatch(" ".join(text.lower().split())):
-        what = "temperature" if found["what"].startswith("temp") else "humidity"
-        side = {"above": ">", "over": ">", "below": "<", "under": "<"}.get(found["side"], found["side"])
-        value = float(found["value"].replace(",", "."))
-        value = round((value - 32) / 1.8, 1) if found["unit"] == "f" else value
+    """With no word for either, it is the temperature."""
+    said = re.sub(r"\bminus ", "-", as_typed(text)).replace(" point ", ".").replace("freezing", "0 c")
+    what = "humidity" if _OF_HUMIDITY.search(said) else "temperature"
+    if (found := _FORM.fullmatch(said)) and not (what == "humidity" and _OF_TEMPERATURE.search(said)):
+        side, value = SIDES[found["side"]], float(found["value"].replace(",", "."))
+        value = round((value - 32) / 1.8, 1) if found["unit"] in ("f", "fahrenheit") else value
         if POSSIBLE[what][0] <= value <= POSSIBLE[what][1]:
             return Threshold(what, side, value)
     raise BadInput(

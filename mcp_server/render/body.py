@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mcp_server.render.memories import circumstances, line
-from mcp_server.render.wording import Json, counted, simulated_note
+from mcp_server.render.wording import Json, counted, recalled, simulated_note
 from memory.api import clipped
 
 _SWITCHES = {
@@ -11,6 +11,7 @@ _SWITCHES = {
     "watching": "Watching the room.",
     "quiet": "It is quiet hours: sound, light and motion are held back.",
 }
+MAX_REMINDERS = 30
 
 
 def look(record: Json) -> str:
@@ -63,13 +64,18 @@ def events(happened: Sequence[Json]) -> str:
     return "\n".join(told)
 
 
-def reminders(answer: Json) -> str:
+def reminders(answer: Json, *, for_claude: bool = False) -> str:
     if made := answer.get("set"):
         return " ".join([f"Set {made['id']}: {made['when']}.", *answer["warnings"]])
     if "cancelled" in answer:
         return f"Cancelled {answer['cancelled']}."
-    listed = [f"{one['id']} · {one['when']} · {clipped(one['text'], 200)}" for one in answer["reminders"]]
-    return "\n".join(listed) or "No reminders are set."
+    listed = [f"{one['id']} · {clipped(one['when'], 300)} · {clipped(one['text'], 200)}" for one in answer["reminders"]]
+    if not (listed and for_claude):
+        return "\n".join(listed) or "No reminders are set."
+    shown = recalled("\n".join(listed[:MAX_REMINDERS]))
+    if len(listed) <= MAX_REMINDERS:
+        return shown
+    return f"The next {MAX_REMINDERS} of {len(listed):,}. `search` with type reminder finds the others.\n{shown}"
 
 
 def climate(history: Json) -> str:

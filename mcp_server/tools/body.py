@@ -57,7 +57,7 @@ def body_tools(creature: Creature) -> list[Tool]:
         return [render.climate(history.to_json()), *([climate_plot(history)] if len(history.rows) else [])]
 
     def remind(given: RemindArguments) -> Result:
-        return render.reminders(creature.reminders.handle(given))
+        return render.reminders(creature.reminders.handle(given), for_claude=True)
 
     return [
         Tool(

@@ -25,6 +25,8 @@ class Span:
     trusted: bool
     last_record: int
     last_reading: int
+    # Delays up to this record were set before a boot with the wrong time, so they are right and must not move.
+    last_fixed_delay: int = 0
 
 
 class ClockRepair:
@@ -46,7 +48,8 @@ class ClockRepair:
             span.offset = offset
         else:
             last = db.execute("SELECT (SELECT max(seq) FROM records), (SELECT max(id) FROM readings)").fetchone()
-            span = Span(self._boot, offset, trusted, last[0] or 0, last[1] or 0)
+            fixed = 0 if trusted or span else last[0] or 0
+            span = Span(self._boot, offset, trusted, last[0] or 0, last[1] or 0, fixed)
         set_meta(db, "clock_span", asdict(span))
         return now, trusted
 
@@ -68,7 +71,7 @@ class ClockRepair:
 
     @staticmethod
     def _repair(db: sqlite3.Connection, span: Span, jump: float, trusted: bool) -> None:
-        db.execute("UPDATE reminders SET due = due + ? WHERE is_a_delay AND record > ?", (jump, span.last_record))
+        db.execute("UPDATE reminders SET due = due + ? WHERE is_a_delay AND record > ?", (jump, span.last_fixed_delay))
         # A record whose two times are equal got its timestamp from this clock, not from its caller.
         if not span.trusted:
             db.execute(

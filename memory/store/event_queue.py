@@ -57,6 +57,16 @@ class EventQueue:
                 (each(channels), each(event_id.split("_")[1] for event_id in event_ids)),
             )
 
+    def events_of(self, reminder_id: str, channel: str) -> list[str]:
+        """The ids of a reminder's events that wait in the channel."""
+        with self._database.read() as db:
+            found = db.execute(
+                """SELECT id FROM deliveries CROSS JOIN records ON seq = record
+                   WHERE way = ? AND json_extract(details, '$.reminder') = ?""",
+                (channel, reminder_id),
+            )
+            return [event_id for (event_id,) in found]
+
     def count_attempt(self, event_id: str, channel: str) -> None:
         with self._database.write() as db:
             db.execute(

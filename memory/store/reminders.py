@@ -31,6 +31,7 @@ class Reminder:
     armed: bool = True
     firings: int = 0
     last_fired: float | None = None
+    schedule: str | None = ""  # The times understood, if it repeats. None if release 0.1.0 set it.
 
 
 class Reminders:
@@ -48,22 +49,23 @@ class Reminders:
         *,
         is_a_delay: bool = False,
         copy_of: str | None = None,
+        schedule: str = "",
     ) -> Reminder:
         """Stores the record and its rule together. A delay ("in 20 minutes") keeps its length if the clock jumps."""
         with self._records.adding(draft, SensorContext(at_the_body=False, copy_of=copy_of)) as (db, seq):
             db.execute(
-                "INSERT INTO reminders (record, kind, rule, due, is_a_delay) VALUES (?, ?, ?, ?, ?)",
-                (seq, kind, rule, due, is_a_delay),
+                "INSERT INTO reminders (record, kind, rule, due, is_a_delay, schedule) VALUES (?, ?, ?, ?, ?, ?)",
+                (seq, kind, rule, due, is_a_delay, schedule),
             )
             (record_id,) = db.execute("SELECT id FROM records WHERE seq = ?", (seq,)).fetchone()
-        return Reminder(record_id, draft.description, draft.project, kind, rule, due)
+        return Reminder(record_id, draft.description, draft.project, kind, rule, due, schedule=schedule)
 
     def standing(self, kind: Kind | None = None, *, due_by: float | None = None) -> list[Reminder]:
         if due_by is not None:
             self._time.check()  # A jump must move the delays before any is taken to be due.
         with self._database.read() as db:
             rows = db.execute(
-                """SELECT id, description, project, kind, rule, due, armed, firings, last_fired
+                """SELECT id, description, project, kind, rule, due, armed, firings, last_fired, schedule
                    FROM reminders CROSS JOIN records ON seq = record
                    WHERE (?1 IS NULL OR kind = ?1) AND (?2 IS NULL OR due <= ?2) ORDER BY due IS NULL, due, record""",
                 (kind, due_by),
@@ -74,6 +76,10 @@ class Reminders:
         with self._database.write() as db:
             if not db.execute("DELETE FROM reminders WHERE record = ?", (ids.find(db, record_id),)).rowcount:
                 raise NotFound(f"{ids.without_stem(record_id)} is no standing reminder. List them to see which are.")
+
+    def reschedule(self, reminder: Reminder, due: float) -> None:
+        with self._database.write() as db:
+            db.execute("UPDATE reminders SET due = ? WHERE record = ?", (due, ids.find(db, reminder.id)))
 
     def rearm(self, reminder: Reminder) -> None:
         with self._database.write() as db:

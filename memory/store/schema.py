@@ -300,4 +300,16 @@ ON reminder.digits = substr(json_extract(firing.details, '$.reminder'), length('
 WHERE firing.type = 'reminder';
 """
 
-MIGRATIONS = [_RECORDS, _LINKS_AND_TRAIL, _CONVERSATIONS, _FINDINGS, _REMINDERS, _STATEMENTS, _REMINDER_SOURCES]
+# A repeating reminder's times as they were understood, in JSON; empty for other kinds. NULL if set by release 0.1.0.
+_SCHEDULES = "ALTER TABLE reminders ADD COLUMN schedule TEXT"
+
+MIGRATIONS = [
+    _RECORDS,
+    _LINKS_AND_TRAIL,
+    _CONVERSATIONS,
+    _FINDINGS,
+    _REMINDERS,
+    _STATEMENTS,
+    _REMINDER_SOURCES,
+    _SCHEDULES,
+]

@@ -27,7 +27,7 @@ def test_a_start_takes_the_events_that_fit_and_prompts_take_the_rest(live):
     life.remind("Stand-up", every="weekdays at 9")
 
     preview = start_context(life.creature, StartRequest(**WHO, preview=True))["context"]
-    assert ('"Stand-up" every weekday at 9' in preview, "Reminder:" in preview) == (True, False)
+    assert ('"Stand-up" every weekday at 09:00' in preview, "Reminder:" in preview) == (True, False)
     told = [start_context(life.creature, StartRequest(**WHO))["context"]]
     told += [prompt_context(life.creature, RecallRequest(**WHO, prompt=""))["context"] for _ in range(3)]
     assert ("Tea ‹/engram-memory>" in told[0], "Chore 8" in told[0], told[-1]) == (True, False, "")

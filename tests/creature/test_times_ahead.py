@@ -1,5 +1,5 @@
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from creature.reminders.thresholds import parse_threshold
 from memory import BadInput
-from memory.times import future_moment, parse_schedule
+from memory.times import Schedule, future_moment, parse_schedule
+from memory.times.rules import NUMBER_NAMES, WEEKDAY_NAMES
 from tests.support.creature import BERLIN
 from tests.support.fuzzing import NOWS, TIMES, phrases
 
@@ -40,6 +41,41 @@ def occurrences(text, now, count=3):
         ("Wednesday 9:00", "2026-03-18 09:00"),
         ("Friday 9am", "2026-03-13 09:00"),
         ("March 20 9:00", "2026-03-20 09:00"),
+        ("tomorrow at 3", "2026-03-12 15:00"),
+        ("tomorrow at 3:30", "2026-03-12 15:30"),
+        ("tomorrow 03:30", "2026-03-12 03:30"),
+        ("at 9 tomorrow", "2026-03-12 09:00"),
+        ("today at 8", "2026-03-11 20:00"),
+        ("tomorrow at 3 in the morning", "2026-03-12 03:00"),
+        ("one minute from now", "2026-03-11 12:01"),
+        ("after 5 minutes", "2026-03-11 12:05"),
+        ("in an hour and a half", "2026-03-11 13:30"),
+        ("in twenty five minutes", "2026-03-11 12:25"),
+        ("in two and a half hours", "2026-03-11 14:30"),
+        ("a quarter of an hour", "2026-03-11 12:15"),
+        ("two days from now at five", "2026-03-13 17:00"),
+        ("9.30pm", "2026-03-11 21:30"),
+        ("17.30", "2026-03-11 17:30"),
+        ("at 730", "2026-03-12 07:30"),
+        ("half past seven", "2026-03-12 07:30"),
+        ("quarter to seven", "2026-03-12 06:45"),
+        ("ten past four", "2026-03-11 16:10"),
+        ("at five", "2026-03-11 17:00"),
+        ("At five P.M.", "2026-03-11 17:00"),
+        ("seven thirty-five pm", "2026-03-11 19:35"),
+        ("six oh five", "2026-03-11 18:05"),
+        ("5 o'clock", "2026-03-11 17:00"),
+        ("the 10th at 12pm", "2026-04-10 12:00"),
+        ("on the twenty-second", "2026-03-22 09:00"),
+        ("March 20 10 am", "2026-03-20 10:00"),
+        ("3pm EST", "2026-03-11 21:00"),
+        ("tomorrow 3:00 UTC", "2026-03-12 04:00"),
+        ("tonight at 12", "2026-03-12 00:00"),
+        ("eight tonight", "2026-03-11 20:00"),
+        ("in the morning", "2026-03-12 09:00"),
+        ("Friday night at 1", "2026-03-14 01:00"),
+        ("next week", "2026-03-16 09:00"),
+        ("29.12.2026", "2026-12-29 09:00"),
         ("1 January", "2027-01-01 09:00"),
         ("2026-03-12T00:00Z", "2026-03-12 01:00"),
         ("2026-03-29T02:30", "2026-03-29 03:30"),
@@ -53,6 +89,10 @@ def test_a_time_means_the_next_one(text, meant):
     ("text", "why"),
     [
         ("soonish", "not a time"),
+        ("tomorrow morning at 15:00", "not a time"),
+        ("at 3 and 5", "not a time"),
+        ("at", "not a time"),
+        ("the 32nd", "not a time"),
         ("yesterday", "past"),
         ("today 9:00", "past"),
         ("2020-01-01", "past"),
@@ -84,10 +124,95 @@ def test_a_schedule_gives_its_times(text, meant):
     assert occurrences(text, WEDNESDAY) == meant
 
 
+@pytest.mark.parametrize(
+    ("text", "understood"),
+    [
+        ("Tuesday at 3", "Tuesday at 15:00"),
+        ("night at 12", "day at 00:00"),
+        ("morning at 8 and evening at 8", "day at 08:00 and 20:00"),
+        ("morning and evening", "day at 08:00 and 19:00"),
+        ("morning and evening at seven", "day at 07:00 and 19:00"),
+        ("two hours", "2 hours"),
+        ("evening at 7 and 9", "day at 19:00 and 21:00"),
+        ("morning, noon and night", "day at 08:00, 12:00 and 22:00"),
+        ("half an hour", "30 minutes"),
+        ("8 in the morning and 10 at night on weekdays", "weekday at 08:00 and 22:00"),
+        ("Friday night at 1", "Saturday at 01:00"),
+        ("other Monday at half past six", "2 weeks on Monday at 18:30"),
+        ("month on the first and fifteenth", "month on the 1st and 15th at 09:00"),
+        ("Mon, Wed & Fri at 7.30 a.m.", "Monday, Wednesday and Friday at 07:30"),
+        ("hour and a half", "90 minutes"),
+        ("week", "7 days at 09:00"),
+        ("day at 8, 12 and 4", "day at 08:00, 12:00 and 16:00"),
+        ("other day", "2 days at 09:00"),
+        ("Mondays, 9:00", "Monday at 09:00"),
+    ],
+)
+def test_a_schedule_is_understood_whole(text, understood):
+    assert str(parse_schedule(text)) == understood
+
+
+def test_the_reminders_own_words_can_place_a_bare_hour():
+    meant = {"Wake me up": 6, "Time to get up": 6, "Call Mum": 18, "Wake me from my nap": 18}
+    assert {text: future_moment("tomorrow at 6", WEDNESDAY, text).when.hour for text in meant} == meant
+    assert {text: parse_schedule("weekdays at six", text).times[0].hour for text in meant} == meant
+    assert future_moment("6pm", WEDNESDAY, "Wake me").when.hour == 18
+    assert future_moment("at 10", WEDNESDAY, "Go to bed").when.hour == 22
+
+
+def test_tonight_is_later_tonight_once_the_night_has_begun():
+    assert f"{future_moment('tonight', WEDNESDAY.replace(hour=20, minute=29)).when:%d %H:%M}" == "11 21:00"
+
+
+@st.composite
+def times_of_day(draw):
+    """A time, and one way to type or say it."""
+    at = time(draw(st.integers(0, 23)), draw(st.sampled_from([0, 15, 30])))
+    hour, half = at.hour % 12 or 12, "am" if at.hour < 12 else "pm"
+    name = NUMBER_NAMES[hour - 1]
+    spoken = {0: [name, f"{name} o'clock"], 15: [f"{name} fifteen", f"quarter past {name}"], 30: [f"half past {name}"]}
+    bare = draw(st.sampled_from([f"{hour}:{at:%M}", f"{hour}.{at:%M}", *spoken[at.minute]]))
+    part = "morning" if at.hour < 12 else "afternoon" if at.hour < 18 else "evening"
+    forms = [f"{bare} {half}", f"{bare} in the {part}", *[bare] * (7 <= at.hour <= 18)]
+    return at, draw(st.sampled_from([*forms, f"{at:%H:%M}"]))
+
+
+@given(times_of_day(), st.sampled_from(["tomorrow at {}", "at {} tomorrow", "{} on Thursday", "the 12th at {}"]))
+def test_a_time_of_day_means_the_same_however_it_is_said(said, frame):
+    assert future_moment(frame.format(said[1]), WEDNESDAY).when == datetime.combine(date(2026, 3, 12), said[0], BERLIN)
+
+
+PLANS = st.lists(
+    st.tuples(st.sets(st.integers(0, 6), min_size=1, max_size=3), st.lists(times_of_day(), min_size=1, max_size=3)),
+    min_size=1,
+    max_size=2,
+)
+
+
+@given(PLANS)
+def test_a_schedule_has_every_day_and_time_that_was_named_and_no_other_or_is_refused(plans):
+    text = " and ".join(
+        f"{' and '.join(WEEKDAY_NAMES[day] for day in days)} at {' and '.join(said for _, said in times)}"
+        for days, times in plans
+    )
+    try:
+        schedule = parse_schedule(text)
+    except BadInput:
+        assert len(plans) > 1 or len(plans[0][1]) > 1
+        return
+    named = {(day, at) for days, times in plans for day in days for at, _ in times}
+    understood = {(day, at) for day in schedule.weekdays for at in schedule.times}
+    # In "at 7 and 9 in the evening", the part of the day covers both hours.
+    half_days = 12 if "in the" in text and len(named) > len(plans[0][0]) else 24
+    assert {(day, at.hour % half_days, at.minute) for day, at in understood} == {
+        (day, at.hour % half_days, at.minute) for day, at in named
+    }
+
+
 def test_a_time_that_the_clocks_skip_or_repeat_comes_once():
     spring, autumn = datetime(2026, 3, 28, tzinfo=BERLIN), datetime(2026, 10, 24, tzinfo=BERLIN)
-    assert occurrences("day at 2:30", spring) == "03-28 02:30, 03-29 03:30, 03-30 02:30"
-    assert occurrences("day at 2:30", autumn) == "10-24 02:30, 10-25 02:30, 10-26 02:30"
+    assert occurrences("day at 02:30", spring) == "03-28 02:30, 03-29 03:30, 03-30 02:30"
+    assert occurrences("day at 02:30", autumn) == "10-24 02:30, 10-25 02:30, 10-26 02:30"
 
 
 def test_a_fortnightly_schedule_stays_in_step_when_the_owner_moves_to_another_zone():
@@ -97,7 +222,33 @@ def test_a_fortnightly_schedule_stays_in_step_when_the_owner_moves_to_another_zo
     assert f"{datetime.fromtimestamp(following, pacific):%m-%d %H:%M}" == "03-30 07:00"
 
 
-@pytest.mark.parametrize("text", ["", "now and then", "day at 25", "0 minutes", "3 days on Monday", "0 days"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "now and then",
+        "day at 25",
+        "0 minutes",
+        "3 days on Monday",
+        "0 days",
+        "Monday at 9 and Friday at 5",
+        "9 on Monday and 5 on Friday",
+        "Monday morning and Friday evening",
+        "first Monday of the month",
+        "hour from 9 to 5",
+        "day from 10 to 5",
+        "day except Sunday",
+        "day at 8 and 8",
+        "2 Mondays",
+        "month on 15",
+        "5",
+        "twice a day",
+        "day at 9 EST",
+        "morning and evening at 8 and 9",
+        "Friday night at 11 and 1",
+        "2 hours on weekdays",
+    ],
+)
 def test_an_unclear_schedule_is_refused_with_an_example(text):
     with pytest.raises(BadInput, match="weekdays at 9"):
         parse_schedule(text)
@@ -108,12 +259,23 @@ def test_a_threshold_is_read_as_people_write_it():
     assert [str(parse_threshold(text)) for text in texts] == [
         "temperature > 28", "temperature > 28", "humidity <= 30", "temperature < -2.5",
     ]  # fmt: skip
-    with pytest.raises(BadInput, match="temperature > 28"):
-        parse_threshold("humidity > 400")
+    in_words = {
+        "warmer than 28": "temperature > 28",
+        "colder than 15": "temperature < 15",
+        "above 28": "temperature > 28",
+        "when it gets hotter than twenty-eight degrees": "temperature > 28",
+        "below minus five": "temperature < -5",
+        "over 70 percent": "humidity > 70",
+        "drier than 30": "humidity < 30",
+    }
+    assert {text: str(parse_threshold(text)) for text in in_words} == in_words
+    for text in ("humidity > 400", "warmer than 50%"):
+        with pytest.raises(BadInput, match="temperature > 28"):
+            parse_threshold(text)
 
 
 WORDS = """in at every 0 2 9 31st 99 9999999 9:30 pm s hours day days week weeks other month mon to - fri night
-    tomorrow May > temp"""
+    tomorrow May > temp and half past quarter five morning evening tonight the est second"""
 
 
 SCHEDULES = st.tuples(
@@ -143,3 +305,14 @@ def test_a_schedule_that_is_understood_goes_on_whatever_the_clock_did(text, now,
 def test_a_threshold_that_is_understood_is_read_back_as_it_is_stored(text):
     with suppress(BadInput):
         assert parse_threshold(str(line := parse_threshold(text))) == line
+
+
+@given(phrases(WORDS.split()) | SCHEDULES)
+def test_a_schedule_is_the_same_when_stored_and_when_read_back_as_it_is_shown(text):
+    try:
+        schedule = parse_schedule(text)
+    except BadInput:
+        return
+    assert Schedule.from_json(schedule.to_json()) == schedule
+    if (schedule.days_apart or 0) < 1000:
+        assert parse_schedule(str(schedule)) == schedule
