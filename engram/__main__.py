@@ -13,7 +13,7 @@ CLIENT_COMMANDS = {
     "capture": "engram.client.capture.capture_command",
     "connect": "engram.client.setup.connect",
     "disconnect": "engram.client.setup.disconnect",
-    "backup": "engram.client.backup.create",
+    "backup": "engram.backup",
     "restore": "engram.restore",
 }
 
