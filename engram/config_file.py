@@ -39,6 +39,9 @@ def replace(home: Path, text: str) -> None:
     server, backups = settings.server, settings.memory.backup.folder
     if backups and paths.is_service_home(home) and any(map(backups.is_relative_to, HIDDEN_FROM_SERVICE)):
         raise Failure(f"The service cannot see {backups}. Give backup.folder a place under /mnt or /media.")
+    key_file = settings.memory.backup.key_file
+    if key_file and paths.is_service_home(home) and any(map(key_file.is_relative_to, HIDDEN_FROM_SERVICE)):
+        raise Failure(f"The service cannot see {key_file}. Give backup.key_file a place in {home}.")
     # A key that is already in use may be one that only the service can read.
     if any(file and str(file) not in read_config(home) for file in (server.certificate, server.private_key)):
         _check_certificate(home, server)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from engram import backup_key
 from engram.client import local, locate, output, paths, service
 from engram.client.backup import archives
 from engram.client.errors import Failure
@@ -19,14 +20,15 @@ DESCRIPTION = "Bring back a backup, into this machine's data folder. One that ho
 def main(arguments: Sequence[str]) -> int:
     parser = output.parser("restore", DESCRIPTION)
     parser.add_argument("file", metavar="FILE", type=Path, help="an archive from `engram backup`")
+    parser.add_argument("--key", metavar="KEY_FILE", type=Path, help=backup_key.KEY_HELP)
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--merge", action="store_true", help="add what is missing to the daemon that this machine uses")
     how.add_argument("--overwrite", "--force", action="store_true", help="set the present memory aside first")
     options = parser.parse_args(arguments)
     report = Report({})
     with report.step():
-        size = (facts := archives.verify(options.file, str(options.file)))["bytes"]
-        with options.file.open("rb") as file:
+        size = (facts := backup_key.verify(options.file, str(options.file), options.key))["bytes"]
+        with backup_key.opened(options.file, str(options.file), options.key) as file:
             chunks = archives.with_progress(archives.chunks(file, size), "Restoring")
             if options.merge:
                 _merge(chunks, size, report)

@@ -3,6 +3,7 @@
 They import only this module, `memory`, and its `errors`, `inputs`, `settings` and `times`. These names may change.
 """
 
+from memory.backup.encryption import BackupKey, new_key
 from memory.backup.restore import restore
 from memory.conversations.context.briefing import MAX_CHARACTERS
 from memory.conversations.events import BriefingRequest, Project, RecallRequest, StartRequest, WriterAnswer

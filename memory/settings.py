@@ -32,8 +32,9 @@ class BackupSettings(SettingsSection):
     folder: Path | None = Field(default=None, description="Back up there on a timer; best on another device")
     every_hours: float = Field(default=24, gt=0, description="The time between two backups")
     keep: int = Field(default=7, ge=1, description="How many are kept")
+    key_file: Path | None = Field(default=None, description="Encrypt backups with the key in this file")
 
-    @field_validator("folder", mode="before")
+    @field_validator("folder", "key_file", mode="before")
     @classmethod
     def _whole_path(cls, folder: object) -> object:
         if isinstance(folder, str | Path) and not Path(folder).is_absolute():

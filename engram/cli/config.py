@@ -116,7 +116,7 @@ def _parse(key: str, text: str) -> Any:
         return text
     if isinstance(default, tuple | list) and not text.startswith("["):
         return [word.strip() for word in text.split(",") if word.strip()]
-    if key in ("server.certificate", "server.private_key", "body.camera_source", "backup.folder"):
+    if key in ("server.certificate", "server.private_key", "body.camera_source", "backup.folder", "backup.key_file"):
         return Path(text).expanduser().absolute()
     try:
         return tomllib.loads(f"value = {text}")["value"]

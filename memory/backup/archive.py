@@ -10,7 +10,7 @@ import re
 import tarfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from memory.base.fsync import sync_path
 from memory.errors import BadInput
@@ -57,13 +57,12 @@ class Writer:
         return chunk
 
 
-def is_sealed(path: Path) -> bool:
-    remaining, digest = path.stat().st_size - len(_seal("0" * 64)), hashlib.sha256()
-    with path.open("rb") as file:
-        while remaining > 0 and (chunk := file.read(min(remaining, CHUNK_BYTES))):
-            digest.update(chunk)
-            remaining -= len(chunk)
-        return file.read() == _seal(digest.hexdigest())
+def is_sealed(file: BinaryIO) -> bool:
+    seal_bytes, digest, end = len(_seal("0" * 64)), hashlib.sha256(), b""
+    while chunk := file.read(CHUNK_BYTES):
+        digest.update((end := end + chunk)[:-seal_bytes])
+        end = end[-seal_bytes:]
+    return end == _seal(digest.hexdigest())
 
 
 def unpack(chunks: Iterable[bytes], folder: Path, require_space: Callable[[int], None]) -> set[str]:

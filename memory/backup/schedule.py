@@ -5,12 +5,13 @@ import logging
 import os
 import shutil
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from memory.backup import archive
+from memory.backup.encryption import BackupKey
 from memory.backup.history import BackupHistory
 from memory.errors import MemoryFault, StorageFull
 from memory.settings import MEGABYTE, MemorySettings
@@ -61,29 +62,37 @@ class BackupSchedule:
     def _back_up(self, target: Path) -> None:
         if not target.is_dir():
             raise MemoryFault("there is no such folder; is its device mounted?")
+        key = BackupKey(key_file) if (key_file := self.settings.backup.key_file) else None
         # A fixed name, so that a draft left by a power cut is overwritten.
         own = hashlib.sha256(f"{os.uname().nodename}{self.settings.home}".encode()).hexdigest()[:8]
         draft = target / f".engram-{own}.part"
         try:
-            self._write(draft)
-            if not archive.is_sealed(draft):
-                raise MemoryFault("the archive does not read back as it was written; suspect that device")
+            self._write(draft, key)
+            with draft.open("rb") as file, key.decrypted(file, "the archive") if key else nullcontext(file) as plain:
+                if not archive.is_sealed(plain):
+                    raise MemoryFault("the archive does not read back as it was written; suspect that device")
             stem = f"engram-{datetime.fromtimestamp(self.clock.now(), self.settings.zone):%Y%m%d-%H%M%S}"
-            data_folder.rename(draft, kept := data_folder.unused_name(target, stem, ".tar"))
+            data_folder.rename(draft, kept := data_folder.unused_name(target, stem, ".tar.age" if key else ".tar"))
         finally:
             draft.unlink(missing_ok=True)
         for old in self.history.note_timed(kept, self.settings.backup.keep):
             old.unlink(missing_ok=True)
 
-    def _write(self, draft: Path) -> None:
+    def _write(self, draft: Path, key: BackupKey | None) -> None:
         reserve = self.settings.storage.min_free_mb * MEGABYTE
         shares_the_disk = self._shares_the_disk(draft.parent)
         draft.unlink(missing_ok=True)
+
+        def checked(chunk: bytes) -> bytes:
+            if shares_the_disk and shutil.disk_usage(draft).free < reserve + len(chunk):
+                raise StorageFull("it would take the disk space that new memories need")
+            return chunk
+
         with self.pack() as chunks, open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o640)) as file:
-            for chunk in chunks:
-                if shares_the_disk and shutil.disk_usage(draft).free < reserve + len(chunk):
-                    raise StorageFull("it would take the disk space that new memories need")
-                file.write(chunk)
+            if key:
+                key.encrypt(map(checked, chunks), file)
+            else:
+                file.writelines(map(checked, chunks))
             file.flush()
             os.fsync(file.fileno())
             if hasattr(os, "posix_fadvise"):  # So that it is read back from the device, and not from memory.

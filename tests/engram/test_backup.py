@@ -120,3 +120,32 @@ def test_an_empty_memory_does_not_replace_a_good_backup_and_settings_lose_their_
     assert "is kept as" in timed.run("backup", str(nightly)).stdout
     assert next(tmp_path.glob("nightly.before-*.tar")).read_bytes() == backup.read_bytes()
     assert "There is no folder" in timed.run("backup", "unmounted/").stderr
+
+
+def test_an_encrypted_backup_restores_only_whole_and_with_its_key(daemon, backup, make_daemon, tmp_path):
+    key, other, archive, cut = (tmp_path / name for name in ("key", "other", "all.tar.age", "cut.tar.age"))
+    for path in (key, other):
+        daemon.json("backup", "--new-key", path)
+    assert stat.S_IMODE(key.stat().st_mode) == 0o600
+    assert "left alone" in daemon.run("backup", "--new-key", key).stderr
+    assert daemon.json("backup", archive, "--key", key)["encrypted"]
+    assert (b"blue pot" in backup.read_bytes(), b"blue pot" in archive.read_bytes()) == (True, False)
+    assert "left alone" in daemon.run("backup", archive).stderr
+    assert "only a client" in from_a_laptop(daemon, tmp_path, "backup", tmp_path / "new", "--key", key).stderr
+    cut.write_bytes(archive.read_bytes()[:-1000])
+    fresh = make_daemon("--body", "none")
+    for arguments, reason in [
+        ([archive], "Name its key file"),
+        ([archive, "--key", other], "does not open"),
+        ([archive, "--key", tmp_path / "lost"], "cannot be read"),
+        ([archive, "--key", backup], "not a key file"),
+        ([cut, "--key", key], "cut short"),
+    ]:
+        done = fresh.run("restore", *arguments)
+        assert (done.returncode, reason in done.stderr, done.stderr.count("\n")) == (1, True, 1), done.stderr
+    fresh.json("config", "set", "backup.key_file", key)
+    fresh.json("restore", archive)
+    assert notes(fresh.start()) == notes(daemon)
+    assert fresh.json("restore", archive, "--merge")["added"] == 0
+    assert fresh.json("restore", backup, "--merge")["added"] == 0
+    assert fresh.json("backup", tmp_path)["file"].endswith(".tar.age")

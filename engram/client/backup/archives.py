@@ -6,8 +6,9 @@ import json
 import sys
 import tarfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from engram.client.errors import Failure
 
@@ -15,6 +16,14 @@ MANIFEST, DAMAGE_LIST, SEAL = "engram-backup.json", "harmed.json", "seal.sha256"
 CHUNK_BYTES = 1 << 20
 SEAL_BYTES = 4 * tarfile.BLOCKSIZE
 COMPRESSED = (b"\x1f\x8b", b"PK\x03\x04", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+ENCRYPTED = b"age-encryption.org/"
+
+
+def is_encrypted(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(ENCRYPTED)) == ENCRYPTED
 
 
 def is_backup(path: Path) -> bool:
@@ -39,23 +48,67 @@ def verify(path: Path, name: str) -> dict[str, Any]:
         for chunk in chunks(file, max(0, size - SEAL_BYTES)):
             digest.update(chunk)
         seal = file.read()
-    header = tarfile.TarInfo(SEAL)
-    header.size, header.mode = 64, 0o600
-    if seal != (header.tobuf(tarfile.GNU_FORMAT) + digest.hexdigest().encode()).ljust(SEAL_BYTES, b"\0"):
-        raise Failure(f"{name} is damaged or cut short: its checksum does not match.")
+    _require_seal(seal, digest.hexdigest(), name)
     return summary(path, name)
 
 
-def summary(path: Path, name: str) -> dict[str, Any]:
+def verify_stream(file: BinaryIO, name: str) -> dict[str, Any]:
+    """As `verify`, for an archive that can be read only once."""
+    reader, members = _HashingReader(file), {}
     try:
-        with tarfile.open(path, "r:") as archive:
-            facts, damaged = (
-                json.load(archive.extractfile(member) or io.BytesIO()) for member in (MANIFEST, DAMAGE_LIST)
-            )
-        counts = {key: int(facts[key]) for key in ("memories", "files")} | {"bytes": path.stat().st_size}
-        return counts | {"harmed": list(map(str, damaged)), "after_damage": bool(facts.get("after_damage"))}
+        with tarfile.open(fileobj=cast(BinaryIO, reader), mode="r|", bufsize=64 << 10) as archive:
+            for member in archive:
+                if member.name in (MANIFEST, DAMAGE_LIST):
+                    members[member.name] = (archive.extractfile(member) or io.BytesIO()).read()
+    except tarfile.TarError:
+        pass  # The checks below say what is wrong.
+    while reader.read(CHUNK_BYTES):
+        pass
+    if MANIFEST not in members:
+        raise Failure(f"{name} is not a backup made by `engram backup`.")
+    _require_seal(reader.end, reader.digest.hexdigest(), name)
+    with _readable(name):
+        return _summary(members[MANIFEST], members[DAMAGE_LIST], reader.size)
+
+
+def summary(path: Path, name: str) -> dict[str, Any]:
+    with _readable(name), tarfile.open(path, "r:") as archive:
+        manifest, damaged = ((archive.extractfile(member) or io.BytesIO()).read() for member in (MANIFEST, DAMAGE_LIST))
+        return _summary(manifest, damaged, path.stat().st_size)
+
+
+def _summary(manifest: bytes, damaged: bytes, size: int) -> dict[str, Any]:
+    facts = json.loads(manifest)
+    counts = {key: int(facts[key]) for key in ("memories", "files")} | {"bytes": size}
+    return counts | {"harmed": list(map(str, json.loads(damaged))), "after_damage": bool(facts.get("after_damage"))}
+
+
+@contextmanager
+def _readable(name: str) -> Iterator[None]:
+    try:
+        yield
     except (tarfile.TarError, LookupError, ValueError, TypeError, OverflowError, RecursionError):
         raise Failure(f"{name} is damaged, or from a newer Engram: its list of contents cannot be read.") from None
+
+
+def _require_seal(seal: bytes, digest: str, name: str) -> None:
+    header = tarfile.TarInfo(SEAL)
+    header.size, header.mode = 64, 0o600
+    if seal != (header.tobuf(tarfile.GNU_FORMAT) + digest.encode()).ljust(SEAL_BYTES, b"\0"):
+        raise Failure(f"{name} is damaged or cut short: its checksum does not match.")
+
+
+class _HashingReader:
+    """Hashes all that is read but its `end`, where the seal should be."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.digest, self.end, self.size, self._file = hashlib.sha256(), b"", 0, file
+
+    def read(self, size: int) -> bytes:
+        unhashed = self.end + (piece := self._file.read(size))
+        self.digest.update(unhashed[:-SEAL_BYTES])
+        self.end, self.size = unhashed[-SEAL_BYTES:], self.size + len(piece)
+        return piece
 
 
 def contents(facts: dict[str, Any]) -> str:

@@ -1,3 +1,9 @@
+import io
+
+import pytest
+
+from memory import StorageFull
+from memory.backup.encryption import BackupKey, new_key
 from memory.backup.restore import restore
 from tests.support.memory import MovedClock, capture, drawing, files_holding, found, note
 
@@ -71,3 +77,29 @@ def test_a_memory_that_began_again_after_damage_does_not_push_out_the_good_backu
         memory.backups.step()
     assert good.exists()
     assert len(list(stick.iterdir())) == 2
+
+
+def test_with_a_key_the_timer_encrypts_and_without_the_key_file_it_writes_nothing(make_memory, tmp_path):
+    (stick := tmp_path / "stick").mkdir()
+    memory = make_memory("home", clock=MovedClock(), backup={"folder": stick, "key_file": tmp_path / "key"})
+    kept = note(memory, "The safe opens with marmalade")
+    memory.backups.step()
+    assert (list(stick.iterdir()), "key file" in problems(memory)) == ([], True)
+    (tmp_path / "key").write_text(new_key())
+    memory.clock.advance(DAY)
+    memory.backups.step()
+    (archive,) = stick.iterdir()
+    assert (archive.suffixes, files_holding(stick, b"marmalade")) == ([".tar", ".age"], [])
+    with archive.open("rb") as file, BackupKey(tmp_path / "key").decrypted(file, "it") as plain:
+        restore([plain.read()], tmp_path / "copy", overwrite=False)
+    assert found(make_memory("copy")) == [kept.id]
+
+
+def test_a_failure_while_encrypting_is_raised_as_it_was(tmp_path):
+    def chunks():
+        yield bytes(200_000)
+        raise StorageFull("No room")
+
+    (tmp_path / "key").write_text(new_key())
+    with pytest.raises(StorageFull, match="No room"):
+        BackupKey(tmp_path / "key").encrypt(chunks(), io.BytesIO())
