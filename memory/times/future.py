@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from memory.errors import BadInput, quoted
 from memory.times.parse import AmbiguousTime, parse_period
 from memory.times.periods import SECONDS, Period
-from memory.times.rules import DAY_PARTS, any_of
+from memory.times.rules import DAY_PARTS, WEEKDAY_NAMES, any_of
 from memory.times.spoken import as_typed
 from memory.times.time_of_day import DAY_MINUTES, TIME_OF_DAY, TimeOfDay
 
@@ -36,7 +36,7 @@ _FROM_NOW = re.compile(
 )
 _PART = re.compile(rf"\b(?:in the |at |(this) )?({any_of(DAY_PARTS)})\b")
 _ZONE = re.compile(rf" ({any_of({*ZONE_HOURS, *ZONE_NAMES})})(?: time)?(?= |$)")
-_DAY_OF_MONTH = re.compile(r"(?:the )?(\d\d?)(?:st|nd|rd|th)")
+_DAY_OF_MONTH = re.compile(rf"(?:(?P<weekday>{any_of(WEEKDAY_NAMES)}) )?(?:the )?(?P<day>\d\d?)(?:st|nd|rd|th)")
 _LOOK_AHEAD = (timedelta(0), timedelta(days=1), timedelta(days=7), timedelta(days=366))
 
 
@@ -57,7 +57,7 @@ def future_moment(text: str, now: datetime, purpose: str = "") -> Moment:
     said = as_typed(text)
     if (span := _FROM_NOW.fullmatch(said)) and re.search(r"\d ?(?:[smhdw]\b|sec|min|h[or]|day|week|month|year)", said):
         said = f"in {span[1] or span[2]}"
-    if (seconds := delay_seconds(re.sub(r"(hours? \d\d?)$", r"\1 minutes", said))) is not None:
+    if (seconds := delay_seconds(re.sub(r"(hours? \d\d?|^in \d\d?h\d\d)$", r"\1 minutes", said))) is not None:
         candidates = [(now.astimezone(UTC) + timedelta(seconds=seconds)).astimezone(now.tzinfo)]
     else:
         try:
@@ -81,6 +81,8 @@ def delay_seconds(said: str) -> float | None:
 
 def _on_a_day(said: str, now: datetime, purpose: str) -> list[datetime]:
     """For a text that is a day, a part of a day and a time of day, in any order. Any two may be missing."""
+    if re.fullmatch(r"(?:in )?20[2-9]\d", said):  # A year, unless "at" comes first.
+        return []
     zone, part = now.tzinfo, ""
     said = re.sub(r"(?:in )?(\d+ (?:day|week|month)s?) from (?:now|today)", r"in \1", said)
     said = said.replace("tonight", "this night").replace(",", " ")
@@ -126,12 +128,13 @@ def _splits(words: list[str]) -> Iterator[tuple[str, TimeOfDay | None]]:
 
 
 def _days(said: str, now: datetime) -> list[date]:
-    """The days that `said` may mean, in order. None if it is not a day."""
+    """The days that `said` may mean, in order. Empty if it is not a day."""
     if not said:
         return [now.date() + timedelta(days=ahead) for ahead in range(-1, 3)]
     if found := _DAY_OF_MONTH.fullmatch(said):
         coming = (now.date() + timedelta(days=ahead) for ahead in range(93))
-        return [day for day in coming if day.day == int(found[1])]
+        days = [day for day in coming if day.day == int(found["day"])]
+        return [day for day in days if found["weekday"] in (None, WEEKDAY_NAMES[day.weekday()])]
     try:
         periods = _periods(said, now)
     except AmbiguousTime:
@@ -167,7 +170,7 @@ def _periods(said: str, now: datetime) -> list[Period]:
 def _in_periods(text: str, said: str, now: datetime) -> list[datetime]:
     """For an ISO time, a time with an offset, and a span such as "next week" or "in 3 days"."""
     is_counted = said.startswith("in ")
-    if re.fullmatch(r"(?:at )?\d{4}", said):  # No time of day, and hardly meant as a year.
+    if re.fullmatch(r"at \d{4}", said):  # No time of day, and hardly meant as a year.
         raise ValueError(said)
     return [
         _moment_in(period, now, keeps_the_time=is_counted) for period in _periods(said if is_counted else text, now)
