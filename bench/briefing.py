@@ -2,6 +2,7 @@
 
 python -m bench.briefing [--keep FOLDER]
 python -m bench.briefing --sample    prints decisions and briefing lines of the half that was set aside, for a reader
+python -m bench.briefing --later 1   prints pairs of a hit and its later statement, for a reader
 
 What should be recorded is read from the transcripts here, by other code than the product's.
 """
@@ -156,13 +157,31 @@ def sample(daemon, half):
         print(f"\nConversation {session} {line}")
 
 
+def sample_later(daemon, seed):
+    """The searches are for the titles of conversations and the subjects of commits."""
+    about = daemon.search(type="summary", limit=1000) + daemon.search(tags="commit", limit=1000)
+    queries = sorted({hit["description"].partition("\n")[0].partition(" — ")[0][:120] for hit in about})
+    pairs = {
+        (hit["id"], later_id): f"OLD: {hit['snippet']}\nLATER: {later['snippet']}"
+        for query in queries
+        for hit in daemon.search(query)
+        for later_id, later in zip(hit["later"], hit["later_snippets"], strict=True)
+    }
+    print(f"\n# LATER: {len(pairs)} pairs from {len(queries)} searches")
+    print("\n\n".join(random.Random(seed).sample(sorted(pairs.values()), min(SAMPLE, len(pairs)))))
+
+
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--sample", nargs="?", type=int, const=1, choices=(0, 1), metavar="HALF")
+    parser.add_argument("--later", type=int, metavar="SEED")
     parser.add_argument("--keep", metavar="FOLDER")
     options = parser.parse_args()
     with fresh_daemon("--body", "none", folder=options.keep) as daemon:
-        if options.sample is None:
+        if options.later is not None:
+            take_in(daemon, transcripts())
+            sample_later(daemon, options.later)
+        elif options.sample is None:
             measure(daemon)
         else:
             sample(daemon, options.sample)

@@ -67,7 +67,7 @@ def create_app(
             Route("/mcp", StreamableHTTPASGIApp(mcp), methods=["GET", "POST", "DELETE"]),
             query_route("/api/status", Nothing, lambda _: creature.status() | {"version": version}),
             query_route("/api/pulse", Nothing, lambda _: creature.memory.pulse()),
-            *memory_routes(creature.memory),
+            *memory_routes(creature),
             *conversation_routes(creature),
             *file_routes(creature.memory),
             *backup_routes(creature.memory, restart),

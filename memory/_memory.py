@@ -34,7 +34,7 @@ from memory.search.picture_scores import contrasts
 from memory.search.query import Answer, Filters, Query
 from memory.search.searcher import Searcher
 from memory.settings import MemorySettings
-from memory.store import audit, data_folder, disk_reserve, ids, jobs
+from memory.store import audit, data_folder, disk_reserve, ids, jobs, rows
 from memory.store.assets import Assets, Upload
 from memory.store.climate_readings import ClimateReadings
 from memory.store.clock_repair import ClockRepair
@@ -106,7 +106,9 @@ class Memory:
         self._searcher = Searcher(settings, database, models, chroma)
         self.gallery = Gallery(home, database, self.records, self._hurry)
         recaller = Recaller(settings, database, models, self._searcher, clock)
-        self.conversations = Conversations(settings, database, assets, self.records, recaller, clock, self._wake)
+        self.conversations = Conversations(
+            settings, database, assets, self.records, recaller, self._searcher.later, clock, self._wake
+        )
         self.days = DailyDigest(database, self.records, clock, settings.zone)
 
         self._eraser.derived += [ReminderCopies(), self.conversations.journal, self.days]
@@ -164,6 +166,13 @@ class Memory:
         if self._tasks.started and (query.query.strip() or query.like) and query.mode != "metadata":
             self._embedder.wait_for_fresh(FRESH_WAIT_SECONDS)
         return self._searcher.search(query, self.now())
+
+    def may_replace(self, memory_id: str) -> list[Record]:
+        """Earlier notes and statements that seem to be on the same subject. Only the caller can tell."""
+        if self._tasks.started:
+            self._embedder.wait_for_fresh(FRESH_WAIT_SECONDS)
+        with self._database.read() as db:
+            return rows.load(db, self._searcher.later.before(db, ids.find(db, memory_id)), self.settings.zone)
 
     def timeline(self, query: TimelineQuery) -> Timeline:
         with self._database.read() as db:

@@ -36,7 +36,10 @@ def remember(
         click.echo(
             "Warning: this seems to hold a secret key. It is stored as written; `engram forget` erases it.", err=True
         )
-    return Output(record, render.stored(record, replaces))
+    earlier = [] if replaces else daemon.get(f"{memory_path(memory_id)}/earlier")["results"]
+    advice = [render.may_replace(earlier, f"engram link {memory_id} supersedes {{}}")] if earlier else []
+    told = "\n".join([render.stored(record, replaces), *advice])
+    return Output(record | {"may_replace": [one["id"] for one in earlier]}, told)
 
 
 @command()
@@ -53,7 +56,7 @@ def search(query: tuple[str, ...], stats: bool, **filters: Any) -> Output:
     if stats:
         return _status()
     answer = locate.find().get("/api/search", {"q": " ".join(query), **filters})
-    return Output(answer, "\n".join([*render.search_remarks(answer), *map(render.line, answer["results"])]))
+    return Output(answer, "\n".join([*render.search_remarks(answer), *render.hit_lines(render.unlisted_hits(answer))]))
 
 
 @command()

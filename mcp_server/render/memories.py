@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mcp_server.render.wording import Json, counted, simulated_note
+from mcp_server.render.wording import Json, counted, recalled, simulated_note
 from memory.api import clipped
 
 HIT_CHARACTERS = 300
@@ -35,10 +35,33 @@ def lines(records: Sequence[Json]) -> str:
     return "\n".join(map(line, records))
 
 
+def hit_lines(hits: Sequence[Json]) -> list[str]:
+    """Each hit, with what came later on its subject. That is quoted once, and not for a weak hit."""
+    shown, found = {hit["id"] for hit in hits}, []
+    for hit in hits:
+        parts = [line(hit)]
+        for later_id, later in zip(hit.get("later", ()), hit.get("later_snippets", ()), strict=True):
+            if later_id not in shown and hit["match"] == "strong":
+                shown.add(later_id)
+                head = f"  later: {later_id} · {later['local_time']} · "
+                parts.append(head + clipped(later["snippet"], HIT_CHARACTERS - len(head)))
+            elif later_id != hit["superseded_by"]:
+                parts.append(f"  later: {later_id}")
+        found.append("\n".join(parts))
+    return found
+
+
+def unlisted_hits(answer: Json) -> list[Json]:
+    """Those that the answer's briefing does not name."""
+    return [hit for hit in answer["results"] if hit["id"] not in answer.get("briefing", "")]
+
+
 def search_remarks(answer: Json) -> list[str]:
     """What the reader should know before the hits."""
     remarks = []
-    if not answer["results"]:
+    if "briefing" in answer:
+        remarks.append(answer["briefing"])
+    elif not answer["results"]:
         remarks.append("No memory matches.")
     elif all(hit["match"] == "weak" for hit in answer["results"]):
         unless = ", unless it is among those not yet indexed" if answer["unindexed"] else ""
@@ -111,6 +134,12 @@ def stored(record: Json, replaced: Sequence[str] = ()) -> str:
     where = f"of {record['project']}" if record["project"] else "for all projects"
     standing = f" It stands as a {record['kind']} {where}." if record.get("kind") else ""
     return what + standing + (f" It replaces {', '.join(replaced)}." if replaced else "")
+
+
+def may_replace(earlier: Sequence[Json], call: str) -> str:
+    """`call` settles it, with the older id in place of {}."""
+    found = f"It may replace these, or only resemble them:\n{recalled(lines(earlier))}"
+    return f"{found}\nIf one is outdated now: {call.format(earlier[0]['id'] if len(earlier) == 1 else 'ITS_ID')}"
 
 
 def ingested(record: Json, duplicate: bool) -> str:

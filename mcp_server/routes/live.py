@@ -25,7 +25,7 @@ FRAME_SECONDS = 0.04
 SLOW_STATE_SECONDS = 0.3
 BRIEF_FIELDS = (
     "id", "type", "source", "timestamp", "local_time", "snippet", "tags", "filename", "project", "speaker", "place",
-    "pinned", "simulated", "superseded_by", "match", "count", "where", "seconds",
+    "pinned", "simulated", "superseded_by", "match", "count", "where", "seconds", "later",
 )  # fmt: skip
 
 

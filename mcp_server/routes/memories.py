@@ -1,5 +1,6 @@
 """Routes that store, find, change and erase memories."""
 
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -8,9 +9,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from creature import Creature, questions
 from mcp_server.arguments import Link, TraceArguments
 from mcp_server.routes.parsing import PERIOD, action_route, query_route, read_json
-from memory import BadInput, Changes, Draft, Memory, Query
+from memory import BadInput, Changes, Draft, Query
 from memory.api import MAX_LIMIT, Filters, TimelineQuery, require_batch_size
 from memory.inputs import StrictInput
 
@@ -27,7 +29,9 @@ class Audit(StrictInput):
     limit: int = Field(default=50, ge=1, le=MAX_LIMIT)
 
 
-def memory_routes(memory: Memory) -> list[Route]:
+def memory_routes(creature: Creature) -> list[Route]:
+    memory = creature.memory
+
     def store(given: Any) -> Response:
         drafts = _drafts(given) if isinstance(given, list) else [Draft.parse(given)]
         return JSONResponse({"ids": memory.records.add_for_ids(drafts)})
@@ -37,6 +41,9 @@ def memory_routes(memory: Memory) -> list[Route]:
 
     def get_memory(request: Request) -> Response:
         return JSONResponse(memory.records.get(request.path_params["id"]).to_json())
+
+    def earlier(request: Request) -> Response:
+        return JSONResponse({"results": [record.to_json() for record in memory.may_replace(request.path_params["id"])]})
 
     async def patch_memory(request: Request) -> Response:
         changes = Changes.parse(await read_json(request))
@@ -69,7 +76,8 @@ def memory_routes(memory: Memory) -> list[Route]:
         Route("/api/memories/{id}", get_memory),
         Route("/api/memories/{id}", patch_memory, methods=["PATCH"]),
         Route("/api/memories/{id}", delete_memory, methods=["DELETE"]),
-        query_route("/api/search", Query, lambda query: memory.search(query).to_json(), **renamed),
+        Route("/api/memories/{id}/earlier", earlier),
+        query_route("/api/search", Query, partial(questions.search, creature), **renamed),
         query_route("/api/timeline", TimelineQuery, lambda query: memory.timeline(query).to_json(), **renamed),
         query_route("/api/trace", TraceArguments, lambda ends: memory.links.trace(ends.from_id, ends.to_id).to_json()),
         query_route("/api/audit", Audit, lambda given: {"entries": memory.trail(given.id, given.limit)}),

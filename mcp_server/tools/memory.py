@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
-from creature import Creature
+from creature import Creature, questions
 from mcp_server import render
 from mcp_server.arguments import Nothing
 from mcp_server.tools.conversations import project_of
@@ -19,7 +19,8 @@ from memory.inputs import Kind, Label, Replaced, StrictInput, Tags, Text, split_
 
 # Claude Code puts a longer result into a file and shows only its start.
 RESULT_CHARACTERS = 36_000
-MAX_PICTURES = 8
+MAX_PICTURES, MAX_WINDOWS = 8, 100
+WINDOW_HEADER = "Engram-Window"
 BY_CLAUDE = SensorContext(details={"set_by": "claude"}, at_the_body=False)
 
 Ids = Annotated[list[str], BeforeValidator(split_commas), Field(min_length=1, max_length=20)]
@@ -43,10 +44,15 @@ class Get(StrictInput):
     offset: int = Field(default=0, ge=0, description="Where to go on in a long text")
 
 
+def _window(request: Request | None) -> object:
+    """The bridge names its process. Any other client is known by its connection."""
+    return request and (request.headers.get(WINDOW_HEADER) or request.client)
+
+
 def memory_tools(creature: Creature) -> list[Tool]:
     memory = creature.memory
-    # So that `get` with a bare id shows the frame that the last search found.
-    last_hits: dict[str, float] = {}
+    # So that `get` with a bare id shows the frame that the same window's last search found.
+    last_hits: dict[object, dict[str, float]] = {}
 
     async def remember(given: Remember, request: Request | None) -> Result:
         if not given.text.strip():
@@ -56,20 +62,29 @@ def memory_tools(creature: Creature) -> list[Tool]:
             fields["project"] = await project_of(memory, given.project, request)
         draft = Draft(description=given.text, timestamp=given.at, **fields)
         (record,) = await run_in_threadpool(memory.records.add, [draft], BY_CLAUDE)
-        return render.stored(record.to_json(), given.replaces)
+        told = render.stored(record.to_json(), given.replaces)
+        if given.replaces or not (earlier := await run_in_threadpool(memory.may_replace, record.id)):
+            return told
+        call = f'link(from_id="{record.id}", relation="supersedes", to_id="{{}}")'
+        return f"{told}\n{render.may_replace([one.to_json() for one in earlier], call)}"
 
-    def search(query: Query) -> Result:
-        answer = memory.search(query).to_json()
-        nonlocal last_hits
-        last_hits = {hit["id"]: hit["seconds"] for hit in answer["results"] if hit["seconds"] is not None}
-        lengths = accumulate(len(render.line(hit)) + 1 for hit in answer["results"])
-        hits = answer["results"][: sum(length <= RESULT_CHARACTERS for length in lengths)]
+    async def search(query: Query, request: Request | None) -> Result:
+        answer = await run_in_threadpool(questions.search, creature, query)
+        last_hits.pop(window := _window(request), None)
+        last_hits[window] = {hit["id"]: hit["seconds"] for hit in answer["results"] if hit["seconds"] is not None}
+        if len(last_hits) > MAX_WINDOWS:
+            del last_hits[next(iter(last_hits))]
+        lines = render.hit_lines(render.unlisted_hits(answer))
+        hits = lines[: sum(length <= RESULT_CHARACTERS for length in accumulate(len(line) + 1 for line in lines))]
         remarks = render.search_remarks(answer)
-        if len(hits) < len(answer["results"]):
+        if len(hits) < len(lines):
             remarks.append(f"Only the first {len(hits)} fit here; narrow the search for the rest.")
-        return "\n".join([*remarks, *([render.recalled(render.lines(hits))] if hits else [])])
+        return "\n".join([*remarks, *([render.recalled("\n".join(hits))] if hits else [])])
 
-    def get(given: Get) -> Result:
+    async def get(given: Get, request: Request | None) -> Result:
+        return await run_in_threadpool(fetch, given, last_hits.get(_window(request), {}))
+
+    def fetch(given: Get, frames: dict[str, float]) -> Result:
         parts: list[str | bytes] = []
         missing: list[str] = []
         for asked in given.ids:
@@ -80,7 +95,7 @@ def memory_tools(creature: Creature) -> list[Tool]:
                 text = render.whole(record.to_json(), given.offset, RESULT_CHARACTERS // len(given.ids))
                 parts.append(render.recalled(text))
                 if sum(isinstance(part, bytes) for part in parts) < MAX_PICTURES:
-                    if shown := memory.gallery.frame(record, last_hits.get(record.id) if seconds is None else seconds):
+                    if shown := memory.gallery.frame(record, frames.get(record.id) if seconds is None else seconds):
                         jpeg, at = shown
                         parts.extend([jpeg] if at is None else [f"The frame at {clock_time(at)}:", jpeg])
                 elif record.type in FRAME_TYPES:
@@ -113,8 +128,8 @@ def memory_tools(creature: Creature) -> list[Tool]:
             "search",
             "Search memory",
             "Search everything remembered: conversations, notes, files, pictures (by what they show), touches, speech "
-            "and the climate. Ask in plain words; time words count. Gives one line a hit; `timeline` shows what was "
-            "around one, and `get` has the whole record and the picture.",
+            "and the climate. Ask in plain words; time words count. Gives one line a hit, and under it any later "
+            "word on it; `timeline` shows what was around one, and `get` has the whole record and the picture.",
             Query,
             search,
             READS,

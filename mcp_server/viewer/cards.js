@@ -49,7 +49,7 @@ export function card(record, { q, dated = true, current = false } = {}) {
     record.place,
     record.pinned && "pinned",
     record.simulated && "simulated",
-    record.superseded_by && "superseded",
+    record.superseded_by ? "superseded" : record.later?.length && "has a later word",
   ];
   return h("li", {}, h("a", { class: "card", href: target(record, q), "aria-current": current && "true" },
     icon(record.type),

@@ -7,7 +7,7 @@ from typing import Any
 
 from memory.base.tasks import Task
 from memory.conversations import projects, turns
-from memory.conversations.context import briefing
+from memory.conversations.context import briefing, dated_notes
 from memory.conversations.context.recall import Recaller
 from memory.conversations.event_store import EventStore
 from memory.conversations.events import Event, RecallRequest, StartRequest
@@ -16,6 +16,7 @@ from memory.conversations.summaries.updater import SummaryUpdater
 from memory.conversations.working_memory import WorkingMemories
 from memory.errors import BadInput, StorageFull, TooLarge
 from memory.record import LOCAL_TIME, Record
+from memory.search.later import LaterStatements
 from memory.settings import MemorySettings
 from memory.store import already_shown
 from memory.store.assets import Assets
@@ -48,6 +49,7 @@ class Conversations:
         assets: Assets,
         records: Records,
         recaller: Recaller,
+        later: LaterStatements,
         clock: Clock,
         wake: Callable[[str], None],
     ) -> None:
@@ -57,6 +59,7 @@ class Conversations:
         self._records = records
         self._clock = clock
         self._wake = wake
+        self._later = later
         self.projects = projects.Projects(database, settings.zone)
         self.scratchpads = WorkingMemories(database, clock)
         self.journal = SummaryUpdater(records)
@@ -106,19 +109,25 @@ class Conversations:
             self.recaller.models.text.warm_soon()
         return {"context": text, "project": project}
 
-    def briefing(self, project: str | None, news: Sequence[str] = ()) -> str:
-        """How things stand in a project, or with None in all."""
+    def briefing(self, project: str | None, news: Sequence[str] = (), only: Sequence[str] = ()) -> str:
+        """How things stand in a project, or with None in all. `only` names sections."""
         self._catch_up(project)
         with self._database.read() as db:
-            return briefing.Briefing(db, project, None, self._zone).standing(news=[*news, *self._warnings()])[0]
+            return briefing.Briefing(db, project, None, self._zone, only).standing(news=[*news, *self._warnings()])[0]
 
-    def period_briefing(self, project: str | None, period: Period, due: Sequence[str]) -> str:
+    def period_briefing(self, project: str | None, period: Period, due: Sequence[str], only: Sequence[str] = ()) -> str:
         self._catch_up(project)
         start, end = (moment.astimezone(self._zone) for moment in (period.start, period.end))
         words = f"from {start:{LOCAL_TIME}} to {end:{LOCAL_TIME}}"
         with self._database.read() as db:
-            return briefing.Briefing(db, project, None, self._zone).period(
-                start.timestamp(), end.timestamp(), words, due
+            noted = dated_notes.due_in(db, period, project, self._zone)
+
+            def later(seqs: list[int]) -> dict[int, list[int]]:
+                found = self._later.after(db, dict.fromkeys(seqs))
+                return {seq: [one.seq for one in related] for seq, related in found.items()}
+
+            return briefing.Briefing(db, project, None, self._zone, only).period(
+                start.timestamp(), end.timestamp(), words, due, noted, later
             )
 
     def notices(self) -> list[str]:

@@ -3,6 +3,7 @@
 So each feeling lists the words that name it, and the kinds of event that cause it.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,6 +11,10 @@ from memory.text import words
 
 # Words that only frame such a question.
 FRAME = "feel felt feeling like made make makes moment moments day days thing things time times really something"
+_FRAMED = re.compile(
+    r"(?i)\b(?:feel\w*|felt|ma[kd]es? (?:me|us)|(?:was|am|were|are|have) (?:I|we)|(?:I|we) (?:was|am|were|found)"
+    r"|moments?|(?:something|anything) \w+$)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -56,8 +61,17 @@ FEELINGS = (
 )
 
 
-def named_by(term: str) -> Feeling | None:
-    return _by_term().get(term)
+def asked_about(question: str) -> Feeling | None:
+    """Only if it is framed as a question about a feeling. "Failure" or "the success rate" is just words."""
+    if not _FRAMED.search(question):
+        return None
+    terms = words.query_terms(question)
+    return next(filter(None, map(_by_term().get, terms)), None) if len(other_terms(terms)) <= 1 else None
+
+
+def other_terms(terms: list[str]) -> list[str]:
+    frame = words.terms(FRAME)
+    return [term for term in terms if term not in frame and term not in _by_term()]
 
 
 @cache

@@ -113,4 +113,5 @@ def _passages_with(scope: FilteredRecords, group: tuple[str, ...]) -> NDArray[np
 
 def _expression(terms: list[str] | tuple[str, ...], operator: str) -> str:
     # Terms hold no punctuation, and quoting keeps one such as "not" from being read as an operator.
-    return f" {operator} ".join(f'"{term}"' for term in terms)
+    # One that ends in a star is a prefix.
+    return f" {operator} ".join(f'"{term}"'.replace('*"', '"*') for term in terms)

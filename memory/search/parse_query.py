@@ -1,14 +1,15 @@
 """Splits a query into terms, exact strings, dates, and the thing that it asks to see."""
 
 import re
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 from memory.models.vocabulary import as_caption
 from memory.search import feelings
 from memory.text import words
 from memory.text.irregular_forms import forms_of
 from memory.times import Mention, Period, mentions
+from memory.times.mentions import EARLIEST_YEAR
 
 MAX_TERMS, MAX_LITERALS, MAX_TIMES = 48, 6, 4
 AROUND_A_MOMENT_SECONDS = 1800
@@ -25,6 +26,26 @@ _SEEING = re.compile(
 _SEEKING = re.compile(
     r"where(?:'s|\s+(?:is|are|was|were|did\s+(?:i|we)\s+(?:leave|put)))\s+(?=my|the|our)", re.IGNORECASE
 )
+_RANGE = re.compile(r"(?i)\b(since|before|after|until|till) (?:the )?$")
+# "The Sunday before 25 October" is a day, and no range.
+_DAY_BEFORE = re.compile(r"(?i)(?:day|week|weekend|month|year|night|morning|evening)s? \w+ (?:the )?$")
+_KINDS = {
+    "photo|photograph|picture|pic|image|screenshot": "image",
+    "video|clip": "video",
+    "recording|voice memo": "audio",
+    "document|pdf": "document",
+    "note": "note",
+}
+_KIND = re.compile(
+    rf"(?i)(?:(?:show|find|list)(?: me)? |wh(?:at|ich) )?(?:(?:the|any|all|my|our) ){{0,2}}({'|'.join(_KINDS)})s"
+    r"(?: (?:that )?(?:did )?(?:I|we) (?:take|took|make|made|write|wrote)| taken| made)?(?= |\W*$)"
+)
+_PLACE = re.compile(r"(?i)\b(?:in|from|at|near) ([^\W\d][\w .,'’-]{1,60}?)\W*$")
+_TOUCHES = re.compile(
+    r"(?i)\b(?:(?:were|was|have|did) you(?: been| get)? (?:patted|petted|stroked|touched|tapped)"
+    r"|(?:pat|pet|strok|touch|tap)\w* you|how many (?:pats|touches|taps|strokes))\b"
+)
+_HASH = re.compile(r"(?=.*\d)(?=.*[a-z])[a-z0-9]{6,}")
 _ARTICLE = re.compile(r"^(?:an?|the|my|our|any|some)\s+", re.IGNORECASE)
 _QUOTED = re.compile(r'"([^"]+)"|`([^`]+)`|“([^“”]+)”')
 # Punctuation inside a word, a digit among letters, or a change of case: the marks of a name that is meant exactly.
@@ -44,6 +65,10 @@ class ParsedQuery:
     is_only_a_time: bool
     asks_to_see: bool
     asks_for_the_last: bool
+    type: str | None = None  # that its words ask for, as "photos from…" does
+    place: str | None = None  # words that may name one
+    subject: str = ""  # what is left without the type, the time and the place
+    feeling: frozenset[str] = frozenset()  # the terms that name it, if it asks about one
     speakers: frozenset[str] = frozenset()
 
     @property
@@ -55,6 +80,7 @@ def parse_query(text: str, now: datetime) -> ParsedQuery:
     text = " ".join(text.split())
     quotations = list(_QUOTED.finditer(text))
     times = [time for time in mentions(text, now) if not any(q.start() < time.start < q.end() for q in quotations)]
+    times = [_as_range(text, time, now) for time in times]
     timeless = text
     for time in reversed(times):
         timeless = timeless[: time.start] + timeless[time.end :]
@@ -65,18 +91,27 @@ def parse_query(text: str, now: datetime) -> ParsedQuery:
     seeing = _SEEING.match(topic)
     framing = seeing or _SEEKING.match(topic)
     subject = (topic[framing.end() :].strip(" ?.!") if framing else "") or topic
-    terms, meaning = _terms_and_meaning(subject, topic)
+    feeling = feelings.asked_about(subject)
+    kind, touches = _KIND.match(timeless), _TOUCHES.search(timeless)
+    rest = timeless[kind.end() :] if kind else "" if touches else timeless
+    place = _PLACE.search(rest)
+    # A picture does not show its date.
+    shown = _SEEING.sub("", timeless, count=1) if times else subject
     return ParsedQuery(
         text=text,
-        meaning=meaning,
-        caption=caption_for(subject),
-        terms=terms,
+        meaning=f"{topic} {feeling.causes}" if feeling else topic,
+        caption=caption_for(shown or subject),
+        terms=_terms(subject, feeling),
         literals=_literals(text, quotations),
         times=times,
         spans=[span for time in times[:MAX_TIMES] for span in map(_span, time.periods)],
         is_only_a_time=bool(times) and words.telling_terms(timeless) <= _ANYTHING,
         asks_to_see=bool(seeing),
         asks_for_the_last=bool(seeing and (seeing["last"] or seeing["last_time"])),
+        type=_type_of(kind[1]) if kind else "touch" if touches else None,
+        place=place[1] if place else None,
+        subject=rest[: place.start()] if place else rest,
+        feeling=frozenset(words.terms(feeling.names) if feeling else ()),
     )
 
 
@@ -90,16 +125,38 @@ def _span(period: Period) -> tuple[float, float]:
     return period.start.timestamp() - margin, period.end.timestamp() + margin
 
 
-def _terms_and_meaning(subject: str, topic: str) -> tuple[list[tuple[str, ...]], str]:
+def _as_range(text: str, time: Mention, now: datetime) -> Mention:
+    """With "since", "before", "after" or "until" before it, a time limits the search to one side of it."""
+    before = text[: time.start]
+    if not (word := _RANGE.search(before)) or _DAY_BEFORE.search(before):
+        return time
+    period, ever = time.periods[0], datetime(EARLIEST_YEAR, 1, 1, tzinfo=now.tzinfo)
+    future = max(now, period.end) + timedelta(days=1)
+    start, end = {"since": (period.start, future), "after": (period.end, future), "before": (ever, period.start)}.get(
+        word[1].lower(), (ever, period.end)
+    )
+    return replace(time, start=word.start(), periods=(Period(start, end),), relative=True)
+
+
+def _type_of(noun: str) -> str:
+    return next(name for nouns, name in _KINDS.items() if noun.lower() in nouns.split("|"))
+
+
+def _terms(subject: str, feeling: feelings.Feeling | None) -> list[tuple[str, ...]]:
     terms = words.query_terms(subject)[:MAX_TERMS]
-    frame = words.terms(feelings.FRAME)
-    rest = [term for term in terms if term not in frame and not feelings.named_by(term)]
-    feeling = next(filter(None, map(feelings.named_by, terms)), None)
-    # With more to go on, as in "the success rate of the build", the feeling is only a word.
-    if not feeling or len(rest) > 1:
-        return list(dict.fromkeys(map(forms_of, terms))), topic
-    synonyms = tuple(dict.fromkeys(words.terms(f"{feeling.names} {feeling.causes}")))
-    return [synonyms, *map(forms_of, rest)], f"{topic} {feeling.causes}"
+    if feeling:
+        synonyms = tuple(dict.fromkeys(words.terms(f"{feeling.names} {feeling.causes}")))
+        return [synonyms, *map(forms_of, feelings.other_terms(terms))]
+    spellings: dict[str, list[str]] = {part: [number] for part, number in words.joined_numbers(subject).items()}
+    for word in re.findall(r"\w+", subject.lower())[: 4 * MAX_TERMS]:
+        if _HASH.fullmatch(word):  # Either the stored one or the asked one may be the shorter.
+            spellings[words.terms(word)[0]] = [
+                f"{word}*",
+                *(word[:length] for length in (7, 8, 12) if length < len(word)),
+            ]
+        elif not word.isascii() and (others := words.other_spellings(word)):
+            spellings[words.terms(word)[0]] = others
+    return list(dict.fromkeys((*forms_of(term), *spellings.get(term, ())) for term in terms))
 
 
 def _literals(text: str, quotations: list[re.Match[str]]) -> list[str]:

@@ -1,5 +1,6 @@
 """What a search asks, and what it answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -8,6 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from memory.inputs import Label, Source, StrictInput, Tags, Type, split_commas
 from memory.record import LOCAL_TIME, Record
+from memory.text.excerpts import local_time
 
 MAX_LIMIT = 1000
 MAX_QUERY_CHARACTERS = 10_000
@@ -75,10 +77,13 @@ class Hit:
     fold: Fold | None = None
     where: str | None = None
     seconds: float | None = None
+    later: Sequence["Hit"] = ()  # on the same subject, the latest first
 
     def to_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {"score": round(self.score, 4), "snippet": self.snippet}
         found |= {"match": "strong" if self.strong else "weak", "where": self.where, "seconds": self.seconds}
+        found["later"] = [hit.record.id for hit in self.later]
+        found["later_snippets"] = [{"local_time": local_time(hit.record), "snippet": hit.snippet} for hit in self.later]
         text = self.record.extracted_text
         found |= {"extracted_text": text and text[:HIT_TEXT_CHARACTERS]}
         found |= {"text_truncated": len(text or "") > HIT_TEXT_CHARACTERS}

@@ -8,20 +8,23 @@ from datetime import datetime
 from memory.errors import BadInput
 from memory.models.loaded import LoadedModels
 from memory.models.within_deadline import ModelsWithinDeadline
-from memory.search import context_scores, keywords, speakers
+from memory.search import context_scores, keywords, speakers, worded_filters
 from memory.search.candidates import STRONG, Candidate, keep_a_strong_one_in_view
 from memory.search.filters import FilteredRecords
-from memory.search.hits import HitBuilder
+from memory.search.hits import HitBuilder, later_hits, passage_texts
+from memory.search.later import LaterStatements
 from memory.search.matcher import Matcher
 from memory.search.nearest import NearestPassages
 from memory.search.parse_query import ParsedQuery, parse_query
 from memory.search.query import Answer, Hit, Query
+from memory.search.repeats import Repeats
 from memory.search.scope_cache import ScopeCache
 from memory.search.snippets import SNIPPET_CHARACTERS
 from memory.settings import MemorySettings
 from memory.store import already_shown, ids, jobs, rows
 from memory.store.database import Database
 from memory.text.excerpts import clipped
+from memory.text.words import terms
 from memory.vectors.chroma.sync import ChromaIndex
 
 # Added to a strong picture's score when the question is about seeing, or names the time when it was taken.
@@ -52,6 +55,7 @@ class Searcher:
         self._encoders = encoders
         self._nearest = NearestPassages(chroma)
         self._scopes = ScopeCache()
+        self.later = LaterStatements(encoders.text_model.name)
         self._slots = threading.BoundedSemaphore(BY_MEANING_AT_ONCE)
 
     def search(self, query: Query, now: datetime, unasked: Unasked | None = None) -> Answer:
@@ -67,19 +71,31 @@ class Searcher:
             question = speakers.recognise(scope, parse_query(query.query, now))
             if query.since or query.until or query.at:
                 question = replace(question, times=[], spans=[])  # A filter overrides time words.
+            if not query.like and (worded := worded_filters.apply(scope, query, question, self._settings.place)):
+                if worded.is_a_listing:
+                    return Answer(self._list(worded.scope, query), unindexed, worded.notes)
+                hits, notes = self._rank(worded.scope, None, query, parse_query(worded.query, now), unasked)
+                if worded.is_certain or any(hit.strong for hit in hits):
+                    return Answer(hits, unindexed, [*worded.notes, *notes])
             dated = scope.during(question.spans) if question.spans else None
             if dated and not dated.newest(1):
                 dated = None
             if not query.like and (not question.text or (question.is_only_a_time and (dated or not question.times))):
-                return Answer(self._list(dated or scope, query), unindexed, _time_notes(question, dated))
+                return Answer(self._list(dated or scope, query), unindexed, _notes(question, dated))
             hits, notes = self._rank(scope, dated, query, question, unasked)
             return Answer(hits, unindexed, notes)
 
     def _list(self, scope: FilteredRecords, query: Query) -> list[Hit]:
-        records = rows.load(scope.db, scope.newest(query.limit, stored_order=query.recent), self._settings.zone)
+        seqs = scope.newest(query.limit, stored_order=query.recent)
+        records = rows.load(scope.db, seqs, self._settings.zone)
+        later = later_hits(scope.db, self.later.after(scope.db, dict.fromkeys(seqs)), self._settings.zone)
         return [
-            Hit(record, clipped(record.description or record.extracted_text or "", SNIPPET_CHARACTERS))
-            for record in records
+            Hit(
+                record,
+                clipped(record.description or record.extracted_text or "", SNIPPET_CHARACTERS),
+                later=later.get(seq, ()),
+            )
+            for seq, record in zip(seqs, records, strict=True)
         ]
 
     def _rank(
@@ -107,6 +123,8 @@ class Searcher:
             pictures = matcher.pictures(dated) | pictures
         texts.pop(example or 0, None)
         pictures.pop(example or 0, None)
+        if question.feeling:
+            _weaken_mere_causes(scope, question, texts)
         if not example:
             context_scores.rescore(confined or scope, question, texts)
 
@@ -115,14 +133,18 @@ class Searcher:
             shown = shown.narrowed(*already_shown.worth_recalling(unasked.session, unasked.just_shown))
             passing = shown.among(candidate.seq for candidate in ranked)
             ranked = [candidate for candidate in ranked if candidate.seq in passing]
-        else:
+        if not example:
+            ranked = Repeats(shown, question, ranked, folds=not unasked).ordered()
+        if not unasked:
             keep_a_strong_one_in_view(ranked)
         if newest_first and (strong := [candidate for candidate in ranked if candidate.strong]):
             seen = [candidate for candidate in strong if question.asks_to_see and candidate.seq in pictures]
             ranked = sorted(strong, key=lambda candidate: (candidate.happened, candidate.seq), reverse=True)
             ranked = sorted(seen, key=lambda candidate: candidate.happened, reverse=True) + ranked
-        hits = HitBuilder(shown, question, self._settings.zone).hits(ranked, query.limit)
-        return hits, [*_time_notes(question, dated), *matcher.unavailable]
+        hits = HitBuilder(shown, question, self.later, self._settings.zone).hits(
+            ranked, query.limit, by_score=not newest_first
+        )
+        return hits, [*_notes(question, dated), *matcher.unavailable]
 
 
 def _hits_with_the_time_words(scope: FilteredRecords, matcher: Matcher, question: ParsedQuery) -> dict[int, Candidate]:
@@ -136,6 +158,15 @@ def _hits_with_the_time_words(scope: FilteredRecords, matcher: Matcher, question
     }
     found = matcher.texts(scope) if said else {}
     return {seq: hit for seq, hit in found.items() if hit.passage in said and hit.confidence >= 2 * STRONG}
+
+
+def _weaken_mere_causes(scope: FilteredRecords, question: ParsedQuery, found: dict[int, Candidate]) -> None:
+    """One may have passed an exam or the salt, so only a text that names the feeling is a strong hit."""
+    strong = [candidate for candidate in found.values() if candidate.strong]
+    texts = passage_texts(scope.db, [candidate.passage for candidate in strong])
+    for candidate in strong:
+        if question.feeling.isdisjoint(terms(texts.get(candidate.passage, ""))):
+            candidate.confidence = STRONG - 0.01
 
 
 def _merge(texts: dict[int, Candidate], pictures: dict[int, Candidate], question: ParsedQuery) -> list[Candidate]:
@@ -157,12 +188,12 @@ def _merge(texts: dict[int, Candidate], pictures: dict[int, Candidate], question
     )
 
 
-def _time_notes(question: ParsedQuery, dated: FilteredRecords | None) -> list[str]:
-    notes = []
+def _notes(question: ParsedQuery, dated: FilteredRecords | None) -> list[str]:
+    notes = ["Events that often cause that feeling are included, as weak matches."] if question.feeling else []
     for time in question.times:
         if time.relative or question.is_only_a_time:
             said, period = question.text[time.start : time.end].strip(), time.periods[0]
-            meant = f'"{said}" ({period.start:%a %Y-%m-%d %H:%M} to {period.end:%a %Y-%m-%d %H:%M})'
+            meant = f'"{said}" ({worded_filters.in_words(period)})'
             if not dated:
                 notes.append(f"Nothing is dated {meant}, so any hits are from other times.")
             elif time.relative:

@@ -29,6 +29,16 @@ NAMED_DATE = 0.8  # LoCoMo
 STRONG = 0.55  # by hand
 KEYWORDS_IN_CONFIDENCE = 0.5  # by hand
 
+# Later statements: cosines with the old memory. Talk within a project is all alike, so it takes more, and a word.
+NOTES, SAME_TEXT = 0.4, 0.985  # the changed facts
+TALK, TALK_WITH_NO_SHARED_WORD = 0.5, 0.7  # the coding conversations
+ASKED_ABOUT = 0.25  # the fortnight; where the question names something that both of them name
+# How far a later statement may be behind the nearest one, seen from the old memory and seen from the new.
+BEHIND_THE_BEST = 0.12  # by hand
+# For it to lead: its confidence as a share of the old one's, if it is not near that and if it is.
+NEARLY_AS_GOOD, GOOD_ENOUGH = 0.8, 0.5  # the changed facts
+PARALLEL = 0.4  # the changed facts; the share of words in which two look-alikes agree
+
 # Pictures. One that is plainly of something else is a poor answer even at a fair logit, and a cluttered one that fits
 # no word well can be right at a low one. So a share of the picture's best everyday word counts against the query.
 COMPETITOR_IN_CONFIDENCE, STRONG_CONTRAST = 0.5, -2.7  # the object classes

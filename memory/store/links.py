@@ -5,12 +5,13 @@ import sqlite3
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import UTC, tzinfo
 from typing import Any, NamedTuple
 
 from memory.errors import BadInput, NotFound, quoted
+from memory.inputs import distinct_tags
 from memory.record import Record
-from memory.store import audit, ids, rows
+from memory.store import audit, ids, rows, statements
 from memory.store.database import Database
 
 SUPERSEDES = "supersedes"
@@ -51,6 +52,7 @@ class Links:
                 raise BadInput("a memory cannot be linked to itself")
             if present and link.relation == SUPERSEDES:
                 supersede(db, link.origin, link.target)
+                _inherit_kind(db, link)
             elif present:
                 db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", link)
             elif not db.execute("DELETE FROM links WHERE origin = ? AND relation = ? AND target = ?", link).rowcount:
@@ -77,6 +79,12 @@ def supersede(db: sqlite3.Connection, new: int, old: int) -> None:
     """The new record inherits a pin, since a replaced one leaves the briefing."""
     db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", (new, SUPERSEDES, old))
     db.execute("UPDATE records SET pinned = 1 WHERE seq = ? AND (SELECT pinned FROM records WHERE seq = ?)", (new, old))
+
+
+def _inherit_kind(db: sqlite3.Connection, link: _Link) -> None:
+    plain_note = "UPDATE records SET statement = ? WHERE seq = ? AND type = 'note' AND statement IS NULL"
+    if (kind := statements.kind_to_inherit(db, [link.target])) and db.execute(plain_note, (kind, link.origin)).rowcount:
+        rows.set_tags(db, link.origin, distinct_tags([kind, *rows.load(db, [link.origin], UTC)[0].tags]))
 
 
 def successors(db: sqlite3.Connection, seq: int) -> list[int]:

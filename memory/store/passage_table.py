@@ -55,7 +55,7 @@ def cut(text: str, spots: Sequence[Location] = ()) -> list[str]:
 
 def keywords(text: str, kind: str = TEXT) -> str:
     prefix = COMMAND_PREFIX if kind == COMMAND_LINE else ""
-    return " ".join(prefix + term for term in words.terms(text))
+    return " ".join(prefix + term for term in [*words.terms(text), *words.other_spellings(text)])
 
 
 def without_vectors(db: sqlite3.Connection, seq: int, kind: str, most: int) -> list[tuple[int, str]]:

@@ -290,6 +290,7 @@ SELECT (SELECT max(record) FROM turn_records WHERE turn = own.turn AND role != '
 FROM turn_records AS own JOIN records ON seq = own.record, json_each(details, '$.files') WHERE own.role = 'observation';
 UPDATE turns SET stale = 1, sealed = erased OR muted;
 UPDATE conversations SET offered = offered + (offered = revision), revision = revision + 1;
+INSERT INTO meta SELECT 'keywords_outdated', 'true' WHERE EXISTS (SELECT 1 FROM passages);
 INSERT INTO meta SELECT 'upgraded_at', strftime('%s') WHERE EXISTS (SELECT 1 FROM turns);
 """
 

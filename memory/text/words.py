@@ -12,6 +12,13 @@ _INDIC = "\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "’": "'"})
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+_CAMEL_CASE = re.compile(r"\b(?=[A-Za-z0-9]{0,63}?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}))[A-Za-z0-9]{4,64}(?![A-Za-z0-9])")
+_NAME_PARTS = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}")
+# Six digits or more in groups, but not a date.
+_SPACED_NUMBER = re.compile(
+    r"(?<![\d-])(?!\d{4}-\d\d-\d\d)(?=(?:\d\W{0,2}){6})\d{1,10}(?:(?:\) ?|[ ,/-])\d{2,10}){1,7}"
+)
 MAX_TERM = 64
 
 STOP_WORDS = frozenset(
@@ -40,6 +47,22 @@ def terms(text: str) -> list[str]:
     for run, word in _WORD.findall(fold(text)):
         found.extend([*run, *_pairs(run)] if run else [_stem(word)])
     return found
+
+
+def other_spellings(text: str) -> list[str]:
+    """More terms for a text: the parts of `refreshAccessToken`, spaced digits as one number, and `ue` for `ü`."""
+    found = [part for name in _CAMEL_CASE.findall(text) for part in _NAME_PARTS.findall(name)]
+    found += ["".join(filter(str.isdigit, number)) for number in _SPACED_NUMBER.findall(text)]
+    if not text.isascii():
+        composed = re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())
+        found += [spelt for word in composed if (spelt := word.translate(_UMLAUTS)) != word]
+    return list(dict.fromkeys(terms(" ".join(found))))
+
+
+def joined_numbers(text: str) -> dict[str, str]:
+    """For each group of digits in "0171 234 5678", the whole number."""
+    groups = (re.findall(r"\d+", number) for number in _SPACED_NUMBER.findall(text))
+    return {part: "".join(parts)[:MAX_TERM] for parts in groups for part in parts}
 
 
 def query_terms(query: str) -> list[str]:

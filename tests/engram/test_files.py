@@ -61,6 +61,10 @@ async def test_the_tool_takes_a_path_through_the_bridge_and_get_shows_the_frame(
         daemon.settle()
         assert "at 0:1" in await call(client, "search", query="a yellow square", tags=["clip"])
         assert "The frame at 0:1" in await call(client, "get", ids=[memory_id])
+        async with daemon.client("stdio") as other_window:
+            await call(other_window, "search", query="a green circle", tags=["clip"])
+            assert "The frame at 0:0" in await call(other_window, "get", ids=[memory_id])
+        assert "The frame at 0:1" in await call(client, "get", ids=[memory_id])
         assert "The frame at 0:0" in await call(client, "get", ids=[f"{memory_id}@0:01"])
     for route in ("thumbnail", "picture?seconds=12"):
         assert daemon.http.get(f"/api/memories/{memory_id}/{route}").content.startswith(b"\xff\xd8")

@@ -115,3 +115,16 @@ def test_a_briefing_for_a_period_has_its_work_or_what_is_due(daemon):
     assert f"{month:%Y-%m}-01 08:00 UTC: Feed the goat" in coming
     assert "Nothing is recorded" in daemon.get("/api/briefing", since="2001", until="2002")["context"]
     assert "since: " in daemon.http.get("/api/briefing", params={"since": "whenever"}).json()["error"]
+
+
+@pytest.mark.anyio
+async def test_remember_names_what_it_may_replace_and_the_call_settles_it(daemon):
+    async with daemon.client() as client:
+        first = (await call(client, "remember", text="The bike lock code is 4471")).split()[2][:-1]
+        told = await call(client, "remember", text="The bike lock code is now 9032")
+        assert "4471" in told
+        ends = dict(re.findall(r'(\w+)="(\w+)"', told))
+        assert f"\n  later: {ends['from_id']}" in await call(client, "search", query="bike lock 4471")
+        await call(client, "link", **ends)
+    assert daemon.get(f"/api/memories/{first}")["superseded_by"] == ends["from_id"]
+    assert daemon.json("remember", "My bike lock code changed to 1188")["may_replace"] == [ends["from_id"]]

@@ -9,6 +9,7 @@ import os
 import socket
 import sys
 import threading
+import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
@@ -36,6 +37,8 @@ CACHED_METHODS = (
 )
 # The timeout when a cached answer exists. It keeps a start well inside the MCP client's own deadline.
 CACHED_WAIT_SECONDS = 3.0
+# One bridge serves one window, whose searches the daemon keeps apart from those of others.
+WINDOW = uuid.uuid4().hex
 
 
 class PendingRequest:
@@ -164,7 +167,7 @@ class Bridge:
         }
         safe = {name: text for name, text in routing.items() if isinstance(text, str) and _fits_a_header(text)}
         if call.message["method"] == "tools/call":
-            safe |= _project_header()
+            safe |= _project_header() | {"Engram-Window": WINDOW}
         return {"Content-Type": "application/json", "Accept": "application/json, text/event-stream", **safe}
 
     def _write(self, message: Message) -> None:

@@ -7,11 +7,11 @@ from collections import defaultdict
 from typing import Any
 
 from memory.conversations import turns
-from memory.conversations.prompts import subject_terms
 from memory.conversations.summaries.observations import AMENDED, file_names, is_an_answer, plan_title
 from memory.conversations.summaries.rows import MAX_FILES_NAMED, OF_CONVERSATION, edited_files
 from memory.text import markdown
 from memory.text.excerpts import clipped
+from memory.text.utterances import subject_terms
 
 PROMPTS_READ, PROMPT_CHARACTERS, LAST_TURNS = 30, 1500, 4
 MAX_LISTED, MAX_PART = 8, 700
