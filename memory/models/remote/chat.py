@@ -3,11 +3,12 @@
 Nothing that the model or its server says is repeated in an error, since it may quote the key or a conversation.
 """
 
-import subprocess
 import tempfile
 
 from memory.models.remote.openai_api import chat_completion
 from memory.settings import DistilSettings
+from workers import WorkerError, WorkerTimeout
+from workers.command import run_command
 from workers.http import BadStatus, HttpFailed
 
 TIMEOUT_SECONDS = 180
@@ -41,15 +42,12 @@ def _claude(settings: DistilSettings, instructions: str, material: str) -> str:
     try:
         # An empty folder, so that no project's instructions or settings apply.
         with tempfile.TemporaryDirectory(prefix="engram-") as folder:
-            done = subprocess.run(
-                [settings.claude_command, *LOCKED_DOWN, "--system-prompt", instructions, *model],
-                input=material.encode(),
-                capture_output=True,
-                cwd=folder,
-                timeout=TIMEOUT_SECONDS,
-            )
-    except subprocess.TimeoutExpired:
+            command = [settings.claude_command, *LOCKED_DOWN, "--system-prompt", instructions, *model]
+            done = run_command(command, material.encode(), folder, TIMEOUT_SECONDS)
+    except WorkerTimeout:
         raise ChatFailed(f"Claude Code did not answer within {TIMEOUT_SECONDS} seconds") from None
+    except WorkerError as error:
+        raise ChatFailed(f"Claude Code was cut short: {error}") from None
     except OSError as error:
         raise ChatFailed(f"Claude Code cannot be run ({error.strerror}); check distil.claude_command") from None
     if done.returncode:

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -9,6 +12,8 @@ from memory import Changes
 from memory.models.remote import chat
 from tests.support.conversations import context, event, tool, turn
 from tests.support.memory import MovedClock, files_holding, hits, note
+from tests.support.processes import is_gone
+from tests.support.waiting import until
 
 WRITING = json.dumps(
     {
@@ -128,3 +133,33 @@ def test_claude_code_is_run_without_tools_or_hooks(open_memory, tmp_path):
     assert converse(memory) == ["model", "model"]
     for part in ("[--tools][]", "[--strict-mcp-config]", '"disableAllHooks":true', "Add a zebracanary cart"):
         assert part in seen.read_text()
+
+
+def lingering_program(folder):
+    """A stand-in that starts a child, notes both process ids and never answers."""
+    program, pids = folder / "stand-in", folder / "pids"
+    program.write_text(f"#!/bin/sh\nsleep 600 &\necho $$ $! > {pids}.new\nmv {pids}.new {pids}\nwait\n")
+    program.chmod(0o755)
+    return program, pids
+
+
+def test_claude_code_and_its_children_die_when_the_daemon_is_killed(tmp_path):
+    program, pids = lingering_program(tmp_path)
+    asking = "from memory.models.remote import chat; import sys; "
+    asking += "chat.ask(chat.DistilSettings(writer='claude', claude_command=sys.argv[1]), 'Summarise', 'words')"
+    with subprocess.Popen([sys.executable, "-c", asking, program], env=os.environ | {"TMPDIR": str(tmp_path)}) as owner:
+        try:
+            until(pids.exists, 60)
+        finally:
+            owner.kill()
+    until(lambda: all(is_gone(int(pid)) for pid in pids.read_text().split()))
+
+
+def test_claude_code_that_hangs_or_is_missing_is_reported(tmp_path, monkeypatch):
+    program, pids = lingering_program(tmp_path)
+    with pytest.raises(chat.ChatFailed, match=r"cannot be run \(No such file"):
+        chat.ask(chat.DistilSettings(writer="claude", claude_command=str(tmp_path / "missing")), "Summarise", "words")
+    monkeypatch.setattr(chat, "TIMEOUT_SECONDS", 2)
+    with pytest.raises(chat.ChatFailed, match="did not answer"):
+        chat.ask(chat.DistilSettings(writer="claude", claude_command=str(program)), "Summarise", "words")
+    until(lambda: all(is_gone(int(pid)) for pid in pids.read_text().split()))
