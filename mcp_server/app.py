@@ -22,7 +22,7 @@ from mcp_server.routes.files import file_routes
 from mcp_server.routes.live import live_routes
 from mcp_server.routes.maintenance import maintenance_routes
 from mcp_server.routes.memories import memory_routes
-from mcp_server.routes.parsing import MAX_BODY_BYTES, query_route
+from mcp_server.routes.parsing import MAX_BODY_BYTES, CheckedJson, query_route
 from mcp_server.routes.viewer import viewer_routes
 from mcp_server.settings import ServerSettings
 from mcp_server.tools.secret_checks import SecretChecks
@@ -64,7 +64,7 @@ def create_app(
     return Starlette(
         routes=[
             Route("/health", health),
-            Route("/mcp", StreamableHTTPASGIApp(mcp), methods=["GET", "POST", "DELETE"]),
+            Route("/mcp", CheckedJson(StreamableHTTPASGIApp(mcp)), methods=["GET", "POST", "DELETE"]),
             query_route("/api/status", Nothing, lambda _: creature.status() | {"version": version}),
             query_route("/api/pulse", Nothing, lambda _: creature.memory.pulse()),
             *memory_routes(creature),

@@ -19,6 +19,8 @@ from memory.record import RECORD_TYPES
 
 MAX_TEXT_CHARACTERS = 2_000_000
 MAX_TAGS = 100
+# Far more than any input takes. Past it, listing each mistake would cost more memory than the request's size.
+MAX_PARTS = 10_000
 DAEMON_FIELDS = (
     "id",
     "stored_at",
@@ -54,7 +56,7 @@ def _canonical(name: Any) -> Any:
 
 def split_commas(value: Any) -> Any:
     """Lets "a, b" stand for ["a", "b"], as on the command line and in an address."""
-    return [part for part in map(str.strip, value.split(",")) if part] if isinstance(value, str) else value
+    return [part for part in map(str.strip, value.split(",", MAX_PARTS)) if part] if isinstance(value, str) else value
 
 
 def distinct_tags(tags: list[str]) -> list[str]:
@@ -88,6 +90,8 @@ class StrictInput(BaseModel):
         """Like the constructor, but a null counts as left out and the error is a `BadInput` of one line."""
         if not isinstance(given, Mapping):
             raise BadInput(f"expected a JSON object, not {type(given).__name__}")
+        if len(given) > MAX_PARTS:
+            raise BadInput(f"{len(given):,} fields are too many")
         try:
             return cls.model_validate({name: value for name, value in given.items() if cls._is_given(name, value)})
         except ValidationError as error:

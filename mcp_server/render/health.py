@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 
-from mcp_server.render.wording import Json, counted
+from mcp_server.render.wording import Json, counted, recalled
 from memory.api import clipped
 
 UNITS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+MAX_PROJECTS = 20
 
 
-def status(state: Json) -> str:
-    busiest = sorted(state["projects"].items(), key=lambda project: -project[1])[:20]
+def status(state: Json, *, for_claude: bool = False) -> str:
+    """A project's name comes from a folder or a repository, so Claude gets the names marked as data."""
+    projects = _busiest(state["projects"])
     report = [
         f"Memories: {sum(state['counts'].values()):,}" + (f" ({_counts(state['counts'])})" if state["counts"] else ""),
-        f"Projects: {_counts(dict(busiest)) or 'none'}",
+        f"Projects: {recalled(projects) if projects and for_claude else projects or 'none'}",
         f"Climate readings: {state['readings']:,}",
         f"Indexing: {state['pending']:,} pending, {state['failed']:,} failed",
         f"Body: {state['body']}",
@@ -21,6 +23,11 @@ def status(state: Json) -> str:
         "Problems:" if state["problems"] else "Problems: none",
     ]
     return "\n".join([*report, *(f"- {problem}" for problem in state["problems"]), *state.get("notices", ())])
+
+
+def _busiest(projects: Mapping[str, int]) -> str:
+    shown = dict(sorted(projects.items(), key=lambda project: -project[1])[:MAX_PROJECTS])
+    return _counts(shown) + (f", and {len(projects) - len(shown):,} more" if len(projects) > len(shown) else "")
 
 
 def _forecast(state: Json) -> str:

@@ -131,7 +131,7 @@ def forgotten(ids: Sequence[str], also: Sequence[str] = ()) -> str:
 
 def stored(record: Json, replaced: Sequence[str] = ()) -> str:
     what = f"Remembered as {record['id']}, dated {record['local_time']}."
-    where = f"of {record['project']}" if record["project"] else "for all projects"
+    where = f"of {clipped(record['project'], 60)}" if record["project"] else "for all projects"
     standing = f" It stands as a {record['kind']} {where}." if record.get("kind") else ""
     return what + standing + (f" It replaces {', '.join(replaced)}." if replaced else "")
 

@@ -1,6 +1,8 @@
 """Reading a request: its body, its parameters, and the two common shapes of a route."""
 
+import itertools
 import json
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -8,6 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memory.errors import BadInput, TooLarge
 from memory.inputs import StrictInput
@@ -15,6 +18,9 @@ from memory.settings import MEGABYTE
 
 MAX_BODY_BYTES = 32 * MEGABYTE
 TOO_LARGE = f"the request is larger than {MAX_BODY_BYTES // MEGABYTE} MB; send it in parts"
+# Parsing makes an object of each value, at up to thirty times its size in the body. The fullest batch stays below this.
+MAX_JSON_PARTS = 500_000
+JSON_PART = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{,]', re.DOTALL)
 PERIOD = {"from": "since", "to": "until"}
 LISTS = {"tag": "tags", "tags": "tags", "type": "type"}
 Arguments = TypeVar("Arguments", bound=StrictInput)
@@ -36,9 +42,39 @@ async def read_body(request: Request) -> bytes:
     raise TooLarge(TOO_LARGE)
 
 
+async def read_json_bytes(request: Request) -> bytes:
+    """A body that is cheap enough to parse."""
+    body = await read_body(request)
+    if len(body) > MAX_JSON_PARTS and await run_in_threadpool(_has_too_many_parts, body):
+        raise TooLarge("the JSON holds too many values; send it in parts, of at most 1,000 records each")
+    return body
+
+
+def _has_too_many_parts(body: bytes) -> bool:
+    """Counts strings, commas and opening brackets, and stops at the limit."""
+    if not json.detect_encoding(body).startswith("utf-8"):  # The pattern cannot tell where a UTF-16 string ends.
+        return sum(map(body.count, b"[{,")) > MAX_JSON_PARTS
+    return any(itertools.islice(JSON_PART.finditer(body), MAX_JSON_PARTS, None))
+
+
+class CheckedJson:
+    """Applies the same limits to an application that parses the body itself."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unread = [{"type": "http.request", "body": await read_json_bytes(Request(scope, receive))}]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._app(scope, receive_again, send)
+
+
 async def read_json(request: Request) -> Any:
     """An empty body counts as an empty object."""
-    body = await read_body(request)
+    body = await read_json_bytes(request)
     try:
         return json.loads(body) if body.strip() else {}
     except RecursionError:

@@ -113,7 +113,7 @@ def memory_tools(creature: Creature) -> list[Tool]:
         return render.recalled(render.timeline(memory.timeline(fitting).to_json()))
 
     def status(_: Nothing) -> Result:
-        return render.status(creature.status())
+        return render.status(creature.status(), for_claude=True)
 
     return [
         Tool(
