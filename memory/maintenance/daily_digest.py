@@ -41,12 +41,18 @@ class DailyDigest:
         now = datetime.fromtimestamp(self._clock.now(), self._zone)
         with self._database.read() as db:
             waiting = get_meta(db, "day_to_digest")
+        if waiting and date.fromisoformat(waiting) > now.date():
+            with self._database.write() as db:  # The clock went back, or has returned from a jump ahead.
+                set_meta(db, "days_passed_before", max(waiting, get_meta(db, "days_passed_before", "")))
+                set_meta(db, "day_to_digest", now.date().isoformat())
+            return False
         if waiting and date.fromisoformat(waiting) >= (now - AFTER_MIDNIGHT).date():
             return False
         with self._database.write() as db:
             if waiting:
                 day = max(date.fromisoformat(waiting), now.date() - timedelta(days=MAX_DAYS_BEHIND))
-                self.rewrite(db, day)
+                if day.isoformat() >= get_meta(db, "days_passed_before", "") or self._has_news(db, day):
+                    self.rewrite(db, day)
             set_meta(db, "day_to_digest", (day + timedelta(days=1) if waiting else now.date()).isoformat())
         return bool(waiting)
 
@@ -66,7 +72,7 @@ class DailyDigest:
         return set(filter(None, remade))
 
     def rewrite(self, db: sqlite3.Connection, day: date, without: Collection[int] = ()) -> int | None:
-        start, end = (datetime.combine(day + timedelta(days=days), time(), self._zone) for days in (0, 1))
+        start, end = self._bounds(day)
         ref, content = f"{REF}{day}", _Day(db, start, end, without)
         if not (lines := list(content.lines())) or audit.is_forgotten(db, ref):
             return None
@@ -89,6 +95,25 @@ class DailyDigest:
         provenance.set_for(db, seq, [row["seq"] for row in content.rows])
         db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", [(seq, LINKED, key) for key in content.named])
         return int(seq)
+
+    def _bounds(self, day: date) -> tuple[datetime, datetime]:
+        return datetime.combine(day, time(), self._zone), datetime.combine(day + timedelta(days=1), time(), self._zone)
+
+    def _has_news(self, db: sqlite3.Connection, day: date) -> bool:
+        """For a day that the clock passes a second time: whether something was stored on it that no digest has seen.
+
+        So a clock that was set back makes no digests of imported history, and leaves a corrected digest alone.
+        """
+        start, end = (moment.timestamp() for moment in self._bounds(day))
+        digest = db.execute("SELECT seq, edited FROM records WHERE ref = ?", (f"{REF}{day}",)).fetchone()
+        if digest and digest["edited"]:
+            return False
+        newer = db.execute(
+            """SELECT 1 FROM records WHERE happened >= ?1 AND happened < ?2 AND stored >= ?1 AND stored < ?2
+               AND seq > ?3""",
+            (start, end, digest["seq"] if digest else 0),
+        ).fetchone()
+        return bool(newer or (not digest and climate_readings.summary(db, start, end)))
 
 
 def day_of(record: sqlite3.Row) -> date | None:

@@ -1,9 +1,10 @@
 import io
 
+import pytest
 from PIL import Image
 
-from memory import Query
-from tests.support.memory import capture, drawing, files_holding, found, note
+from memory import Changes, Query
+from tests.support.memory import MovedClock, capture, drawing, files_holding, found, note
 
 HOUR, DAY = 3600, 86_400
 
@@ -76,3 +77,37 @@ def test_a_digest_is_made_again_without_what_is_forgotten(live):
     assert colours(life.memory.picture_of(after)) == [2]
     life.memory.forget([other.id, blue.id])
     assert digests(life.memory) == []
+
+
+def quoted_notes(memory):
+    return [digest.description.splitlines()[1] for digest in digests(memory)]
+
+
+@pytest.mark.parametrize("days", [60, -60])
+def test_digests_go_on_after_the_clock_jumps_and_returns(open_memory, days):
+    memory = open_memory(clock=MovedClock(), timezone="UTC")
+    digests(memory)
+    note(memory, "imported", timestamp="2026-02-20T12:00")
+    note(memory, "first")
+    memory.clock.advance(DAY)
+    (corrected,) = digests(memory)
+    memory.records.update(corrected.id, Changes(description="Wednesday\nIn my own words"))
+    note(memory, "before")
+    for jump in (days, -days):
+        memory.clock.jump(jump * DAY)
+        digests(memory)
+    for text in ("after", "next day"):
+        note(memory, text)
+        memory.clock.advance(DAY)
+        digests(memory)
+    assert quoted_notes(memory) == ["In my own words", "Notes (2): before; after", "Notes (1): next day"]
+
+
+def test_digests_go_on_when_a_clock_that_was_ahead_from_the_start_is_set_right(open_memory):
+    memory = open_memory(clock=MovedClock(), timezone="UTC")
+    digests(memory)
+    memory.clock.jump(-3000 * DAY)
+    digests(memory)
+    note(memory, "today")
+    memory.clock.advance(DAY)
+    assert quoted_notes(memory) == ["Notes (1): today"]
