@@ -4,6 +4,7 @@ It exits 0 whatever happens, since 2 would block the conversation, and prints on
 take another event, add a function to `HANDLERS`. Only with `--wait` does it exit 2, which there wakes the window.
 """
 
+import errno
 import gc
 import json
 import os
@@ -41,6 +42,10 @@ MAX_QUESTION, MAX_DETAIL = 4000, 300
 SOURCES = ("startup", "resume", "clear", "compact", "fork")
 # What the other events print is lost, or is read by the summariser.
 SHOW_NOTICES = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
+DISK_FULL = (
+    "This machine's disk is full, so Engram is not keeping this conversation. Free some space; `engram import` then "
+    "recovers what Claude Code's transcript holds."
+)
 USAGE = """usage: engram hook [--json] [--wait]
 
 Take one Claude Code hook payload on standard input. Always exits 0, except with --wait.
@@ -213,6 +218,9 @@ def handle(payload: Json) -> Json:
                     activity.start_reporter()
         context = HANDLERS[name](hook)
     except (Failure, OSError) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            # A full disk cannot record that this was said, so each turn says it, and tool calls do not.
+            return {"systemMessage": DISK_FULL} if name in ("SessionStart", "UserPromptSubmit", "Stop") else {}
         return {"systemMessage": f"Engram cannot capture this conversation: {error}"} if name == "SessionStart" else {}
     answer: Json = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}} if context else {}
     if name in SHOW_NOTICES and not hook.text("agent_id") and (notice := user_messages.take(hook.session)):
