@@ -139,8 +139,8 @@ class Creature:
     def status(self) -> dict[str, Any]:
         status = self.memory.status()
         kind = "none" if not self.body.present else "simulated" if self.body.simulated else "real"
-        outreach = filter(None, (notifier.problem for notifier in self.notifiers))
-        return status | {"body": kind, "problems": [*self.body.problems(), *status["problems"], *outreach]}
+        own = filter(None, (self.privacy_switch.problem, *(notifier.problem for notifier in self.notifiers)))
+        return status | {"body": kind, "problems": [*self.body.problems(), *status["problems"], *own]}
 
     def privacy(self, on: bool | None = None) -> dict[str, Any]:
         """Switches privacy if `on` is given, and returns its state."""

@@ -27,6 +27,8 @@ class SpokenRecords:
 
     def _check(self, entry: tuple[Record, str]) -> None:
         source, text = entry
+        if self._memory.deliveries.held(source.id):  # A full disk has not taken its record yet.
+            return
         with suppress(NotFound):
             if self._memory.records.get(source.id).description == source.description:
                 return

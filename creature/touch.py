@@ -9,7 +9,7 @@ from creature.inbox import Inbox
 from creature.privacy import Privacy
 from creature.reminders.scheduler import ReminderScheduler
 from creature.settings import ReflexSettings
-from memory import Draft
+from memory import Draft, StorageFull
 from memory.api import SensorContext
 
 REFLEX_GESTURE, REFLEX_MOOD, REFLEX_SECONDS = "happy", "loving", 1.5
@@ -43,7 +43,8 @@ class TouchHandler:
         draft = Draft(type="touch", source="sensor", description=", ".join([DESCRIPTIONS[touch.gesture], *meaning]))
         details = {"gesture": touch.gesture, "seconds": round(touch.seconds, 2), "strokes": touch.strokes}
         wakes = not meaning and touch.gesture in self.settings.wake_on
-        self.inbox.post(draft, SensorContext(touch.simulated, details), wakes=wakes)
+        with suppress(StorageFull):  # `status` reports that, and a reminder may be waiting for this touch.
+            self.inbox.post(draft, SensorContext(touch.simulated, details), wakes=wakes)
         if not meaning:
             self.reminders.touched(touch.simulated)
 

@@ -18,7 +18,7 @@ from memory.base.tasks import Task, Tasks
 from memory.conversations.context.recall import Recaller
 from memory.conversations.leftovers import Leftovers
 from memory.conversations.service import Conversations
-from memory.errors import BadInput, NotFound
+from memory.errors import BadInput, FolderUnusable, NotFound
 from memory.maintenance import housekeeping, status
 from memory.maintenance.daily_digest import DailyDigest
 from memory.maintenance.reindex import Reindexer
@@ -28,6 +28,7 @@ from memory.pipeline.describe import PictureDescriber
 from memory.pipeline.embed import EmbedJobRunner
 from memory.pipeline.read_files import FileJobRunner
 from memory.pipeline.vision_endpoint import VisionJobRunner
+from memory.readers.header_worker import HeaderWorker
 from memory.record import Record
 from memory.search.filters import FilteredRecords
 from memory.search.picture_scores import contrasts
@@ -55,6 +56,10 @@ from workers.clock import Clock
 FRESH_WAIT_SECONDS = 5.0
 STUCK_WRITE_SECONDS = 600
 JOB_TASKS = ("embed", "read", "vision")
+NO_ROOM_TO_START = (
+    "The disk that holds {} is full, so the memory cannot be opened. Free a few megabytes outside that folder, and "
+    "start again. Nothing has been lost."
+)
 
 
 class Memory:
@@ -75,8 +80,11 @@ class Memory:
             disk_reserve.release_if_full(home)
             data_folder.settle(home)
             self._database = salvage.open_database(home)
-        except BaseException:
+        except BaseException as error:
             self._lock.release()
+            cause = error.__cause__ or error
+            if isinstance(cause, OSError | sqlite3.OperationalError) and disk_reserve.is_full(home):
+                raise FolderUnusable(NO_ROOM_TO_START.format(home)) from error
             raise
         database, clock = self._database, self.clock
         wake_embedder, wake_jobs = partial(self._wake, "embed"), partial(self._wake, *JOB_TASKS)
@@ -84,10 +92,11 @@ class Memory:
         self._assets = assets = Assets(home, settings.storage, database)
         clock_repair = ClockRepair(database, clock)
         self._eraser = Eraser(database, assets, clock)
-        self.records = Records(database, assets, clock_repair, self._eraser, settings, wake_jobs)
+        self._headers = HeaderWorker()
+        self.records = Records(database, assets, clock_repair, self._eraser, settings, wake_jobs, self._headers)
         self.links = Links(database, settings.zone)
-        self.reminders = Reminders(database, self.records, clock_repair)
         self.deliveries = EventQueue(database, self.records, settings.zone)
+        self.reminders = Reminders(database, self.records, clock_repair, self.deliveries)
         self.switches = KeyValues(database)
         self.readings = ClimateReadings(database, clock_repair)
 
@@ -144,8 +153,11 @@ class Memory:
 
     def close(self) -> None:
         self._tasks.close()
+        self._headers.close()
         self._reindexer.close()
         self._database.close()
+        if self._home.exists() and disk_reserve.is_full(self._home):
+            disk_reserve.hold_what_fits(self._home)
         self._lock.release()
 
     def __enter__(self) -> Self:

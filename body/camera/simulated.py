@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from body.camera.picture import Photo, photo_from_file, to_photo
 from body.errors import BadCommand, DriverError
 from body.part_settings import CameraSettings
+from workers import Worker, WorkerError, WorkerFailed
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -18,6 +19,13 @@ log = logging.getLogger(__name__)
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff"}
 VIDEO_STEP_SECONDS = 1.0
 REMEDY = "point --camera-source at a folder of pictures or a video"
+SCENE_SECONDS = 60.0
+
+
+class SceneDecoder:
+    """Runs in a worker, since a posted picture is an upload and may crash its decoder."""
+
+    decode = staticmethod(photo_from_file)
 
 
 class SimulatedCamera:
@@ -27,9 +35,15 @@ class SimulatedCamera:
         self._posted: Photo | None = None
         self._last_name = ""
         self._frames: Iterator[Image] = iter(())
+        self._decoder = Worker("scene", "body.camera.simulated:SceneDecoder", idle_seconds=SCENE_SECONDS)
 
     def show(self, picture: bytes) -> None:
-        self._posted = photo_from_file(picture, self._settings)
+        try:
+            self._posted = self._decoder.call("decode", picture, self._settings, deadline=SCENE_SECONDS)
+        except WorkerFailed as error:
+            raise BadCommand(str(error)) from None
+        except WorkerError as error:
+            raise BadCommand(f"That picture cannot be read: {error}.") from None
 
     def check(self) -> None:
         if self._source is None or self._posted:
@@ -52,6 +66,7 @@ class SimulatedCamera:
         return self._next_frame(self._source)
 
     def close(self) -> None:
+        self._decoder.stop()
         self._frames = iter(())
 
     @cached_property

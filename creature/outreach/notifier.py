@@ -3,12 +3,13 @@
 import base64
 import json
 import logging
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from creature.inbox import COMMAND, WAKE, WEBHOOK
 from creature.settings import OutreachSettings
-from memory import Memory, Record
+from memory import Memory, Record, StorageFull
 from memory.errors import STORAGE_ERRORS
 from workers import Worker, WorkerError
 from workers.loop import Loop
@@ -30,6 +31,7 @@ class Notifier:
         self._settings = settings
         self._worker = Worker(channel, "creature.outreach.send:Sender", idle_seconds=5)
         self._not_before = 0.0
+        self._spent: dict[str, int] = {}
 
     def step(self) -> float | None:
         if not (waiting := self._memory.deliveries.waiting([self._channel], 1)):
@@ -58,9 +60,11 @@ class Notifier:
 
     def _count_against_cap(self) -> bool:
         today = self._memory.now().date().isoformat()
-        spent = self._memory.switches.get(f"{self._channel} spent", {}).get(today, 0)
+        spent = (self._spent or self._memory.switches.get(f"{self._channel} spent", {})).get(today, 0)
         if spent < self._settings.daily_cap:
-            self._memory.switches.set(f"{self._channel} spent", {today: spent + 1})
+            self._spent = {today: spent + 1}
+            with suppress(StorageFull):  # The event still goes out.
+                self._memory.switches.set(f"{self._channel} spent", self._spent)
         return bool(spent < self._settings.daily_cap)
 
     def _send(self, event: Record) -> None:

@@ -119,7 +119,6 @@ class ReminderScheduler:
     def fire(
         self, reminder: Reminder, remark: str, cause: SensorContext | None = None, next_due: float | None = None
     ) -> None:
-        # After a crash between these two steps, the same `ref` finds the event that was already stored.
         draft = Draft(
             type="reminder",
             source="generated",
@@ -130,12 +129,9 @@ class ReminderScheduler:
         details = {**(cause.details if cause else {}), "reminder": reminder.id}
         context = SensorContext(bool(cause and cause.simulated), details, copy_of=reminder.id)
         with suppress(NotFound):  # It was forgotten just now.
-            events = self._memory.records.add([draft], context)
-            channels = [*self._inbox.waking_channels, *[VOICE] * self._body.present] if events else []
-            event_id = events[0].id if events else reminder.id
-            if events:  # However often it came due in quiet hours, it is said once.
-                self._drop_unspoken(reminder.id)
-            self._memory.reminders.fired(reminder, event_id, channels, self._memory.clock.now(), next_due)
+            self._drop_unspoken(reminder.id)  # However often it came due in quiet hours, it is said once.
+            channels = [*self._inbox.waking_channels, *[VOICE] * self._body.present]
+            self._memory.reminders.fire(reminder, draft, context, channels, next_due)
         self._inbox.notify()
 
     def _cancel(self, reminder_id: str) -> None:

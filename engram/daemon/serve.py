@@ -3,8 +3,10 @@
 import errno
 import fcntl
 import json
+import logging
 import os
 import secrets
+import shutil
 import signal
 import socket
 import sys
@@ -13,6 +15,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from body import Body
 from creature import Creature
@@ -33,6 +36,10 @@ from mcp_server.app import create_app
 from mcp_server.http_server import Server
 from mcp_server.tools.secret_checks import SecretChecks
 from memory import FolderUnusable, Memory
+from memory.settings import MEGABYTE
+
+SPARE_ADDRESS = "address.spare"
+log = logging.getLogger(__name__)
 
 
 class Restart:
@@ -76,6 +83,7 @@ def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
         ending_last.callback(_remove_address, settings, instance)
         for draft in home.glob(f".{paths.ADDRESS}.*"):  # of a daemon that was killed while it wrote its address
             draft.unlink()
+        _retire_address(home)
         identity = tls.identity(home, settings.server)
         listener = stack.enter_context(_listen(settings.server.host, settings.server.port))
         body = stack.enter_context(closing(Body(settings.body)))
@@ -93,8 +101,9 @@ def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
         def on_ready() -> None:
             token = current_token(home)
             address = {"url": listening.local_url, "pid": os.getpid(), "instance": instance, "background": background}
-            paths.write_private(home / paths.ADDRESS, json.dumps(address | asdict(listening)))
-            startup_message.ready(listening, token, home, creature.status()["body"], as_json=as_json)
+            _write_address(home, address | asdict(listening), is_needed=background)
+            with suppress(OSError):  # The output may be a file on a full disk.
+                startup_message.ready(listening, token, home, creature.status()["body"], as_json=as_json)
             stack.enter_context(showing_downloads(memory.downloads))
             stack.enter_context(watchdog.watching(own_client, f"Listening at {listening.public_url}"))
 
@@ -123,11 +132,39 @@ def _open_memory(settings: Settings) -> Memory:
         raise Failure(f"{error}{hint}") from None
 
 
+def _write_address(home: Path, address: dict[str, Any], *, is_needed: bool) -> None:
+    """Without the file, reminders still sound, and clients that were given the address still connect."""
+    try:
+        if (spare := home / SPARE_ADDRESS).exists():
+            with spare.open("r+", encoding="utf-8") as file:
+                file.write(json.dumps(address))
+                file.truncate()
+            spare.replace(home / paths.ADDRESS)
+        else:
+            paths.write_private(home / paths.ADDRESS, json.dumps(address))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        message = f"The disk that holds {home} is full, so commands on this machine cannot find the daemon. Free some"
+        message += " space and start it again."
+        if is_needed:
+            raise Failure(message) from None
+        log.warning("%s", message)
+
+
 def _remove_address(settings: Settings, instance: str) -> None:
     """Last of all, since `engram stop` takes the missing file to mean that the folder is free."""
     path = settings.home / paths.ADDRESS
     if paths.read_object(path).get("instance") == instance:
-        path.unlink(missing_ok=True)
+        _retire_address(settings.home)
+
+
+def _retire_address(home: Path) -> None:
+    """On a full disk, the next address is written over this one, since a new file would find no space."""
+    with suppress(OSError):
+        if shutil.disk_usage(home).free < MEGABYTE:
+            (home / paths.ADDRESS).replace(home / SPARE_ADDRESS)
+    (home / paths.ADDRESS).unlink(missing_ok=True)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,6 +1,7 @@
 """What a file is, and what it shows, says or contains.
 
-Everything exported here is light enough for the daemon. `memory.readers.read:read` is for the heavy worker alone.
+Everything exported here is light enough for the daemon. `memory.readers.read:read` is for the heavy worker alone,
+and the daemon identifies uploads through `header_worker`.
 """
 
 from memory.models.catalogue import SPEECH_MODEL

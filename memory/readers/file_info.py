@@ -37,10 +37,26 @@ def identify(path: Path, filename: str) -> FileInfo:
     Raises:
         OSError: if the file cannot be opened.
     """
-    info = FileInfo("file", "bin")
+    return with_headers(path, by_signature(path, filename))
+
+
+def by_signature(path: Path, filename: str) -> FileInfo:
+    """The part of `identify` that runs no format's parser, and so is safe in the daemon."""
+    with path.open("rb") as file, contextlib.suppress(Exception):
+        return _info(signatures.extension_of(file, filename.rpartition(".")[2].lower()))
+    return FileInfo("file", "bin")
+
+
+def has_headers(info: FileInfo) -> bool:
+    """Whether `with_headers` would parse the file."""
+    row = format_of(info.extension)
+    return info.extension in ("zip", "pdf") or row.decoder == "mov" or row.reader == PHOTO
+
+
+def with_headers(path: Path, info: FileInfo) -> FileInfo:
+    """The part of `identify` for a worker."""
     # Parsers raise nearly anything at damaged headers, and what was learnt before that still holds.
     with path.open("rb") as file, contextlib.suppress(Exception):
-        info = _info(signatures.extension_of(file, filename.rpartition(".")[2].lower()))
         if info.extension == "zip":
             info = _info(*zip_xml.examine(file))
         elif info.extension == "pdf":

@@ -7,8 +7,10 @@ with the jump. If the clock had been trusted there is no telling which side was 
 import logging
 import secrets
 import sqlite3
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 
+from memory.errors import StorageFull
 from memory.store.database import Database, get_meta, set_meta
 from workers.clock import Clock
 
@@ -58,7 +60,7 @@ class ClockRepair:
         with self._database.read() as db:
             span = self._span(db)
         if span and not self._is_unchanged(span, self.clock.now() - self.clock.uptime(), self.clock.is_trusted()):
-            with self._database.write() as db:
+            with suppress(StorageFull), self._database.write() as db:  # The next check tries again.
                 self.stamp(db)
 
     def _span(self, db: sqlite3.Connection) -> Span | None:

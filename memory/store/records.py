@@ -12,6 +12,7 @@ from memory import readers
 from memory.errors import BadInput, Forgotten, TooLarge
 from memory.geo import places
 from memory.inputs import MAX_TAGS, MAX_TEXT_CHARACTERS, Changes, Draft, distinct_tags
+from memory.readers.header_worker import HeaderWorker
 from memory.record import RECORD_TYPES, Record
 from memory.settings import MemorySettings
 from memory.store import audit, extracted, ids, jobs, passage_table, provenance, rows, statements
@@ -49,7 +50,9 @@ class Records:
         eraser: Eraser,
         settings: MemorySettings,
         on_change: Callable[[], None],
+        headers: HeaderWorker,
     ) -> None:
+        self._headers = headers
         self._database = database
         self._assets = assets
         self._time = time
@@ -78,7 +81,7 @@ class Records:
 
     def _add(self, drafts: Sequence[Draft], circumstances: SensorContext) -> list[int | None]:
         require_batch_size(len(drafts))
-        self._assets.require_room()
+        self._require_room(drafts, circumstances)
         urgency = Urgency.FRESH if len(drafts) <= FRESH_BATCH else Urgency.BULK
         with self._database.write() as db:
             seqs: list[int | None] = []
@@ -100,7 +103,7 @@ class Records:
     @contextmanager
     def adding(self, draft: Draft, context: SensorContext = ORDINARY) -> Iterator[tuple[sqlite3.Connection, int]]:
         """Inserts a new record. What the block writes is in the same transaction, so a crash leaves both or neither."""
-        self._assets.require_room()
+        self._require_room([draft], context)
         with self._database.write() as db:
             yield db, self._insert(db, draft, context, Urgency.FRESH)
         self._on_change()
@@ -128,10 +131,11 @@ class Records:
 
         Raises:
             Forgotten: if the file was forgotten and the import is `automatic`, not the owner naming it again.
+            Unreadable: if its header makes the parser crash or hang.
         """
         if not upload.size:
             raise BadInput("the file is empty")
-        kind = readers.identify(upload.path, draft.filename or "")
+        kind = self._headers.identify(upload.path, draft.filename or "")
         if kind.refusal:
             raise TooLarge(kind.refusal)
         upload.sync()
@@ -220,6 +224,11 @@ class Records:
             raise BadInput("lat and lon go together; give both or neither")
         if not record.description.strip() and not record.asset_path:
             raise BadInput("description cannot be blank; forget the memory instead")
+
+    def _require_room(self, drafts: Sequence[Draft], context: SensorContext) -> None:
+        """A reminder's firing or snooze may use the space below `storage.min_free_mb`."""
+        if not (context.copy_of and all(draft.type == "reminder" for draft in drafts)):
+            self._assets.require_room()
 
     def _insert(
         self,

@@ -1,20 +1,26 @@
 """Timed reminders and sensor triggers. Each belongs to a record, which holds its id and its text."""
 
 import sqlite3
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import threading
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from memory.errors import NotFound
+from memory.errors import NotFound, StorageFull
 from memory.inputs import Draft
-from memory.store import event_queue, ids, passage_table, rows
+from memory.store import disk_reserve, event_queue, ids, passage_table, rows
 from memory.store.clock_repair import ClockRepair
 from memory.store.correction import Correction
 from memory.store.database import EACH, Database, each
+from memory.store.event_queue import EventQueue
 from memory.store.jobs import Urgency
 from memory.store.records import Records, SensorContext
+from memory.store.unsaved_events import UnsavedEvent
 
 Kind = Literal["at", "every", "when_touched", "when_climate", "when_seen"]
+FIRE_ONCE = ("at", "when_touched")
 FIRED = "Reminder: "  # how the event of a firing begins
 
 
@@ -35,7 +41,13 @@ class Reminder:
 
 
 class Reminders:
-    def __init__(self, database: Database, records: Records, time: ClockRepair) -> None:
+    """A full disk stops no firing: its writes wait in RAM, in order, and `standing` answers as if they were done."""
+
+    def __init__(self, database: Database, records: Records, time: ClockRepair, events: EventQueue) -> None:
+        self._events = events
+        self._unsaved_writes: deque[Callable[[], None]] = deque()
+        self._unsaved_states: dict[str, Reminder | None] = {}  # None has fired for the last time.
+        self._saving = threading.RLock()
         self._database = database
         self._records = records
         self._time = time
@@ -63,6 +75,12 @@ class Reminders:
     def standing(self, kind: Kind | None = None, *, due_by: float | None = None) -> list[Reminder]:
         if due_by is not None:
             self._time.check()  # A jump must move the delays before any is taken to be due.
+        with self._saving:
+            self._save()
+            current = (self._unsaved_states.get(stored.id, stored) for stored in self._stored(kind, due_by))
+            return [each for each in current if each and (due_by is None or (each.due or 0) <= due_by)]
+
+    def _stored(self, kind: Kind | None, due_by: float | None) -> list[Reminder]:
         with self._database.read() as db:
             rows = db.execute(
                 """SELECT id, description, project, kind, rule, due, armed, firings, last_fired, schedule
@@ -73,6 +91,7 @@ class Reminders:
             return [Reminder(*row) for row in rows]
 
     def cancel(self, record_id: str) -> None:
+        disk_reserve.release_if_full(self._database.path.parent)
         with self._database.write() as db:
             if not db.execute("DELETE FROM reminders WHERE record = ?", (ids.find(db, record_id),)).rowcount:
                 raise NotFound(f"{ids.without_stem(record_id)} is no standing reminder. List them to see which are.")
@@ -82,15 +101,59 @@ class Reminders:
             db.execute("UPDATE reminders SET due = ? WHERE record = ?", (due, ids.find(db, reminder.id)))
 
     def rearm(self, reminder: Reminder) -> None:
-        with self._database.write() as db:
-            db.execute("UPDATE reminders SET armed = 1 WHERE record = ?", (ids.find(db, reminder.id),))
+        def write() -> None:
+            with self._database.write() as db:
+                db.execute("UPDATE reminders SET armed = 1 WHERE record = ?", (ids.find(db, reminder.id),))
+
+        with self._saving:
+            self._unsaved_states[reminder.id] = replace(reminder, armed=True)
+            self._unsaved_writes.append(write)
+            self._save()
+
+    def fire(
+        self, reminder: Reminder, draft: Draft, context: SensorContext, channels: list[str], next_due: float | None
+    ) -> None:
+        """Stores and queues the event in `draft`, and moves the reminder on."""
+        now = self._time.clock.now()
+
+        def write(event: Draft | None, channels: Iterable[str]) -> None:
+            # After a crash between these two steps, the same `ref` finds the event that was already stored.
+            stored = self._records.add([event], context) if event else []
+            self.fired(reminder, stored[0].id if stored else reminder.id, list(channels) * len(stored), now, next_due)
+
+        def write_held(held: UnsavedEvent | None) -> None:
+            dated = draft.model_copy(update={"timestamp": held.record.timestamp.isoformat()}) if held else None
+            with suppress(NotFound):
+                write(dated, held.channels if held else ())
+
+        with self._saving:
+            if self._save():
+                with suppress(StorageFull):
+                    return write(draft, channels)
+            event_id = self._events.hold(draft, context, channels, reminder.text, now)
+            moved_on = replace(reminder, due=next_due, armed=False, firings=reminder.firings + 1, last_fired=now)
+            self._unsaved_states[reminder.id] = None if reminder.kind in FIRE_ONCE else moved_on
+            self._unsaved_writes.append(lambda: self._events.release(event_id, write_held))
+        return None
+
+    def _save(self) -> bool:
+        """Does the writes that wait, and says whether the disk took them all."""
+        while self._unsaved_writes:
+            try:
+                with suppress(NotFound):  # The reminder has been forgotten.
+                    self._unsaved_writes[0]()
+            except StorageFull:
+                return False
+            self._unsaved_writes.popleft()
+        self._unsaved_states.clear()
+        return True
 
     def fired(self, reminder: Reminder, event_id: str, channels: list[str], now: float, next_due: float | None) -> None:
         """Updates the reminder and queues its event in one transaction, so a crash neither loses nor repeats it."""
         with self._database.write() as db:
             seq, event = ids.find(db, reminder.id), ids.find(db, event_id)
             event_queue.enqueue(db, event, channels)
-            if reminder.kind in ("at", "when_touched"):
+            if reminder.kind in FIRE_ONCE:
                 db.execute("DELETE FROM reminders WHERE record = ?", (seq,))
             else:
                 db.execute(

@@ -210,3 +210,27 @@ def test_an_archive_that_was_changed_and_sealed_again_is_taken_or_refused(backup
         assert not (scratch / "home" / "metadata.db").exists()
     else:
         assert (scratch / "home" / "metadata.db").exists()
+
+
+def test_privacy_switched_on_while_a_backup_arrives_stays_on(make_memory):
+    note(original := make_memory("original"), "from before")
+    archive, new = packed(original), make_memory("new")
+
+    def arriving():
+        new.switches.set("privacy", "touch")
+        yield archive
+
+    new.backups.stage(arriving(), overwrite=False)
+    new = make_memory("new")
+    assert (len(found(new)), new.switches.get("privacy")) == (1, "touch")
+    new.switches.set("privacy", None)
+    assert make_memory("new").switches.get("privacy") is None
+
+
+def test_a_restore_over_an_unreadable_database_does_not_lift_privacy(make_memory, tmp_path):
+    note(original := make_memory("original"), "from before")
+    make_memory("new").switches.set("privacy", "command")
+    make_memory.close("new")
+    (tmp_path / "new/metadata.db").write_bytes(b"no database" * 1000)
+    restore([packed(original)], tmp_path / "new", overwrite=True)
+    assert (len(found(new := make_memory("new"))), new.switches.get("privacy")) == (1, "command")

@@ -7,6 +7,7 @@ import pytest
 
 from memory import BadInput
 from tests.support.memory import capture, drawing, found
+from tests.support.small_disk import on_a_small_disk
 
 OPEN = """
 import os, sys
@@ -73,15 +74,6 @@ assert not list((home / "incoming").iterdir()) and not list((home / "assets").rg
 (home / "ballast").unlink()
 assert memory.file_of(capture(memory, drawing())).exists() and len(found(memory)) == 2
 """
-
-
-def on_a_small_disk(folder, megabytes, program):
-    mounted = ["unshare", "-rm", "sh", "-c", f'mount -t tmpfs -o size={megabytes}m none "$0" && exec "$@"', folder]
-    if not shutil.which("unshare") or subprocess.run([*mounted, "true"], capture_output=True).returncode:
-        pytest.skip("cannot mount a small disk here")
-    done = subprocess.run([*mounted, sys.executable, "-c", program, folder / "home"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def test_a_full_disk_refuses_writes_keeps_reads_and_recovers(tmp_path):
