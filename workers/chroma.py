@@ -3,12 +3,18 @@
 It is outside `memory`, because importing that package would add to the memory that the worker holds for good.
 """
 
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Vector = NDArray[np.float32]
+
+# The ending of an empty file, named for a model, which says that removed vectors may still be on the disk.
+UNSWEPT = ".unswept"
 
 
 class Chroma:
@@ -17,13 +23,34 @@ class Chroma:
         from chromadb.config import Settings
 
         self._client = chromadb.PersistentClient(folder, Settings(anonymized_telemetry=False))
+        self._folder = Path(folder)
         self._collections: dict[str, Any] = {}
 
     def add(self, model: str, ids: list[int], vectors: Vector) -> None:
         self._collection(model).upsert(ids=list(map(str, ids)), embeddings=vectors)
 
     def remove(self, model: str, ids: list[int]) -> None:
-        self._collection(model).delete(ids=list(map(str, ids)))
+        """Chroma only marks a deleted vector, so it is overwritten with noise first. `sweep` takes that to the disk."""
+        collection = self._collection(model)
+        held = collection.get(ids=list(map(str, ids)), include=["embeddings"])
+        if held["ids"]:
+            (self._folder / f"{model}{UNSWEPT}").touch()
+            noise = np.random.default_rng().standard_normal(np.shape(held["embeddings"]), np.float32)
+            collection.update(ids=held["ids"], embeddings=noise)
+            collection.delete(ids=held["ids"])
+
+    def sweep(self) -> None:
+        marks = list(self._folder.glob(f"*{UNSWEPT}"))
+        for mark in marks:
+            # Chroma saves its graph and trims its log after so many operations, even those that change nothing.
+            collection = self._collection(mark.name.removesuffix(UNSWEPT))
+            operations = collection.configuration["hnsw"]["sync_threshold"]
+            collection.delete(ids=[f"-{number}" for number in range(operations)])
+        # The log's free pages still hold vectors. A journal would double the writes, and damage only costs a rebuild.
+        with closing(sqlite3.connect(self._folder / "chroma.sqlite3")) as db:
+            db.executescript("PRAGMA journal_mode = OFF; PRAGMA temp_store = MEMORY; VACUUM")
+        for mark in marks:
+            mark.unlink()
 
     def count(self, model: str) -> int:
         return int(self._collection(model).count())

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 
-from memory.store import passage_table
+from memory.store import keyword_tables, passage_table
 from memory.store.database import Database
 from memory.store.jobs import Urgency
 from memory.store.passage_table import PICTURE, TEXT
@@ -17,7 +17,6 @@ from memory.store.schema import MIGRATIONS
 from memory.vectors import model_change
 
 AT_ONCE = 500
-_FULL_TEXT_TABLES = "name GLOB 'passage_terms_*' AND type = 'table'"
 
 
 def is_damage(error: sqlite3.DatabaseError) -> bool:
@@ -34,8 +33,8 @@ def finds_by_keyword(db: sqlite3.Connection) -> bool:
     if not newest or not (terms := passage_table.keywords(newest["text"], newest["kind"]).split()):
         return True
     try:
-        trial = "SELECT terms FROM passage_terms WHERE passage_terms MATCH ? AND rowid = ?"
-        return bool(db.execute(trial, (f'"{terms[0]}"', newest["id"])).fetchone())
+        trial = keyword_tables.union("SELECT terms FROM {table} WHERE {table} MATCH ?1 AND rowid = ?2")
+        return bool(db.execute(trial, (f'"{terms[0]}"', newest["id"])).fetchall())
     except sqlite3.DatabaseError:
         return False
 
@@ -51,17 +50,18 @@ def table_indexes(database: Database) -> Iterator[int]:
 
 def full_text_index(database: Database) -> Iterator[int]:
     """The full-text index, from the keywords that it keeps. If that fails it starts empty, for `keywords` to fill."""
-    try:
-        with database.write(synced=False) as db:
-            db.execute("INSERT INTO passage_terms (passage_terms) VALUES ('rebuild')")
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
-            raise
-        statement = _schema("name = 'passage_terms'")["passage_terms"]
-        with database.write() as db:
-            _drop_full_text_index(db)
-            db.execute(statement)
-    yield 0
+    for table in keyword_tables.TABLES:
+        try:
+            with database.write(synced=False) as db:
+                keyword_tables.rebuild(db, table)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            statement = _schema(f"name = '{table}'")[table]
+            with database.write() as db:
+                _drop_full_text_table(db, table)
+                db.execute(statement)
+        yield 0
 
 
 def passages(database: Database) -> Iterator[int]:
@@ -96,15 +96,16 @@ def keywords(database: Database) -> Iterator[int]:
                 "SELECT id, text, kind FROM passages WHERE id BETWEEN ? AND ? AND kind != ?", (*span, PICTURE)
             )
             wanted = {passage: passage_table.keywords(text, kind) for passage, text, kind in texts}
-            indexed = db.execute("SELECT rowid, terms FROM passage_terms WHERE rowid BETWEEN ? AND ?", span)
+            indexed = db.execute(
+                keyword_tables.union("SELECT rowid, terms FROM {table} WHERE rowid BETWEEN ?1 AND ?2"), span
+            )
             held = dict(map(tuple, indexed))
         if wrong := sorted(key for key in wanted.keys() | held.keys() if wanted.get(key) != held.get(key)):
             with database.write(synced=False) as db:
-                db.executemany("DELETE FROM passage_terms WHERE rowid = ?", [(key,) for key in wrong])
-                db.executemany(  # It may have been forgotten meanwhile.
-                    "INSERT INTO passage_terms (rowid, terms) SELECT id, ? FROM passages WHERE id = ?",
-                    [(wanted[key], key) for key in wrong if key in wanted],
-                )
+                for key in wrong:
+                    keyword_tables.remove(db, key)
+                    if key in wanted:
+                        keyword_tables.add(db, key, wanted[key])
         yield len(wrong)
 
 
@@ -170,15 +171,16 @@ def _schema(condition: str) -> dict[str, str]:
         return dict(db.execute(f"SELECT name, sql FROM sqlite_master WHERE {condition}"))
 
 
-def _drop_full_text_index(db: sqlite3.Connection) -> None:
+def _drop_full_text_table(db: sqlite3.Connection, table: str) -> None:
     # DROP TABLE first opens a virtual table, which a damaged one does not survive. It has no pages of its own, so
     # striking it from the schema leaves only plain tables to drop.
     (version,) = db.execute("PRAGMA schema_version").fetchone()
     db.execute("PRAGMA writable_schema = ON")
     try:
-        db.execute("DELETE FROM sqlite_master WHERE name = 'passage_terms'")
+        db.execute("DELETE FROM sqlite_master WHERE name = ?", (table,))
         db.execute(f"PRAGMA schema_version = {version + 1}")
     finally:
         db.execute("PRAGMA writable_schema = RESET")
-    for (name,) in db.execute(f"SELECT name FROM sqlite_master WHERE {_FULL_TEXT_TABLES}").fetchall():
+    shadows = db.execute("SELECT name FROM sqlite_master WHERE name GLOB ? AND type = 'table'", (f"{table}_*",))
+    for (name,) in shadows.fetchall():
         db.execute(f'DROP TABLE "{name}"')

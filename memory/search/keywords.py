@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from memory.search import weights
 from memory.search.filters import FilteredRecords
+from memory.store.keyword_tables import MATCHES, matching
 from memory.store.passage_table import COMMAND_PREFIX
 from memory.text import words
 
@@ -62,9 +63,9 @@ def containing(scope: FilteredRecords, literal: str, most: int) -> dict[int, boo
     """The passages in scope that hold this string, other than within a longer word; true where the case is right."""
     conditions, parameters = ["kind != 'picture'"], []
     if terms := words.query_terms(literal):
-        conditions.append("id IN (SELECT rowid FROM passage_terms WHERE passage_terms MATCH ?)")
+        conditions.append(f"id IN ({MATCHES})")
         as_command = _expression([COMMAND_PREFIX + term for term in terms], "AND")
-        parameters.append(f"({_expression(terms, 'AND')}) OR ({as_command})")
+        parameters.extend(matching(f"({_expression(terms, 'AND')}) OR ({as_command})"))
     if scope.is_small and terms:
         conditions.append(
             "EXISTS (SELECT 1 FROM placements CROSS JOIN records ON seq = record "
@@ -105,7 +106,7 @@ def _relative_importance(groups: list[tuple[str, ...]], by_word: Mapping[str, fl
 
 def _passages_with(scope: FilteredRecords, group: tuple[str, ...]) -> NDArray[np.int64]:
     (listed,) = scope.db.execute(
-        "SELECT group_concat(rowid) FROM passage_terms WHERE passage_terms MATCH ?", (_expression(group, "OR"),)
+        f"SELECT group_concat(id) FROM ({MATCHES})", matching(_expression(group, "OR"))
     ).fetchone()
     found = np.fromstring(listed or "", np.int64, sep=",")
     return scope.among_the_few(found) if scope.is_small else found

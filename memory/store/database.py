@@ -15,7 +15,7 @@ from typing import Any
 from memory.errors import Busy, DatabaseDamaged, FolderUnusable, StorageFull
 from memory.geo.towns import distance_km
 from memory.settings import MEGABYTE
-from memory.store import integrity
+from memory.store import integrity, keyword_tables
 from memory.store.schema import MIGRATIONS
 from memory.text.words import fold
 
@@ -132,8 +132,7 @@ class Database:
         if self._is_frozen:
             return
         with self.write() as db:
-            # Before SQLite 3.42, the full-text index keeps deleted terms until its segments are merged.
-            db.execute("INSERT INTO passage_terms (passage_terms) VALUES ('optimize')")
+            keyword_tables.scrub(db)
             set_meta(db, "needs_scrub", "of the log")  # An erasure from here on sets the mark again, so it is not lost.
         with self._log_emptied() as is_empty:
             if is_empty:
@@ -216,9 +215,16 @@ def set_meta(db: sqlite3.Connection, key: str, value: object) -> None:
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
 
 
-def request_scrub(db: sqlite3.Connection) -> None:
+def request_scrub(db: sqlite3.Connection, *, had_vectors: bool = False) -> None:
     """Call in any transaction that deletes what the owner wants gone. `Eraser.finish` removes its traces."""
     set_meta(db, "needs_scrub", True)
+    if had_vectors:
+        set_meta(db, "erasures", erasure_count(db) + 1)
+
+
+def erasure_count(db: sqlite3.Connection) -> int:
+    """For an index outside the database, which removes its own traces when this has changed."""
+    return int(get_meta(db, "erasures", 0))
 
 
 EACH = "(SELECT value FROM json_each(?))"

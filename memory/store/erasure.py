@@ -6,6 +6,7 @@ database is dropped by a listener, or by `finish`.
 """
 
 import sqlite3
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
@@ -16,6 +17,9 @@ from memory.store.correction import Correction, wording
 from memory.store.database import EACH, Database, each, get_meta, request_scrub
 from memory.store.jobs import Urgency
 from workers.clock import Clock
+
+# Past this many corrections in a minute, as from a script, housekeeping scrubs for many of them at once.
+SCRUBBED_AT_ONCE, BURST_SECONDS = 20, 60
 
 
 class DerivedRecords(Protocol):
@@ -38,6 +42,7 @@ class Eraser:
         self._clock = clock
         self.derived: list[DerivedRecords] = []  # One that builds on the records of another comes after it.
         self.listeners: list[Callable[[], object]] = []
+        self._corrected_at: deque[float] = deque(maxlen=SCRUBBED_AT_ONCE)
 
     def erase(self, choose: Callable[[sqlite3.Connection], Sequence[int]]) -> list[str]:
         """Erases the rows that `choose` picks, all or none, and returns their ids."""
@@ -45,14 +50,21 @@ class Eraser:
             return self.erase_within(db, choose(db))
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self, *, is_a_correction: bool = False) -> Iterator[sqlite3.Connection]:
         """What the block deletes has left every file when it ends, if it has called `request_scrub`."""
         disk_reserve.release_if_full(self._database.path.parent)
         with self._database.write() as db:
             yield db
         for listener in self.listeners:
             listener()
-        self.finish()
+        if not (is_a_correction and self._is_in_a_burst()):
+            self.finish()
+
+    def _is_in_a_burst(self) -> bool:
+        now, earlier = self._clock.uptime(), self._corrected_at
+        is_in_a_burst = len(earlier) == SCRUBBED_AT_ONCE and now - earlier[0] < BURST_SECONDS
+        earlier.append(now)
+        return is_in_a_burst
 
     def erase_within(self, db: sqlite3.Connection, seqs: Sequence[int]) -> list[str]:
         """With all that was derived from them, except what is made again without them."""
@@ -68,7 +80,7 @@ class Eraser:
         db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(seqs),))
         self._remake_or_delete(db, affected)
         if erased:
-            request_scrub(db)
+            request_scrub(db, had_vectors=True)
         return [row["id"] for row in erased]
 
     @contextmanager
@@ -91,7 +103,7 @@ class Eraser:
             if not db.execute("SELECT 1 FROM records WHERE seq = ?", (derived,)).fetchone():
                 audit.mark_forgotten(db, audit.key_of("id", ids.without_stem(memory_id)))  # A backup still has it.
         if any(text not in correction.after[name] for name, text in before.items()):
-            request_scrub(db)
+            request_scrub(db, had_vectors=True)
 
     def _remake_or_delete(self, db: sqlite3.Connection, affected: set[int]) -> None:
         for maker in self.derived:

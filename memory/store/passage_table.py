@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from memory.record import EVENT_TYPES
-from memory.store import extracted, jobs, rows
+from memory.store import extracted, jobs, keyword_tables, rows
 from memory.store.database import EACH, each
 from memory.store.extracted import Describer, Location
 from memory.text import passages, words
@@ -111,8 +111,5 @@ def _passage_id(db: sqlite3.Connection, kind: str, text: str, prepared: Mapping[
     passage = db.execute("INSERT INTO passages (digest, kind, text) VALUES (?, ?, ?)", (digest, kind, text)).lastrowid
     assert passage is not None
     if kind != PICTURE:
-        db.execute(
-            "INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)",
-            (passage, prepared.get(text) or keywords(text, kind)),
-        )
+        keyword_tables.add(db, passage, prepared.get(text) or keywords(text, kind))
     return passage

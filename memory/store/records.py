@@ -186,7 +186,7 @@ class Records:
 
     def update(self, memory_id: str, changes: Changes, *, by: str = "owner") -> Record:
         """Whatever was made from the record follows the change, and removed words leave every file."""
-        with self._eraser.transaction() as db:
+        with self._eraser.transaction(is_a_correction=True) as db:
             with self._eraser.correcting(db, seq := ids.find(db, memory_id)):
                 self._change(db, seq, changes, by)
             (record,) = rows.load(db, [seq], self._zone)

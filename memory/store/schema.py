@@ -304,6 +304,33 @@ WHERE firing.type = 'reminder';
 # A repeating reminder's times as they were understood, in JSON; empty for other kinds. NULL if set by release 0.1.0.
 _SCHEDULES = "ALTER TABLE reminders ADD COLUMN schedule TEXT"
 
+# See keyword_tables.py. Chroma starts over if it holds deleted vectors that were not overwritten first.
+_CHEAPER_FORGETTING = """
+CREATE VIRTUAL TABLE passage_terms1 USING fts5 (terms, tokenize = 'ascii', detail = none, columnsize = 0);
+CREATE VIRTUAL TABLE passage_terms2 USING fts5 (terms, tokenize = 'ascii', detail = none, columnsize = 0);
+CREATE VIRTUAL TABLE passage_terms3 USING fts5 (terms, tokenize = 'ascii', detail = none, columnsize = 0);
+CREATE TABLE keyword_tables_to_scrub (name TEXT PRIMARY KEY) WITHOUT ROWID;
+INSERT INTO keyword_tables_to_scrub VALUES ('passage_terms');
+
+DROP TRIGGER last_placement_gone;
+CREATE TRIGGER last_placement_gone AFTER DELETE ON placements
+WHEN NOT EXISTS (SELECT 1 FROM placements WHERE passage = old.passage) BEGIN
+    INSERT OR IGNORE INTO keyword_tables_to_scrub
+    SELECT 'passage_terms' FROM passage_terms WHERE rowid = old.passage UNION ALL
+    SELECT 'passage_terms1' FROM passage_terms1 WHERE rowid = old.passage UNION ALL
+    SELECT 'passage_terms2' FROM passage_terms2 WHERE rowid = old.passage UNION ALL
+    SELECT 'passage_terms3' FROM passage_terms3 WHERE rowid = old.passage;
+    DELETE FROM passage_terms WHERE rowid = old.passage;
+    DELETE FROM passage_terms1 WHERE rowid = old.passage;
+    DELETE FROM passage_terms2 WHERE rowid = old.passage;
+    DELETE FROM passage_terms3 WHERE rowid = old.passage;
+    DELETE FROM passages WHERE id = old.passage;
+END;
+
+INSERT OR REPLACE INTO meta SELECT 'chroma_start_over', 'true' FROM meta WHERE key = 'chroma_dead' AND value != '0'
+AND NOT EXISTS (SELECT 1 FROM meta WHERE key = 'chroma_on_server' AND value = 'true');
+"""
+
 MIGRATIONS = [
     _RECORDS,
     _LINKS_AND_TRAIL,
@@ -313,4 +340,5 @@ MIGRATIONS = [
     _STATEMENTS,
     _REMINDER_SOURCES,
     _SCHEDULES,
+    _CHEAPER_FORGETTING,
 ]

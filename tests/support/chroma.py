@@ -68,3 +68,17 @@ def use_made_up_vectors(monkeypatch):
     monkeypatch.setattr(MeanPooledEncoder, "passage", made_up)
     monkeypatch.setattr(MeanPooledEncoder, "query", made_up)
     monkeypatch.setattr(MeanPooledEncoder, "query_with_importance", lambda _, text: (made_up(_, text), {}))
+
+
+def files_with_vector(folder, vector):
+    """Chroma may normalise a vector again, so this looks for a run of nearly the same numbers, at any alignment."""
+    run = (vector / np.linalg.norm(vector.astype(np.float32)))[:8].astype(np.float32)
+
+    def holds(content, offset):
+        numbers = np.frombuffer(content, "<f4", max(0, len(content) - offset) // 4, min(offset, len(content)))
+        with np.errstate(all="ignore"):
+            starts = np.flatnonzero(abs(numbers[: -len(run)] - run[0]) < 0.001)
+            return bool((abs(numbers[starts[:, None] + np.arange(len(run))] - run) < 0.001).all(axis=1).any())
+
+    contents = ((path.name, path.read_bytes()) for path in folder.rglob("*") if path.is_file())
+    return [name for name, content in contents if any(holds(content, offset) for offset in range(4))]

@@ -42,6 +42,9 @@ class ChromaBackend(Protocol):
 
     def remove(self, model: str, ids: list[int]) -> None: ...
 
+    def sweep(self) -> bool:
+        """Leaves no trace of removed vectors in Chroma's files, if those are on this machine. False if it had none."""
+
     def note_write(self, db: sqlite3.Connection, model: str) -> None:
         """Called within the transaction that records an `add` or a `remove` as done."""
 

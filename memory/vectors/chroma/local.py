@@ -9,6 +9,7 @@ from memory.store.database import Database, get_meta, set_meta
 from memory.vectors.chroma.backend import IndexMismatch, Neighbours, QueryDeclined
 from memory.vectors.vector_table import Vector
 from workers import Worker
+from workers.chroma import UNSWEPT
 
 WORK_DEADLINE, QUERY_DEADLINE = 300, 10
 
@@ -27,7 +28,7 @@ class LocalChroma:
             str(folder),
             environment={"ANONYMIZED_TELEMETRY": "False", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"},
         )
-        self._is_filling = False
+        self._is_busy = False
 
     def open(self, filled: Collection[str]) -> None:
         if not filled:
@@ -43,14 +44,15 @@ class LocalChroma:
         return not filled or self._worker.pid is not None
 
     def add(self, model: str, ids: list[int], vectors: Vector) -> None:
-        self._is_filling = len(ids) == self.batch
-        try:
-            self._worker.call("add", model, ids, vectors, deadline=WORK_DEADLINE)
-        finally:
-            self._is_filling = False
+        self._write("add", model, ids, vectors, is_long=len(ids) == self.batch)
 
     def remove(self, model: str, ids: list[int]) -> None:
-        self._worker.call("remove", model, ids, deadline=WORK_DEADLINE)
+        self._write("remove", model, ids, is_long=len(ids) == self.batch)
+
+    def sweep(self) -> bool:
+        if has_traces := any(self._folder.glob(f"*{UNSWEPT}")):
+            self._write("sweep", is_long=True)
+        return has_traces
 
     def note_write(self, db: sqlite3.Connection, model: str) -> None:
         set_meta(db, "chroma_sizes", self._graph_sizes())
@@ -59,8 +61,8 @@ class LocalChroma:
         return int(self._worker.call("count", model, deadline=WORK_DEADLINE))
 
     def nearest(self, model: str, vectors: Vector, limit: int, *, verifying: bool) -> list[Neighbours]:
-        if self._is_filling:
-            raise QueryDeclined("a whole batch takes longer than a scan")
+        if self._is_busy:
+            raise QueryDeclined("a whole batch or a sweep takes longer than a scan")
         deadline = WORK_DEADLINE if verifying else QUERY_DEADLINE
         return list(self._worker.call("nearest", model, vectors, limit, deadline=deadline))
 
@@ -69,6 +71,13 @@ class LocalChroma:
 
     def close(self) -> None:
         self._worker.close()
+
+    def _write(self, method: str, *arguments: object, is_long: bool) -> None:
+        self._is_busy = is_long
+        try:
+            self._worker.call(method, *arguments, deadline=WORK_DEADLINE)
+        finally:
+            self._is_busy = False
 
     def _graph_sizes(self) -> dict[str, int]:
         """These files only ever grow."""

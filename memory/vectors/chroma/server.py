@@ -72,6 +72,10 @@ class ChromaServer:
     def remove(self, model: str, ids: list[int]) -> None:
         self._http.delete(self._stamped(model), ids)
 
+    def sweep(self) -> bool:
+        """A server's files are its owner's to clean."""
+        return False
+
     def note_write(self, db: sqlite3.Connection, model: str) -> None:
         owned = CollectionOwnership.load(db)
         owned.stamps[model] = owned.stamps[model][-1:]

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memory.settings import IndexSettings
-from memory.store.database import EACH, Database, each, get_meta, set_meta
+from memory.store.database import EACH, Database, each, erasure_count, get_meta, set_meta
 from memory.vectors import vector_table
 from memory.vectors.chroma import ownership
 from memory.vectors.chroma.backend import (
@@ -37,6 +37,8 @@ MAX_WAIT_SECONDS = 600
 MAX_OUTAGE_WAIT_SECONDS = 60
 # Chroma never reuses a deleted vector's disk space.
 DEAD_SHARE, DEAD_FLOOR = 0.25, 1000
+# A sweep writes megabytes, however few vectors were forgotten.
+SWEEP_SECONDS = 3600
 NOTICE_SECONDS = 3600
 PROBES = 5
 PROGRESS_KEYS = ["chroma_progress", "chroma_dead", "chroma_sizes", "chroma_start_over"]
@@ -62,6 +64,7 @@ class ChromaIndex:
         self._faults = BackOff(5, MAX_WAIT_SECONDS, clock.uptime, free_failures=1)
         self._outages = BackOff(2, MAX_OUTAGE_WAIT_SECONDS, clock.uptime)
         self._last_write = NEVER
+        self._last_sweep = NEVER
         self._damaged_at = NEVER
         self._error: str | None = None
         self._outage: str | None = None
@@ -228,12 +231,22 @@ class ChromaIndex:
 
     def _send(self, flush: bool) -> bool:
         due = flush or self._clock.uptime() - self._last_write > MAX_WAIT_SECONDS
+        with self._database.read() as db:
+            erasures = erasure_count(db)
+            is_unswept = erasures != get_meta(db, "chroma_swept", 0)
+        must_sweep = is_unswept and (flush or self._clock.uptime() - self._last_sweep > SWEEP_SECONDS)
+        removals_due = due or must_sweep or self._backend.is_remote
         worked = False
         for model in self._models:
             # Deletions go to a server at once, so that forgotten data leaves the other machine.
-            worked |= self._send_new(model, due) | self._send_removals(model, due or self._backend.is_remote)
+            worked |= self._send_new(model, due) | self._send_removals(model, removals_due)
         if worked:
             self._last_write = self._clock.uptime()
+        elif must_sweep:
+            if self._backend.sweep():
+                self._last_sweep = self._clock.uptime()
+            with self._database.write(synced=False) as db:
+                set_meta(db, "chroma_swept", erasures)
         return worked
 
     def _send_new(self, model: str, due: bool) -> bool:

@@ -5,8 +5,9 @@ import pytest
 from memory import BadInput, Changes, Draft, NotFound
 from memory.errors import Forgotten
 from memory.search.query import Filters
-from memory.store.erasure import Eraser
-from tests.support.memory import drawing, files_holding, found, note, upload
+from memory.store import keyword_tables
+from memory.store.erasure import SCRUBBED_AT_ONCE, Eraser
+from tests.support.memory import MovedClock, drawing, files_holding, found, note, upload
 from tests.support.waiting import until
 
 
@@ -25,6 +26,35 @@ def test_what_is_forgotten_is_in_no_file_and_the_trail_holds_no_content(open_mem
         ("changed", ["tags", "place"]),
         ("stored", []),
     ]
+
+
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_a_forget_rewrites_only_the_keyword_table_that_held_the_words(open_memory, monkeypatch, upgraded):
+    memory = open_memory()
+    monkeypatch.setattr(keyword_tables, "RUN", 1000 if upgraded else 2)  # 0.1.0 put everything in the first.
+    notes = [note(memory, f"Parcel zebra{letter * 5}q") for letter in "bcdfghjk"]
+    monkeypatch.setattr(keyword_tables, "RUN", 2)
+    memory.forget([notes.pop().id])
+    rebuilt, rebuild = [], keyword_tables.rebuild
+    monkeypatch.setattr(keyword_tables, "rebuild", lambda db, table: rebuilt.append(table) or rebuild(db, table))
+    while notes:
+        assert sorted(found(memory, "parcel")) == sorted(record.id for record in notes)
+        assert "full-text" not in str(memory.status()["problems"])
+        memory.forget([(gone := notes.pop()).id])
+        assert files_holding(memory.settings.home, gone.description[-5:].encode()) == []
+    assert len(rebuilt) == 7
+    assert set(rebuilt) == set(keyword_tables.TABLES)
+
+
+def test_a_burst_of_corrections_shares_one_scrub(open_memory):
+    memory = open_memory(clock=MovedClock())
+    record = note(memory, "A parcel")
+    for number in range(SCRUBBED_AT_ONCE):
+        memory.records.update(record.id, Changes(description=f"zebra {number}"))
+    memory.records.update(record.id, Changes(description="A parcel"))
+    assert files_holding(memory.settings.home, b"zebra")
+    memory.catch_up()
+    assert files_holding(memory.settings.home, b"zebra") == []
 
 
 def test_an_erasure_cut_short_is_finished_at_the_next_start(open_memory, monkeypatch):

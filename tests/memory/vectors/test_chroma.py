@@ -7,8 +7,8 @@ import pytest
 
 from memory import Changes, Draft
 from memory.models.text import MeanPooledEncoder
-from tests.support.chroma import WIDTH, use_made_up_vectors
-from tests.support.memory import files_holding, found
+from tests.support.chroma import WIDTH, files_with_vector, made_up, use_made_up_vectors
+from tests.support.memory import MovedClock, files_holding, found
 from tests.support.processes import is_gone
 from tests.support.waiting import until
 
@@ -86,6 +86,41 @@ def test_files_cut_in_half_are_rebuilt_without_the_model(
     scanned.clear()
     assert nearest_ref(memory, "canary 99") == "99"
     assert max(scanned) < COUNT
+
+
+def test_a_forgotten_vector_leaves_the_files_by_itself_and_without_a_rebuild(
+    memory, open_memory, models_folder, scanned
+):
+    memory = open_memory(models_folder, clock := MovedClock())
+    folder = memory.settings.home / "chroma"
+    graphs = list(folder.glob("*/data_level0.bin"))
+
+    def where(*numbers):
+        return [files_with_vector(folder, made_up(None, f"canary {number}")) for number in numbers]
+
+    def in_the_background():
+        while memory._chroma.step():
+            pass
+
+    in_graph, in_log, corrected = (found(memory, f"canary {number}", mode="semantic")[0] for number in (2499, 7, 2490))
+    assert where(2499, 7) == [["data_level0.bin"], ["chroma.sqlite3"]]
+    memory.forget([in_graph, in_log])
+    in_the_background()
+    assert where(2499, 7, 2490) == [[], [], ["data_level0.bin"]]
+
+    memory.records.update(corrected, Changes(description="a budgerigar"))
+    in_the_background()
+    assert where(2490) != [[]]
+    clock.advance(3601)
+    in_the_background()
+    assert where(2490) == [[]]
+
+    memory = open_memory(models_folder)
+    memory.catch_up()
+    scanned.clear()
+    assert [nearest_ref(memory, f"canary {number}") for number in (9, 2498)] == ["9", "2498"]
+    assert max(scanned) < COUNT - 2
+    assert (list(folder.glob("*/data_level0.bin")), memory.status()["problems"]) == (graphs, [])
 
 
 def test_updates_and_restarts_do_not_bloat_the_index(memory, open_memory, models_folder):
