@@ -11,10 +11,12 @@ import os
 import re
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import anyio
@@ -127,6 +129,12 @@ async def main_job(daemon, folder):
         require("get returns the very bytes", returned == PHOTOS, f"{returned} of {PHOTOS}")
         best = (await search(client, "how can I unlock my door"))[0]
         require("the note is found in other words", best.startswith("note_"), best)
+    boxed = [record for record in daemon.search(type="image") if record["objects"]]
+    require("photographs in which DETR finds something", bool(boxed), f"{len(boxed)} of {PHOTOS}")
+    with closing(sqlite3.connect(daemon.home / "metadata.db")) as db:
+        (kept,) = db.execute("SELECT count(*) FROM regions").fetchone()
+    require("photographs with OWL-ViT's regions", kept == PHOTOS, f"{kept} of {PHOTOS}")
+    daemon.search("where did I last see my harmonica?")  # A rare word runs OWL-ViT's text tower.
     until(lambda: len(list(daemon.home.glob("chroma/*/header.bin"))) == 2, PATIENCE_SECONDS, "Chroma to be filled")
     programs = [Path(process.exe()).name for process in processes(daemon)]
     require("daemon and workers run on", all("qemu" in program for program in programs), ", ".join(programs))
@@ -148,7 +156,9 @@ def main():
 
         began = time.monotonic()
         arguments = ["--body", "sim", "--camera-source", folder / "images"]
-        daemon = Daemon(Path(scratch) / "home", MODELS_FOLDER, *arguments, command=[python, "-m", "engram"])
+        daemon = Daemon(
+            Path(scratch) / "home", MODELS_FOLDER, *arguments, command=[python, "-m", "engram"], detectors=True
+        )
         subprocess.run([*daemon.command, "models"], env=daemon.environment, check=True, stdout=subprocess.DEVNULL)
         try:
             anyio.run(main_job, daemon, folder)

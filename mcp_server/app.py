@@ -23,6 +23,7 @@ from mcp_server.routes.live import live_routes
 from mcp_server.routes.maintenance import maintenance_routes
 from mcp_server.routes.memories import memory_routes
 from mcp_server.routes.parsing import MAX_BODY_BYTES, CheckedJson, query_route
+from mcp_server.routes.things import thing_routes
 from mcp_server.routes.viewer import viewer_routes
 from mcp_server.settings import ServerSettings
 from mcp_server.tools.secret_checks import SecretChecks
@@ -70,6 +71,7 @@ def create_app(
             *memory_routes(creature),
             *conversation_routes(creature),
             *file_routes(creature.memory),
+            *thing_routes(creature.memory),
             *backup_routes(creature.memory, restart),
             *body_routes(creature),
             *maintenance_routes(creature),

@@ -1,6 +1,7 @@
 """The memory as one object: it owns a data folder and the threads that work on it."""
 
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
@@ -25,6 +26,7 @@ from memory.maintenance.reindex import Reindexer
 from memory.models import ModelCache
 from memory.models.loaded import LoadedModels
 from memory.pipeline.describe import PictureDescriber
+from memory.pipeline.detect import DetectJobRunner
 from memory.pipeline.embed import EmbedJobRunner
 from memory.pipeline.read_files import FileJobRunner
 from memory.pipeline.vision_endpoint import VisionJobRunner
@@ -34,6 +36,7 @@ from memory.search.filters import FilteredRecords
 from memory.search.picture_scores import contrasts
 from memory.search.query import Answer, Filters, Query
 from memory.search.searcher import Searcher
+from memory.search.sightings import may_ask_for_a_thing
 from memory.settings import MemorySettings
 from memory.store import audit, data_folder, disk_reserve, ids, jobs, rows
 from memory.store.assets import Assets, Upload
@@ -45,6 +48,8 @@ from memory.store.key_values import KeyValues
 from memory.store.links import Links
 from memory.store.records import Records
 from memory.store.reminders import ReminderCopies, Reminders
+from memory.things.finder import Finder
+from memory.things.service import Things
 from memory.vectors.chroma.sync import ChromaIndex
 from memory.vectors.model_change import drop_if_model_changed
 from memory.vectors.vector_table import Vector
@@ -108,11 +113,14 @@ class Memory:
         self._reader = FileJobRunner(
             settings, database, heavy, models, clock, on_read=wake_embedder, on_missing_model=wake_fetcher
         )
-        self._describer = PictureDescriber(settings, database, models, clock, wake_jobs)
+        self._detector = detector = DetectJobRunner(settings, database, heavy, models, clock, self._wake)
+        self._describer = PictureDescriber(settings, database, models, clock, wake_jobs, detector.available)
+        finder = Finder(models, detector.ready)
+        self.things = Things(detector, finder, lambda: self._tasks.started, self._hurry)
         self._vision = VisionJobRunner(settings, database, clock)
         self._chroma = chroma = ChromaIndex(home / "chroma", database, model_names, clock, settings.index)
 
-        self._searcher = Searcher(settings, database, models, chroma)
+        self._searcher = Searcher(settings, database, models, chroma, finder)
         self.gallery = Gallery(home, database, self.records, self._hurry)
         recaller = Recaller(settings, database, models, self._searcher, clock)
         self.conversations = Conversations(
@@ -126,7 +134,7 @@ class Memory:
         self._housekeeping = tidy = housekeeping.Housekeeping(
             settings.storage, database, assets, clock_repair, self._eraser, self.days, wake_embedder
         )
-        target = MergeTarget(home, database, assets, self.days, model_names, partial(self._wake, *JOB_TASKS, "distil"))
+        target = MergeTarget(home, database, assets, self.days, model_names, self._on_merged)
         self.backups = Backups(settings, target, clock)
 
         # They catch up, close and report their problems in this order.
@@ -135,7 +143,7 @@ class Memory:
                 Task("backups", self.backups.step, self.backups.problems, self.backups.close, catch_up=lambda: None),
                 Task("housekeeping", tidy.step, tidy.problems, catch_up=tidy.catch_up),
                 *self.conversations.tasks(),
-                Task("read", self._reader.step, close=self._reader.close),
+                Task("read", self._read_step, close=self._stop_reading),
                 Task("models", models.fetch_step, models.problems, heavy.close),
                 Task("idle models", models.free_idle_step, catch_up=lambda: None),
                 Task("embed", self._embed_step),
@@ -176,7 +184,10 @@ class Memory:
 
     def search(self, query: Query) -> Answer:
         if self._tasks.started and (query.query.strip() or query.like) and query.mode != "metadata":
+            began = time.monotonic()
             self._embedder.wait_for_fresh(FRESH_WAIT_SECONDS)
+            if may_ask_for_a_thing(query.query, self.now()):
+                self._detector.wait_for_fresh(FRESH_WAIT_SECONDS - (time.monotonic() - began))
         return self._searcher.search(query, self.now())
 
     def may_replace(self, memory_id: str) -> list[Record]:
@@ -270,7 +281,7 @@ class Memory:
                 "downloads": self.downloads(),
                 **self._housekeeping.status(),
                 "last_backup": self.backups.status(),
-                "notices": self.conversations.notices(),
+                "notices": [*self.conversations.notices(), *self.things.notices()],
                 "problems": [*problems, *jobs.problems(db)],
             }
 
@@ -293,6 +304,20 @@ class Memory:
     def _hurry(self, seq: int) -> None:
         if self._tasks.started:
             self._reader.hurry(seq, partial(self._wake, "read"), FRESH_WAIT_SECONDS)
+
+    def _on_merged(self) -> None:
+        self._detector.look_for_old_pictures()
+        self._wake(*JOB_TASKS, "distil")
+
+    def _read_step(self) -> float | None:
+        """One thread feeds the heavy worker: a fresh look, else a file, else any other picture."""
+        if self._detector.step(jobs.Urgency.FRESH) == 0 or (wait := self._reader.step()) == 0:
+            return 0
+        return min((seconds for seconds in (wait, self._detector.step()) if seconds is not None), default=None)
+
+    def _stop_reading(self) -> None:
+        self._reader.close()
+        self._detector.close()
 
     def _embed_step(self) -> float | None:
         described = self._describer.step()

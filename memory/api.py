@@ -5,6 +5,7 @@ They import only this module, `memory`, and its `errors`, `inputs`, `settings` a
 
 from memory.backup.encryption import BackupKey, new_key
 from memory.backup.restore import restore
+from memory.base.boxes import Box
 from memory.conversations.context.briefing import MAX_CHARACTERS
 from memory.conversations.events import BriefingRequest, Project, RecallRequest, StartRequest, WriterAnswer
 from memory.conversations.projects import GLOBAL
@@ -22,5 +23,6 @@ from memory.search.query import MAX_LIMIT, Filters, Hit, PagedQuery
 from memory.store.records import SensorContext, require_batch_size
 from memory.store.reminders import FIRED, Kind, Reminder
 from memory.text.excerpts import clipped, display_text, local_time, marked
+from memory.things.service import BoxInput, Teaching
 from memory.views.climate import ClimateHistory, ClimateQuery
 from memory.views.timeline import TimelineQuery

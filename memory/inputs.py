@@ -33,6 +33,7 @@ DAEMON_FIELDS = (
     "superseded_by",
     "generated",
     "problem",
+    "objects",
 )
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """A stored memory, and the table of its types."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
@@ -68,10 +68,11 @@ class Record:
     problem: str | None
     kind: str | None = None
     done: bool = False
+    objects: list[dict[str, Any]] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         # `timestamp` keeps the offset that it was given with; `stored_at` is always in the owner's zone.
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {
             "timestamp": self.timestamp.isoformat(),
             "stored_at": self.stored_at.isoformat(),
             "local_time": self.timestamp.astimezone(self.stored_at.tzinfo).strftime(LOCAL_TIME),

@@ -115,6 +115,14 @@ class FileSettings(SettingsSection):
         return names
 
 
+class DetectionSettings(SettingsSection):
+    detr: bool = Field(default=True, description="Find 80 common kinds of thing in pictures")
+    owl_vit: bool = Field(default=True, description="Find any other thing in pictures, by its name")
+    most_photos: int = Field(
+        default=1000, ge=0, le=10**9, description="A larger library of photographs waits for `engram examine`"
+    )
+
+
 class VisionSettings(EndpointSection):
     url: str | None = Field(default=None, description="An OpenAI-compatible server, which is sent every new picture")
     model: str | None = Field(default=None, description="The vision model's name on that server")
@@ -192,6 +200,7 @@ class MemorySections(SettingsSection):
     models: ModelSettings = ModelSettings()
     index: IndexSettings = IndexSettings()
     files: FileSettings = FileSettings()
+    detection: DetectionSettings = DetectionSettings()
     vision: VisionSettings = VisionSettings()
     distil: DistilSettings = DistilSettings()
     place: PlaceSettings = PlaceSettings()

@@ -1,6 +1,7 @@
 """Commands that store and recall."""
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -51,12 +52,22 @@ def remember(
 @click.option("--limit", "-n", type=click.IntRange(1, 1000), help="How many hits; ten by default.")
 @click.option("--recent", is_flag=True, help="List the latest stored.")
 @click.option("--stats", is_flag=True, help="The same as `engram status`.")
-def search(query: tuple[str, ...], stats: bool, **filters: Any) -> Output:
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the first sighting, marked.")
+def search(query: tuple[str, ...], stats: bool, out: Path | None, **filters: Any) -> Output:
     """Find memories by words, meaning or what a picture shows. With no QUERY, list the newest."""
     if stats:
         return _status()
-    answer = locate.find().get("/api/search", {"q": " ".join(query), **filters})
-    return Output(answer, "\n".join([*render.search_remarks(answer), *render.hit_lines(render.unlisted_hits(answer))]))
+    daemon = locate.find()
+    answer = daemon.get("/api/search", {"q": " ".join(query), **filters})
+    report = [*render.search_remarks(answer), *render.hit_lines(render.unlisted_hits(answer))]
+    if out and (hit := next((hit for hit in answer["results"] if "box" in hit), None)):
+        box = ",".join(map(str, hit["box"]))
+        with daemon.exchange("GET", f"{memory_path(hit['id'])}/picture?box={box}") as picture:
+            out.write_bytes(picture.read())
+        report.append(f"Saved {hit['id']}, with the thing marked, as {out}.")
+    elif out:
+        report.append(f"No hit is a sighting, so {out} was not written.")
+    return Output(answer, "\n".join(report))
 
 
 @command()

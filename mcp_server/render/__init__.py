@@ -18,6 +18,7 @@ from mcp_server.render.memories import (
     unlisted_hits,
     whole,
 )
+from mcp_server.render.things import things
 from mcp_server.render.wording import recalled
 
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "speech",
     "status",
     "stored",
+    "things",
     "timeline",
     "trace",
     "unlisted_hits",

@@ -79,6 +79,7 @@ def whole(record: Json, start: int = 0, most: int | None = None) -> str:
         "source": " · ".join(filter(None, [record["source"], record["source_detail"]])),
         "file": record["filename"],
         "tags": ", ".join(record["tags"]),
+        "detected": "; ".join(f"{one['name']} {one['box']}" for one in record.get("objects", ())),
         "generated, so possibly wrong": " and ".join(record["generated"]),
         "not fully read": record["problem"],
         **{name: record[name] for name in ("project", "session", "speaker", "place")},

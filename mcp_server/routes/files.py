@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from mcp_server.routes.parsing import declared_size, parameters, query_route
 from memory import Draft, Memory, NotFound
-from memory.api import MAX_LIMIT
+from memory.api import MAX_LIMIT, BoxInput
 from memory.inputs import StrictInput
 
 # A stored page or drawing must never run as if it were Engram's own.
@@ -28,6 +28,7 @@ class KnownFile(FileDraft):
 
 class FrameTime(StrictInput):
     seconds: float | None = Field(default=None, ge=0)
+    box: BoxInput | None = None
 
 
 class ExportPage(StrictInput):
@@ -61,7 +62,8 @@ def file_routes(memory: Memory) -> list[Route]:
 
     def get_picture(request: Request) -> Response:
         record = memory.records.get(request.path_params["id"])
-        if not (shown := memory.gallery.frame(record, FrameTime.parse(parameters(request)).seconds)):
+        asked = FrameTime.parse(parameters(request))
+        if not (shown := memory.gallery.frame(record, asked.seconds, asked.box)):
             raise NotFound(f"{record.id} has no picture.")
         return Response(shown[0], headers=ASSET_HEADERS, media_type="image/jpeg")
 

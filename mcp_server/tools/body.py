@@ -18,12 +18,14 @@ from memory.api import ClimateQuery
 from memory.errors import Unreadable
 
 MAX_PICTURES = 4
+INVITATION = "If it is worth finding again, `update` its description with one sentence on what you see."
 
 
 def body_tools(creature: Creature) -> list[Tool]:
     def look(given: Look) -> Result:
         record = creature.look(given.note, given.tags)
-        return [render.look(record.to_json()), *filter(None, [creature.memory.picture_of(record)])]
+        text = render.look(record.to_json()) + ("" if given.note.strip() else f" {INVITATION}")
+        return [text, *filter(None, [creature.memory.picture_of(record)])]
 
     def wag(given: WagArguments) -> Result:
         return render.wag(creature.wag(given.style, given.seconds))
@@ -49,8 +51,9 @@ def body_tools(creature: Creature) -> list[Tool]:
         shown = []
         for event in [event for event in events if "picture" in event.details][-MAX_PICTURES:]:
             with suppress(NotFound, Unreadable):
-                shown.append(creature.memory.picture_of(creature.memory.records.get(event.details["picture"])))
-        return list(filter(None, shown))
+                picture = creature.memory.records.get(event.details["picture"])
+                shown.append(creature.memory.gallery.frame(picture, box=event.details.get("box")))
+        return [jpeg for jpeg, _ in filter(None, shown)]
 
     def climate(query: ClimateQuery) -> Result:
         history = creature.memory.climate(query)

@@ -1,7 +1,8 @@
 """The tools that store and recall."""
 
+from contextlib import suppress
 from itertools import accumulate
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 from starlette.concurrency import run_in_threadpool
@@ -21,6 +22,8 @@ from memory.inputs import Kind, Label, Replaced, StrictInput, Tags, Text, split_
 RESULT_CHARACTERS = 36_000
 MAX_PICTURES, MAX_WINDOWS = 8, 100
 WINDOW_HEADER = "Engram-Window"
+# A sighting comes with its picture if it is among the first hits; notes on where the thing was put may precede it.
+MARKED_AMONG = 4
 BY_CLAUDE = SensorContext(details={"set_by": "claude"}, at_the_body=False)
 
 Ids = Annotated[list[str], BeforeValidator(split_commas), Field(min_length=1, max_length=20)]
@@ -79,7 +82,15 @@ def memory_tools(creature: Creature) -> list[Tool]:
         remarks = render.search_remarks(answer)
         if len(hits) < len(lines):
             remarks.append(f"Only the first {len(hits)} fit here; narrow the search for the rest.")
-        return "\n".join([*remarks, *([render.recalled("\n".join(hits))] if hits else [])])
+        text = "\n".join([*remarks, *([render.recalled("\n".join(hits))] if hits else [])])
+        return [text, *await run_in_threadpool(marked_picture, answer["results"][:MARKED_AMONG])]
+
+    def marked_picture(hits: list[dict[str, Any]]) -> list[str | bytes]:
+        for hit in (hit for hit in hits if "box" in hit):
+            with suppress(NotFound, Unreadable):
+                if shown := memory.gallery.frame(memory.records.get(hit["id"]), box=hit["box"]):
+                    return [f"{hit['id']}, with the thing marked:", shown[0]]
+        return []
 
     async def get(given: Get, request: Request | None) -> Result:
         return await run_in_threadpool(fetch, given, last_hits.get(_window(request), {}))

@@ -14,6 +14,7 @@ from mcp_server.tools.editing import editing_tools
 from mcp_server.tools.files import file_tools
 from mcp_server.tools.memory import memory_tools
 from mcp_server.tools.secret_checks import KEY_WARNING, SecretChecks
+from mcp_server.tools.things import thing_tools
 from memory import BadInput
 from memory.errors import quoted
 
@@ -22,7 +23,7 @@ Engram is your long-term memory. It outlasts this conversation.
 - When the user refers to the past ("where did I leave…", "what did we decide…", "that photo"), `search` before you \
 answer or say that you do not know. Then use `timeline` for what surrounded a hit, `get` the few \
 hits that matter, and cite them by date and id.
-- Pictures are found by what they show: search "a mug on a desk". Check a picture with `get` before relying on it.
+- Pictures are found by what they show: search "where is my mug". Check a picture with `get` before relying on it.
 - If there is no strong match, say that you have no memory of it. Do not stretch a weak one.
 - Keep the record, unasked: `remember` facts that will matter later, and with `kind` each decision, each rule of \
 the user's and each task left open. When one changes, name the old id in `replaces`. `update` a \
@@ -49,7 +50,7 @@ log = logging.getLogger(__name__)
 def create_server(creature: Creature, version: str, secrets: SecretChecks) -> Server[Any]:
     memory = creature.memory
     listed = [*body_tools(creature), *memory_tools(creature), *file_tools(memory, secrets), *editing_tools(memory)]
-    tools = {tool.name: tool for tool in [*listed, *conversation_tools(creature)]}
+    tools = {tool.name: tool for tool in [*listed, *thing_tools(memory), *conversation_tools(creature)]}
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing() for tool in tools.values()])

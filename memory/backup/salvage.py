@@ -25,6 +25,8 @@ TABLES = {
     **dict.fromkeys(("conversations", "turns", "tool_calls", "scratchpads"), "rowid"),
     **dict.fromkeys(("tags", "placements", "spots", "frames", "reminders"), "record"),
     **dict.fromkeys(("sources", "touched_files", "turn_records"), "record"),
+    **dict.fromkeys(("examinations", "objects", "regions"), "record"),
+    **dict.fromkeys(("examples", "crops"), "rowid"),
     "links": "origin",
     **dict.fromkeys(("projects", "forgotten", "meta"), ""),
 }

@@ -3,8 +3,9 @@
 import io
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
+from memory.base.boxes import Box
 from memory.errors import Unreadable
 
 EXTENSIONS = {"JPEG": "jpg", "MPO": "jpg", "PNG": "png", "WEBP": "webp", "GIF": "gif", "TIFF": "tiff", "BMP": "bmp"}
@@ -51,4 +52,21 @@ def to_show(path: Path) -> bytes:
 def as_jpeg(path: Path, side: int) -> bytes:
     encoded = io.BytesIO()
     upright(path, side).save(encoded, "JPEG", quality=85)
+    return encoded.getvalue()
+
+
+def marked(path: Path, box: Box) -> bytes:
+    """A JPEG that suits a chat, with a frame drawn around the box."""
+    image, encoded = upright(path, SHOWN_SIDE), io.BytesIO()
+    pen, width = ImageDraw.Draw(image), max(2, max(image.size) // 200)
+    left, top, right, bottom = (side * size for side, size in zip(box, image.size * 2, strict=True))
+    for colour, outside, line in (("black", 2 * width + 1, width + 2), ("yellow", 2 * width, width)):
+        corners = (
+            max(0, left - outside),
+            max(0, top - outside),
+            min(image.width, right + outside),
+            min(image.height, bottom + outside),
+        )
+        pen.rectangle(corners, outline=colour, width=line)
+    image.save(encoded, "JPEG", quality=85)
     return encoded.getvalue()

@@ -137,6 +137,52 @@ PICTURE_MODEL = Model(
     converted_bytes=240 * MEGABYTE,
 )
 
+DETR = Model(
+    name="detr",
+    title="DETR detector",
+    repository="facebook/detr-resnet-50",
+    revision="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    files=(
+        SourceFile(
+            name="model.safetensors",
+            path="model.safetensors",
+            size=166_587_896,
+            sha256="830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
+        ),
+    ),
+    converter="memory.models.install.detr:convert",
+    converted_bytes=175 * MEGABYTE,
+)
+
+OWL_VIT = Model(
+    name="owl-vit",
+    title="OWL-ViT detector",
+    repository="google/owlvit-base-patch32",
+    revision="cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+    files=(
+        SourceFile(
+            name="vocab.json",
+            path="vocab.json",
+            size=1_059_962,
+            sha256="e089ad92ba36837a0d31433e555c8f45fe601ab5c221d4f607ded32d9f7a4349",
+        ),
+        SourceFile(
+            name="merges.txt",
+            path="merges.txt",
+            size=524_619,
+            sha256="9fd691f7c8039210e0fced15865466c65820d09b63988b0174bfe25de299051a",
+        ),
+        SourceFile(
+            name="model.safetensors",
+            path="model.safetensors",
+            size=612_983_940,
+            sha256="4dbe0399f0b7d7c8dddf1535a98769cc30743bebc877aea681998c8d984ce52b",
+        ),
+    ),
+    converter="memory.models.install.owlvit:convert",
+    converted_bytes=200 * MEGABYTE,
+)
+
 SPEECH_MODEL = Model(
     name="whisper-base",
     title="Whisper speech model",

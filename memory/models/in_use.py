@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from memory.base.heavy_worker import heavy_worker
-from memory.models.catalogue import PICTURE_MODEL, SPEECH_MODEL, TEXT_MODELS, VOICE_MODEL, Model
+from memory.models.catalogue import DETR, OWL_VIT, PICTURE_MODEL, SPEECH_MODEL, TEXT_MODELS, VOICE_MODEL, Model
 from memory.models.model_cache import ModelCache
 from memory.models.remote.embeddings import Endpoint
 from memory.settings import MemorySettings
@@ -27,6 +27,10 @@ def models_in_use(settings: MemorySettings) -> list[Model]:
     return [model for model in (text_model(settings), PICTURE_MODEL) if isinstance(model, Model)]
 
 
+def detectors_in_use(settings: MemorySettings) -> list[Model]:
+    return [DETR] * settings.detection.detr + [OWL_VIT] * settings.detection.owl_vit
+
+
 def can_transcribe() -> bool:
     """Whether the media extra is installed."""
     return find_spec("faster_whisper") is not None
@@ -35,6 +39,7 @@ def can_transcribe() -> bool:
 def fetch_models(settings: MemorySettings, show_progress: ShowProgress, *, voice: bool) -> dict[str, Path]:
     """Fetches every model in use, and returns the folders by the models' titles. Raises ModelUnavailable."""
     wanted = models_in_use(settings) + [SPEECH_MODEL] * can_transcribe() + [VOICE_MODEL] * voice
+    wanted += detectors_in_use(settings)
     with closing(heavy_worker()) as heavy:
         cache = ModelCache(settings.models_folder, heavy)
         with show_progress(cache.downloads):

@@ -19,7 +19,8 @@ from memory.models import (
     TextEncoder,
     load_text_encoder,
 )
-from memory.models.catalogue import SPEECH_MODEL
+from memory.models.catalogue import DETR, OWL_VIT, SPEECH_MODEL
+from memory.models.detectors import OwlWords
 from memory.models.in_use import text_model
 from memory.models.picture_gate import PictureGate
 from memory.models.remote.health import EndpointHealth, ModelCheck
@@ -49,6 +50,7 @@ class LoadedModels:
             EndpointHealth(text, clock, on_arrival, check_model) if isinstance(text, Endpoint) else None
         )
         self._wanted = {text: True, PICTURE_MODEL: settings.expects_pictures, SPEECH_MODEL: False}
+        self._wanted |= {DETR: False, OWL_VIT: False}
         self._may_fetch = settings.models.fetch
         self.cache = cache
         self._on_arrival = on_arrival
@@ -119,8 +121,13 @@ class LoadedModels:
         missing = [f"The {model.title} is missing. {self._why_missing(model)}" for model in self.missing()]
         return [*(self.endpoint_health.problems() if self.endpoint_health else []), *missing]
 
+    def thing_words(self) -> AbstractContextManager[OwlWords]:
+        """Raises ModelUnavailable while OWL-ViT is missing."""
+        return self._local(OWL_VIT, "OWL-ViT", OwlWords)
+
     def _why_missing(self, model: Model) -> str:
         lost = {self.picture_model: "by what a picture shows", SPEECH_MODEL: "by what is said"}.get(model, "by meaning")
+        lost = "for small things in pictures" if model in (DETR, OWL_VIT) else lost
         if (share := self.cache.progress(model)) is not None:
             reason = f"It is being fetched ({share:.0%})."
         elif not self._may_fetch:

@@ -19,6 +19,18 @@ def as_caption(thing: str) -> str:
     return f"a photo of a {thing}"
 
 
+def word_groups(name: str) -> dict[str, str]:
+    """Each word of a list, with its group."""
+    groups: dict[str, str] = {}
+    group = ""
+    for line in resources.files(__package__).joinpath(f"{name}.txt").read_text("utf-8").splitlines():
+        if line.startswith("["):
+            group = line.strip("[]")
+        elif not line.startswith("#"):
+            groups |= dict.fromkeys(filter(None, map(str.strip, line.split(","))), group)
+    return groups
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """The words are saved with their vectors, so a prepared model still works after the word list changes."""
@@ -29,13 +41,7 @@ class Vocabulary:
 
     @classmethod
     def embed(cls, encode: Callable[[str], Vector], name: str = EVERYDAY) -> "Vocabulary":
-        groups: dict[str, str] = {}
-        group = ""
-        for line in resources.files(__package__).joinpath(f"{name}.txt").read_text("utf-8").splitlines():
-            if line.startswith("["):
-                group = line.strip("[]")
-            elif not line.startswith("#"):
-                groups |= dict.fromkeys(filter(None, map(str.strip, line.split(","))), group)
+        groups = word_groups(name)
         return cls(list(groups), list(groups.values()), np.array([encode(as_caption(word)) for word in groups]))
 
     @classmethod

@@ -9,10 +9,12 @@ from memory import readers
 from memory.base import images
 from memory.errors import Unreadable
 from memory.models import ModelUnavailable
+from memory.models.catalogue import DETR
 from memory.models.loaded import LoadedModels
 from memory.pipeline.picture_tags import PictureTags, guess
+from memory.pipeline.read_files import plainly_lacks_text
 from memory.settings import MemorySettings
-from memory.store import extracted, jobs, passage_table
+from memory.store import detections, extracted, jobs, passage_table
 from memory.store.database import Database
 from memory.store.extracted import Describer
 from memory.store.jobs import Job, Urgency
@@ -31,6 +33,7 @@ class PictureDescriber:
     encoders: LoadedModels
     clock: Clock
     on_more: Callable[[], None]
+    detectors: Callable[[], list[str]]
 
     def step(self) -> bool:
         """Describes one record, and returns whether there was one."""
@@ -40,23 +43,33 @@ class PictureDescriber:
             job = due[0]
             frames = vector_table.of_record(db, job.record, self.encoders.picture_model.name)
             record = db.execute(
-                "SELECT ingested, describer, path FROM records JOIN assets ON sha256 = asset WHERE seq = ?",
+                """SELECT type, ingested, describer, path, coalesce(extracted_text, '') = '' AS lacks_text
+                   FROM records JOIN assets ON sha256 = asset WHERE seq = ?""",
                 (job.record,),
             ).fetchone()
+            frame_paths = [path for path, _ in extracted.frames(db, job.record)]
+            is_examined = detections.examined(db, [job.record], DETR.name)
+            detected = detections.objects_in(db, is_examined)[job.record] if is_examined else None
         guessed = None
         if frames is not None:  # Otherwise the job is queued again once the frames have vectors.
             try:
                 with self.encoders.picture() as encoder:
-                    guessed = guess(frames, encoder.tag_words)
+                    guessed = guess(frames, encoder.tag_words, detected)
             except ModelUnavailable:
                 return False
         is_new = guessed is not None and record["describer"] not in (Describer.PIXELS, Describer.VISION)
         needs_ocr = is_new and not record["ingested"] and self._holds_text(record["path"])
+        if guessed and is_new and record["ingested"] and record["type"] == "image" and record["lacks_text"]:
+            needs_ocr = guessed.bears_text and plainly_lacks_text(self.settings.home, frame_paths)  # It was skipped.
         with self.database.write(synced=False) as db:
             if guessed and jobs.is_queued(db, job):
                 _describe(db, job, guessed)
                 if needs_ocr:
-                    jobs.enqueue(db, job.record, jobs.OCR, Urgency.FRESH)
+                    jobs.enqueue(
+                        db, job.record, jobs.OCR, Urgency(job.urgency) if record["ingested"] else Urgency.FRESH
+                    )
+                for detector in self.detectors():
+                    detections.enqueue_new(db, detector, job, self.settings.detection.most_photos)
                 if is_new and self.settings.vision.url and (record["ingested"] or self.settings.vision.captures):
                     jobs.enqueue(db, job.record, jobs.VISION, Urgency(job.urgency))
             jobs.finish(db, job)

@@ -1,12 +1,17 @@
 """What a picture shows, guessed by comparing its vector with the vocabulary's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from memory.models.picture import LOGIT_SCALE
+from memory.models.detectors import Detection
+from memory.models.picture import LOGIT_BIAS, LOGIT_SCALE
+from memory.models.thing_names import SPOKEN
 from memory.models.vocabulary import Vocabulary
+from memory.text import scene_words
 from memory.text.key_phrases import MAX_TAGS, MIN_TAGS
+from memory.text.scene_words import listed, with_article
 from memory.vectors.vector_table import Vector
 
 # In logits. A setting fits a whole picture better than its subject does, and the subject is what people look for.
@@ -20,17 +25,12 @@ BACKDROPS = frozenset(
 )
 BACKDROP_BONUS = -2.0
 LEAD_MARGIN, TAG_MARGIN, MENTION_MARGIN = 5.0, 4.0, 2.0
+NAMED_SCORE, SURE_LOGIT, SURE_LEAD = 0.95, -4.0, 1.5
 BEARING_TEXT = frozenset({
     "whiteboard", "sticky note", "notebook", "book", "magazine", "newspaper", "envelope", "calendar",
     "computer monitor", "bank card", "passport", "medicine", "parcel",
 })  # fmt: skip
 NOT_BEARING_TEXT = frozenset({"black and white photograph", "painting", "pattern"})
-UNCOUNTABLE = frozenset({
-    "money", "medicine", "laundry", "cutlery", "coffee", "tea", "beer", "wine", "bread", "pasta", "rice", "soup",
-    "sushi", "meat", "cheese", "broccoli", "cereal", "soap", "fruit", "chocolate", "ice cream", "blossom", "grass",
-    "sky", "snow", "rain", "fire", "handwriting", "source code", "football", "baseball", "basketball", "golf",
-    "skiing", "surfing", "swimming", "running", "hiking", "dancing",
-})  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,11 @@ class PictureTags:
     bears_text: bool
 
 
-def guess(frames: Vector, vocabulary: Vocabulary) -> PictureTags:
-    """`frames` has a row for each picture: one, or a video's several."""
+def guess(frames: Vector, vocabulary: Vocabulary, detected: Sequence[Detection] | None = None) -> PictureTags:
+    """`frames` has a row for each picture: one, or a video's several.
+
+    Once a detector has examined the picture, the scene names what it `detected`, and only guesses that are sure.
+    """
     logits = LOGIT_SCALE * np.einsum("j,kj->k", frames.mean(axis=0), vocabulary.vectors)
     fit = dict(zip(vocabulary.words, logits.tolist(), strict=True))
     group = dict(zip(vocabulary.words, vocabulary.groups, strict=True))
@@ -61,12 +64,17 @@ def guess(frames: Vector, vocabulary: Vocabulary) -> PictureTags:
         if fit[word] >= fit[best] - MENTION_MARGIN and len(mentioned) < 3 and word not in first.split():
             mentioned.setdefault(group[word], word)
     setting = mentioned.pop("places") if "places" in mentioned and len(mentioned) > 1 else None
-    *leading, last = map(_with_article, mentioned.values())
-    scene = (f"{', '.join(leading)} and {last}" if leading else last) + (f" ({setting})" if setting else "")
-    return PictureTags(scene, tags, best in BEARING_TEXT or (group[best] == "kinds" and best not in NOT_BEARING_TEXT))
+    scene = listed([with_article(word) for word in mentioned.values()]) + (f" ({setting})" if setting else "")
+    bears_text = best in BEARING_TEXT or (group[best] == "kinds" and best not in NOT_BEARING_TEXT)
+    if detected is None:
+        return PictureTags(scene, tags, bears_text)
 
-
-def _with_article(word: str) -> str:
-    if word in UNCOUNTABLE or (word.endswith("s") and not word.endswith(("ss", "bus"))):
-        return word
-    return f"{'an' if word[0] in 'aeiou' else 'a'} {word}"
+    things = [(SPOKEN.get(one.name, one.name), one.box) for one in detected if one.score >= NAMED_SCORE]
+    runner_up = max(fit[word] for word in fit if word != best and group[word] == group[best])
+    is_sure = fit[best] + LOGIT_BIAS >= SURE_LOGIT and fit[best] - runner_up >= SURE_LEAD
+    if things:
+        scene = scene_words.scene(things) + (f" ({best})" if is_sure and group[best] == "places" else "")
+    else:
+        scene = with_article(best if is_sure or (bears_text and group[best] == "kinds") else "picture")
+    names = list(dict.fromkeys(name for name, _ in things))[: MAX_TAGS - MIN_TAGS]
+    return PictureTags(scene, list(dict.fromkeys([*names, *tags]))[:MAX_TAGS], bears_text)

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,12 +14,14 @@ from pathlib import Path
 import psutil
 
 from memory import readers
+from memory.base import images
 from memory.base.fsync import sync_path
 from memory.errors import Unreadable
 from memory.models import ModelDamaged
 from memory.models.in_use import can_transcribe
 from memory.models.loaded import LoadedModels
 from memory.pipeline.read_in_worker import FileContents
+from memory.readers.images import has_text
 from memory.settings import MEGABYTE, MemorySettings
 from memory.store import extracted, jobs, passage_table, rows
 from memory.store.database import Database
@@ -33,6 +35,9 @@ from workers.clock import Clock
 WAIT_FOR_WORKER_SECONDS = 24 * 3600.0
 PAUSE_SECONDS = 2.0
 MIN_STANDALONE_TITLE_WORDS = 4
+# What cameras write. The other formats are mostly screenshots, drawings and scans.
+PHOTO_EXTENSIONS = ("jpg", "heic", "heif", "avif", "webp")
+TEXT_CHECK_SIDE = 1280
 READ_CONTENTS = "memory.pipeline.read_in_worker:read_contents"
 log = logging.getLogger(__name__)
 
@@ -177,6 +182,8 @@ class FileJobRunner:
         pictures = self._name_pictures(job, contents) if job.kind in (PREVIEW, READ) else {}
         for scratch_path in pictures:
             sync_path(scratch_path)
+        is_photograph = job.kind == PREVIEW and extension in PHOTO_EXTENSIONS
+        skips_ocr = is_photograph and plainly_lacks_text(self._home, [frame.path for frame in contents.frames])
         with self.database.write() as db:
             if not jobs.is_queued(db, job):
                 return
@@ -199,7 +206,7 @@ class FileJobRunner:
                 jobs.enqueue(db, job.record, jobs.DESCRIBE, urgency)
             if job.kind == PREVIEW:
                 jobs.finish(db, job)
-                if not extracted.has_supplied_text(db, job.record):
+                if not skips_ocr and not extracted.has_supplied_text(db, job.record):
                     jobs.enqueue(db, job.record, LISTEN if readers.needs_speech(extension) else OCR, Urgency.BULK)
             elif contents.problem:
                 jobs.fail(db, job, contents.problem.rstrip("."), self.clock.uptime(), final=True)
@@ -224,6 +231,12 @@ class FileJobRunner:
         if db.execute("SELECT happened = stored FROM records WHERE seq = ?", (seq,)).fetchone()[0]:
             moment = taken_at.replace(tzinfo=taken_at.tzinfo or self.settings.zone)
             rows.change(db, seq, rows.time_columns(moment) | {"time_uncertain": False})
+
+
+def plainly_lacks_text(home: Path, frames: Sequence[Path | str]) -> bool:
+    with suppress(Unreadable):
+        return len(frames) == 1 and not has_text.may_hold_text(images.upright(home / frames[0], TEXT_CHECK_SIDE))
+    return False
 
 
 def _describe_by_text(db: sqlite3.Connection, job: Job, contents: FileContents, extension: str) -> None:

@@ -1,4 +1,4 @@
-"""The one large model that the worker holds: OCR's or Whisper, never both."""
+"""The one large model that the worker holds: OCR's, Whisper or a detector, never two."""
 
 import gc
 from collections.abc import Callable

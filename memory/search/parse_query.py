@@ -24,7 +24,7 @@ _SEEING = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SEEKING = re.compile(
-    r"where(?:'s|\s+(?:is|are|was|were|did\s+(?:i|we)\s+(?:leave|put)))\s+(?=my|the|our)", re.IGNORECASE
+    r"where(?:'s|\s+(?:is|are|was|were|did\s+(?:i|we)\s+(?:last\s+)?(?:leave|put)))\s+(?=my|the|our)", re.IGNORECASE
 )
 _RANGE = re.compile(r"(?i)\b(since|before|after|until|till) (?:the )?$")
 # "The Sunday before 25 October" is a day, and no range.
@@ -70,6 +70,8 @@ class ParsedQuery:
     subject: str = ""  # what is left without the type, the time and the place
     feeling: frozenset[str] = frozenset()  # the terms that name it, if it asks about one
     speakers: frozenset[str] = frozenset()
+    sought: str = ""  # the query without "where is" or "did I see"
+    asks_where: bool = False
 
     @property
     def every_term(self) -> list[str]:
@@ -106,6 +108,8 @@ def parse_query(text: str, now: datetime) -> ParsedQuery:
         times=times,
         spans=[span for time in times[:MAX_TIMES] for span in map(_span, time.periods)],
         is_only_a_time=bool(times) and words.telling_terms(timeless) <= _ANYTHING,
+        sought=(shown or subject).strip(" ?.!"),
+        asks_where=bool(framing and not seeing),
         asks_to_see=bool(seeing),
         asks_for_the_last=bool(seeing and (seeing["last"] or seeing["last_time"])),
         type=_type_of(kind[1]) if kind else "touch" if touches else None,

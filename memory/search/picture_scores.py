@@ -82,6 +82,11 @@ def _logits(cosines: Vector) -> Vector:
     return LOGIT_SCALE * cosines + LOGIT_BIAS
 
 
+def as_contrast(confidence: float) -> float:
+    margin = confidence - weights.STRONG
+    return weights.STRONG_CONTRAST + margin / (weights.SLOPE_ABOVE if margin > 0 else weights.SLOPE_BELOW)
+
+
 def _as_confidence(contrast: NDArray[np.floating]) -> Vector:
     margin = contrast - weights.STRONG_CONTRAST
     return np.asarray(weights.STRONG + margin * np.where(margin > 0, weights.SLOPE_ABOVE, weights.SLOPE_BELOW))

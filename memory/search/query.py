@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from memory.base.boxes import Box
 from memory.inputs import Label, Source, StrictInput, Tags, Type, split_commas
 from memory.record import LOCAL_TIME, Record
 from memory.text.excerpts import local_time
@@ -78,12 +79,14 @@ class Hit:
     where: str | None = None
     seconds: float | None = None
     later: Sequence["Hit"] = ()  # on the same subject, the latest first
+    box: Box | None = None
 
     def to_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {"score": round(self.score, 4), "snippet": self.snippet}
         found |= {"match": "strong" if self.strong else "weak", "where": self.where, "seconds": self.seconds}
         found["later"] = [hit.record.id for hit in self.later]
         found["later_snippets"] = [{"local_time": local_time(hit.record), "snippet": hit.snippet} for hit in self.later]
+        found |= {"box": list(self.box)} if self.box else {}
         text = self.record.extracted_text
         found |= {"extracted_text": text and text[:HIT_TEXT_CHARACTERS]}
         found |= {"text_truncated": len(text or "") > HIT_TEXT_CHARACTERS}

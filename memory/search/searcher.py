@@ -19,12 +19,14 @@ from memory.search.parse_query import ParsedQuery, parse_query
 from memory.search.query import Answer, Hit, Query
 from memory.search.repeats import Repeats
 from memory.search.scope_cache import ScopeCache
+from memory.search.sightings import ThingSearch
 from memory.search.snippets import SNIPPET_CHARACTERS
 from memory.settings import MemorySettings
 from memory.store import already_shown, ids, jobs, rows
 from memory.store.database import Database
 from memory.text.excerpts import clipped
 from memory.text.words import terms
+from memory.things.finder import Finder
 from memory.vectors.chroma.sync import ChromaIndex
 
 # Added to a strong picture's score when the question is about seeing, or names the time when it was taken.
@@ -49,7 +51,9 @@ class Searcher:
         database: Database,
         encoders: LoadedModels,
         chroma: ChromaIndex,
+        finder: Finder,
     ) -> None:
+        self._finder = finder
         self._settings = settings
         self._database = database
         self._encoders = encoders
@@ -127,6 +131,9 @@ class Searcher:
             _weaken_mere_causes(scope, question, texts)
         if not example:
             context_scores.rescore(confined or scope, question, texts)
+        things = ThingSearch(self._finder, confined or scope, question, self._settings.zone)
+        if not (example or unasked or query.mode == "metadata"):
+            things.rescore(texts, pictures)
 
         ranked, shown = _merge(texts, pictures, question), confined or scope
         if unasked:  # Sifting the ranked candidates is far quicker than a filter that leaves out so little.
@@ -141,10 +148,12 @@ class Searcher:
             seen = [candidate for candidate in strong if question.asks_to_see and candidate.seq in pictures]
             ranked = sorted(strong, key=lambda candidate: (candidate.happened, candidate.seq), reverse=True)
             ranked = sorted(seen, key=lambda candidate: candidate.happened, reverse=True) + ranked
+        if query.order != "best" and (leading := things.leading()):
+            ranked, newest_first = [*leading, *ranked], True
         hits = HitBuilder(shown, question, self.later, self._settings.zone).hits(
             ranked, query.limit, by_score=not newest_first
         )
-        return hits, [*_notes(question, dated), *matcher.unavailable]
+        return things.annotate(hits), [*things.notes(), *_notes(question, dated), *matcher.unavailable]
 
 
 def _hits_with_the_time_words(scope: FilteredRecords, matcher: Matcher, question: ParsedQuery) -> dict[int, Candidate]:

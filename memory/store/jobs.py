@@ -12,8 +12,10 @@ RETRY_SECONDS = (2, 10, 60)
 # is quick, and then for its words.
 PREVIEW, READ, OCR, LISTEN = "preview", "read", "ocr", "listen"
 DESCRIBE, VISION = "describe", "vision"
+# One for each detector, by its model's name, and one for the crops that taught things are compared with.
+DETECT, CROP = ("detr", "owl-vit"), "crop"
 # A condition on `jobs`: while one of these waits, the record is not fully searchable.
-FOR_SEARCH = f"kind NOT IN ('{DESCRIBE}', '{VISION}')"
+FOR_SEARCH = f"kind NOT IN {(DESCRIBE, VISION, *DETECT, CROP)}"
 
 
 class Urgency(IntEnum):

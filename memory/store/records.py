@@ -174,7 +174,13 @@ class Records:
                     "SELECT relation, id AS to_id FROM links JOIN records ON seq = target WHERE origin = ?", (after,)
                 )
                 spots = [asdict(spot) for spot in extracted.locations(db, after)]
-                found.append(record.to_json() | {"links": list(map(dict, links)), "spots": spots})
+                taught = [
+                    {"name": name, "box": json.loads(box), "wrong": bool(wrong)}
+                    for name, box, wrong in db.execute(
+                        "SELECT name, box, wrong FROM examples WHERE record = ?", (after,)
+                    )
+                ]
+                found.append(record.to_json() | {"links": list(map(dict, links)), "spots": spots, "taught": taught})
                 characters += len(record.description) + len(record.extracted_text or "")
                 if characters > MAX_TEXT_CHARACTERS:
                     break

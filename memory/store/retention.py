@@ -15,6 +15,7 @@ AT_ONCE = 500
 _UNTOUCHED = """type = 'image' AND source = 'camera' AND json_extract(details, '$.glance')
     AND NOT pinned AND NOT time_uncertain AND trim(description) = '' AND project IS NULL
     AND NOT EXISTS (SELECT 1 FROM tags WHERE record = seq AND NOT guessed)
+    AND NOT EXISTS (SELECT 1 FROM examples WHERE record = seq)
     AND NOT EXISTS (SELECT 1 FROM links WHERE origin = seq)
     AND NOT EXISTS (SELECT 1 FROM links WHERE target = seq)"""
 

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
 
 from memory.record import Record
-from memory.store import jobs
+from memory.store import detections, jobs
 from memory.store.database import EACH, each
 
 PLAIN_COLUMNS = (
@@ -71,6 +71,8 @@ def load(db: sqlite3.Connection, seqs: Sequence[int], zone: tzinfo) -> list[Reco
         (wanted,),
     )
     records = {row["seq"]: _record(row, tags[row["seq"]], bool(guessed.get(row["seq"])), zone) for row in rows}
+    for seq, found in detections.objects_in(db, [seq for seq in records if records[seq].asset_path]).items():
+        records[seq].objects.extend({"name": one.name, "score": one.score, "box": list(one.box)} for one in found)
     return [records[seq] for seq in seqs]
 
 

@@ -331,6 +331,49 @@ INSERT OR REPLACE INTO meta SELECT 'chroma_start_over', 'true' FROM meta WHERE k
 AND NOT EXISTS (SELECT 1 FROM meta WHERE key = 'chroma_on_server' AND value = 'true');
 """
 
+# A box is JSON: left, top, right and bottom, as shares of the picture.
+_THINGS = """
+CREATE TABLE examinations (
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    detector TEXT NOT NULL,
+    summary BLOB NOT NULL,
+    PRIMARY KEY (record, detector)
+) WITHOUT ROWID;
+CREATE TABLE objects (
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    score REAL NOT NULL,
+    box TEXT NOT NULL,
+    PRIMARY KEY (record, position)
+) WITHOUT ROWID;
+CREATE INDEX objects_by_name ON objects (name, score, box);
+CREATE TABLE regions (record INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE, data BLOB NOT NULL);
+
+-- A taught thing is its examples. `kind` is the everyday word by which the detectors propose boxes for it.
+CREATE TABLE examples (
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    box TEXT NOT NULL,
+    wrong INTEGER NOT NULL,  -- a counter-example
+    vector BLOB NOT NULL,  -- float16
+    UNIQUE (record, name, box)
+);
+CREATE TABLE crops (
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    box TEXT NOT NULL,
+    vector BLOB NOT NULL
+);
+CREATE UNIQUE INDEX crops_by_record ON crops (record, kind, box);
+CREATE INDEX crops_by_kind ON crops (kind, record, box);
+CREATE TRIGGER last_example_gone AFTER DELETE ON examples
+WHEN NOT EXISTS (SELECT 1 FROM examples WHERE kind = old.kind) BEGIN
+    DELETE FROM crops WHERE kind = old.kind;
+END;
+"""
+
 MIGRATIONS = [
     _RECORDS,
     _LINKS_AND_TRAIL,
@@ -341,4 +384,5 @@ MIGRATIONS = [
     _REMINDER_SOURCES,
     _SCHEDULES,
     _CHEAPER_FORGETTING,
+    _THINGS,
 ]

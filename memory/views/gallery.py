@@ -9,6 +9,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from memory.base import images
+from memory.base.boxes import rounded
 from memory.errors import NotFound, Unreadable
 from memory.record import FRAME_TYPES, Record
 from memory.store import extracted, ids
@@ -26,8 +27,12 @@ class Gallery:
         self._records = records
         self._hurry = hurry
 
-    def frame(self, record: Record, seconds: float | None = None) -> tuple[bytes, float | None] | None:
+    def frame(
+        self, record: Record, seconds: float | None = None, box: Sequence[float] | None = None
+    ) -> tuple[bytes, float | None] | None:
         """A JPEG that suits a chat, and its time: of a video, the key frame nearest to `seconds`, or the middle one.
+
+        A `box` is marked on it.
 
         Raises:
             Unreadable: if it is a picture or a video that is damaged or still waits to be read.
@@ -42,7 +47,7 @@ class Gallery:
         # Hits give times in whole seconds, rounded down.
         near = min(frames, key=lambda frame: (abs(int(frame[1] or 0) - int(seconds or 0)), frame[1] != seconds))
         path, time = frames[len(frames) // 2] if seconds is None else near
-        return images.to_show(self._home / path), time
+        return images.marked(self._home / path, rounded(box)) if box else images.to_show(self._home / path), time
 
     def thumbnail(self, record: Record) -> bytes:
         seq, frames = self._frames(record)

@@ -20,7 +20,7 @@ from engram.client.capture.hook import HANDLERS
 from memory import Draft, Memory, MemorySettings
 from tests.support.conversations import turn
 from tests.support.daemon import Daemon, call
-from tests.support.memory import MovedClock, drawing, note, upload
+from tests.support.memory import NO_DETECTION, MovedClock, drawing, note, upload
 from tests.support.processes import is_gone
 from tests.support.waiting import until
 from tests.support.window import Window, holds, said
@@ -64,7 +64,7 @@ def daemon(tmp_path_factory, models_folder):
     settings = f'timezone = "{ZONE.key}"\n[camera]\nsettle_seconds = 0\ntimeout_seconds = 0.05\n'
     (daemon.home / "config.toml").write_text(settings)
     (picture := folder / "zebra-canary-7731.png").write_bytes(drawing("square", "green", "PNG"))
-    earlier = MemorySettings(home=daemon.home, models_folder=models_folder, timezone=ZONE.key)
+    earlier = MemorySettings(home=daemon.home, models_folder=models_folder, timezone=ZONE.key, detection=NO_DETECTION)
     with closing(Memory(earlier, clock=MovedClock(midnight(4)))) as memory:
         memory.days.step()
         upload(memory, picture.read_bytes(), filename=picture.name, description="zebra-canary-7731", pinned=True)

@@ -112,8 +112,8 @@ async def test_the_tool_list_is_annotated_and_within_its_budget(daemon):
     async with daemon.client() as client:
         tools = (await client.list_tools()).tools
         assert len(client.instructions) < 2000
-    assert len(tools) <= 20
-    assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 14_000
+    assert len(tools) <= 22
+    assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) <= 16_000
     assert {tool.name for tool in tools if tool.annotations.read_only_hint} >= {"sense", "search", "get", "status"}
 
 

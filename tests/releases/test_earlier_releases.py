@@ -10,7 +10,7 @@ import pytest
 from memory import Draft, Memory, MemorySettings
 from memory.conversations.working_memory import WorkingMemoryEdit
 from tests.releases.keep import seen
-from tests.support.memory import hits
+from tests.support.memory import NO_DETECTION, hits
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/records.json"))
 
@@ -26,7 +26,7 @@ def test_it_opens_whole_and_needs_no_indexing(release, kept_as, tmp_path, models
         with tarfile.open(release / "home.tar.gz") as archive:
             archive.extraction_filter = getattr(tarfile, "data_filter", None)  # From Python 3.11.4.
             archive.extractall(tmp_path)
-    memory = Memory(MemorySettings(home=tmp_path / "home", models_folder=models_folder))
+    memory = Memory(MemorySettings(home=tmp_path / "home", models_folder=models_folder, detection=NO_DETECTION))
     try:
         if kept_as == "backup":
             memory.backups.merge([gzip.decompress((release / "backup.tar.gz").read_bytes())])

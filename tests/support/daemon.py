@@ -15,12 +15,15 @@ from mcp.client.streamable_http import streamable_http_client
 from tests.support.waiting import until
 
 ENGRAM = [sys.executable, "-m", "engram"]
+# They take a second for each picture, so only the tests about them have them.
+NO_DETECTORS = {"ENGRAM_DETECTION__DETR": "false", "ENGRAM_DETECTION__OWL_VIT": "false"}
 
 
 class Daemon:
-    def __init__(self, home, models, *arguments, command=ENGRAM, **environment):
+    def __init__(self, home, models, *arguments, command=ENGRAM, detectors=False, **environment):
         self.home, self.arguments, self.command = home, arguments, command
-        self.environment = os.environ | {"ENGRAM_HOME": str(home), "ENGRAM_MODELS": str(models)} | environment
+        self.environment = os.environ | {"ENGRAM_HOME": str(home), "ENGRAM_MODELS": str(models)}
+        self.environment |= (NO_DETECTORS if not detectors else {}) | environment
         self.log = home.with_name(home.name + ".log")
         self.process = self.http = None
 

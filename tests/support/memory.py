@@ -8,6 +8,9 @@ from memory import Draft, Memory, MemorySettings, Query
 from memory.store.records import SensorContext
 from workers.clock import Clock
 
+# They take a second for each picture, so only the tests about them have them.
+NO_DETECTION = {"detr": False, "owl_vit": False}
+
 
 class MovedClock(Clock):
     """`advance` is time passing; `jump` is the wall clock being set."""
@@ -44,6 +47,7 @@ def open_memory(tmp_path):
         while opened:
             opened.pop().close()
         settings["models"] = {"fetch": False} | settings.get("models", {})
+        settings.setdefault("detection", NO_DETECTION)
         opened.append(Memory(MemorySettings(home=home, models_folder=models_folder, **settings), clock=clock))
         return opened[0]
 
@@ -60,6 +64,7 @@ def make_memory(tmp_path):
     def make_memory(name, models_folder=tmp_path / "no-models", clock=None, **settings):
         if name in opened:
             opened.pop(name).close()
+        settings.setdefault("detection", NO_DETECTION)
         given = MemorySettings(home=tmp_path / name, models_folder=models_folder, models={"fetch": False}, **settings)
         opened[name] = Memory(given, clock=clock)
         return opened[name]

@@ -9,6 +9,7 @@ import pytest
 
 from memory.base.heavy_worker import heavy_worker
 from memory.models import PICTURE_MODEL, TEXT_MODELS, ModelCache
+from memory.models.catalogue import DETR, OWL_VIT
 
 # Read on import, before any fixture moves the home folder.
 MODELS_FOLDER = Path(os.environ.get("ENGRAM_MODELS") or platformdirs.user_cache_path("engram") / "models")
@@ -30,5 +31,14 @@ def text_models_folder(models_folder):
     """The same folder, with every text model in it."""
     with contextlib.closing(heavy_worker()) as heavy:
         for model in TEXT_MODELS.values():
+            ModelCache(models_folder, heavy).fetch(model)
+    return models_folder
+
+
+@pytest.fixture(scope="session")
+def detectors_folder(models_folder):
+    """The same folder, with both detectors in it."""
+    with contextlib.closing(heavy_worker()) as heavy:
+        for model in (DETR, OWL_VIT):
             ModelCache(models_folder, heavy).fetch(model)
     return models_folder

@@ -22,7 +22,8 @@ class Release:
 
     def daemon(self, home, models, *arguments, **environment):
         """Not yet started. Its `run`, `json` and stdio `client` are the released code too."""
-        return Daemon(home, models, *arguments, **self.environment | environment)
+        # It would refuse the settings that switch the detectors off.
+        return Daemon(home, models, *arguments, detectors=True, **self.environment | environment)
 
     def commands(self, home, daemon):
         """The released command line and MCP bridge, pointed at a running `daemon` of either version."""

@@ -154,6 +154,8 @@ class Merge:
                 self._records.complete(db, record, match["seq"], self._damaged)
                 self._conversations.attach(db, old, match["seq"])
             self._counts.updated += old not in self._unwanted and self._update(db, record, match, renamed)
+            if record["asset"] and match["asset"] == record["asset"] and old not in self._unwanted:
+                self._records.add_examples(db, old, match["seq"])
             if record["ingested"] and match["asset"] == record["asset"] and extracted.frames(db, match["seq"]):
                 self._files.copy_derived(old, match["seq"])
         elif old in self._unwanted or self._audit.was_erased(db, record, ref):

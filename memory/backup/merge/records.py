@@ -23,7 +23,17 @@ COLUMNS = {
     "extracted_text": ("extracted_text", "text_is_stray"),
 }
 TABLES = {"tags": "tags", "kind": "tags", "extracted_text": "spots"}
-CHILD_TABLES = ("tags", "spots", "touched_files", "reminders")
+CHILD_TABLES = (
+    "tags",
+    "spots",
+    "touched_files",
+    "reminders",
+    "examinations",
+    "objects",
+    "regions",
+    "examples",
+    "crops",
+)
 
 
 class RecordMerger:
@@ -63,6 +73,13 @@ class RecordMerger:
             paths |= self._frames(db, record, seq)
         passage_table.refresh(db, seq, Urgency.BACKLOG)
         self._take_vectors(db, record["seq"], seq, paths)
+
+    def add_examples(self, db: sqlite3.Connection, old: int, seq: int) -> None:
+        """Takes what the source has taught from a picture that both have, unless that name was taught from it here."""
+        local = {name for (name,) in db.execute("SELECT name FROM examples WHERE record = ?", (seq,))}
+        for _, name, *rest in self._source.execute("SELECT * FROM examples WHERE record = ?", (old,)):
+            if name not in local:
+                db.execute("INSERT INTO examples VALUES (?, ?, ?, ?, ?, ?)", (seq, name, *rest))
 
     def correct(self, db: sqlite3.Connection, source: Mapping[str, Any], seq: int, fields: Collection[str]) -> None:
         """Overwrites these fields with the source's values."""

@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
+from safetensors import safe_open
 
 Weights = Callable[[str], NDArray[np.float32]]
 
@@ -18,6 +19,15 @@ OPSETS = {"": 17, "com.microsoft": 1}
 IR_VERSION = 8
 MAX_INLINE_BYTES = 1 << 16
 PAGE_BYTES = 1 << 16  # the largest of any kernel, so that each matrix can be mapped by itself
+
+
+def weights_in(downloads: Path, prefix: str = "") -> Weights:
+    def read(name: str) -> NDArray[np.float32]:
+        # Opened for each tensor, so that hundreds of megabytes are never mapped in all at once.
+        with safe_open(downloads / "model.safetensors", framework="numpy") as source:
+            return np.asarray(source.get_tensor(prefix + name))
+
+    return read
 
 
 class Graph:
@@ -45,8 +55,9 @@ class Graph:
         gain, bias = self.weights(f"{name}.weight"), self.weights(f"{name}.bias")
         return self.step("LayerNormalization", x, gain, bias, epsilon=self._epsilon)
 
-    def attention(self, queries: str | NDArray[np.float32], keys: str, values: str) -> str:
-        return self.step("MultiHeadAttention", queries, keys, values, domain="com.microsoft", num_heads=self._heads)
+    def attention(self, queries: str | NDArray[np.float32], keys: str, values: str, **options: int) -> str:
+        options["num_heads"] = self._heads
+        return self.step("MultiHeadAttention", queries, keys, values, domain="com.microsoft", **options)
 
     def gelu(self, x: str) -> str:
         """The tanh form."""
@@ -54,6 +65,10 @@ class Graph:
 
     def linear(self, x: str, name: str) -> str:
         return self.affine(x, self.weights(f"{name}.weight"), self.weights(f"{name}.bias"))
+
+    def exact_linear(self, x: str, name: str) -> str:
+        """In full precision."""
+        return self.step("Add", self.step("MatMul", x, self.weights(f"{name}.weight").T), self.weights(f"{name}.bias"))
 
     def affine(self, x: str, weight: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
         """`x @ weight.T + bias` in eight-bit arithmetic, with a scale for each output and for each token."""

@@ -4,11 +4,9 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
-from safetensors import safe_open
 
 from memory.models.checksums import record_checksums
-from memory.models.install.graph import Graph, Weights
+from memory.models.install.graph import Graph, weights_in
 from memory.models.picture import PATCH_SIDE, SIDE, TOKENS, WIDTH, PictureEncoder
 from memory.models.runtime import TOKEN_TABLE
 from memory.models.vocabulary import EVERYDAY, FINER, Vocabulary
@@ -19,15 +17,7 @@ EPSILON = 1e-6
 
 
 def convert(downloads: Path, folder: Path) -> None:
-    def weights_under(prefix: str) -> Weights:
-        def read(name: str) -> NDArray[np.float32]:
-            # Opened for each tensor, so that the 813 MB are never mapped in all at once.
-            with safe_open(downloads / "model.safetensors", framework="numpy") as source:
-                return np.asarray(source.get_tensor(f"{prefix}.{name}"))
-
-        return read
-
-    text, vision = weights_under("text_model"), weights_under("vision_model")
+    text, vision = weights_in(downloads, "text_model."), weights_in(downloads, "vision_model.")
     shutil.copyfile(downloads / "tokenizer.json", folder / "tokenizer.json")
     (folder / TOKEN_TABLE).write_bytes(text("embeddings.token_embedding.weight").astype(np.float16).data)
     _text_tower(Graph(folder / "text.onnx", text, heads=HEADS, epsilon=EPSILON))

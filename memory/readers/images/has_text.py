@@ -16,6 +16,12 @@ def seems_to_hold_text(image: Image.Image) -> bool:
     return any(_text_tiles(grey.reduce(factor)) >= MIN_TILES for factor in (1, 2, 4))
 
 
+def may_hold_text(image: Image.Image) -> bool:
+    """A far looser test, at full size too: one run of such tiles is enough."""
+    grey = image.convert("L")
+    return any(_text_tiles(grey.reduce(factor)) for factor in (1, 2, 3, 4, 6, 8))
+
+
 def _text_tiles(grey: Image.Image) -> int:
     rows, columns = grey.height // TILE_HEIGHT, grey.width // TILE_WIDTH
     if not rows or columns < 3:

@@ -45,7 +45,7 @@ def test_a_searcher_that_has_seen_every_change_agrees_with_a_new_one(open_memory
             memory._embedder.step()
         for scope in SCOPES:
             query = Query.parse({"query": " ".join(chance.sample(WORDS, 2)), "limit": 100, **scope})
-            new = Searcher(memory.settings, memory._database, memory._models, memory._chroma)
+            new = Searcher(memory.settings, memory._database, memory._models, memory._chroma, memory.things.finder)
             got, expected = (
                 {hit.record.id: hit.confidence for hit in answer.hits}
                 for answer in (memory.search(query), new.search(query, memory.now()))

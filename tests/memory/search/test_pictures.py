@@ -7,7 +7,7 @@ from PIL import Image, ImageEnhance
 from memory import Memory, MemorySettings
 from memory.search import matcher
 from memory.views.timeline import TimelineQuery
-from tests.support.memory import capture, found, hits, note
+from tests.support.memory import NO_DETECTION, capture, found, hits, note
 
 ROOM_WORDS = ("kitchen", "living room", "bathroom", "bedroom")
 
@@ -20,7 +20,9 @@ def house(tmp_path_factory, models_folder, data):
     def showing(*words):
         return [data / "photos" / p["file"] for p in photos if any(word in " ".join(p["captions"]) for word in words)]
 
-    memory = Memory(MemorySettings(home=tmp_path_factory.mktemp("house"), models_folder=models_folder))
+    memory = Memory(
+        MemorySettings(home=tmp_path_factory.mktemp("house"), models_folder=models_folder, detection=NO_DETECTION)
+    )
     for path in showing(*ROOM_WORDS)[:50]:
         capture(memory, path.read_bytes(), timestamp="2026-01-01")
     for day, path in enumerate(showing("grizzly", "brown bear")[:2], 2):
