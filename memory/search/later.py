@@ -7,8 +7,9 @@ import json
 import re
 import sqlite3
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from memory.search.successors import VERB_OF_CHANGE
 from memory.search.weights import ASKED_ABOUT, BEHIND_THE_BEST, NOTES, SAME_TEXT, TALK, TALK_WITH_NO_SHARED_WORD
 from memory.store import links
 from memory.store.database import EACH, each
-from memory.text.utterances import stated, subject_terms
+from memory.text.utterances import STEERING, stated, subject_terms
 from memory.text.words import telling_terms
 from memory.vectors import vector_table
 from memory.vectors.vector_table import Vector
@@ -111,9 +112,10 @@ class LaterStatements:
         if not own or len(own[0]["data"]) != 2 * pool.matrix.shape[1]:
             return {}
         found = {}
-        pools = [one for one in (pool, self._replies(db, asked)) if len(one.seqs)]
-        for row, vector in zip(own, vector_table.matrix(row["data"] for row in own), strict=True):
-            near = [timed for one in pools for timed in self._near(db, one, row, vector, asked, later=later)]
+        vectors = vector_table.matrix(row["data"] for row in own)
+        pools = [(one, vectors @ one.matrix.T) for one in (pool, self._replies(db, asked)) if len(one.seqs)]
+        for at, row in enumerate(own):
+            near = [pair for one, cosines in pools for pair in self._near(db, one, row, cosines[at], asked, later)]
             if near:
                 found[row["seq"]] = [one for _, one in sorted(near[:MAX_LATER], reverse=True)]
         return found
@@ -125,7 +127,7 @@ class LaterStatements:
         return _pool_of((), [], [row for row in replies if _REPORTS_A_REPLACEMENT.search(row["text"])])
 
     def _near(
-        self, db: sqlite3.Connection, pool: _Pool, own: sqlite3.Row, vector: Vector, asked: Asked, *, later: bool
+        self, db: sqlite3.Connection, pool: _Pool, own: sqlite3.Row, cosines: Vector, asked: Asked, later: bool
     ) -> list[tuple[float, Related]]:
         """Each with its time, the nearest first."""
         is_after = (pool.times > own["happened"]) | ((pool.times == own["happened"]) & (pool.seqs > own["seq"]))
@@ -133,19 +135,20 @@ class LaterStatements:
         if own["project"]:
             in_reach &= (pool.projects == 0) | (pool.projects == _key(own["project"]))
         rows = np.flatnonzero(in_reach)
-        cosines = _cosines(pool.matrix, rows, vector)
+        cosines = cosines[rows]
         is_talk = pool.is_said[rows] | (own["type"] == "message")
         is_near = cosines >= (ASKED_ABOUT if asked.terms else NOTES)
         # A terse order such as "bump retries to 7" is near nothing, but the question finds it.
         is_near |= pool.is_said[rows] & np.isin(pool.seqs[rows], asked.hits)
         passing = np.flatnonzero(is_near & (cosines < SAME_TEXT))
+        own_terms = cache(lambda: telling_terms(own["text"]))
         near: dict[int, tuple[float, Related]] = {}
         for at in passing[np.argsort(-cosines[passing])][:CONSIDERED]:
             row, cosine = rows[at], float(cosines[at])
             if near and cosine < max(one.cosine for _, one in near.values()) - BEHIND_THE_BEST:
                 break
             text = db.execute("SELECT text FROM passages WHERE id = ?", (int(pool.passages[row]),)).fetchone()
-            if not text or not _is_same_subject(own["text"], text[0], cosine, asked, is_talk=is_talk[at]):
+            if not text or not _is_same_subject(own_terms, text[0], cosine, asked, is_talk=is_talk[at]):
                 continue
             seq = int(pool.seqs[row])
             is_derived = db.execute("SELECT 1 FROM sources WHERE record = ? AND source = ?", (seq, own["seq"]))
@@ -159,8 +162,8 @@ class LaterStatements:
         """False if the new statement follows up something else far more closely."""
         if cosine >= TALK_WITH_NO_SHARED_WORD:
             return True
-        others = np.flatnonzero((pool.times < pool.times[row]) & (pool.is_said == pool.is_said[row]))
-        return bool(_cosines(pool.matrix, others, pool.matrix[row]).max(initial=0) <= cosine + 2 * BEHIND_THE_BEST)
+        others = (pool.times < pool.times[row]) & (pool.is_said == pool.is_said[row])
+        return bool((pool.matrix @ pool.matrix[row]).max(initial=0, where=others) <= cosine + 2 * BEHIND_THE_BEST)
 
     def _current(self, db: sqlite3.Connection) -> _Pool:
         """New rows are added. A correction, an erasure or a change of model has it read again."""
@@ -216,13 +219,15 @@ class LaterStatements:
         return _Pool(new.mark, *columns)
 
 
-def _is_same_subject(one: str, other: str, cosine: float, asked: Asked, *, is_talk: bool) -> bool:
+def _is_same_subject(own: Callable[[], set[str]], other: str, cosine: float, asked: Asked, *, is_talk: bool) -> bool:
+    """Finding a text's terms is the slow part, so it comes last."""
     if cosine >= (TALK_WITH_NO_SHARED_WORD if is_talk else NOTES):
         return True
-    if cosine >= TALK and subject_terms(one) & subject_terms(other):
-        return True
-    is_asked = not (telling_terms(one) & telling_terms(other)).isdisjoint(asked.terms)
-    return is_asked and (not is_talk or bool(VERB_OF_CHANGE.search(other)))
+    may_be_asked = not is_talk or VERB_OF_CHANGE.search(other)
+    if cosine < TALK and not may_be_asked:
+        return False
+    shared = own() & telling_terms(other)
+    return bool((cosine >= TALK and shared - STEERING) or (may_be_asked and not shared.isdisjoint(asked.terms)))
 
 
 def _pool_of(mark: tuple[int, ...], written: list[sqlite3.Row], said: list[sqlite3.Row]) -> _Pool:
@@ -237,13 +242,6 @@ def _pool_of(mark: tuple[int, ...], written: list[sqlite3.Row], said: list[sqlit
         np.arange(len(rows)) >= len(written),
         vector_table.matrix(row["data"] for row in rows) if rows else np.empty((0, 0), np.float32),
     )
-
-
-def _cosines(matrix: Vector, rows: NDArray[np.intp], vector: Vector) -> Vector:
-    # Picking rows copies them, which costs more than comparing all unless they are few. `@` would start BLAS threads.
-    is_few = len(rows) * 4 < len(matrix)
-    cosines: Vector = np.einsum("ij,j->i", matrix[rows] if is_few else matrix, vector)
-    return cosines if is_few else cosines[rows]
 
 
 def _key(project: str | None) -> int:
