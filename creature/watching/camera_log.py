@@ -1,13 +1,14 @@
 """Stores the camera's pictures: each requested look, and the periodic frames that show a change."""
 
 from collections import deque
+from contextlib import suppress
 from typing import Any
 
 from body import Body, PartUnavailable, Photo
 from creature.settings import WatchSettings
 from creature.watching.change import ChangeDetector
 from creature.watching.sightings import Sightings
-from memory import Draft, Memory, Record
+from memory import Draft, Memory, Record, StorageFull
 from memory.api import SensorContext
 from memory.errors import STORAGE_ERRORS
 from workers.loop import Loop
@@ -54,9 +55,11 @@ class CameraLog:
             return
         change = self._detector.see(capture.jpeg)
         if change or self._settings.keep == "all":
-            record = self._store(capture, Draft(type="image", source="camera"), glance=True)
+            picture: Record | SensorContext = SensorContext(capture.simulated)
+            with suppress(StorageFull):  # `status` reports that, and a reminder may be waiting for this frame.
+                picture = self._store(capture, Draft(type="image", source="camera"), glance=True)
             if change:
-                self._sightings.check(record, capture.jpeg, change)
+                self._sightings.check(picture, capture.jpeg, change)
 
     def _store(self, capture: Photo, draft: Draft, **more: Any) -> Record:
         moment = {"width": capture.width, "height": capture.height, "mood": self._body.state().mood, **more}

@@ -30,7 +30,8 @@ class Sightings:
         self._reminders = reminders
         self._cooldown_seconds = settings.reminders.sighting_cooldown_glances * settings.watch.interval_seconds
 
-    def check(self, picture: Record, jpeg: bytes, change: Change | None) -> None:
+    def check(self, picture: Record | SensorContext, jpeg: bytes, change: Change | None) -> None:
+        """A frame that a full disk refused has only its context. The detectors, which need a record, are left out."""
         if not (triggers := self._memory.reminders.standing("when_seen")):
             return
         whole = Image.open(io.BytesIO(jpeg))
@@ -43,10 +44,13 @@ class Sightings:
             with suppress(ModelUnavailable, NotFound):
                 self._check_trigger(trigger, picture, partial(lambda column: scores()[:, column], number))
 
-    def _check_trigger(self, trigger: Reminder, picture: Record, scores: Callable[[], NDArray[np.float32]]) -> None:
+    def _check_trigger(
+        self, trigger: Reminder, picture: Record | SensorContext, scores: Callable[[], NDArray[np.float32]]
+    ) -> None:
         """`scores` has a row for each view, and columns for the whole rule and for its thing."""
         thing = _PLACE.split(trigger.rule)[0]
-        seen = self._memory.things.seen_in(picture.id, thing, lambda: float(scores()[0, 1]))
+        picture_id = picture.id if isinstance(picture, Record) else None
+        seen = self._memory.things.seen_in(picture_id, thing, lambda: float(scores()[0, 1])) if picture_id else None
         if seen and seen.box:
             # A detector finds the cat, but does not know the desk.
             is_seen, is_gone = thing == trigger.rule or scores()[:, 0].max() >= GONE, False
@@ -55,7 +59,7 @@ class Sightings:
         else:
             is_seen, is_gone = scores().mean(axis=0).min() >= SEEN, scores()[0].min() < GONE
         if is_seen and self._reminders.is_ready(trigger, self._cooldown_seconds):
-            details: dict[str, Any] = {"picture": picture.id}
+            details: dict[str, Any] = {"picture": picture_id} if picture_id else {}
             remark = f"seen: {trigger.rule}"
             if seen and seen.box:
                 details, remark = details | {"box": seen.box}, f"{remark}; {seen.words}"

@@ -74,3 +74,20 @@ def test_a_watch_for_a_person_fires_for_visitors_and_never_for_the_empty_room(li
     assert len({state for _, state in fired}) >= 5
     assert len(fired) <= 7
     assert not [state for _, state in fired if "empty" in state]
+
+
+def test_a_watch_fires_when_the_disk_is_too_full_for_its_picture(live, data, models_folder, monkeypatch):
+    room = data / "scenes" / "room"
+    life = live(
+        memory={"models_folder": models_folder}, body={"camera_source": room / "frames"}, watch={"enabled": True}
+    )
+    life.remind("A visitor", when_seen="a person")
+    monkeypatch.setattr("memory.store.assets.Assets.free_bytes", lambda _: 0)
+    for label in labels_of(room):
+        life.creature.camera_log.step()
+        life.wait(30)
+        if life.spoken:
+            assert "empty" not in label["state"]
+            break
+    assert life.spoken == ["Reminder: A visitor (seen: a person)"]
+    assert "image" not in life.memory.status()["counts"]
