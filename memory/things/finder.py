@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from memory.base.boxes import Box, rounded
+from memory.base.boxes import Box, area, rounded
 from memory.models import ModelUnavailable
 from memory.models.catalogue import DETR, OWL_VIT
 from memory.models.detectors import MIN_SCORE, SUMMARY_STEPS, OwlWords, region_logits
@@ -25,8 +25,10 @@ from memory.vectors import vector_table
 DETR_SEEN = 0.97
 # OWL-ViT's logit, plus this share of the picture model's contrast for the whole picture.
 CONTRAST_SHARE, OWL_SEEN = 0.35, -2.37
-# The whole picture says nothing of a small thing on a desk, so a logit this high counts by itself.
-OWL_SURE = -0.3
+# The whole picture says little of one thing in it, and nothing of a small one, so these logits count by themselves.
+OWL_SURE, OWL_SURE_IF_SMALL, SMALL = -0.3, -1.1, 0.04
+# "Keys" alone also fits those of a keyboard.
+ASKED_AS = dict.fromkeys(("key", "keys", "house keys"), "car keys")
 # The cosine between a crop and the mean of a taught thing's examples.
 LOOKS_ALIKE = 0.86
 MAX_SIGHTINGS, MAX_RESEMBLING = 1000, 200
@@ -119,23 +121,24 @@ def _detected(name: str, pictures: Pictures) -> dict[int, Sighting]:
 
 
 def _matched(name: str, words: OwlWords, pictures: Pictures, contrast: Callable[[int], float]) -> dict[int, Sighting]:
-    summaries = pictures.rows("summary", "examinations", "detector = ?", OWL_VIT.name).fetchall()
+    which = "detector = ? AND length(summary) = ?"
+    summaries = pictures.rows("summary", "examinations", which, OWL_VIT.name, len(words.words)).fetchall()
     if not summaries:
         return {}
-    vector, seqs = words.vector(name), np.array([seq for seq, _ in summaries])
+    vector, seqs = words.vector(ASKED_AS.get(name, name)), np.array([row[0] for row in summaries])
     nearest = np.argsort(-np.einsum("ij,j->i", words.vectors, vector))[: 1 if name in words.words else NEAREST_WORDS]
-    # A summary made with another list of words only picks a worse shortlist.
-    table = b"".join(summary[: len(words.words)].ljust(len(words.words), b"\0") for _, summary in summaries)
+    table = b"".join([row[1] for row in summaries])
     fit = np.frombuffer(table, np.int8).reshape(len(seqs), -1)[:, nearest].mean(axis=1) / SUMMARY_STEPS
     shortlist = {*seqs[np.argsort(-fit)[:SHORTLIST]], *seqs[fit >= FAIR_LOGIT][:SHORTLIST], *seqs[: SHORTLIST // 2]}
     found, what = {}, scene_words.with_article(name)
     for seq in map(int, shortlist):
         if len(regions := regions_of(pictures.db, seq)):
             logits = region_logits(regions, vector)
-            best = float(logits.max())
-            margin = (best + CONTRAST_SHARE * contrast(seq) - OWL_SEEN) / OWL_RANGE
-            margin = max(margin, 0) if best >= OWL_SURE else margin
-            found[seq] = Sighting(seq, rounded(regions["box"][logits.argmax()]), margin, what)
+            best, box = float(logits.max()), rounded(regions["box"][logits.argmax()])
+            margin = best + CONTRAST_SHARE * contrast(seq) - OWL_SEEN
+            if (alone := best - (OWL_SURE_IF_SMALL if area(box) < SMALL else OWL_SURE)) >= 0:
+                margin = max(margin, alone)
+            found[seq] = Sighting(seq, box, margin / OWL_RANGE, what)
     return found
 
 
