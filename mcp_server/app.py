@@ -47,7 +47,7 @@ def create_app(
     # Stateless, so that old and new clients carry on across a restart. Plain JSON, because clients cap the
     # size of a streamed event below that of a photograph.
     mcp = StreamableHTTPSessionManager(
-        create_server(creature, version, secrets or SecretChecks()),
+        create_server(creature, version, secrets),
         stateless=True,
         json_response=True,
         json_cancel_on_disconnect=True,

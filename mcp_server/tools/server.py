@@ -47,7 +47,8 @@ STORED_TEXT = {"remember": ("text",), "working_memory": ("append", "replace", "s
 log = logging.getLogger(__name__)
 
 
-def create_server(creature: Creature, version: str, secrets: SecretChecks) -> Server[Any]:
+def create_server(creature: Creature, version: str, secrets: SecretChecks | None = None) -> Server[Any]:
+    secrets = secrets or SecretChecks()
     memory = creature.memory
     listed = [*body_tools(creature), *memory_tools(creature), *file_tools(memory, secrets), *editing_tools(memory)]
     tools = {tool.name: tool for tool in [*listed, *thing_tools(memory), *conversation_tools(creature)]}

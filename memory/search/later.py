@@ -7,9 +7,8 @@ import json
 import re
 import sqlite3
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,16 +16,28 @@ from numpy.typing import NDArray
 
 from memory.search.speakers import OWNER
 from memory.search.successors import VERB_OF_CHANGE
-from memory.search.weights import ASKED_ABOUT, BEHIND_THE_BEST, NOTES, SAME_TEXT, TALK, TALK_WITH_NO_SHARED_WORD
+from memory.search.weights import (
+    ASKED_ABOUT,
+    BEHIND_THE_BEST,
+    LONG_TALK,
+    NOTES,
+    SAME_TEXT,
+    SHARED_IN_TALK,
+    TALK,
+    TALK_WITH_NO_SHARED_WORD,
+)
 from memory.store import links
 from memory.store.database import EACH, each
-from memory.text.utterances import STEERING, stated, subject_terms
+from memory.text.utterances import stated, subject_terms
 from memory.text.words import telling_terms
 from memory.vectors import vector_table
 from memory.vectors.vector_table import Vector
 
 # The passages compared: the latest of notes, documents and decisions, and the latest of the owner's statements.
 MAX_WRITTEN, MAX_SAID, MAX_STATEMENT_CHARACTERS = 8000, 2000, 700
+# An order that changes what was asked about names it early, and just after its verb: "bump retries to 7".
+MAX_ORDER, OBJECT_WORDS = 40, 2
+SHORT_STATEMENT = 160
 MAX_LATER, CONSIDERED = 3, 8
 
 _REPORTS_A_REPLACEMENT = re.compile(r"(?i)\b(?:(?:is|are) (?:gone|removed)|no longer|replaced|switched (?:to|from))\b")
@@ -106,7 +117,7 @@ class LaterStatements:
                CROSS JOIN records ON seq = asked
                CROSS JOIN placements ON record = seq CROSS JOIN vectors USING (passage)
                CROSS JOIN passages ON passages.id = passage
-               WHERE +model = ? AND +type IN ('note', 'document', 'message', 'observation') GROUP BY seq""",
+               WHERE +model = ? AND (+type IN ('note', 'document', 'message') OR +statement IS NOT NULL) GROUP BY seq""",
             (json.dumps(passage_of), self._model),
         ).fetchall()
         if not own or len(own[0]["data"]) != 2 * pool.matrix.shape[1]:
@@ -136,19 +147,18 @@ class LaterStatements:
             in_reach &= (pool.projects == 0) | (pool.projects == _key(own["project"]))
         rows = np.flatnonzero(in_reach)
         cosines = cosines[rows]
-        is_talk = pool.is_said[rows] | (own["type"] == "message")
+        is_talk = pool.is_said[rows] | (own["type"] in ("message", "observation"))
         is_near = cosines >= (ASKED_ABOUT if asked.terms else NOTES)
         # A terse order such as "bump retries to 7" is near nothing, but the question finds it.
         is_near |= pool.is_said[rows] & np.isin(pool.seqs[rows], asked.hits)
         passing = np.flatnonzero(is_near & (cosines < SAME_TEXT))
-        own_terms = cache(lambda: telling_terms(own["text"]))
         near: dict[int, tuple[float, Related]] = {}
         for at in passing[np.argsort(-cosines[passing])][:CONSIDERED]:
             row, cosine = rows[at], float(cosines[at])
             if near and cosine < max(one.cosine for _, one in near.values()) - BEHIND_THE_BEST:
                 break
             text = db.execute("SELECT text FROM passages WHERE id = ?", (int(pool.passages[row]),)).fetchone()
-            if not text or not _is_same_subject(own_terms, text[0], cosine, asked, is_talk=is_talk[at]):
+            if not text or not _is_same_subject(own["text"], text[0], cosine, asked, is_talk=is_talk[at]):
                 continue
             seq = int(pool.seqs[row])
             is_derived = db.execute("SELECT 1 FROM sources WHERE record = ? AND source = ?", (seq, own["seq"]))
@@ -219,15 +229,18 @@ class LaterStatements:
         return _Pool(new.mark, *columns)
 
 
-def _is_same_subject(own: Callable[[], set[str]], other: str, cosine: float, asked: Asked, *, is_talk: bool) -> bool:
+def _is_same_subject(one: str, other: str, cosine: float, asked: Asked, *, is_talk: bool) -> bool:
     """Finding a text's terms is the slow part, so it comes last."""
     if cosine >= (TALK_WITH_NO_SHARED_WORD if is_talk else NOTES):
         return True
-    may_be_asked = not is_talk or VERB_OF_CHANGE.search(other)
-    if cosine < TALK and not may_be_asked:
-        return False
-    shared = own() & telling_terms(other)
-    return bool((cosine >= TALK and shared - STEERING) or (may_be_asked and not shared.isdisjoint(asked.terms)))
+    if not is_talk or (cosine >= TALK and _REPORTS_A_REPLACEMENT.search(other)):
+        return not (telling_terms(one) & telling_terms(other)).isdisjoint(asked.terms)
+    if cosine >= TALK and (cosine >= LONG_TALK or max(len(one), len(other)) <= SHORT_STATEMENT):
+        theirs = subject_terms(other)
+        if len(telling_terms(one) & theirs) >= max(2, SHARED_IN_TALK * len(theirs)):
+            return True
+    changed = [other[verb.end() :].split()[:OBJECT_WORDS] for verb in VERB_OF_CHANGE.finditer(other[:MAX_ORDER])]
+    return any(not (telling_terms(one) & telling_terms(" ".join(words))).isdisjoint(asked.terms) for words in changed)
 
 
 def _pool_of(mark: tuple[int, ...], written: list[sqlite3.Row], said: list[sqlite3.Row]) -> _Pool:

@@ -29,9 +29,10 @@ NAMED_DATE = 0.8  # LoCoMo
 STRONG = 0.55  # by hand
 KEYWORDS_IN_CONFIDENCE = 0.5  # by hand
 
-# Later statements: cosines with the old memory. Talk within a project is all alike, so it takes more, and a word.
+# Later statements: cosines with the old memory. Talk within a project is all alike, so it takes more, and words.
 NOTES, SAME_TEXT = 0.4, 0.985  # the changed facts
-TALK, TALK_WITH_NO_SHARED_WORD = 0.5, 0.7  # the coding conversations
+TALK, LONG_TALK, TALK_WITH_NO_SHARED_WORD = 0.5, 0.7, 0.78  # the coding conversations
+SHARED_IN_TALK = 0.25  # the coding conversations; the share of the later one's terms that the old one has
 ASKED_ABOUT = 0.25  # the fortnight; where the question names something that both of them name
 # How far a later statement may be behind the nearest one, seen from the old memory and seen from the new.
 BEHIND_THE_BEST = 0.12  # by hand
