@@ -117,7 +117,8 @@ class LaterStatements:
                CROSS JOIN records ON seq = asked
                CROSS JOIN placements ON record = seq CROSS JOIN vectors USING (passage)
                CROSS JOIN passages ON passages.id = passage
-               WHERE +model = ? AND (+type IN ('note', 'document', 'message') OR +statement IS NOT NULL) GROUP BY seq""",
+               WHERE +model = ?
+               AND (+type IN ('note', 'document', 'message') OR +statement IS NOT NULL) GROUP BY seq""",
             (json.dumps(passage_of), self._model),
         ).fetchall()
         if not own or len(own[0]["data"]) != 2 * pool.matrix.shape[1]:
