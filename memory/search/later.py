@@ -4,7 +4,6 @@ Look-alikes, such as two lockers' codes, are just as near. So a later statement 
 """
 
 import json
-import re
 import sqlite3
 import threading
 from collections.abc import Mapping, Sequence
@@ -14,33 +13,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.search.same_subject import REPORTS_A_REPLACEMENT, is_same_subject
 from memory.search.speakers import OWNER
-from memory.search.successors import VERB_OF_CHANGE
-from memory.search.weights import (
-    ASKED_ABOUT,
-    BEHIND_THE_BEST,
-    LONG_TALK,
-    NOTES,
-    SAME_TEXT,
-    SHARED_IN_TALK,
-    TALK,
-    TALK_WITH_NO_SHARED_WORD,
-)
+from memory.search.weights import ASKED_ABOUT, BEHIND_THE_BEST, NOTES, SAME_TEXT, TALK_WITH_NO_SHARED_WORD
 from memory.store import links
 from memory.store.database import EACH, each
 from memory.text.utterances import stated, subject_terms
-from memory.text.words import telling_terms
 from memory.vectors import vector_table
 from memory.vectors.vector_table import Vector
 
 # The passages compared: the latest of notes, documents and decisions, and the latest of the owner's statements.
 MAX_WRITTEN, MAX_SAID, MAX_STATEMENT_CHARACTERS = 8000, 2000, 700
-# An order that changes what was asked about names it early, and just after its verb: "bump retries to 7".
-MAX_ORDER, OBJECT_WORDS = 40, 2
-SHORT_STATEMENT = 160
 MAX_LATER, CONSIDERED = 3, 8
 
-_REPORTS_A_REPLACEMENT = re.compile(r"(?i)\b(?:(?:is|are) (?:gone|removed)|no longer|replaced|switched (?:to|from))\b")
 _WRITTEN = "(type IN ('note', 'document') OR statement IN ('decision', 'rule'))"
 _SAID = f"type = 'message' AND +speaker = '{OWNER}' AND length(description) <= {MAX_STATEMENT_CHARACTERS}"
 _ROWS = """SELECT seq, happened, project, passage, data, text FROM {} CROSS JOIN passages ON passages.id = passage
@@ -136,7 +121,7 @@ class LaterStatements:
         """Claude's short replies among the first hits that report a replacement: "BullMQ is gone"."""
         among = f"seq IN {EACH} AND +speaker = 'assistant' AND length(description) <= {MAX_STATEMENT_CHARACTERS}"
         replies = db.execute(_ROWS.format(_BY_RECORD, among), (self._model, each(asked.hits)))
-        return _pool_of((), [], [row for row in replies if _REPORTS_A_REPLACEMENT.search(row["text"])])
+        return _pool_of((), [], [row for row in replies if REPORTS_A_REPLACEMENT.search(row["text"])])
 
     def _near(
         self, db: sqlite3.Connection, pool: _Pool, own: sqlite3.Row, cosines: Vector, asked: Asked, later: bool
@@ -148,7 +133,6 @@ class LaterStatements:
             in_reach &= (pool.projects == 0) | (pool.projects == _key(own["project"]))
         rows = np.flatnonzero(in_reach)
         cosines = cosines[rows]
-        is_talk = pool.is_said[rows] | (own["type"] in ("message", "observation"))
         is_near = cosines >= (ASKED_ABOUT if asked.terms else NOTES)
         # A terse order such as "bump retries to 7" is near nothing, but the question finds it.
         is_near |= pool.is_said[rows] & np.isin(pool.seqs[rows], asked.hits)
@@ -158,14 +142,16 @@ class LaterStatements:
             row, cosine = rows[at], float(cosines[at])
             if near and cosine < max(one.cosine for _, one in near.values()) - BEHIND_THE_BEST:
                 break
-            text = db.execute("SELECT text FROM passages WHERE id = ?", (int(pool.passages[row]),)).fetchone()
-            if not text or not _is_same_subject(own["text"], text[0], cosine, asked, is_talk=is_talk[at]):
+            seq, passage = int(pool.seqs[row]), int(pool.passages[row])
+            other = db.execute(
+                "SELECT text, type FROM passages, records WHERE passages.id = ? AND seq = ?", (passage, seq)
+            ).fetchone()
+            if not other or not is_same_subject(own, other, cosine, asked.terms):
                 continue
-            seq = int(pool.seqs[row])
             is_derived = db.execute("SELECT 1 FROM sources WHERE record = ? AND source = ?", (seq, own["seq"]))
             if is_derived.fetchone() or (later and not self._is_nearest_before(pool, row, cosine)):
                 continue
-            near.setdefault(seq, (pool.times[row], Related(seq, int(pool.passages[row]), cosine)))
+            near.setdefault(seq, (pool.times[row], Related(seq, passage, cosine)))
         return list(near.values())
 
     @staticmethod
@@ -228,20 +214,6 @@ class LaterStatements:
             return self._read(db, mark)
         columns = (np.concatenate([getattr(pool, one.name), getattr(new, one.name)]) for one in fields(_Pool)[1:])
         return _Pool(new.mark, *columns)
-
-
-def _is_same_subject(one: str, other: str, cosine: float, asked: Asked, *, is_talk: bool) -> bool:
-    """Finding a text's terms is the slow part, so it comes last."""
-    if cosine >= (TALK_WITH_NO_SHARED_WORD if is_talk else NOTES):
-        return True
-    if not is_talk or (cosine >= TALK and _REPORTS_A_REPLACEMENT.search(other)):
-        return not (telling_terms(one) & telling_terms(other)).isdisjoint(asked.terms)
-    if cosine >= TALK and (cosine >= LONG_TALK or max(len(one), len(other)) <= SHORT_STATEMENT):
-        theirs = subject_terms(other)
-        if len(telling_terms(one) & theirs) >= max(2, SHARED_IN_TALK * len(theirs)):
-            return True
-    changed = [other[verb.end() :].split()[:OBJECT_WORDS] for verb in VERB_OF_CHANGE.finditer(other[:MAX_ORDER])]
-    return any(not (telling_terms(one) & telling_terms(" ".join(words))).isdisjoint(asked.terms) for words in changed)
 
 
 def _pool_of(mark: tuple[int, ...], written: list[sqlite3.Row], said: list[sqlite3.Row]) -> _Pool:

@@ -15,12 +15,13 @@ _ASKS_FOR_THE_OLD = re.compile(
     r"(?i)\b(?:original(?:ly)?|initial(?:ly)?|first|before|earlier|old|previous(?:ly)?|former(?:ly)?|used to)\b"
 )
 VERB_OF_CHANGE = re.compile(
-    r"(?i)\b(?:(?:mov|chang|switch|reschedul|postpon|replac|swapp?|renam|rais|lower|bump|cancell?|return|dropp?|reset"
-    r"|increas|reduc|extend|upgrad|transferr)(?:ed|e?s?)|rises?|(?:went|goes) (?:up|down)|instead|no longer)\b"
+    r"(?i)\b(?:(?:mov|switch|reschedul|postpon|replac|swapp?|renam|rais|lower|bump|cancell?|dropp?|kill|remov"
+    r"|increas|reduc|extend|upgrad|transferr)(?:ed|e?s?)|^change|changed|returned|rises?"
+    r"|(?:went|goes) (?:up|down)|instead|no longer)\b"
 )
 _TELLS_OF_A_CHANGE = re.compile(
     VERB_OF_CHANGE.pattern + r"|\b(?:now|again|any ?more|back|actually|after all|new(?= \w+ (?:is|are))"
-    r"|pushed|updated|gave|took|sold|brought)\b"
+    r"|pushed|reset|updated|gave|took|sold|brought)\b"
 )
 
 

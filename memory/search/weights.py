@@ -31,8 +31,7 @@ KEYWORDS_IN_CONFIDENCE = 0.5  # by hand
 
 # Later statements: cosines with the old memory. Talk within a project is all alike, so it takes more, and words.
 NOTES, SAME_TEXT = 0.4, 0.985  # the changed facts
-TALK, LONG_TALK, TALK_WITH_NO_SHARED_WORD = 0.5, 0.7, 0.78  # the coding conversations
-SHARED_IN_TALK = 0.25  # the coding conversations; the share of the later one's terms that the old one has
+TALK, TALK_WITH_NO_SHARED_WORD = 0.5, 0.7  # the coding conversations
 ASKED_ABOUT = 0.25  # the fortnight; where the question names something that both of them name
 # How far a later statement may be behind the nearest one, seen from the old memory and seen from the new.
 BEHIND_THE_BEST = 0.12  # by hand

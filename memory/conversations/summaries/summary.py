@@ -18,6 +18,10 @@ MAX_LISTED, MAX_PART = 8, 700
 MIN_SUBJECT_TERMS = 3
 # A conversation is substantial from this weight on: one edit or commit, or a few exchanges.
 SUBSTANTIAL, WORK_WEIGHT, CALLS_A_POINT = 3, 3, 3
+MIN_PROSE_BESIDE_CODE = 80
+_ANNOUNCES = re.compile(
+    r"(?:Now,? )?(?:[Ll]et me(?! know)|I['’]ll now)\b|Now (?!(?:it|the|you|all|we|they|there|that|this|every\w*)\b)"
+)
 _NEXT_STEPS = re.compile(
     r"(?im)^[#* ]*(?:next steps?|still to do|left to do|to-?do|remaining(?: work| tasks| items)?)[*: ]*+\n\n?"
     r"((?:[ \t]*+(?:[-*•]|\d{1,2}[.)]) .++(?:\n|\Z)){1,12})\s*+(?:.{1,200}\?\s*+)?\Z"
@@ -85,7 +89,8 @@ class Summary:
         return [entry["subject"] for entry in self._observed[kind] if entry.get("subject")]
 
     def _outcome(self, topic: str) -> str:
-        commits = [entry for entry in self._observed["commit"] if entry.get("subject")]
+        commits = list({one["subject"]: one for one in self._observed["commit"] if one.get("subject")}.values())
+        commits = [one for one in commits if not one["subject"].startswith("Merge ")] or commits
         done = []
         for pull in self._observed["pull_request"][:1]:
             title = f" “{clipped(pull['subject'], 90)}”" if pull.get("subject") and not topic else ""
@@ -94,8 +99,8 @@ class Summary:
             done.append(f"last commit “{clipped(commits[-1]['subject'], 70)}”")
         elif commits:
             digits = re.findall(r"” as (\w+) on", commits[0]["description"]) if len(commits) == 1 else []
-            named = " and ".join(f"“{clipped(entry['subject'], 90)}”" for entry in commits[:2])
-            more = ", and more" if len(commits) > 2 else "".join(f" as {one}" for one in digits)
+            named = " and ".join(f"“{clipped(entry['subject'], 90)}”" for entry in commits[-2:])
+            more = f", after {len(commits) - 2} more" if len(commits) > 2 else "".join(f" as {one}" for one in digits)
             done.append(f"committed {named}{more}")
         elif self._files:
             done.append(f"edited {file_names(self._files)}")
@@ -117,7 +122,13 @@ class Summary:
             left = [f"No final answer to: {prompt}"] if prompt and not committed else []
             return {"Left open": left, "Tasks left open": tasks}
         answer = clipped(" ".join(markdown.sentences(last.answer.text)), 300).rstrip(":")
-        exchange = f"To “{prompt}”, Claude said “{answer}”" if prompt else f"Claude said “{answer}”"
+        # An announcement of the next step is no outcome, and an answer that is mostly code says nothing without it.
+        sentences = markdown.sentences(last.answer.text)
+        is_mostly_code = "```" in last.answer.text and len(answer) < MIN_PROSE_BESIDE_CODE
+        if is_mostly_code or (sentences and len(sentences) <= 3 and _ANNOUNCES.match(sentences[-1])):
+            answer = ""
+        is_whole = prompt and "```" not in prompt
+        exchange = f"To “{prompt}”, Claude said “{answer}”" if is_whole else f"Claude said “{answer}”"
         steps = _NEXT_STEPS.search(last.answer.text[-3000:])
         left = markdown.sentences(steps[1]) if steps else []
         return {"Last exchange": [exchange] if answer else [], "Left open": left, "Tasks left open": tasks}

@@ -199,3 +199,18 @@ def test_a_claude_that_keeps_the_record_gets_every_rule_and_just_what_is_current
         *("Prices are cents", "Tracking comes by webhook"),
     ]
     assert len(texts[0]) < 3000
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_quoted"),
+    [
+        ("Spec review passed. Now code quality review.", False),
+        ("Let me check the plan for what is left.", False),
+        ("In `settings.json`:\n```json\n{}\n```", False),
+        ("The basket is fixed. Now it keeps its items.", True),
+        ("The basket is fixed. Let me know if it fails again.", True),
+    ],
+)
+def test_only_a_reply_that_says_something_alone_is_the_last_exchange(memory, reply, is_quoted):
+    memory.conversations.take(turn("Fix the basket page", tool("Edit", "basket.ts"), reply))
+    assert ("Last exchange" in context(memory)) == is_quoted

@@ -112,3 +112,18 @@ def test_in_a_fortnight_what_changed_is_found_and_the_old_is_never_offered_alone
         assert re.search(current, offered) or not re.search(old, offered), offered
     assert len(missed) <= 2, missed
     assert "Dogs need written consent" in hits(memory, "can I get a dog in this flat?")[0].snippet
+
+
+def test_talk_that_only_shares_the_words_of_the_trade_is_not_later(memory):
+    said = ["launch a draft PR for this branch", "accidentally switched branches, raise the draft PR again"]
+    said += ["The staging server listens on 8443", "the staging server moved to 9443"]
+    for session, prompt in enumerate(said):
+        memory.conversations.take(turn(prompt, "Right.", session=str(session)))
+    memory.catch_up()
+    followed = {
+        hit.snippet: [one.snippet for one in hit.later]
+        for question in ("draft PR branch", "staging server")
+        for hit in hits(memory, question, type="message")
+        if hit.later
+    }
+    assert followed == {said[2]: [said[3]]}
