@@ -12,9 +12,9 @@ _DETAILS = {
 }  # fmt: skip
 
 
-def line(record: Json) -> str:
+def line(record: Json, more_marks: Sequence[str] = ()) -> str:
     """One record or hit on one line."""
-    marks = _marks(record)
+    marks = [*_marks(record), *more_marks]
     if record.get("where"):
         marks.append(clipped(record["where"], 40) if record["seconds"] is None else f"at {record['where']}")
     if _shows_generated_text(record):
@@ -39,14 +39,13 @@ def hit_lines(hits: Sequence[Json]) -> list[str]:
     """Each hit, with what came later on its subject. That is quoted once, and not for a weak hit."""
     shown, found = {hit["id"] for hit in hits}, []
     for hit in hits:
-        parts = [line(hit)]
-        for later_id, later in zip(hit.get("later", ()), hit.get("later_snippets", ()), strict=True):
-            if later_id not in shown and hit["match"] == "strong":
-                shown.add(later_id)
-                head = f"  later: {later_id} · {later['local_time']} · "
-                parts.append(head + clipped(later["snippet"], HIT_CHARACTERS - len(head)))
-            elif later_id != hit["superseded_by"]:
-                parts.append(f"  later: {later_id}")
+        later = dict(zip(hit.get("later", ()), hit.get("later_snippets", ()), strict=True))
+        elsewhere = [one["local_time"] for key, one in later.items() if key in shown and key != hit["superseded_by"]]
+        parts = [line(hit, [f"later: see {time}" for time in elsewhere[:1]])]
+        for key in [key for key in later if key not in shown and hit["match"] == "strong"]:
+            shown.add(key)
+            head = f"  later: {key} · {later[key]['local_time']} · "
+            parts.append(head + clipped(later[key]["snippet"], HIT_CHARACTERS - len(head)))
         found.append("\n".join(parts))
     return found
 

@@ -124,7 +124,8 @@ async def test_remember_names_what_it_may_replace_and_the_call_settles_it(daemon
         told = await call(client, "remember", text="The bike lock code is now 9032")
         assert "4471" in told
         ends = dict(re.findall(r'(\w+)="(\w+)"', told))
-        assert f"\n  later: {ends['from_id']}" in await call(client, "search", query="bike lock 4471")
+        assert "[later: see " in await call(client, "search", query="bike lock 4471", limit=2)
+        assert f"\n  later: {ends['from_id']}" in await call(client, "search", query="4471", limit=1)
         await call(client, "link", **ends)
     assert daemon.get(f"/api/memories/{first}")["superseded_by"] == ends["from_id"]
     assert daemon.json("remember", "My bike lock code changed to 1188")["may_replace"] == [ends["from_id"]]
