@@ -96,7 +96,7 @@ class Summary:
             title = f" “{clipped(pull['subject'], 90)}”" if pull.get("subject") and not topic else ""
             done += [f"opened pull request {number}{title}" for number in re.findall(r"#\d+", pull["description"])[:1]]
         if commits and (topic or self._subjects("pull_request")):
-            done.append(f"last commit “{clipped(commits[-1]['subject'], 70)}”")
+            done.append(f"committed “{clipped(commits[-1]['subject'], 70)}”")
         elif commits:
             digits = re.findall(r"” as (\w+) on", commits[0]["description"]) if len(commits) == 1 else []
             named = " and ".join(f"“{clipped(entry['subject'], 90)}”" for entry in commits[-2:])
@@ -115,7 +115,7 @@ class Summary:
             return {"Tasks left open": tasks}
         asked = [one for one in last.prompts if not last.answer or one.at <= last.answer.at]
         prompt = next((plan_title(one.text) or one.text for one in reversed(asked)), "")
-        prompt = clipped(" ".join(markdown.sentences(prompt)), 160)
+        prompt = clipped(" ".join(markdown.sentences(prompt)), 160 if last.answer else 380)
         if not last.answer:
             # A turn that did something has an outcome, though the transcript stops before Claude reports it.
             committed = any("git commit" in call.input and not call.failed for call in last.calls)

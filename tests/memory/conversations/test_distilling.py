@@ -58,7 +58,7 @@ def test_what_is_certain_becomes_an_observation_that_names_its_source(memory):
     ]
     assert found[3].details["files"] == ["src/cart.py"]
     assert memory.records.get(found[3].details["source"]).description.startswith("Which host?")
-    assert texts(memory, "summary")[0].startswith("A cart that survives logout — opened pull request #7; last commit")
+    assert texts(memory, "summary")[0].startswith("A cart that survives logout — opened pull request #7; committed")
 
 
 HEREDOC = "git add a.py && git -C /srv/shop commit -q -m \"$(cat <<'EOF'\nAdd the cart\n\nBecause.\nEOF\n)\""
