@@ -66,7 +66,7 @@ class Repeats:
         for one in head:
             if one.seq in folded:
                 continue
-            if one.type == "summary" and (said := self._strong_sources(one)):
+            if one.type == "summary" and one.session and (said := self._strong_sources(one)):
                 one = said[0]
             elif self._folds and one.type == "observation" and (twins := self._restated_by(one)):
                 if any(other.seq in twins for other in kept):
