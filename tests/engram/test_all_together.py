@@ -265,8 +265,8 @@ def test_500_tool_calls_and_a_huge_one_are_trimmed_and_the_next_start_fits(daemo
     with closing(sqlite3.connect(daemon.home / "metadata.db")) as db:
         kept = "SELECT count(*), max(length(output)) FROM tool_calls WHERE input = 'cat log' OR files LIKE '%src/part%'"
         assert db.execute(kept).fetchone() == (500, pytest.approx(2000, abs=10))  # with the mark of the cut
-    for source in ("compact", "startup"):
-        context = window.hook("SessionStart", source=source)
+    for source, session in (("compact", window.session), ("startup", "the-next-conversation")):
+        context = window.hook("SessionStart", source=source, session_id=session)
         assert ("Renamed every part module" in context, len(context) <= 6000) == (True, True)
 
 
