@@ -18,6 +18,7 @@ from memory.search.speakers import OWNER
 from memory.search.weights import ASKED_ABOUT, BEHIND_THE_BEST, NOTES, SAME_TEXT, TALK_WITH_NO_SHARED_WORD
 from memory.store import links
 from memory.store.database import EACH, each
+from memory.store.statements import NOT_REPLACED
 from memory.text.utterances import stated, subject_terms
 from memory.vectors import vector_table
 from memory.vectors.vector_table import Vector
@@ -87,8 +88,7 @@ class LaterStatements:
         """The earlier notes and statements that this one may replace."""
         earlier = [one.seq for one in self._related(db, {seq: None}, UNASKED, later=False).get(seq, ())]
         current = f"""SELECT seq FROM records WHERE seq IN {EACH} AND (type = 'note' OR statement IS NOT NULL)
-                      AND NOT EXISTS (SELECT 1 FROM links WHERE target = seq AND relation = 'supersedes')
-                      ORDER BY happened DESC"""
+                      AND {NOT_REPLACED} ORDER BY happened DESC"""
         return [old for (old,) in db.execute(current, (each(earlier),))]
 
     def _related(
