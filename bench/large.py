@@ -1,8 +1,8 @@
 """A memory of 90,000 short texts and 10,000 pictures, written by the shipped store and text model.
 
 The texts are LoCoMo's turns and BEAM's sentences. The pictures are the 577 photographs with a number appended, and
-their vectors those of the real ones plus noise, because the picture model would take hours on a Pi. A year has
-500,000 readings besides, a minute apart.
+their vectors those of the real ones plus noise, because the picture model would take hours on a Pi. For the same
+reason they share the detections of eight of them. A year has 500,000 readings besides, a minute apart.
 """
 
 import random
@@ -20,15 +20,20 @@ import numpy as np
 from bench import sets
 from bench.common import data_folder, fresh_daemon
 from memory import Draft, Memory, MemorySettings
+from memory.models.catalogue import DETR, OWL_VIT
 from memory.models.runtime import unit
 from memory.pipeline.describe import PictureDescriber
+from memory.pipeline.detect import examine
 from memory.pipeline.embed import EmbedJobRunner
+from memory.settings import DetectionSettings
+from memory.store import detections
 from memory.store.passage_table import PICTURE
 from memory.store.records import SensorContext
 from tests.support.models import MODELS_FOLDER
 
 TEXTS, PICTURES, PROJECTS, TURNS_A_SESSION = 90_000, 10_000, 10, 30
-READINGS = 500_000
+READINGS, EXAMINED = 500_000, 8
+NO_DETECTORS = DetectionSettings(detr=False, owl_vit=False)
 START = datetime(2025, 1, 1, tzinfo=UTC)
 
 
@@ -55,7 +60,7 @@ def texts():
 def grow(home, share):
     """Brings the folder up to this share of the full size. What is already there is kept."""
     photos = sorted((data_folder("photos") / "images").iterdir())
-    memory = Memory(MemorySettings(home=home, models_folder=MODELS_FOLDER))
+    memory = Memory(MemorySettings(home=home, models_folder=MODELS_FOLDER, detection=NO_DETECTORS))
     embed, holds_text, known = EmbedJobRunner._embed, PictureDescriber._holds_text, {}
     noise = np.random.default_rng(0)
 
@@ -84,6 +89,17 @@ def grow(home, share):
                 photos[number % len(photos)].read_bytes() + b"%d" % number, draft, SensorContext()
             )
         memory.catch_up()
+    _repeat_detections(home, photos[:EXAMINED])
+
+
+def _repeat_detections(home, photos):
+    with closing(sqlite3.connect(home / "metadata.db")) as db, db:
+        for name in (DETR.name, OWL_VIT.name):
+            waiting = f"SELECT seq FROM records WHERE {detections.EXAMINABLE} AND {detections.UNEXAMINED}"
+            if seqs := db.execute(waiting, (name,)).fetchall():
+                found = [examine(name, MODELS_FOLDER / name, photo) for photo in photos]
+                for (seq,) in seqs:
+                    detections.save(db, seq, name, found[seq % len(found)])
 
 
 def add_readings(home):
@@ -103,10 +119,8 @@ def year_daemon(kept, *arguments):
     """A daemon that watches, on a copy of a year's memory. The year is built in `kept`, unless it is there already."""
     with tempfile.TemporaryDirectory(prefix="engram-bench-") as scratch:
         year = Path(kept or Path(scratch) / "year").absolute()
-        if not (built := year / "built").exists():
-            grow(year / "home", 1)
-            add_readings(year / "home")
-            built.touch()
+        grow(year / "home", 1)
+        add_readings(year / "home")
         shutil.copytree(year / "home", Path(scratch) / "home")
         with fresh_daemon("--body", "sim", *arguments, folder=scratch, ENGRAM_WATCH__ENABLED="true") as daemon:
             daemon.post("/api/reminders", {"text": "Someone is here", "when_seen": "a person"})
