@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mcp_server.render.memories import circumstances, line
 from mcp_server.render.wording import Json, counted, recalled, simulated_note
-from memory.api import clipped
+from workers.excerpts import clipped
 
 _SWITCHES = {
     "private": "Privacy is on: the camera is off.",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from mcp_server.render.wording import Json, counted, recalled
-from memory.api import clipped
+from workers.excerpts import clipped
 
 UNITS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
 MAX_PROJECTS = 20

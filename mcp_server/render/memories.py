@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mcp_server.render.wording import Json, counted, recalled, simulated_note
-from memory.api import clipped
+from workers.excerpts import clipped
 
 HIT_CHARACTERS = 300
 _DETAILS = {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from memory.api import marked
+from workers.excerpts import marked
 
 Json = Mapping[str, Any]
 

@@ -1,5 +1,7 @@
 import json
 import socket
+import subprocess
+import sys
 
 import pytest
 from PIL import Image
@@ -78,3 +80,11 @@ def test_working_memory_is_the_listed_name_and_notes_is_the_same_command(daemon)
     assert daemon.json("working-memory", "shed")["text"] == "Oil the hinge\nPaint the door"
     listed = [line.split()[0] for line in daemon.run("--help").stdout.splitlines() if line]
     assert ("working-memory" in listed, "notes" in listed) == (True, False)
+
+
+def test_the_command_line_loads_no_heavy_library():
+    """Every command would wait for them, and `serve` must limit numpy's threads before numpy loads."""
+    listing = [sys.executable, "-c", "import sys, engram.cli; print(*sys.modules)"]
+    loaded = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.split()
+    assert "engram.cli.memories" in loaded
+    assert not {"numpy", "pydantic", "memory", "PIL"}.intersection(loaded)
