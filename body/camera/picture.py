@@ -37,8 +37,14 @@ def to_photo(image: "Image", settings: CameraSettings, *, simulated: bool) -> Ph
     return Photo(jpeg.getvalue(), image.width, image.height, simulated)
 
 
-def photo_from_file(content: bytes, settings: CameraSettings) -> Photo:
-    """A JPEG that needs no change is passed on byte for byte. Raises BadCommand if it is not a whole picture."""
+def photo_from_file(content: bytes, settings: CameraSettings, *, is_an_upload: bool = False) -> Photo:
+    """A JPEG that needs no change is passed on byte for byte.
+
+    An upload is always encoded again, since the daemon itself opens what the camera gives.
+
+    Raises:
+        BadCommand: if it is not a whole picture.
+    """
     from PIL import ExifTags, Image, ImageOps
 
     try:
@@ -50,7 +56,11 @@ def photo_from_file(content: bytes, settings: CameraSettings) -> Photo:
         fits = image.width <= settings.width and image.height <= settings.height
         turned = settings.rotation or settings.flip_horizontal or settings.flip_vertical
         if image.format in ("JPEG", "MPO") and upright and fits and not turned:
-            return Photo(content, image.width, image.height, simulated=True)
+            if not is_an_upload:
+                return Photo(content, image.width, image.height, simulated=True)
+            if image.format == "JPEG":  # With its own quantisation tables, it loses next to nothing.
+                image.save(jpeg := io.BytesIO(), "JPEG", quality="keep", comment=b"")
+                return Photo(jpeg.getvalue(), image.width, image.height, simulated=True)
         return to_photo(ImageOps.exif_transpose(image), settings, simulated=True)
     except Exception as error:  # Pillow's decoders raise many kinds
         raise BadCommand(

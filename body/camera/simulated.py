@@ -25,7 +25,8 @@ SCENE_SECONDS = 60.0
 class SceneDecoder:
     """Runs in a worker, since a posted picture is an upload and may crash its decoder."""
 
-    decode = staticmethod(photo_from_file)
+    def decode(self, picture: bytes, settings: CameraSettings) -> Photo:
+        return photo_from_file(picture, settings, is_an_upload=True)
 
 
 class SimulatedCamera:
