@@ -43,7 +43,7 @@ class ChromaBackend(Protocol):
     def remove(self, model: str, ids: list[int]) -> None: ...
 
     def sweep(self) -> bool:
-        """Leaves no trace of removed vectors in Chroma's files, if those are on this machine. False if it had none."""
+        """Clears Chroma's files of removed vectors, as far as it can. False if there was nothing to do."""
 
     def note_write(self, db: sqlite3.Connection, model: str) -> None:
         """Called within the transaction that records an `add` or a `remove` as done."""

@@ -16,6 +16,7 @@ from memory.vectors.vector_table import Vector
 from workers.clock import Clock
 
 RECHECK_SECONDS = 30
+SYNC_THRESHOLD = 1000  # Chroma's default: the operations after which it saves a graph.
 log = logging.getLogger(__name__)
 
 
@@ -70,11 +71,18 @@ class ChromaServer:
         self._http.upsert(self._stamped(model), ids, vectors)
 
     def remove(self, model: str, ids: list[int]) -> None:
-        self._http.delete(self._stamped(model), ids)
+        """Chroma only marks a deleted vector, so it is overwritten first. `sweep` takes that to the server's disk."""
+        self._http.overwrite(collection := self._stamped(model), ids)
+        self._http.delete(collection, ids)
 
     def sweep(self) -> bool:
-        """A server's files are its owner's to clean."""
-        return False
+        """Deletes ids that no vector has, until Chroma saves its graph and trims its log. No call clears free pages."""
+        with self._database.read() as db:
+            models = list(progress(db))
+        for model in models:
+            for first in range(1, SYNC_THRESHOLD + 1, self.batch):
+                self._http.delete(self._ids[model], [-number for number in range(first, first + self.batch)])
+        return bool(models)
 
     def note_write(self, db: sqlite3.Connection, model: str) -> None:
         owned = CollectionOwnership.load(db)

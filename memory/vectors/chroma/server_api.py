@@ -12,6 +12,8 @@ from http import HTTPStatus
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+import numpy as np
+
 from memory.models.remote.openai_api import MALFORMED
 from memory.settings import IndexSettings
 from memory.vectors.chroma.backend import ChromaUnavailable, Neighbours, QueryDeclined
@@ -87,9 +89,18 @@ class ChromaHttp:
             self._call("DELETE", f"{self._collections}/{name}", None, WORK_SECONDS)
 
     def upsert(self, collection: str, ids: list[int], vectors: Vector) -> None:
-        packed = [base64.b64encode(row.tobytes()).decode() for row in vectors.astype("<f4")]
-        body = {"ids": list(map(str, ids)), "embeddings": packed}
+        body = {"ids": list(map(str, ids)), "embeddings": _packed(vectors)}
         self._call("POST", f"{self._collections}/{collection}/upsert", body, WORK_SECONDS)
+
+    def overwrite(self, collection: str, ids: list[int]) -> None:
+        """Puts noise in the place of those vectors that the collection has."""
+        path, asked = f"{self._collections}/{collection}", {"ids": list(map(str, ids)), "include": ["embeddings"]}
+        held, shape = self._call(
+            "POST", f"{path}/get", asked, WORK_SECONDS, lambda answer: (answer["ids"], np.shape(answer["embeddings"]))
+        )
+        if held:
+            noise = np.random.default_rng().standard_normal(shape, np.float32)
+            self._call("POST", f"{path}/update", {"ids": held, "embeddings": _packed(noise)}, WORK_SECONDS)
 
     def delete(self, collection: str, ids: list[int]) -> None:
         self._call("POST", f"{self._collections}/{collection}/delete", {"ids": list(map(str, ids))}, WORK_SECONDS)
@@ -134,6 +145,10 @@ class ChromaHttp:
             raise ChromaUnavailable(f"{cause[0].lower()}{cause[1:]}; check index.url, and that it runs") from None
         except MALFORMED:
             raise ChromaUnavailable("what answers is not Chroma 1.0 or later; check index.url") from None
+
+
+def _packed(vectors: Vector) -> list[str]:
+    return [base64.b64encode(row.tobytes()).decode() for row in vectors.astype("<f4")]
 
 
 def _collection(answer: Any) -> RemoteCollection:

@@ -4,6 +4,7 @@ import http.server
 import shutil
 import signal
 import sqlite3
+import subprocess
 import threading
 from contextlib import closing, contextmanager
 
@@ -14,7 +15,7 @@ from memory import Draft
 from memory.search import nearest
 from memory.settings import IndexSettings
 from memory.vectors.chroma import server_api
-from tests.support.chroma import ChromaRun, use_made_up_vectors
+from tests.support.chroma import CHROMA, ChromaRun, files_with_vector, made_up, use_made_up_vectors
 from tests.support.forwarder import forwarding
 from tests.support.memory import MovedClock, files_holding, found
 from tests.support.waiting import until
@@ -312,3 +313,18 @@ def test_a_wrong_setting_is_refused_by_name(wrong):
     with pytest.raises(ValidationError, match=next(iter(wrong))) as refusal:
         IndexSettings(**wrong)
     assert KEY not in str(refusal.value)
+
+
+def test_a_forgotten_vector_leaves_the_servers_graph_and_a_vacuum_clears_the_rest(server, opened):
+    memory = fill(fill(opened(server.url), "finch", 750), count=500)
+
+    def where():
+        return [files_with_vector(server.folder, made_up(None, f"canary {number}")) for number in (0, 499)]
+
+    assert {name for names in where() for name in names} == {"data_level0.bin", "chroma.sqlite3"}
+    memory.forget([found(memory, f"canary {number}", mode="semantic")[0] for number in (0, 499)])
+    assert later(memory) == ""
+    assert {name for names in where() for name in names} <= {"chroma.sqlite3"}
+    server.kill()
+    subprocess.run([*CHROMA, "vacuum", "--path", server.folder, "--force"], check=True, capture_output=True)
+    assert where() == [[], []]
