@@ -37,6 +37,9 @@ def main():
             report(f"{kind} redacted, {name}", f"{len(examples[half::2]) - len(missed)} of {len(examples[half::2])}")
             for text in missed if show and not half else ():
                 print("   ", repr(text))
+    harder = invented_secrets.named(invented_secrets.HARDER)
+    gone = sum(secret[:8] not in clean(text, WHOLE) for text, secret in harder)
+    report("harder spellings redacted", f"{gone} of {len(harder)}")
     real = list(messages())
     for kind in ("messages", "commands"):
         texts = [text for its_kind, text in real if its_kind == kind]

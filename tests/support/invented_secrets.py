@@ -1,6 +1,7 @@
 """Invented secrets in many spellings. The values are made at run time, so that no scanner takes this file for a leak.
 
-In a line, § is a generated key, ¤ a password that a person chose, ¢ a password of letters alone, and ↵ a new line.
+In a line, § is a generated key, ¤ a password that a person chose, ¢ a password of letters alone, ¥ a number
+and ↵ a new line.
 """
 
 import random
@@ -131,6 +132,192 @@ recovery code: §
 WIFI:T:WPA;S:Home;P:¤;;
 passcode = ¤
 """
+# Written later, by another model and against the rules as they then stood.
+HARDER = r'''
+export DB_PW_PROD=¤
+MAILGUN_APIKEY2=§
+SENDGRID_KEY_STAGING=§
+ACCESS_TOKEN_FOR_USER=§
+SECRET_KEY_BASE=§
+API_KEY_V2_ID=§
+MY_PASSWORD_FOR_HOST=¤
+DB_PASSWORD_ADMIN_USER=¤
+API_TOKEN_GO=§
+PASSWORD_ENV_PROD=¤
+VAULT_SECRET_ID=§
+SESSION_ID_SECRET=§
+SENTRY_DSN=https://§@o1.ingest.example.io/12
+API_KEY_PROD = §
+api key = §
+Api-Key §
+API key - §
+API key → §
+The API key is §.
+apikey is: §
+secret key: §
+Secret Key = "§"
+my github token is §
+the token's §
+token -> §
+login with admin / ¤
+creds are admin:¤
+credentials: admin / ¤
+username admin password ¤
+username: bob, password: ¢
+user=bob pass=¢
+log in with password ¢
+Use the password "correct horse ¢" to log in
+use password ¢ to log in
+you can use ¤ as the password
+¤ is the password
+"¤" is my wifi password
+the password's ¤
+sudo password is ¢
+the wifi password is ¢
+The password is ¢.
+the password is ¢
+password is ¢ and the user is bob
+the pw is ¤
+the pass is ¤
+set the password to ¢
+My PIN is ¥
+the pin code is ¥
+PIN: ¥
+passphrase: ¢ horse battery staple
+passphrase: correct horse ¢ staple
+password = correct ¢ battery
+mnemonic: abandon ability able about above absent absorb ¢ absurd abuse access accident
+seed phrase: abandon ability able about above absent absorb ¢ absurd abuse access accident
+define('NONCE_KEY', '¤ x|+');
+define('SECURE_AUTH_KEY',  '¤');
+define ( 'DB_PASSWORD' , '¢' );
+define('DB_PASSWORD',↵ '¢');
+define(`DB_PASSWORD`, `¤`)
+const password = `¤`;
+password = """¤"""
+psk=§
+wifi-sec.psk ¢
+nmcli con modify home wifi-sec.psk "¢"
+802-11-wireless-security.psk:   ¢
+wep_key0="¤"
+WiFi.begin("home", "¤");
+smtp.login("me@example.com", "¤")
+ftp.login('bob', '¤')
+DriverManager.getConnection(url, "root", "¤");
+new NetworkCredential("bob", "¤")
+mysqli_connect("localhost", "root", "¤", "db");
+ConvertTo-SecureString "¤" -AsPlainText -Force
+-Password '¤'
+net user bob ¤ /add
+https://x.blob.example.net/c?sp=r&sig=abc%2B§%3D
+https://maps.example.com/api?key=§
+https://api.example.com/w?appid=§
+https://fn.example.net/api/run?code=§
+https://example.com/?jwt=§
+https://example.com/?session=§
+JSESSIONID=§
+sessionid=§
+curl --cookie "sid=§" x
+curl -b 'session=§' x
+curl -d 'user=a&passwd=¢' x
+curl --proxy-user bob:¤ x
+curl -su bob:¤ x
+curl --oauth2-bearer § x
+http -a bob:¤ example.com
+wget --http-password=¤ x
+mongosh -u root -p ¤
+mongo --password=¤
+podman login -u bob -p ¤ quay.io
+az login -u bob -p ¤
+oc login -u bob -p ¤
+helm registry login r -u bob -p ¤
+ldapsearch -x -D cn=admin -w ¤
+smbclient //h/s -U bob%¤
+sqlplus scott/¤@orcl
+zip -P ¤ a.zip b
+unzip -P ¤ a.zip
+7z a -p¤ a.7z b
+ssh-keygen -t ed25519 -N '¤'
+ipmitool -U admin -P ¤ power on
+rabbitmqctl add_user bob ¤
+ngrok config add-authtoken §
+npm config set //r.example.com/:_authToken §
+git config --global github.token §
+twine upload -u __token__ -p §
+cargo login §
+vault login §
+redis-cli AUTH ¤
+AUTH ¤
+CREATE USER bob IDENTIFIED WITH mysql_native_password BY '¢';
+CREATE USER bob IDENTIFIED BY ¤;
+SET PASSWORD FOR bob = '¤';
+CREATE LOGIN bob WITH PASSWORD = N'¤';
+db.createUser({user:"a", pwd:"¢"})
+Pwd={¤};
+password=(¤)
+password: !¤
+password: *¤
+password: [¤]
+PASSWORD = ¢
+password = ¢
+password = ¤
+db_password: ¢ # prod
+Password: ¢ (change it later)
+"passwords": ["¤", "x"]
+"api_keys": ["§"]
+API_KEYS=§,§
+tokens:↵  - §
+password:↵  value: ¤
+variable "db_password" {↵ default = "¤"↵}
+<key>APIKey</key>↵<string>§</string>
+<string name="api_key">§</string>
+<password><![CDATA[¤]]></password>
+<input type="password" value="¤">
+os.getenv("DB_PASSWORD", "¢")
+process.env.API_KEY || "§"
+process.env.DB_PASSWORD ?? '¤'
+${DB_PASSWORD:-¤}
+${spring.password:¤}
+if password == "¤":
+password <- "¤"
+char password[] = "¤";
+val apiKey: String? = "§"
+password: Optional[str] = "¤"
+password = SecretStr("¤")
+password := []byte("¤")
+(def api-key "§")
+{:password "¢"}
+Password.....: ¤
+Temporary password for root@localhost: ¤
+Your one-time password is ¥
+Unseal Key 1: §
+Root Token: §
+AWS Secret Access Key [None]: §
+Enter password: ¤
+App password: abcd ¢ ijkl mnop
+root:$6$rounds$§:19000:0:99999:7:::
+db.example.com:5432:shop:app:¤
+password%3D¤
+&quot;password&quot;:&quot;¤&quot;
+“password”: “¤”
+the password is “¢”
+x-auth: §
+X-Hub-Signature: sha256=§
+license: §
+CONNECTION_STRING=Server=a;Pwd=¤
+das Passwort ist ¤
+la contraseña es ¤
+пароль: ¤
+비밀번호: ¤
+hasło: ¤
+lösenord: ¤
+clave: ¤
+page.fill('#password', '¤')
+cy.get('#password').type('¤')
+Bearer: §
+bearer=§
+JWT=§
+'''
 # A prefix, in two pieces, and how many random characters follow it.
 TOKENS = """
 sk-|ant-api03- 80, sk-|proj- 60, gh|p_ 36, github|_pat_ 60, gl|pat- 20, gl|rt- 20, gl|dt- 20, gl|ptt- 40, xo|xb- 40,
@@ -142,13 +329,14 @@ ls|v2_pt_ 43, pc|sk_ 60, nv|api- 64, tv|ly- 32, HR|KU- 60, bk|ua_ 40
 """
 
 
-def named() -> list[tuple[str, str]]:
+def named(lines: str = NAMED) -> list[tuple[str, str]]:
     """Each text, and the part of it that must go."""
     chance, found = random.Random(1), []
-    for line in NAMED.strip().splitlines():
+    for line in lines.strip().splitlines():
         word = chance.choice(["Tulip", "marmot", "Gravel", "otter"]) + chance.choice(["Lamp", "brook", "Fern"])
         values = {"§": _random(chance, 32), "¤": f"{word}{chance.choice(['', '-', '!', '_'])}{chance.randint(2, 99)}"}
-        mark = next(mark for mark in "§¤¢" if mark in line)
+        values["¥"] = "839214"
+        mark = next(mark for mark in "§¤¢¥" if mark in line)
         found.append((line.replace(mark, values.get(mark, word)).replace("↵", "\n"), values.get(mark, word)))
     return found
 

@@ -20,21 +20,26 @@ _LINKS = (
         "sign",
         ":=：＝是",
         r"""(?:\\?["']\]?|\*\*|`|\[\d{0,4}\]| \([\w ]{1,30}\))?(?::? ?&?(?i:str|string)(?= ?=))?[ \t]{0,20}+"""
-        r"""(?::=|\?=|=>|=(?!=)|:(?!:)|[：＝是])[ \t]{0,20}+(?:\*\* )?(?:`(?=\w)|[$bru@](?=["']))?""",
+        r"""(?::=|\?=|=>|=(?!=)|:(?!:)|[：＝是])[ \t]{0,20}+(?:\*\* )?(?:`(?=\w)|[$bruN@](?=["'])|""(?="\w))?""",
     ),
     ("next line", "\n", r"(?: is)?(?:: ?[>|]?-?| ?=)?[ \t\r]{0,4}+\n[ \t]{0,40}+"),
-    ("argument", "\"'", r"""["'], ?(?=["'])"""),
+    ("argument", "\"'", r"""["'] ?,\s{0,40}+(?=["'])"""),
     ("call", "(", r"""\((?=["'])"""),
     ("element", ">", r">(?=[^<\n]{1,2000}+</)"),
     ("space", " \t", r"(?:[ \t]{1,8}+|[ *`]{1,4}\| {1,20})`?(?![-=:])"),
-    ("sentence", " ", r"(?: [\w'.-]{1,20}+){0,6}?(?: is now| is| was| to|:):? `?"),
+    ("sentence", " ", r"(?: [\w'.-]{1,20}+){0,6}?(?: is now| is| was| to|'s| ist| es| est|:):? `?"),
 )
-_SETTERS = r"(?i)(?:define|env|environ\.\w+|set\w*|put|add\w*|header)\( ?[\"']$"
+# Failing those, a value that could be nothing but a secret counts if it follows soon, whatever stands between.
+_NEAR_CHARACTERS = 48
+_NEAR_KEY = r"(?<![\w+/.-])(?=[\w+/-]{0,99}?[a-z]{1,9}[A-Z])[\w+/-]{20,}+=*"
+_NEAR_PASSWORD = r"""(?:["'“`(\[{]|[:=>/→] |&quot;|%3D| - )([^\s"'“”`()\[\]{}<>&,;=]{8,64}+)(?![(\[=])"""
+_SETTERS = r"(?i)(?:define|env|environ\.\w+|set\w*|put|add\w*|header) ?\(\s{0,20}[\"']$"
 _COMMANDS = r"(?:setenv|setx|set -[a-zA-Z]{1,3}|ENV|#define|config(?:ure)? set|login \S+)\s+$"
 _NOT_VALUES = {
     *("str", "string", "bytes", "int", "bool", "boolean", "number", "any", "text", "varchar", "optional", "required"),
     *("none", "null", "nil", "undefined", "true", "false", "yes", "no", "await", "new", "self", "this", "value"),
 }
+_ADJECTIVE_ENDINGS = ("ble", "ive", "ous", "ory", "ary", "al", "ent", "less", "text", "ic")
 # Words that follow "password" in a sentence about one.
 _PROSE = {
     *("and", "or", "is", "to", "for", "with", "flag", "option", "argument", "from", "in", "on", "as", "that", "you"),
@@ -42,6 +47,7 @@ _PROSE = {
     *("above", "below", "again", "here", "there", "instead", "only", "too", "wrong", "correct", "incorrect", "right"),
     *("empty", "blank", "weak", "strong", "valid", "invalid", "safe", "secure", "set", "fine", "long", "short", "not"),
     *("different", "unknown", "hidden", "visible", "gone", "lost", "old", "secret", "grant", "flow", "file", "input"),
+    *("same", "stale", "unset", "unique", "random", "public", "private", "plain", "broken", "good", "okay", "ready"),
 }
 
 
@@ -57,7 +63,8 @@ def redact_named(text: str) -> str:
         lead, tail = before.rstrip(_NAME_CHARACTERS), found[0].rstrip(".-")
         name = before[len(lead) :] + tail
         held = held_by(name, lead[:-1].rpartition(" ")[2] if lead.endswith(" ") else "")
-        if held and (span := _secret_after(text, found.start() + len(tail), lead, name, held)):
+        end = found.start() + len(tail)
+        if held and (span := _secret_after(text, end, lead, name, held) or _secret_near(text, end, name, held)):
             kept += [text[position : span[0]], MARK]
             position = span[1]
     return "".join(kept) + text[position:]
@@ -103,6 +110,43 @@ def _secret_after(text: str, end: int, lead: str, name: str, held: int) -> tuple
     return None
 
 
+def _secret_near(text: str, end: int, name: str, held: int) -> tuple[int, int] | None:
+    near = "\n".join(text[end : end + _NEAR_CHARACTERS + _JUDGED_CHARACTERS].split("\n", 2)[:2])
+    if not any(map(str.isdigit, near)) or MARK in near[:_NEAR_CHARACTERS]:
+        return None
+    key = re.search(_NEAR_KEY, near)
+    reach = _NEAR_CHARACTERS if held >= KEY else len(re.split(r"[^\W\d]", near, maxsplit=1)[0]) + 1
+    if key and key.start() < reach and is_random(key[0]):
+        return end + key.start(), end + key.end()
+    is_for_a_password = (held == PASSWORD and name != "PASS") or name.lower() in ("passwords", "creds", "credentials")
+    for found in re.finditer(_NEAR_PASSWORD, near) if is_for_a_password else ():
+        value, between = found[1].rstrip("."), near[: found.start(1)]
+        # In the next line only a field of the same entry counts, and in a list of fields only the first.
+        is_its_own = re.fullmatch(r"[^\n,;]*(?:\n\s*(?:-|value:|default ?=|<string>) ?[\"']?)?", between)
+        is_unlike_a_name = re.search(r"\d", value) and re.search(r"[A-Z][a-z].*[\d!]$|\w[!@#$%^*]", value)
+        if len(between) < _NEAR_CHARACTERS and is_its_own and is_unlike_a_name and is_chosen(value):
+            return end + found.start(1), end + found.start(1) + len(value)
+    return None
+
+
+def is_random(value: str) -> bool:
+    """Names and paths change between small letters, capitals and digits far less often."""
+    changes = len(re.findall(r"[a-z][A-Z\d]|[A-Z](?=[A-Z\d])|\d[A-Za-z]", value))
+    return changes * 5 > len(value) and bool(re.search(r"\d", value))
+
+
+def is_chosen(value: str) -> bool:
+    """Letters with a digit or a sign, as no word has."""
+    has_both = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*+]\w", value)
+    is_term = re.fullmatch(r"(?i)(?:sha|argon|pbkdf|base|utf|aes|oauth|v)-?[\d.]+\w{0,2}|\d+-[a-z]+", value)
+    return bool(has_both) and len(value) >= 6 and not is_term and _is_literal(value)
+
+
+def _is_literal(value: str) -> bool:
+    is_place = re.search(r"^[~./]|://|\.[a-z]{1,4}(?::[\d-]+)?$| ", value)
+    return not is_place and not is_expression(value)
+
+
 class _Candidate:
     """In the order of the text: `lead`, `name`, `link`, `value`, `after`. Not a dataclass, which would slow hooks."""
 
@@ -124,15 +168,20 @@ class _Candidate:
         if form == "next line" and self.after[:1] not in "\r\n":
             return False
         if self.held == KEY:
-            return self._looks_generated() or (self.link.endswith((" is ", " is: ")) and self._looks_chosen())
-        return self._looks_chosen() or (form in ("space", "sentence") and self._is_told())
+            return self._looks_generated() or (self.link.endswith((" is ", " is: ")) and is_chosen(self.value))
+        return is_chosen(self.value) or (form in ("space", "sentence") and self._is_told())
 
     def _is_secret_despite_its_name(self, form: str) -> bool:
         if self.name.lower() == "pass":
-            return self._looks_chosen() and (form == "sign" or self.lead.endswith((", ", "/ ")))
+            is_a_field = self.link == "=" and re.search(r"(?i)user\w*=\S+ $", self.lead)
+            return bool(is_a_field) or (is_chosen(self.value) and (form == "sign" or self.lead.endswith((", ", "/ "))))
+        if form == "argument" and self.name.isupper() and re.search(_SETTERS, self.lead):
+            return len(self.value) >= 8 and is_chosen(self.value.split()[0])
+        if "session" in self.name.lower() and "-" in self.value:
+            return False
         if form == "sign" and (self.lead.endswith(("?", "&", "&amp;")) or self.name.isupper()):
             is_pin = self.name.endswith("PIN") and self.value.isdigit() and len(self.value) >= 4
-            return is_pin or self._looks_generated() or (len(self.value) >= 8 and self._looks_chosen())
+            return is_pin or self._looks_generated() or (len(self.value) >= 8 and is_chosen(self.value))
         # A plain `key` is often a hash that names something, and a hash is in one case.
         is_hash = self.name.islower() and self.name.isalpha() and self.value.islower() and not self.is_quoted
         return self._looks_generated() and not is_hash
@@ -153,8 +202,9 @@ class _Candidate:
         if is_expression(value):
             return False
         if re.fullmatch(r"[A-Za-z_]+[.:?!]?", value):
-            names_a_variable = " =" in self.link or re.search(r"(?i)pass|pw|secret|token|key", value)
-            ends_there = self.after[:1] in "\r\n\"'"
+            is_in_code = " =" in self.link and (self.lead[-1:] not in "\n" or "_" in value or "." in name)
+            names_a_variable = is_in_code or re.search(r"(?i)pass|pw|secret|token|key", value)
+            ends_there = self.after[:1] in "\r\n\"'" or self.after.startswith((" #", " ("))
             return not names_a_variable and (
                 (len(value) >= 20 and "_" not in value) or (is_password and (self.link == "=" or ends_there))
             )
@@ -163,24 +213,16 @@ class _Candidate:
     def _looks_generated(self) -> bool:
         runs = re.findall(r"[A-Za-z0-9+]{12,}", self.value)
         is_mixed = any(not run.isalpha() and not run.isdigit() for run in runs)
-        return is_mixed and len(self.value) >= 16 and self._is_literal()
-
-    def _looks_chosen(self) -> bool:
-        """Letters with a digit or a sign, as no word has."""
-        has_both = re.search(r"[A-Za-z]", self.value) and re.search(r"\d|[!@#$%^&*+]\w", self.value)
-        is_term = re.fullmatch(r"(?i)(?:sha|argon|pbkdf|base|utf|aes|oauth|v)-?[\d.]+\w{0,2}|\d+-[a-z]+", self.value)
-        return bool(has_both) and len(self.value) >= 6 and not is_term and self._is_literal()
-
-    def _is_literal(self) -> bool:
-        is_place = re.search(r"^[~./]|://|\.[a-z]{1,4}(?::[\d-]+)?$| ", self.value)
-        return not is_place and not is_expression(self.value)
+        return is_mixed and len(self.value) >= 16 and _is_literal(self.value)
 
     def _is_told(self) -> bool:
         """Whether a sentence gives a password that looks like any word."""
-        if self.value.lower() in _PROSE or not self.name.lower().endswith(("password", "passphrase", "passcode")):
+        if self.value.lower() in _PROSE or not self.name.lower().endswith(
+            ("password", "passphrase", "passcode", "psk")
+        ):
             return False
         if self.is_quoted:
-            return " " not in self.value or self.link == " is "
+            return " " not in self.value or self.link == " is " or self.after.startswith(('" to ', "' to "))
         if self.value.isdigit():
             return len(self.value) >= 4
         if not re.fullmatch(r"[\w!-]{4,}", self.value) or self.value.endswith(("ed", "ing", "ly")):
@@ -188,6 +230,16 @@ class _Candidate:
         ends_there = self.after[:1] in "\r\n.,"
         if self.link == " ":
             is_used = re.search(r"(?i)\b(?:use|using|with|enter|try) (?:the )?$", self.lead)
-            return bool(is_used) and (ends_there or self.after.startswith((" to ", " for ", " when ")))
-        is_owned = re.search(r"(?i)\b(?:my|our|wi-?fi|admin|root|new|db|database) $", self.lead)
-        return ends_there and self.link.endswith((" is ", " now ")) and bool(is_owned or self.link.startswith(" for "))
+            return bool(is_used or "." in self.name) and (
+                ends_there or self.after.startswith((" to ", " for ", " when "))
+            )
+        if self.link == " to ":
+            return ends_there and bool(re.search(r"(?i)\b(?:set|changed?|reset) (?:\w+ ){1,2}$", self.lead))
+        is_owned = re.search(r"(?i)\b(?:my|our|wi-?fi|admin|root|sudo|ssh|new|db|database) $", self.lead)
+        is_named = self.lead.lower().endswith("the ") and not self.value.endswith(_ADJECTIVE_ENDINGS)
+        ends_there = ends_there or self.after.startswith((" and the user", " if you"))
+        return (
+            ends_there
+            and self.link.endswith((" is ", " now "))
+            and bool(is_owned or is_named or self.link.startswith(" for "))
+        )

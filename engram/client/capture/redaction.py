@@ -10,7 +10,16 @@ import re
 from collections.abc import Callable
 
 from engram.client import paths
-from engram.client.capture.named_secrets import MARK, PLACEHOLDER, QUOTED, is_expression, redact_named, unquoted
+from engram.client.capture.named_secrets import (
+    MARK,
+    PLACEHOLDER,
+    QUOTED,
+    is_chosen,
+    is_expression,
+    is_random,
+    redact_named,
+    unquoted,
+)
 from engram.client.capture.vendor_keys import redact_vendor_keys
 
 # How much more than is kept gets redacted, so that no secret is cut in half before it is recognised.
@@ -133,6 +142,18 @@ def _is_credential(found: re.Match[str], value: str) -> bool:
     return bool(found["scheme"]) or (_is_no_word(found, value) and not is_expression(value))
 
 
+def _is_chosen(found: re.Match[str], value: str) -> bool:
+    return is_chosen(value)
+
+
+def _is_password(found: re.Match[str], value: str) -> bool:
+    return found["value"][0] in "\"'" or is_chosen(value)
+
+
+def _is_random(found: re.Match[str], value: str) -> bool:
+    return is_random(value)
+
+
 def _is_no_path(found: re.Match[str], value: str) -> bool:
     """`host:3000/@vite/client` has a port and a path, and `app:12/abc@host` a password."""
     if not re.match(r"\d{1,5}\\?/", value):
@@ -140,6 +161,28 @@ def _is_no_path(found: re.Match[str], value: str) -> bool:
     user = found[0][: found.start("value") - found.start()].strip(":/\\")
     return not value.endswith("/") and "." not in user and user != "localhost"
 
+
+# Commands, and the pattern of the option that takes their password.
+_PASSWORD_OPTIONS = {
+    ("mysql", "mariadb", "7z ", "7za "): "-p",
+    ("redis-cli",): "(?:-a|AUTH) ",
+    (
+        "sshpass",
+        "mongo",
+        "twine ",
+        "docker login",
+        "podman login",
+        "az login",
+        "oc login",
+        "registry login",
+    ): "-p ?(?!\\d+:)",
+    ("mosquitto_", "sqlcmd", "ipmitool", "zip "): "-P ?",
+    ("ldap",): "-w ",
+    ("ssh-keygen",): "-[NP] (?![\"']{2})",
+    ("smbclient",): r"-U ?[\w.\\/-]{1,100}+%",
+    ("http ", "https "): r"(?:-a|--auth) [\w.@-]{1,100}+:",
+}
+_LOGIN_CALLS = ("login(", "begin(", "connect(", "connection(", "credential(", "credentials(", "authenticate(")
 
 # Secrets that are known by their place: in an address, a header or a command.
 _RULES: list[tuple[tuple[str, ...], str, Callable[[re.Match[str], str], bool]]] = [
@@ -154,12 +197,47 @@ _RULES: list[tuple[tuple[str, ...], str, Callable[[re.Match[str], str], bool]]] 
     ),
     (("bearer ",), r"(?i)bearer (?P<value>[\w.~+/=-]{8,}+)", _is_no_word),
     (("cookie:",), rf"(?i)cookie:{_GAP}(?P<value>[\w.-]{{1,100}}+=[^\n\"']++)", _always),
-    (("identified by",), rf"(?i)identified by (?P<value>{QUOTED})", _always),
-    (("curl",), r"\s(?:-u ?|--user[ =])[\"']?[\w.@-]{1,100}+:(?P<value>[^\s\"']++)", _always),
-    (("mysql", "mariadb"), rf"(?:mysql|mariadb)[^\n|;]{{0,200}}? -p{_VALUE}", _always),
-    (("redis-cli",), rf"redis-cli[^\n|;]{{0,200}}? -a {_VALUE}", _always),
-    (("sshpass", "docker login"), rf"(?:sshpass|docker login[^\n|;]{{0,200}}?) -p ?{_VALUE}", _always),
-    (("mosquitto_", "sqlcmd"), rf"(?:mosquitto_|sqlcmd)[^\n|;]{{0,200}}? -P ?{_VALUE}", _always),
+    (("identified by",), rf"(?i)identified by {_VALUE}", _is_password),
+    (("identified with",), rf"(?i)identified with \w{{1,60}}+ by (?P<value>{QUOTED})", _always),
+    (("curl",), r"\s(?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])[\"']?[\w.@-]{1,100}+:(?P<value>[^\s\"']++)", _always),
+    (("curl",), r"""\s(?:-b|--cookie) ["']?(?P<value>[\w.-]{1,100}+=[^\s"']++)""", _always),
+    *(
+        (commands, rf"(?:{'|'.join(commands)})(?:[^\n|;&]{{0,200}}? )?(?<= ){option}{_VALUE}", _always)
+        for commands, option in _PASSWORD_OPTIONS.items()
+    ),
+    (("add_user ", "net user "), rf"(?:rabbitmqctl add_user|net user) \S{{1,100}}+ {_VALUE}", _is_password),
+    (("sqlplus ",), r"sqlplus \w{1,100}+/(?P<value>[^\s@]++)", _always),
+    (("securestring ",), rf"(?i)ConvertTo-SecureString (?:-String )?(?P<value>{QUOTED})", _always),
+    (("login ",), r"login (?P<value>[\w.+/=-]{20,}+)", _is_random),
+    (
+        ("login", "log in", "creds", "credentials"),
+        rf"(?i)(?:log ?in (?:with|as)|cred(?:ential)?s(?: are|:)) [\w.@-]{{1,60}}+(?: / |:){_VALUE}",
+        _is_chosen,
+    ),
+    (
+        _LOGIN_CALLS,
+        r"(?i)(?:login|begin|connect(?:ion)?|credentials?|authenticate)\((?:[^,()\n]{1,100}+, ?){1,2}"
+        r"""(?P<value>(?P<quote>["'])(?=[^\s"']{0,64}(?-i:[A-Z!@#$%^*]))[^\s"']{6,64}+(?P=quote))""",
+        _is_chosen,
+    ),
+    (
+        ("password",),
+        r"""(?<!\S)(?P<value>\S{6,64}+)(?= (?:is|as) (?:the|my|our|your) (?:[\w-]{1,20}+ )?password(?! \w{4}))""",
+        _is_chosen,
+    ),
+    (
+        ("phrase", "mnemonic", "app password"),
+        r"(?im)(?:passphrase|mnemonic|(?:seed|recovery) phrase|app password)(?: is:?| ?[:=]) ?"
+        r"(?P<value>(?-i:[a-z])[a-z]{2,12}+(?: [a-z]{3,12}+){3,23}+)\.?$",
+        _always,
+    ),
+    (("pin",), r"(?:\bPIN|\b(?i:pin (?:code|number)|my pin))(?: is|:) ?(?P<value>\d{4,8}+)\b", _always),
+    (
+        ("code=", "appid=", "session="),
+        r"[?&](?:code|appid|session)=(?P<value>[\w.%+/=-]{20,}+)",
+        lambda _, value: is_random(value) or value.isalnum(),
+    ),
+    (("$2", "$5$", "$6$", "$y$", "$argon"), r"\$(?:2[aby]|[56y]|argon2id?)\$(?P<value>[\w./$=,+]{30,}+)", _always),
     (("storepass", "keypass"), rf"-(?:store|key)pass {_VALUE}", _always),
     ((" pass:",), rf" -pass(?:in|out)? pass:{_VALUE}", _always),
     (("secret set",), rf"secret set [^\n|;]{{0,200}}? (?:--body|-b) {_VALUE}", _always),

@@ -115,6 +115,9 @@ ORDINARY = [
     "the key 9fceb02d0ae598e95dc970b74767f19372d61af8; re_compile_all_patterns_2; https://a.dev:8080/u/me@b.org",
     "The password is wrong, and the bearer token is missing. Fix the password: it fails on login.",
     "pip install scikit-learn task-runner-for-the-2024-pipeline; mkdir -p build; docker run -u 1000:1000",
+    "session_id=1daef882-6296-447f-8d76-5c3a917811dd; the token comes from getOAuth2AccessTokenForUser",
+    "docker run --name mongo -p 27017:27017 mongo; ssh-keygen -N '' -f id; db.connect(host, 'shop_v2')",
+    "The password is mandatory. Send the password to them. password = hash(text, 'sha256')",
     "tests pass: 120, bypass=on",
     "Set `password:` and `token=`, then run `git config set user.name me`; usage: login <password> <token>",
     "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: {}\nos.environ.get('API_TOKEN', '')",
@@ -143,6 +146,12 @@ def test_nineteen_in_twenty_invented_secrets_are_taken_out(examples):
     assert len(missed) <= len(examples) / 20, missed
 
 
+def test_nine_in_ten_harder_spellings_are_taken_out():
+    examples = invented_secrets.named(invented_secrets.HARDER)
+    missed = [text for text, secret in examples if secret[:8] in clean(text, 2000)]
+    assert len(missed) <= len(examples) / 10, missed
+
+
 def test_what_surrounds_a_secret_stays():
     assert clean(f"PGPASSWORD=fake-1 psql\n{PEM}\nDone", 2000) == "PGPASSWORD=[redacted] psql\n[redacted]\nDone"
     assert clean("Before <private>and never closed", 2000) == "Before"
@@ -152,6 +161,7 @@ PIECES = [*" \n\"'\\=:@/-<>.a1_", "password", "token", "key", "://", "Bearer ", 
 PIECES += ["-----BEGIN A-----", "-----END A-----", "<private>", "</private>", "<recalled>", "curl -u ", "cookie:", "--"]
 PIECES += ["A\n", "\x1b[", "\0", "\ud83d", "ENV ", "name: ", "value:", "</", "@tcp(", "authorization: a=", "`", "**"]
 PIECES += ["token=a(", "password is ", "_pw", "：", "echo ", "-stdin", "hvs.", "key a ", "\n "]
+PIECES += ["login(a,", "mongo ", "zip ", " is the password", "passphrase: abc ", "$6$", "?code=", "aB1", "creds: "]
 
 
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=5), max_size=60).map("".join)
