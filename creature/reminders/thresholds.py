@@ -16,7 +16,8 @@ _BELOW = ("below", "under", "less than", "lower than", "colder than", "cooler th
 SIDES = {
     **dict.fromkeys((*_ABOVE, "more humid than", "damper than", "wetter than"), ">"),
     **dict.fromkeys((*_BELOW, "less humid than", "drier than", "dryer than"), "<"),
-    "at least": ">=",
+    **dict.fromkeys(("at least", "reaches", "hits", "rises to", "climbs to"), ">="),
+    **dict.fromkeys(("drops to", "falls to"), "<="),
     "≥": ">=",
     "at most": "<=",
     "≤": "<=",
@@ -26,8 +27,8 @@ SIDES = {
     "<": "<",
 }
 _FORM = re.compile(
-    r"(?:(?:when|if|the|room|it's|it) )*(?:temp(?:erature)?(?:_c)?|humidity(?:_pct)?)? ?"
-    r"(?:(?:is|goes|gets|rises|climbs|falls|drops) )?"
+    r"(?:(?:when|if|the|room|it's|it) )*(?:temp(?:erature)?(?:_c)?|humidity(?:_pct)?)? ?(?:in (?:the room|here) )?"
+    r"(?:(?:is|goes|gets|rises|climbs|falls|drops)(?: up| down)? )?"
     rf"(?P<side>{'|'.join(SIDES)}) ?(?P<value>-?\d{{1,3}}(?:[.,]\d{{1,3}})?)"
     r" ?(?:°|degrees?)? ?(?P<unit>c|celsius|f|fahrenheit|%|per ?cent)?(?: humidity)?"
 )
@@ -58,6 +59,8 @@ class Threshold:
 def parse_threshold(text: str) -> Threshold:
     """With no word for either, it is the temperature."""
     said = re.sub(r"\bminus ", "-", as_typed(text)).replace(" point ", ".").replace("freezing", "0 c")
+    said = re.sub(r"(-?\d.*) or (?:more|above|higher|warmer|hotter)$", r">= \1", said)
+    said = re.sub(r"(-?\d.*) or (?:less|below|lower|colder|cooler)$", r"<= \1", said)
     what = "humidity" if _OF_HUMIDITY.search(said) else "temperature"
     if (found := _FORM.fullmatch(said)) and not (what == "humidity" and _OF_TEMPERATURE.search(said)):
         side, value = SIDES[found["side"]], float(found["value"].replace(",", "."))

@@ -11,7 +11,7 @@ from memory.errors import BadInput, quoted
 from memory.times.parse import AmbiguousTime, parse_period
 from memory.times.periods import SECONDS, Period
 from memory.times.rules import DAY_PARTS, WEEKDAY_NAMES, any_of
-from memory.times.spoken import as_typed
+from memory.times.spoken import Rewrites, as_typed, rewritten
 from memory.times.time_of_day import DAY_MINUTES, TIME_OF_DAY, TimeOfDay
 
 EXAMPLES = 'such as "in 20 minutes", "17:30", "tomorrow 9:00" or "2027-03-14T09:30"'
@@ -25,7 +25,7 @@ ZONE_HOURS = {
 }  # fmt: skip
 ZONE_NAMES = {
     "et": "America/New_York", "eastern": "America/New_York", "ct": "America/Chicago", "central": "America/Chicago",
-    "pt": "America/Los_Angeles", "pacific": "America/Los_Angeles",
+    "pt": "America/Los_Angeles", "pacific": "America/Los_Angeles", "mt": "America/Denver", "mountain": "America/Denver",
 }  # fmt: skip
 
 _AMOUNT = r"(\d{1,7}(?:\.\d{1,3})?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?)(?![a-z])"
@@ -36,7 +36,29 @@ _FROM_NOW = re.compile(
 )
 _PART = re.compile(rf"\b(?:in the |at |(this) )?({any_of(DAY_PARTS)})\b")
 _ZONE = re.compile(rf" ({any_of({*ZONE_HOURS, *ZONE_NAMES})})(?: time)?(?= |$)")
-_DAY_OF_MONTH = re.compile(rf"(?:(?P<weekday>{any_of(WEEKDAY_NAMES)}) )?(?:the )?(?P<day>\d\d?)(?:st|nd|rd|th)")
+_DAY_OF_MONTH = re.compile(
+    rf"(?:(?P<weekday>{any_of(WEEKDAY_NAMES)}) )?(?:the )?(?P<day>\d\d?)(?:st|nd|rd|th)(?P<next> of next month)?"
+)
+_WEEKDAY = any_of(WEEKDAY_NAMES)
+_WEEKS_AFTER = re.compile(rf"(?:in )?(\d\d?) weeks? from (tomorrow|{_WEEKDAY})")
+_REWRITES: Rewrites = (
+    (r"^please |,? please$| starting now$|(?<=\d)[ -]?ish\b|\b(?:early|1th thing) (?=tomorrow|in the|on )", ""),
+    (r"^(?:within |\+|in (?:another|like|around|roughly|exactly) |a (?=\d))", "in "),
+    (r"^in (\d\d?):(\d\d)(?: ?h(?:ours?)?)?$", r"in \1h\2"),
+    (rf" ?\(?(?<=[\dm (])({any_of(ZONE_HOURS)})\)?$", r" \1"),
+    (r" (?:standard|daylight) time\b", ""),
+    (rf"\b(?:(?:this|the) )?coming (?={_WEEKDAY})", "next "),
+    (rf"\bthis (?=(?:{_WEEKDAY}))", ""),
+    (rf"\bnext week,? (?:on )?({_WEEKDAY})", r"\1 next week"),
+    (r"^(?:at|on|over) the weekend$", "saturday"),
+    (r"^(?:at )?(?:the same|same|this) time tomorrow$|^tomorrow at (?:the same|this) time$", "in 1 day"),
+    (r"^(?:at )?(?:the same|same|this) time next week$", "in 1 week"),
+    (r"\bnext month,? (?:on )?(the \d\d?\w\w)", r"\1 of next month"),
+    (r"(?<=\d(?:st|nd|rd|th)) of (?:the|this) month\b", ""),
+    # "In 2 days" keeps the time of day, but these are lengths of time.
+    (r"\b(\d{1,3}\.\d\d?) days?\b", lambda found: f"{float(found[1]) * 24:g} hours"),
+    (r"\b(\d{1,3}) days?(?=,? (?:and )?[\d.]+ ?(?:h|min))", lambda found: f"{int(found[1]) * 24} hours"),
+)
 _LOOK_AHEAD = (timedelta(0), timedelta(days=1), timedelta(days=7), timedelta(days=366))
 
 
@@ -54,7 +76,7 @@ def future_moment(text: str, now: datetime, purpose: str = "") -> Moment:
     Raises:
         BadInput: if it is not understood or has passed, with an example.
     """
-    said = as_typed(text)
+    said = rewritten(as_typed(text), _REWRITES)
     if (span := _FROM_NOW.fullmatch(said)) and re.search(r"\d ?(?:[smhdw]\b|sec|min|h[or]|day|week|month|year)", said):
         said = f"in {span[1] or span[2]}"
     if (seconds := delay_seconds(re.sub(r"(hours? \d\d?|^in \d\d?h\d\d)$", r"\1 minutes", said))) is not None:
@@ -85,6 +107,7 @@ def _on_a_day(said: str, now: datetime, purpose: str) -> list[datetime]:
         return []
     zone, part = now.tzinfo, ""
     said = re.sub(r"(?:in )?(\d+ (?:day|week|month)s?) from (?:now|today)", r"in \1", said)
+    said = re.sub(r"(?<=week) on |(?<=weeks) on ", " from ", said)
     said = said.replace("tonight", "this night").replace(",", " ")
     if named_zone := _ZONE.search(said):
         zone, said = _zone(named_zone[1]), _ZONE.sub("", said, count=1)
@@ -99,14 +122,10 @@ def _on_a_day(said: str, now: datetime, purpose: str) -> list[datetime]:
         if day == "today" and part == "night" and now.hour < DAY_PARTS["night"][1] - 24 and clock:
             days.insert(0, now.date() - timedelta(days=1))
         if not clock:
-            return (
-                _in_part(days, part, now)
-                if part
-                else []
-                if day.startswith("in ")
-                else _at(days, [USUAL_TIME.hour * 60], zone)
-            )
-        if zone is UTC or re.match(r"\d{4}-", day):  # Written for a machine, so on the 24-hour clock.
+            if part or day == "today":
+                return _in_part(days, DAY_PARTS.get(part, (0, 24)), now.astimezone(zone))
+            return [] if day.startswith("in ") else _at(days, [USUAL_TIME.hour * 60], zone)
+        if zone is UTC or (re.match(r"\d{4}-", day) and ":" in said):  # Written for a machine, so on the 24-hour clock.
             clock = replace(clock, has_leading_zero=True)
         minutes = [clock.minutes(part, purpose)]
         if (
@@ -134,7 +153,10 @@ def _days(said: str, now: datetime) -> list[date]:
     if found := _DAY_OF_MONTH.fullmatch(said):
         coming = (now.date() + timedelta(days=ahead) for ahead in range(93))
         days = [day for day in coming if day.day == int(found["day"])]
+        days = [day for day in days if not found["next"] or day.month == now.month % 12 + 1]
         return [day for day in days if found["weekday"] in (None, WEEKDAY_NAMES[day.weekday()])]
+    if found := _WEEKS_AFTER.fullmatch(said):
+        return [day + timedelta(weeks=int(found[1])) for day in _days(found[2], now) if day > now.date()]
     try:
         periods = _periods(said, now)
     except AmbiguousTime:
@@ -148,13 +170,14 @@ def _at(days: list[date], minutes: list[int], zone: tzinfo | None) -> list[datet
     return [datetime.combine(day, time(), zone) + timedelta(minutes=each) for day in days for each in minutes]
 
 
-def _in_part(days: list[date], part: str, now: datetime) -> list[datetime]:
-    """Its start; or, if it has begun today, the next full hour that is at least a quarter of an hour away."""
-    first, end = DAY_PARTS[part]
+def _in_part(days: list[date], hours: tuple[int, int], now: datetime) -> list[datetime]:
+    """Its start. Once it has begun: the next full hour a quarter of an hour away or, near its end, that quarter."""
+    first, end = hours
     starts = _at(days, [max(first, USUAL_TIME.hour) * 60], now.tzinfo)
-    soon = now.hour + 1 + (now.minute > 45)
-    is_under_way = days == [now.date()] and soon < min(end, 24)
-    return starts + _at(days, [soon * 60] * is_under_way, now.tzinfo)
+    if days != [now.date()] or now.hour >= end:
+        return starts
+    hour = now.hour + 1 + (now.minute > 45)
+    return starts + _at(days, [hour * 60 if hour < min(end, 24) else now.hour * 60 + now.minute + 15], now.tzinfo)
 
 
 def _zone(name: str) -> tzinfo:

@@ -8,7 +8,7 @@ from memory.errors import BadInput, quoted
 from memory.times.future import USUAL_TIME, delay_seconds
 from memory.times.rules import WEEKDAY_NAMES
 from memory.times.schedules import EVERY_DAY, Schedule
-from memory.times.spoken import as_typed
+from memory.times.spoken import Rewrites, as_typed, rewritten
 from memory.times.time_of_day import DAY_MINUTES, TIME_OF_DAY, TimeOfDay
 
 EXAMPLES = 'such as "weekdays at 9", "Monday and Thursday at 18:30", "2 hours" or "month on the 1st"'
@@ -16,9 +16,20 @@ MIN_SECONDS = 1
 DAY_GROUPS = {"day": range(7), "daily": range(7), "weekday": range(5), "workday": range(5), "weekend": range(5, 7)}
 DAY_PART_TIMES = {"morning": time(8), "afternoon": time(15), "evening": time(19), "night": time(22)}
 FILLER = frozenset({"every", "each", "on", "at", "the", "of", "in"})
-_REWRITES = (
+_REWRITES: Rewrites = (
+    (r"(?<=[a-z]) ?/ ?(?=[a-z])", ", "),
+    (r"(?<=day)['’]s\b|\bsingle (?=day|morning|night)", ""),
     (r" ?[,&] ?(?:and )?", " and "),
     (r"^(?:every|each|once an?|once every|once per) ", ""),
+    (r"^(?:alternate|second) days?\b", "2 days"),
+    (r"^(\d)th day\b(?! of)", r"\1 days"),
+    (r"\b(?:work|working|business) day", "weekday"),
+    (r"^(?=\d\d? and \d)", "day at "),
+    (r"^(?:the )?end of (?=(?:the|every|each) month)", "last day of "),
+    (
+        r"(?:at )?\b(\d[\d:.]*)(?: oclock)? (?:in the )?morning and (?:in the |at )?(afternoon|evening|night)$",
+        r"morning and \2 at \1",
+    ),
     (r"^(second|minute|hour)(?:ly)?$", r"1 \1"),
     (r"^hour and a half$", "90 minutes"),
     (r"^other (?=minute|hour|day|week(?!day|end))", "2 "),
@@ -44,9 +55,7 @@ def parse_schedule(text: str, purpose: str = "") -> Schedule:
     Raises:
         BadInput: with examples.
     """
-    said = as_typed(text)
-    for pattern, replacement in _REWRITES:
-        said = re.sub(pattern, replacement, said)
+    said = rewritten(as_typed(text), _REWRITES)
     try:
         if (seconds := delay_seconds(said)) is None:
             return _by_the_calendar(said, purpose)
@@ -72,6 +81,7 @@ def _by_the_calendar(said: str, purpose: str) -> Schedule:
     minutes = _minutes(groups, purpose) or [USUAL_TIME.hour * 60]
     if (
         days_apart == 0
+        or re.search(r"\bday and night|night and day\b", said)
         or not (days or groups or of_month or days_apart)
         or not all(1 <= day <= 31 for day in of_month)
         or (of_month and (weekdays or days_apart))
@@ -133,6 +143,9 @@ def _minutes(groups: list[tuple[str, TimeOfDay | None]], purpose: str) -> list[i
         if len(parts) > 1 or len(clocks) < len(groups) or any(a >= b for a, b in itertools.pairwise(minutes)):
             raise ValueError("an hour may be in either part of the day")
         return minutes
+    last = clocks[-1].hour if clocks and clocks[-1].is_certain and not parts else 0
+    if 0 < last < 12 and all(clock.is_bare and clock.hour < last for clock in clocks[:-1]):  # "5, 6 and 7 am"
+        return [clock.minutes("morning") for clock in clocks]
     return [clock.minutes(part, purpose) if clock else DAY_PART_TIMES[part].hour * 60 for part, clock in groups]
 
 

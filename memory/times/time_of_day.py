@@ -16,7 +16,7 @@ _PART_BY_PURPOSE = {
 }
 TIME_OF_DAY = re.compile(
     r"(?:(?P<minutes>\d\d?(?= min| past)|5|10|20|25) (?:min(?:ute)?s? )?(?P<side>past|after|to|till|before) )?"
-    r"(?:(?P<named>noon|midday|midnight)|(?P<hour>\d\d?)(?:[:.h -]?(?P<minute>[0-5]\d)(?::00)?)?"
+    r"(?:(?P<named>noon|midday|midnight)|(?P<hour>\d\d?)(?:(?:[:.h ]|-(?=[3-5]))?(?P<minute>[0-5]\d)(?::00|h)?)?"
     r"(?: ?oclock)?(?: ?(?P<half>[ap])m)?)(?![\w:.])"
 )
 

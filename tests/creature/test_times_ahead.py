@@ -78,6 +78,26 @@ def occurrences(text, now, count=3):
         ("29.12.2026", "2026-12-29 09:00"),
         ("Friday the 13th at 3", "2026-03-13 15:00"),
         ("in 1h30", "2026-03-11 13:30"),
+        ("in a day and a half", "2026-03-13 00:00"),
+        ("in half a day", "2026-03-12 00:00"),
+        ("in 2 days and 3 hours", "2026-03-13 15:00"),
+        ("in 1:30", "2026-03-11 13:30"),
+        ("in one hundred and twenty seconds", "2026-03-11 12:02"),
+        ("in 1 1/2 hours", "2026-03-11 13:30"),
+        ("in another five minutes please", "2026-03-11 12:05"),
+        ("a 10-minute", "2026-03-11 12:10"),
+        ("tommorow @ 9p", "2026-03-12 21:00"),
+        ("tomorrow at mid day", "2026-03-12 12:00"),
+        ("a week from tomorrow at 3", "2026-03-19 15:00"),
+        ("a week on Friday", "2026-03-20 09:00"),
+        ("this Monday", "2026-03-16 09:00"),
+        ("next week Tuesday", "2026-03-17 09:00"),
+        ("next month on the 20th", "2026-04-20 09:00"),
+        ("same time tomorrow", "2026-03-12 12:00"),
+        ("later today", "2026-03-11 13:00"),
+        ("2026-03-12 at 3", "2026-03-12 15:00"),
+        ("2026-03-12 3:00", "2026-03-12 03:00"),
+        ("tomorrow morning (EST)", "2026-03-12 15:00"),
         ("2027", "2027-01-01 09:00"),
         ("1 January", "2027-01-01 09:00"),
         ("2026-03-12T00:00Z", "2026-03-12 01:00"),
@@ -148,6 +168,12 @@ def test_a_schedule_gives_its_times(text, meant):
         ("week", "7 days at 09:00"),
         ("day at 8, 12 and 4", "day at 08:00, 12:00 and 16:00"),
         ("other day", "2 days at 09:00"),
+        ("day at 6 and 7 am", "day at 06:00 and 07:00"),
+        ("day at 8 in the morning and evening", "day at 08:00 and 20:00"),
+        ("Sat/Sun 10am", "Saturday and Sunday at 10:00"),
+        ("business day at 4", "weekday at 16:00"),
+        ("third day", "3 days at 09:00"),
+        ("end of the month", "month on the 31st at 09:00"),
         ("Mondays, 9:00", "Monday at 09:00"),
     ],
 )
@@ -165,6 +191,7 @@ def test_the_reminders_own_words_can_place_a_bare_hour():
 
 def test_tonight_is_later_tonight_once_the_night_has_begun():
     assert f"{future_moment('tonight', WEDNESDAY.replace(hour=20, minute=29)).when:%d %H:%M}" == "11 21:00"
+    assert f"{future_moment('tonight', WEDNESDAY.replace(hour=23, minute=10)).when:%d %H:%M}" == "11 23:25"
 
 
 @st.composite
@@ -205,8 +232,8 @@ def test_a_schedule_has_every_day_and_time_that_was_named_and_no_other_or_is_ref
         return
     named = {(day, at) for days, times in plans for day in days for at, _ in times}
     understood = {(day, at) for day in schedule.weekdays for at in schedule.times}
-    # In "at 7 and 9 in the evening", the part of the day covers both hours.
-    half_days = 12 if "in the" in text and len(named) > len(plans[0][0]) else 24
+    # In "at 7 and 9 in the evening", the part of the day covers both hours. So does the am of "6 and 7 am".
+    half_days = 12 if ("in the" in text or text.endswith("am")) and len(named) > len(plans[0][0]) else 24
     assert {(day, at.hour % half_days, at.minute) for day, at in understood} == {
         (day, at.hour % half_days, at.minute) for day, at in named
     }
@@ -246,6 +273,8 @@ def test_a_fortnightly_schedule_stays_in_step_when_the_owner_moves_to_another_zo
         "month on 15",
         "5",
         "twice a day",
+        "day and night",
+        "day at 8-11",
         "day at 9 EST",
         "morning and evening at 8 and 9",
         "Friday night at 11 and 1",
@@ -269,6 +298,8 @@ def test_a_threshold_is_read_as_people_write_it():
         "when it gets hotter than twenty-eight degrees": "temperature > 28",
         "below minus five": "temperature < -5",
         "over 70 percent": "humidity > 70",
+        "when the temperature drops to 15": "temperature <= 15",
+        "28 degrees or warmer": "temperature >= 28",
         "drier than 30": "humidity < 30",
     }
     assert {text: str(parse_threshold(text)) for text in in_words} == in_words
