@@ -27,7 +27,7 @@ class Contents:
             for seq, tag in db.execute("SELECT record, tag FROM tags WHERE NOT guessed ORDER BY record, position"):
                 tags[seq].append(tag)
             for seq, memory_id, kind, text, ingested, asset, standing in db.execute(
-                """SELECT seq, id, type, description, ingested, asset, seq IN (SELECT record FROM reminders)
+                """SELECT seq, id, type, description, ingested, asset, seq IN (SELECT record FROM reminders WHERE armed)
                    FROM records WHERE type NOT IN ('summary', 'observation', 'climate')"""
             ):
                 if kind == "touch":

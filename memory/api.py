@@ -21,7 +21,7 @@ from memory.search import locations
 from memory.search.locations import parse_clock_time
 from memory.search.query import MAX_LIMIT, Filters, Hit, PagedQuery
 from memory.store.records import SensorContext, require_batch_size
-from memory.store.reminders import FIRED, Kind, Reminder
+from memory.store.reminders import SNOOZE, Kind, Reminder
 from memory.text.excerpts import clipped, display_text, local_time, marked
 from memory.things.service import BoxInput, Teaching
 from memory.views.climate import ClimateHistory, ClimateQuery

@@ -5,17 +5,18 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from pydantic import Field
 
 from body import Body, ClimateReading
 from creature.inbox import VOICE, Inbox
-from creature.reminders.stored_times import LATE_SECONDS, doubt, due_after_set_back, schedule_of
+from creature.reminders.stored_times import LATE_SECONDS, doubt, due_after_set_back, fired_early, schedule_of
 from creature.reminders.thresholds import parse_threshold
 from creature.settings import CreatureSettings
 from memory import BadInput, Draft, Memory, NotFound, Record, StorageFull
-from memory.api import FIRED, LOCAL_TIME, Kind, Reminder, SensorContext
+from memory.api import LOCAL_TIME, SNOOZE, Kind, Reminder, SensorContext
 from memory.inputs import Label, StrictInput
 from memory.times import Period, future_moment, parse_schedule
 
@@ -24,6 +25,8 @@ NEEDS_PART = {"when_touched": "touch", "when_climate": "climate", "when_seen": "
 CHECK_SECONDS = 3600
 # A machine that boots with the wrong time soon learns the true one, unless it has no network.
 UNTRUSTED_SECONDS = 6 * 3600
+# How long after a single reminder has fired the clock may still turn out to have been ahead.
+REVIEW_SECONDS = 30 * 86_400
 
 
 class RemindArguments(StrictInput):
@@ -46,6 +49,8 @@ class ReminderScheduler:
         self._firing = threading.RLock()
         self._started = self._next_check = memory.clock.uptime()
         self._last_step = memory.clock.now()
+        # Snoozes that are not stored yet: by the id of the event, the reminder's id and when it is due again.
+        self._snoozes = {event: (source, float(due)) for event, source, due in memory.reminders.snooze_files.read(3)}
 
     def handle(self, asked: RemindArguments) -> dict[str, Any]:
         """Sets or cancels a reminder, if asked to. The answer always lists the active ones."""
@@ -81,6 +86,7 @@ class ReminderScheduler:
         now = self._memory.now()
         with self._firing:
             self._follow_the_clock(now)
+            self._store_snoozes()
             for reminder in self._memory.reminders.standing(due_by=now.timestamp()):
                 assert reminder.due is not None
                 was_due = datetime.fromtimestamp(reminder.due, now.tzinfo)
@@ -111,21 +117,37 @@ class ReminderScheduler:
         return trigger.armed and abs(self._memory.clock.now() - (trigger.last_fired or 0)) >= cooldown_seconds
 
     def snooze(self, event: Record) -> None:
-        minutes = self._settings.reminders.snooze_minutes
-        with suppress(NotFound):
-            text = self._memory.records.get(event.details["reminder"]).description
-            self._set(text, "at", f"in {minutes * 60:.0f} seconds", event.project, event.details["reminder"])
+        due = self._memory.clock.now() + self._settings.reminders.snooze_minutes * 60
+        with self._firing:
+            self._snoozes[event.id] = (event.details["reminder"], due)
+            self._store_snoozes()
+
+    def _store_snoozes(self) -> None:
+        """Each becomes a reminder of its own. One that a full disk still refuses when it is due fires from here."""
+        for event_id, (reminder_id, due) in list(self._snoozes.items()):
+            with suppress(NotFound):
+                reminder = self._memory.reminders.of_record(reminder_id)
+                if due <= (now := self._memory.clock.now()):
+                    self.fire(reminder, "", ref=event_id + SNOOZE)
+                else:
+                    draft = Draft(type="reminder", description=reminder.text, project=reminder.project)
+                    rule = f"in {due - now:.0f} seconds"
+                    try:
+                        self._memory.reminders.add(draft, "at", rule, due, is_a_delay=True, copy_of=reminder_id)
+                    except StorageFull:
+                        continue
+            del self._snoozes[event_id]
+        self._memory.reminders.snooze_files.replace((event_id, *rest) for event_id, rest in self._snoozes.items())
 
     def fire(
-        self, reminder: Reminder, remark: str, cause: SensorContext | None = None, next_due: float | None = None
+        self,
+        reminder: Reminder,
+        remark: str,
+        cause: SensorContext | None = None,
+        next_due: float | None = None,
+        ref: str = "",
     ) -> None:
-        draft = Draft(
-            type="reminder",
-            source="generated",
-            description=f"{FIRED}{reminder.text}" + (f" ({remark})" if remark else ""),
-            project=reminder.project,
-            ref=f"{reminder.id}/{reminder.firings}",
-        )
+        draft = reminder.event(remark, ref or reminder.next_ref)
         details = {**(cause.details if cause else {}), "reminder": reminder.id}
         context = SensorContext(bool(cause and cause.simulated), details, copy_of=reminder.id)
         with suppress(NotFound):  # It was forgotten just now.
@@ -136,7 +158,9 @@ class ReminderScheduler:
 
     def _cancel(self, reminder_id: str) -> None:
         """Also one that has fired for the last time, and waits for the end of quiet hours."""
-        was_waiting = self._drop_unspoken(reminder_id)
+        snoozes = {event: snooze for event, snooze in self._snoozes.items() if snooze[0] != reminder_id}
+        was_waiting = self._drop_unspoken(reminder_id) or snoozes != self._snoozes
+        self._snoozes = snoozes
         try:
             self._memory.reminders.cancel(reminder_id)
         except NotFound:
@@ -149,7 +173,7 @@ class ReminderScheduler:
         return bool(waiting)
 
     def _follow_the_clock(self, now: datetime) -> None:
-        """Brings repeating reminders back from the future, when the clock goes back and otherwise once an hour."""
+        """Brings reminders back from the future, when the clock goes back and otherwise once an hour."""
         clock, went_back = self._memory.clock, now.timestamp() < self._last_step - LATE_SECONDS
         self._last_step, uptime = now.timestamp(), clock.uptime()
         if went_back or (
@@ -160,8 +184,10 @@ class ReminderScheduler:
                 if due := due_after_set_back(reminder, now):
                     with suppress(StorageFull):
                         self._memory.reminders.reschedule(reminder, due)
+            with suppress(StorageFull):
+                self._memory.reminders.review_spent(partial(fired_early, now), now.timestamp() - REVIEW_SECONDS)
 
-    def _set(self, text: str, kind: Kind, rule: str, project: str | None, copy_of: str | None = None) -> Reminder:
+    def _set(self, text: str, kind: Kind, rule: str, project: str | None) -> Reminder:
         now, due, is_a_delay, stored = self._memory.now(), None, False, ""
         if kind == "at":
             moment = future_moment(rule, now, text)
@@ -177,9 +203,7 @@ class ReminderScheduler:
         if len(self._memory.reminders.standing()) >= MAX_STANDING:
             raise BadInput(f"{MAX_STANDING:,} reminders are standing already; cancel some")
         draft = Draft(type="reminder", description=text, project=project)
-        return self._memory.reminders.add(
-            draft, kind, rule, due, is_a_delay=is_a_delay, copy_of=copy_of, schedule=stored
-        )
+        return self._memory.reminders.add(draft, kind, rule, due, is_a_delay=is_a_delay, schedule=stored)
 
     def _warnings(self, kind: Kind) -> list[str]:
         warnings = []

@@ -45,3 +45,11 @@ def due_after_set_back(reminder: Reminder, now: datetime) -> float | None:
         if fired - now.timestamp() < (SET_BACK_SECONDS if was_on_time else SET_BACK_AFTER_A_LATE_FIRING_SECONDS):
             return None
     return soonest if (soonest := schedule.next_after(now, due)) < due else None
+
+
+def fired_early(now: datetime, set_at: float, due: float, fired: float) -> bool:
+    """Whether a single reminder was fired by a clock that was ahead, and has since returned."""
+    if now.timestamp() < set_at - LATE_SECONDS:  # No return goes back that far, so the clock is wrong now.
+        return False
+    was_jumped_over = fired - due > LATE_SECONDS
+    return fired - now.timestamp() > SET_BACK_SECONDS or (was_jumped_over and due > now.timestamp())

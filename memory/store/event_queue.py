@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 
 from memory.errors import NotFound, StorageFull
 from memory.inputs import Draft
@@ -12,7 +12,7 @@ from memory.record import Record
 from memory.store import ids, rows
 from memory.store.database import EACH, Database, each
 from memory.store.records import Records, SensorContext
-from memory.store.unsaved_events import UnsavedEvent, UnsavedEvents
+from memory.store.unsaved_events import HeldFiring, UnsavedEvent, UnsavedEvents
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class EventQueue:
         self._database = database
         self._records = records
         self._zone = zone
-        self._unsaved = UnsavedEvents()
+        self._unsaved = UnsavedEvents(database.path.parent)
 
     def post(self, draft: Draft, channels: Iterable[str], context: SensorContext) -> Record:
         """Stores a new event and queues it, in one transaction."""
@@ -38,18 +38,25 @@ class EventQueue:
             enqueue(db, seq, channels)
             return rows.load(db, [seq], self._zone)[0]
 
-    def hold(self, draft: Draft, context: SensorContext, channels: Iterable[str], source_text: str, now: float) -> str:
-        """Queues an event that a full disk refused, in RAM only, and returns its id. `release` follows later."""
-        event = UnsavedEvent.of(draft, context, channels, source_text, datetime.fromtimestamp(now, self._zone))
+    def hold(
+        self, draft: Draft, context: SensorContext, channels: Iterable[str], firing: HeldFiring, source_text: str
+    ) -> str:
+        """Queues an event that a full disk refused, and returns its id. `release` follows later."""
+        event = UnsavedEvent.of(draft, context, channels, firing, source_text, self._zone)
         with self._unsaved.lock:
             self._unsaved.events[event.record.id] = event
+            self._unsaved.write_markers()
         return event.record.id
+
+    def held_before_the_start(self) -> list[tuple[HeldFiring, list[str]]]:
+        """Ask before the first `hold`, which drops them."""
+        return self._unsaved.firings_on_disk()
 
     def held(self, event_id: str) -> UnsavedEvent | None:
         """None once the event is released, or the record that it repeats has been forgotten or corrected."""
         with suppress(NotFound):
             event = self._unsaved.events.get(event_id)
-            if event and self._records.get(event.source_id).description == event.source_text:
+            if event and self._records.get(event.firing.reminder_id).description == event.source_text:
                 return event
         return None
 
@@ -58,17 +65,20 @@ class EventQueue:
         with self._unsaved.lock:
             store(self.held(event_id))
             self._unsaved.events.pop(event_id, None)
+            self._unsaved.write_markers()
 
     def add(self, event_id: str, channels: Iterable[str]) -> None:
         with self._unsaved.lock:
             if event := self._unsaved.events.get(event_id):
                 event.channels.update(channels)
+                self._unsaved.write_markers()
                 return
             pairs = {(event_id, channel) for channel in channels}
             if unqueued := [channel for _, channel in pairs - self._unsaved.removals]:
                 with self._database.write() as db:
                     enqueue(db, ids.find(db, event_id), unqueued)
             self._unsaved.removals -= pairs
+            self._unsaved.write_markers()
 
     def waiting(self, channels: Iterable[str], limit: int) -> list[Delivery]:
         """The oldest first."""
@@ -111,6 +121,7 @@ class EventQueue:
                         [(channel, event_id.split("_")[1]) for event_id, channel in removals],
                     )
                 removals.clear()
+        self._unsaved.write_markers()
 
     def events_of(self, reminder_id: str, channel: str) -> list[str]:
         """The ids of a reminder's events that wait in the channel."""
@@ -123,7 +134,7 @@ class EventQueue:
             held = [
                 event_id
                 for event_id, event in self._unsaved.events.items()
-                if event.source_id == reminder_id and channel in event.channels
+                if event.firing.reminder_id == reminder_id and channel in event.channels
             ]
             return [*(event_id for (event_id,) in found), *held]
 

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -16,12 +16,16 @@ from memory.store.correction import Correction
 from memory.store.database import EACH, Database, each
 from memory.store.event_queue import EventQueue
 from memory.store.jobs import Urgency
+from memory.store.marker_files import MarkerFiles
 from memory.store.records import Records, SensorContext
-from memory.store.unsaved_events import UnsavedEvent
+from memory.store.unsaved_events import HeldFiring, UnsavedEvent
 
 Kind = Literal["at", "every", "when_touched", "when_climate", "when_seen"]
 FIRE_ONCE = ("at", "when_touched")
 FIRED = "Reminder: "  # how the event of a firing begins
+SNOOZE = "/snooze"  # how the `ref` ends for the firing of a snooze that could not be stored
+# A single reminder that has fired keeps its row for a while, in case the clock was wrong.
+_SPENT = "(kind = 'at' AND NOT armed)"
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,14 @@ class Reminder:
     last_fired: float | None = None
     schedule: str | None = ""  # The times understood, if it repeats. None if release 0.1.0 set it.
 
+    @property
+    def next_ref(self) -> str:
+        return f"{self.id}/{self.firings}"
+
+    def event(self, remark: str, ref: str) -> Draft:
+        description = f"{FIRED}{self.text}" + (f" ({remark})" if remark else "")
+        return Draft(type="reminder", source="generated", description=description, project=self.project, ref=ref)
+
 
 class Reminders:
     """A full disk stops no firing: its writes wait in RAM, in order, and `standing` answers as if they were done."""
@@ -51,6 +63,8 @@ class Reminders:
         self._database = database
         self._records = records
         self._time = time
+        self.snooze_files = MarkerFiles(database.path.parent, "snooze")
+        self._hold_again()
 
     def add(
         self,
@@ -83,9 +97,10 @@ class Reminders:
     def _stored(self, kind: Kind | None, due_by: float | None) -> list[Reminder]:
         with self._database.read() as db:
             rows = db.execute(
-                """SELECT id, description, project, kind, rule, due, armed, firings, last_fired, schedule
+                f"""SELECT id, description, project, kind, rule, due, armed, firings, last_fired, schedule
                    FROM reminders CROSS JOIN records ON seq = record
-                   WHERE (?1 IS NULL OR kind = ?1) AND (?2 IS NULL OR due <= ?2) ORDER BY due IS NULL, due, record""",
+                   WHERE NOT {_SPENT} AND (?1 IS NULL OR kind = ?1) AND (?2 IS NULL OR due <= ?2)
+                   ORDER BY due IS NULL, due, record""",
                 (kind, due_by),
             )
             return [Reminder(*row) for row in rows]
@@ -93,8 +108,24 @@ class Reminders:
     def cancel(self, record_id: str) -> None:
         disk_reserve.release_if_full(self._database.path.parent)
         with self._database.write() as db:
-            if not db.execute("DELETE FROM reminders WHERE record = ?", (ids.find(db, record_id),)).rowcount:
-                raise NotFound(f"{ids.without_stem(record_id)} is no standing reminder. List them to see which are.")
+            seq = ids.find(db, record_id)
+            stood = db.execute(f"SELECT 1 FROM reminders WHERE record = ? AND NOT {_SPENT}", (seq,)).fetchone()
+            db.execute("DELETE FROM reminders WHERE record = ?", (seq,))
+        if not stood:
+            raise NotFound(f"{ids.without_stem(record_id)} is no standing reminder. List them to see which are.")
+
+    def review_spent(self, was_early: Callable[[float, float, float], bool], drop_before: float) -> None:
+        """Sets single reminders again that `was_early` picks, given when each was set, was due and fired."""
+        with self._database.read() as db:
+            spent = db.execute(
+                f"SELECT record, stored, due, last_fired FROM reminders JOIN records ON seq = record WHERE {_SPENT}"
+            ).fetchall()
+        early = [seq for seq, *times in spent if was_early(*times)]
+        old = [seq for seq, _, _, fired in spent if fired < drop_before]
+        if early or old:
+            with self._database.write() as db:
+                db.execute(f"UPDATE reminders SET armed = 1 WHERE record IN {EACH}", (each(early),))
+                db.execute(f"DELETE FROM reminders WHERE record IN {EACH}", (each(old),))
 
     def reschedule(self, reminder: Reminder, due: float) -> None:
         with self._database.write() as db:
@@ -113,28 +144,60 @@ class Reminders:
     def fire(
         self, reminder: Reminder, draft: Draft, context: SensorContext, channels: list[str], next_due: float | None
     ) -> None:
-        """Stores and queues the event in `draft`, and moves the reminder on."""
-        now = self._time.clock.now()
-
-        def write(event: Draft | None, channels: Iterable[str]) -> None:
-            # After a crash between these two steps, the same `ref` finds the event that was already stored.
-            stored = self._records.add([event], context) if event else []
-            self.fired(reminder, stored[0].id if stored else reminder.id, list(channels) * len(stored), now, next_due)
-
-        def write_held(held: UnsavedEvent | None) -> None:
-            dated = draft.model_copy(update={"timestamp": held.record.timestamp.isoformat()}) if held else None
-            with suppress(NotFound):
-                write(dated, held.channels if held else ())
-
+        """Stores and queues the event in `draft`, and moves the reminder on, unless the draft's `ref` is a snooze's."""
+        firing = HeldFiring(self._time.clock.now(), reminder.id, draft.ref or "", next_due, context.simulated)
         with self._saving:
             if self._save():
                 with suppress(StorageFull):
-                    return write(draft, channels)
-            event_id = self._events.hold(draft, context, channels, reminder.text, now)
-            moved_on = replace(reminder, due=next_due, armed=False, firings=reminder.firings + 1, last_fired=now)
+                    return self._write(reminder, firing, draft, context, channels)
+            return self._hold(reminder, firing, draft, context, channels)
+
+    def _write(
+        self, reminder: Reminder, firing: HeldFiring, event: Draft | None, context: SensorContext, channels: list[str]
+    ) -> None:
+        # After a crash between these two steps, the same `ref` finds the event that was already stored.
+        stored = self._records.add([event], context) if event else []
+        if not firing.ref.endswith(SNOOZE):
+            event_id = stored[0].id if stored else reminder.id
+            self.fired(reminder, event_id, channels * len(stored), firing.at, firing.next_due)
+        elif stored:
+            with self._database.write() as db:
+                event_queue.enqueue(db, ids.find(db, stored[0].id), channels)
+
+    def _hold(
+        self, reminder: Reminder, firing: HeldFiring, draft: Draft, context: SensorContext, channels: list[str]
+    ) -> None:
+        def write(held: UnsavedEvent | None) -> None:
+            dated = draft.model_copy(update={"timestamp": held.record.timestamp.isoformat()}) if held else None
+            with suppress(NotFound):
+                self._write(reminder, firing, dated, context, list(held.channels) if held else [])
+
+        event_id = self._events.hold(draft, context, channels, firing, reminder.text)
+        if not firing.ref.endswith(SNOOZE):
+            moved_on = replace(
+                reminder, due=firing.next_due, armed=False, firings=reminder.firings + 1, last_fired=firing.at
+            )
             self._unsaved_states[reminder.id] = None if reminder.kind in FIRE_ONCE else moved_on
-            self._unsaved_writes.append(lambda: self._events.release(event_id, write_held))
-        return None
+        self._unsaved_writes.append(lambda: self._events.release(event_id, write))
+
+    def _hold_again(self) -> None:
+        """The firings that a full disk had not taken at the last stop, less their remarks."""
+        held = self._events.held_before_the_start()
+        stored = {reminder.id: reminder for reminder in self._stored(None, None)} if held else {}
+        for firing, channels in held:
+            with suppress(NotFound):
+                reminder = self._unsaved_states.get(firing.reminder_id, stored.get(firing.reminder_id))
+                if firing.ref.endswith(SNOOZE):
+                    reminder = self.of_record(firing.reminder_id)
+                elif not reminder or firing.ref != reminder.next_ref:  # It was stored just before the stop.
+                    continue
+                context = SensorContext(firing.simulated, {"reminder": reminder.id}, copy_of=reminder.id)
+                self._hold(reminder, firing, reminder.event("", firing.ref), context, channels)
+
+    def of_record(self, record_id: str) -> Reminder:
+        """Its text and project, whether or not it still stands. Raises NotFound if it has been forgotten."""
+        record = self._records.get(record_id)
+        return Reminder(record.id, record.description, record.project, "at", "", None)
 
     def _save(self) -> bool:
         """Does the writes that wait, and says whether the disk took them all."""
@@ -153,7 +216,13 @@ class Reminders:
         with self._database.write() as db:
             seq, event = ids.find(db, reminder.id), ids.find(db, event_id)
             event_queue.enqueue(db, event, channels)
-            if reminder.kind in FIRE_ONCE:
+            if reminder.kind == "at":
+                db.execute(
+                    """UPDATE reminders SET armed = 0, is_a_delay = 0, firings = firings + 1, last_fired = ?
+                       WHERE record = ?""",
+                    (now, seq),
+                )
+            elif reminder.kind in FIRE_ONCE:
                 db.execute("DELETE FROM reminders WHERE record = ?", (seq,))
             else:
                 db.execute(

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+import pytest
+
 from memory import Changes, Memory, MemorySettings
 from tests.support.creature import Life
 from tests.support.memory import files_holding, hits, note
@@ -27,7 +29,7 @@ def test_below_the_floor_reminders_fire_and_are_snoozed(live, monkeypatch):
     assert len(life.events(waking_only=True)) == 4
 
 
-def with_no_space_each_firing_sounds_once_and_is_stored_later(home):
+def life_in(home, **creature_settings):
     opened = []
 
     def open_memory(clock, **settings):
@@ -37,7 +39,11 @@ def with_no_space_each_firing_sounds_once_and_is_stored_later(home):
         opened.append(Memory(MemorySettings(home=home, **given, **settings), clock=clock))
         return opened[0]
 
-    life = Life(open_memory, datetime(2026, 3, 11, 12), {}, {}, {"quiet": {"start": "11:00", "end": "12:02"}})  # noqa: DTZ001
+    return Life(open_memory, datetime(2026, 3, 11, 12), {}, {}, creature_settings)  # noqa: DTZ001
+
+
+def with_no_space_each_firing_sounds_once_and_is_stored_later(home):
+    life = life_in(home, quiet={"start": "11:00", "end": "12:02"})
     withdrawn = []
     life.body.withdraw_speech = withdrawn.append
     life.remind("Queued before", at="in 1 minute")
@@ -75,5 +81,49 @@ def with_no_space_each_firing_sounds_once_and_is_stored_later(home):
     life.close()
 
 
-def test_with_no_space_at_all(tmp_path):
-    run_on_a_small_disk(tmp_path, with_no_space_each_firing_sounds_once_and_is_stored_later)
+def with_no_space_a_snooze_holds_and_a_restart_repeats_nothing(home):
+    life = life_in(home)
+
+    def restart():
+        life.memory.close()
+        fill(home)
+        life.restart()
+        fill(home)
+
+    life.remind("Tea", at="in 1 minute")
+    life.remind("Stretch", every="15 minutes")
+    life.memory.catch_up()
+    ballast = fill(home)
+    life.wait(MINUTE)
+    life.touch(2)
+    restart()
+    life.wait(9 * MINUTE, MINUTE)
+    assert life.spoken == ["Reminder: Tea"]
+    life.wait(MINUTE)
+    restart()
+    life.wait(19 * MINUTE, MINUTE)
+    life.touch(2)
+    assert life.events(waking_only=True, most=1) == ["Reminder: Tea"]
+    restart()
+    life.wait(MINUTE)
+    assert life.spoken == ["Reminder: Tea"] * 2 + ["Reminder: Stretch"] * 2
+    assert hits(life.memory, type="reminder", source="generated") == [], "the disk was not full"
+
+    ballast.unlink()
+    life.wait(MINUTE)
+    assert [each["due"][11:16] for each in life.remind()["reminders"]] == ["12:40", "12:45"]
+    assert life.events(waking_only=True) == life.spoken[1:]
+    assert len(hits(life.memory, type="reminder", source="generated")) == 4
+    assert list(home.glob("unsaved-*")) == []
+    life.close()
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        with_no_space_each_firing_sounds_once_and_is_stored_later,
+        with_no_space_a_snooze_holds_and_a_restart_repeats_nothing,
+    ],
+)
+def test_with_no_space_at_all(tmp_path, scenario):
+    run_on_a_small_disk(tmp_path, scenario)

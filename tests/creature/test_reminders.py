@@ -91,6 +91,37 @@ def test_reminders_go_on_after_the_clock_jumps_sixty_days_ahead_and_returns(live
     assert Counter(life.events()) == {"Reminder: Daily": 1, "Reminder: Often": 2, "Reminder: Eggs": 1}
 
 
+@pytest.mark.parametrize(("ahead", "restarts"), [(60 * DAY, False), (60 * DAY, True), (6 * HOUR, False)])
+def test_a_single_reminder_that_the_clock_jumped_over_fires_at_its_true_time(live, ahead, restarts):
+    life = live()
+    life.remind("Dentist", at="5pm")
+    unwanted = life.remind("Unwanted", at="4pm")["set"]["id"]
+    life.clock.jump(ahead)
+    life.wait(MINUTE)
+    life.events()
+    life.clock.jump(-ahead)
+    if restarts:
+        life.restart()
+    life.wait(MINUTE)
+    assert [each["text"] for each in life.remind(cancel=unwanted)["reminders"]] == ["Dentist"]
+    life.wait(4 * HOUR + 57 * MINUTE, step=99 * MINUTE)
+    assert life.events() == []
+    life.wait(MINUTE)
+    life.wait(DAY, step=6 * HOUR)
+    assert life.events() == ["Reminder: Dentist"]
+
+
+@pytest.mark.parametrize(("off", "back"), [(0, HOUR), (0, 60 * DAY), (DAY, HOUR), (DAY, 60 * DAY)])
+def test_a_single_reminder_that_fired_rightly_is_not_repeated_by_a_clock_that_is_behind_for_a_while(live, off, back):
+    life = live()
+    life.remind("Dentist", at="5pm")
+    life.wait(5 * HOUR + off)
+    for jump in (-back, back):
+        life.clock.jump(jump)
+        life.wait(2 * HOUR, step=HOUR)
+    assert len(life.events()) == 1
+
+
 def test_reminders_go_on_after_the_clock_is_set_far_back(live):
     life = live()
     life.remind("Daily", every="day at 1")
