@@ -158,8 +158,9 @@ def sample(daemon, half):
 
 
 def sample_later(daemon, seed):
-    """The searches are for the titles of conversations and the subjects of commits."""
+    """The searches are for the titles of conversations, the subjects of commits, and the owners' prompts."""
     about = daemon.search(type="summary", limit=1000) + daemon.search(tags="commit", limit=1000)
+    about += [hit for hit in daemon.search(type="message", limit=1000) if hit["speaker"] == "user"]
     queries = sorted({hit["description"].partition("\n")[0].partition(" — ")[0][:120] for hit in about})
     pairs = {
         (hit["id"], later_id): f"OLD: {hit['snippet']}\nLATER: {later['snippet']}"

@@ -1,7 +1,8 @@
 """Facts that changed, and look-alikes that did not: which does a search put first, and what is offered unasked?
 
-The pairs are model-written. The thresholds were chosen on the first half of each list, so quote the second.
-With --misses, the first half's failures are printed.
+    python -m bench.changed_facts [tuning]
+
+The pairs are model-written. The rules were fitted to the `tuning` set, whose failures are printed. Quote the other.
 """
 
 import json
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from bench.common import fresh_daemon, report, wait_for_the_queue
 
-PAIRS = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
+SETS = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
 
 
 def stored(daemon, texts, month):
@@ -34,23 +35,21 @@ def outcome(daemon, old, new, question):
     }
 
 
-def main():
-    triples = PAIRS["changed"] + PAIRS["alike"]
+def main(chosen="held-out"):
+    triples = SETS[chosen]["changed"] + SETS[chosen]["alike"]
     with fresh_daemon() as daemon:
         olds, news = (stored(daemon, [triple[side] for triple in triples], 3 + 2 * side) for side in (0, 1))
         wait_for_the_queue(daemon)
         outcomes = {
             one[2]: outcome(daemon, old, new, one[2]) for old, new, one in zip(olds, news, triples, strict=True)
         }
-    for kind, listed in PAIRS.items():
-        middle = len(listed) // 2
-        for half, part in {"first": listed[:middle], "second": listed[middle:]}.items():
-            for name in outcomes[part[0][2]]:
-                report(f"{kind}, {half} half: {name} ", f"{sum(outcomes[one[2]][name] for one in part)} of {len(part)}")
-        for one in listed[:middle] if "--misses" in sys.argv else ():
+    for kind, listed in SETS[chosen].items():
+        for name in outcomes[listed[0][2]]:
+            report(f"{kind}: {name} ", f"{sum(outcomes[one[2]][name] for one in listed)} of {len(listed)}")
+        for one in listed if chosen == "tuning" else ():
             if not outcomes[one[2]]["the later one leads" if kind == "changed" else "the earlier one leads"]:
                 print([int(value) for value in outcomes[one[2]].values()], one)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

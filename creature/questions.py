@@ -9,10 +9,10 @@ from typing import Any
 from creature._creature import Creature
 from creature.briefing import of_period, period_of
 from memory import BadInput, NotFound, Query
-from memory.api import BriefingRequest, Hit, clipped, display_text
+from memory.api import SNIPPET_CHARACTERS, BriefingRequest, Hit, clipped, display_text
 from memory.times import Period
 
-MAX_QUESTION, SNIPPET_CHARACTERS = 200, 240
+MAX_QUESTION = 200
 COMING = timedelta(days=30)
 
 

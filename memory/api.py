@@ -20,6 +20,7 @@ from memory.record import FRAME_TYPES, LOCAL_TIME
 from memory.search import locations
 from memory.search.locations import parse_clock_time
 from memory.search.query import MAX_LIMIT, Filters, Hit, PagedQuery
+from memory.search.snippets import SNIPPET_CHARACTERS
 from memory.store.records import SensorContext, require_batch_size
 from memory.store.reminders import SNOOZE, Kind, Reminder
 from memory.text.excerpts import clipped, display_text, local_time, marked

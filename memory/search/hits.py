@@ -42,7 +42,7 @@ class HitBuilder:
         chosen = list(self._chosen.values())[:limit]
         asked = Asked(self._question.every_term, [one.seq for one in ranked[:FIRST_HITS]])
         later = self._later.after(self._scope.db, {one.seq: one.passage for one, _ in chosen}, asked)
-        if by_score and chosen and (leader := self._leader(chosen[0][0], later, ranked)):
+        if by_score and chosen and self._question.text and (leader := self._leader(chosen[0][0], later, ranked)):
             chosen = [(leader, None), *(one for one in chosen if one[0].seq != leader.seq)][:limit]
             later |= self._later.after(self._scope.db, {leader.seq: leader.passage}, asked)
         texts = passage_texts(self._scope.db, [candidate.passage for candidate, _ in chosen])

@@ -26,6 +26,8 @@ from memory.vectors.vector_table import Vector
 # The passages compared: the latest of notes, documents and decisions, and the latest of the owner's statements.
 MAX_WRITTEN, MAX_SAID, MAX_STATEMENT_CHARACTERS = 8000, 2000, 700
 MAX_LATER, CONSIDERED = 3, 8
+# A replacement that a reply mentions further on is one item among other work.
+OPENING = 100
 
 _WRITTEN = "(type IN ('note', 'document') OR statement IN ('decision', 'rule'))"
 _SAID = f"type = 'message' AND +speaker = '{OWNER}' AND length(description) <= {MAX_STATEMENT_CHARACTERS}"
@@ -110,9 +112,13 @@ class LaterStatements:
             return {}
         found = {}
         vectors = vector_table.matrix(row["data"] for row in own)
-        pools = [(one, vectors @ one.matrix.T) for one in (pool, self._replies(db, asked)) if len(one.seqs)]
+        pools = [(one, *_compared(one, vectors, asked)) for one in (pool, self._replies(db, asked)) if len(one.seqs)]
         for at, row in enumerate(own):
-            near = [pair for one, cosines in pools for pair in self._near(db, one, row, cosines[at], asked, later)]
+            near = [
+                pair
+                for one, cosines, is_near in pools
+                for pair in self._near(db, one, row, np.flatnonzero(is_near[at]), cosines[at], asked, later)
+            ]
             if near:
                 found[row["seq"]] = [one for _, one in sorted(near[:MAX_LATER], reverse=True)]
         return found
@@ -121,25 +127,28 @@ class LaterStatements:
         """Claude's short replies among the first hits that report a replacement: "BullMQ is gone"."""
         among = f"seq IN {EACH} AND +speaker = 'assistant' AND length(description) <= {MAX_STATEMENT_CHARACTERS}"
         replies = db.execute(_ROWS.format(_BY_RECORD, among), (self._model, each(asked.hits)))
-        return _pool_of((), [], [row for row in replies if REPORTS_A_REPLACEMENT.search(row["text"])])
+        return _pool_of((), [], [row for row in replies if REPORTS_A_REPLACEMENT.search(row["text"][:OPENING])])
 
     def _near(
-        self, db: sqlite3.Connection, pool: _Pool, own: sqlite3.Row, cosines: Vector, asked: Asked, later: bool
+        self,
+        db: sqlite3.Connection,
+        pool: _Pool,
+        own: sqlite3.Row,
+        rows: NDArray[np.intp],
+        cosines: Vector,
+        asked: Asked,
+        later: bool,
     ) -> list[tuple[float, Related]]:
-        """Each with its time, the nearest first."""
-        is_after = (pool.times > own["happened"]) | ((pool.times == own["happened"]) & (pool.seqs > own["seq"]))
-        in_reach = (pool.seqs != own["seq"]) & (is_after if later else ~is_after & ~pool.is_said)
+        """Those of these rows that are on the same subject, each with its time, the nearest first."""
+        times, seqs = pool.times[rows], pool.seqs[rows]
+        is_after = (times > own["happened"]) | ((times == own["happened"]) & (seqs > own["seq"]))
+        in_reach = (seqs != own["seq"]) & (is_after if later else ~is_after & ~pool.is_said[rows])
         if own["project"]:
-            in_reach &= (pool.projects == 0) | (pool.projects == _key(own["project"]))
-        rows = np.flatnonzero(in_reach)
-        cosines = cosines[rows]
-        is_near = cosines >= (ASKED_ABOUT if asked.terms else NOTES)
-        # A terse order such as "bump retries to 7" is near nothing, but the question finds it.
-        is_near |= pool.is_said[rows] & np.isin(pool.seqs[rows], asked.hits)
-        passing = np.flatnonzero(is_near & (cosines < SAME_TEXT))
+            in_reach &= (pool.projects[rows] == 0) | (pool.projects[rows] == _key(own["project"]))
+        rows = rows[in_reach]
         near: dict[int, tuple[float, Related]] = {}
-        for at in passing[np.argsort(-cosines[passing])][:CONSIDERED]:
-            row, cosine = rows[at], float(cosines[at])
+        for row in rows[np.argsort(-cosines[rows])][:CONSIDERED]:
+            cosine = float(cosines[row])
             if near and cosine < max(one.cosine for _, one in near.values()) - BEHIND_THE_BEST:
                 break
             seq, passage = int(pool.seqs[row]), int(pool.passages[row])
@@ -214,6 +223,14 @@ class LaterStatements:
             return self._read(db, mark)
         columns = (np.concatenate([getattr(pool, one.name), getattr(new, one.name)]) for one in fields(_Pool)[1:])
         return _Pool(new.mark, *columns)
+
+
+def _compared(pool: _Pool, vectors: Vector, asked: Asked) -> tuple[Vector, NDArray[np.bool_]]:
+    """The cosine of each vector with each row, and whether that row is near enough to be read."""
+    cosines = vectors @ pool.matrix.T
+    # A terse order such as "bump retries to 7" is near nothing, but the question finds it.
+    is_found = pool.is_said & np.isin(pool.seqs, asked.hits)
+    return cosines, ((cosines >= (ASKED_ABOUT if asked.terms else NOTES)) | is_found) & (cosines < SAME_TEXT)
 
 
 def _pool_of(mark: tuple[int, ...], written: list[sqlite3.Row], said: list[sqlite3.Row]) -> _Pool:

@@ -19,6 +19,7 @@ _IDENTIFIER = re.compile(r"(?<![\w/-])(?:[a-z]+(?:[A-Z][a-z]+){2}\w*|[A-Z]{2,}[_
 # Every piece of work on code has these.
 _WORKFLOW = frozenset(
     terms("branch main origin parent rebase pr draft review comment feedback owner approved plan chose open new")
+    + terms("git commit issue bug let")
 )
 
 

@@ -21,8 +21,12 @@ VERB_OF_CHANGE = re.compile(
 )
 _TELLS_OF_A_CHANGE = re.compile(
     VERB_OF_CHANGE.pattern + r"|\b(?:now|again|any ?more|back|actually|after all|new(?= \w+ (?:is|are))"
-    r"|pushed|reset|updated|gave|took|sold|brought)\b"
+    r"|pushed|reset|updated|gave|took|sold|brought|closed|stopped|quit|died|left|gone|upped|shifted|restarted|ditched"
+    r"|from (?:here|today|this \w+|next \w+)|these days|going forward|(?:is|are) (?:off|over|out))\b"
 )
+# What a sentence is about: "Dad's hearing appointment" in "Dad's hearing appointment is on Monday".
+_SUBJECT = re.compile(r".{1,60}?(?=:| (?:is|are)\b)")
+_SAYS_WHICH_IS_CURRENT = frozenset(words.terms("new next current latest updated now"))
 
 
 def should_lead(question: ParsedQuery, old: str, new: str, match: float, *, is_near: bool) -> bool:
@@ -40,13 +44,15 @@ def should_lead(question: ParsedQuery, old: str, new: str, match: float, *, is_n
         return False
     if VERB_OF_CHANGE.search(new):
         return True
+    if _has_a_narrower_subject(question, old, new):
+        return False
     # Only a name in common, and the asked word missing, is another fact about the same person.
     shared = {word.term for word in old_words if word.is_telling} & new_terms
     names = set(words.terms(" ".join(re.findall(r"(?<=\w )[A-Z][a-z]+", f"{old}\n{new}"))))
     if shared <= names and match < NEARLY_AS_GOOD and any(word.term in asked for word in old_words):
         return False
     subject = next((word.term for word in old_words if word.is_telling), "")
-    return match >= GOOD_ENOUGH and (subject not in asked or bool(_TELLS_OF_A_CHANGE.search(new)))
+    return bool(_TELLS_OF_A_CHANGE.search(new)) or (match >= GOOD_ENOUGH and subject not in asked)
 
 
 class _Word(NamedTuple):
@@ -69,6 +75,13 @@ def _has_another_name(asked: set[str], old: list[_Word], new: list[_Word]) -> bo
         after in nouns and before.is_telling and before not in old and not _TELLS_OF_A_CHANGE.match(before.term)
         for before, after in pairwise(new)
     )
+
+
+def _has_a_narrower_subject(question: ParsedQuery, old: str, new: str) -> bool:
+    """Whether both name the same kind of thing, and the new text picks one by a word that was not asked for."""
+    one, other = (words.telling_terms(found[0]) if (found := _SUBJECT.match(text)) else set() for text in (old, new))
+    added = other - words.telling_terms(old) - set(question.every_term) - _SAYS_WHICH_IS_CURRENT
+    return len(added) == 1 and len(one & other) * 2 >= len(other)
 
 
 def _is_parallel(asked: set[str], old: list[_Word], new: list[_Word]) -> bool:

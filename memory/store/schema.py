@@ -374,6 +374,10 @@ WHEN NOT EXISTS (SELECT 1 FROM examples WHERE kind = old.kind) BEGIN
 END;
 """
 
+_PICTURES_BY_PROJECT = """
+CREATE INDEX pictures_by_project ON records (project) WHERE type IN ('image', 'video') AND asset IS NOT NULL;
+"""
+
 MIGRATIONS = [
     _RECORDS,
     _LINKS_AND_TRAIL,
@@ -385,4 +389,5 @@ MIGRATIONS = [
     _SCHEDULES,
     _CHEAPER_FORGETTING,
     _THINGS,
+    _PICTURES_BY_PROJECT,
 ]

@@ -4,6 +4,8 @@ from memory.record import LOCAL_TIME, Record
 from workers.excerpts import clipped as clipped
 from workers.excerpts import marked as marked
 
+BEFORE_A_LATER_ONE = "\n  Later, and perhaps the current word: "
+
 
 def local_time(record: Record) -> str:
     return record.timestamp.astimezone(record.stored_at.tzinfo).strftime(LOCAL_TIME)

@@ -12,7 +12,7 @@ from memory.conversations.projects import GLOBAL
 from memory.record import Record
 from memory.store import rows, statements
 from memory.store.statements import NOT_REPLACED
-from memory.text.excerpts import clipped, display_text, marked
+from memory.text.excerpts import BEFORE_A_LATER_ONE, clipped, display_text, marked
 from memory.text.words import telling_terms
 
 # A usual one takes half of this. Pins, working memory and many rules may fill the rest.
@@ -116,7 +116,7 @@ class Briefing:
 
     def _with_later(self, seq: int, later: list[int]) -> Line:
         first, *rest = (self._statement(*entry).text.removeprefix("- ") for entry in self._load([seq, *later]))
-        return Line("\n  Later, and perhaps the current word: ".join([f"- Noted: {first}", *rest]))
+        return Line(BEFORE_A_LATER_ONE.join([f"- Noted: {first}", *rest]))
 
     def _title(self) -> str:
         return f"Engram's record of {f'the project {clipped(self._project, 100)}' if self._project else 'all projects'}"

@@ -16,7 +16,7 @@ from memory.search.searcher import Searcher, Unasked
 from memory.settings import MemorySettings
 from memory.store import already_shown, ids
 from memory.store.database import Database
-from memory.text.excerpts import clipped, display_text, local_time, marked
+from memory.text.excerpts import BEFORE_A_LATER_ONE, clipped, display_text, local_time, marked
 from memory.text.utterances import INQUIRES, STEERING, subject_terms
 from memory.text.words import telling_terms
 from workers.clock import Clock
@@ -39,7 +39,10 @@ _VISUAL = re.compile(
     re.IGNORECASE,
 )
 # "Who has my drill?" has a single term. Only notes answer such a prompt.
-_OWN_AFFAIRS = re.compile(r"(?i)wh(?:at|en|ere|ich|o)\b.{0,40}\b(?:i|my|we|our)\b")
+_OWN_AFFAIRS = re.compile(
+    r"(?i)(?:wh(?:at|en|ere|ich|o)|how (?:much|many|long|often)|am)\b.{0,40}\b(?:i|my|we|our)\b"
+    r"|wh(?:en|ere|o)(?:['’]?s| is| are)\b"
+)
 log = logging.getLogger(__name__)
 
 
@@ -149,7 +152,9 @@ def _confident(prompt: str, hits: list[Hit]) -> list[Hit]:
             chosen.append(hit)
             said.append(own)
     chosen = chosen[:MAX_RECALLED]
-    return chosen if any(hit.confidence >= MIN_CONFIDENCE for hit in chosen) else []
+    # A subject on which the owner kept more than one note is likely to be the one asked about.
+    is_followed_up = INQUIRES.search(prompt) and any(hit.record.type == "note" and hit.later for hit in chosen)
+    return chosen if is_followed_up or any(hit.confidence >= MIN_CONFIDENCE for hit in chosen) else []
 
 
 def _ends(prompt: str) -> str:
@@ -170,7 +175,7 @@ def _line(hit: Hit, shown: set[str]) -> str:
     text = display_text(record) if whole else hit.snippet or display_text(record)
     line = f"- {record.id} ({clipped(', '.join(filter(None, facts)), 150)}): {clipped(text, WHOLE_CHARACTERS)}"
     later = [
-        f"\n  Later, and perhaps the current word: {one.record.id}"
+        f"{BEFORE_A_LATER_ONE}{one.record.id}"
         + ("" if one.record.id in shown else f" ({local_time(one.record)}): {one.snippet}")
         for one in hit.later[:MAX_LATER_SHOWN]
     ]

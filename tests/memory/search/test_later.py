@@ -45,6 +45,7 @@ def test_a_moved_appointment_leads_and_is_offered_with_the_old_one(memory):
     [
         ("My gym locker is 114", "My pool locker is now 37", "what is my gym locker"),
         ("Staging listens on port 8443", "Grafana listens on port 3000", "which port is staging on"),
+        ("Dad's cardiology appointment is 12 January", "Dad's hearing appointment is 26 January", "Dad's heart doctor"),
         ("Mia is allergic to hazelnuts", "Gave Mia her present", "what is Mia allergic to"),
     ],
 )
@@ -127,3 +128,20 @@ def test_talk_that_only_shares_the_words_of_the_trade_is_not_later(memory):
         if hit.later
     }
     assert followed == {said[2]: [said[3]]}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "prompt"),
+    [
+        ("The ladder lives in the garage", "Ladder's hanging on the new hooks in the shed", "where's the ladder"),
+        (
+            "Rent is 1,250 a month, due on the 1st.",
+            "Signed the lease renewal, 1,340 a month.",
+            "how much do I pay the landlord?",
+        ),
+    ],
+)
+def test_a_short_or_reworded_question_is_offered_both_notes(memory, old, new, prompt):
+    both = noted(memory, old, new)
+    offered = recall(memory, prompt)
+    assert all(memory_id in offered for memory_id in both)
