@@ -122,6 +122,8 @@ def year_daemon(kept, *arguments):
         grow(year / "home", 1)
         add_readings(year / "home")
         shutil.copytree(year / "home", Path(scratch) / "home")
-        with fresh_daemon("--body", "sim", *arguments, folder=scratch, ENGRAM_WATCH__ENABLED="true") as daemon:
+        with fresh_daemon(
+            "--body", "sim", *arguments, folder=scratch, detectors=True, ENGRAM_WATCH__ENABLED="true"
+        ) as daemon:
             daemon.post("/api/reminders", {"text": "Someone is here", "when_seen": "a person"})
             yield daemon

@@ -105,7 +105,7 @@ def main(kept, thousands=100):
     folder, share = Path(kept).absolute() / f"{thousands}k", int(thousands) / 100
     large.grow(folder / "home", share)
     with (
-        fresh_daemon("--body", "sim", folder=folder) as daemon,
+        fresh_daemon("--body", "sim", folder=folder, detectors=True) as daemon,
         closing(sqlite3.connect(folder / "home" / "metadata.db")) as db,
     ):
         report("memories", f"{sum(daemon.get('/api/status')['counts'].values()):,}")
