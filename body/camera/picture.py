@@ -40,7 +40,7 @@ def to_photo(image: "Image", settings: CameraSettings, *, simulated: bool) -> Ph
 def photo_from_file(content: bytes, settings: CameraSettings, *, is_an_upload: bool = False) -> Photo:
     """A JPEG that needs no change is passed on byte for byte.
 
-    An upload is always encoded again, since the daemon itself opens what the camera gives.
+    The daemon itself opens what the camera gives, so an upload is encoded again unless it is a plain JPEG.
 
     Raises:
         BadCommand: if it is not a whole picture.
@@ -56,7 +56,7 @@ def photo_from_file(content: bytes, settings: CameraSettings, *, is_an_upload: b
         fits = image.width <= settings.width and image.height <= settings.height
         turned = settings.rotation or settings.flip_horizontal or settings.flip_vertical
         if image.format in ("JPEG", "MPO") and upright and fits and not turned:
-            if not is_an_upload:
+            if not is_an_upload or _is_plain(image, content):
                 return Photo(content, image.width, image.height, simulated=True)
             if image.format == "JPEG":  # With its own quantisation tables, it loses next to nothing.
                 image.save(jpeg := io.BytesIO(), "JPEG", quality="keep", comment=b"")
@@ -66,6 +66,13 @@ def photo_from_file(content: bytes, settings: CameraSettings, *, is_an_upload: b
         raise BadCommand(
             f"That is not a whole picture of at most {MAX_PIXELS // 10**6} megapixels; send {', '.join(FORMATS)}."
         ) from error
+
+
+def _is_plain(image: "Image", content: bytes) -> bool:
+    """Baseline, with no metadata and nothing after its end."""
+    segments = [name for name, _ in getattr(image, "applist", ())]
+    ends_once = content.find(b"\xff\xd9") == len(content) - 2
+    return segments == ["APP0"] and ends_once and "progressive" not in image.info
 
 
 def _as_rgb(image: "Image") -> "Image":

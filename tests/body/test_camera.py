@@ -55,7 +55,7 @@ def test_a_posted_picture_stays_in_front_of_the_source(make_body, tmp_path):
     assert [body.capture().jpeg for _ in range(2)] == [grey(200)] * 2
 
 
-def test_only_the_pixels_of_a_posted_picture_leave_the_worker(make_body):
+def test_the_metadata_of_a_posted_picture_stays_in_the_worker(make_body):
     (exif := Image.Exif())[ExifTags.Base.Make] = "Canary"
     body = make_body()
     body.sim.show(marked(exif=exif, comment=b"Canary", icc_profile=b"Canary", xmp=b"Canary") + b"Canary")
