@@ -1,14 +1,15 @@
 """The actions that need both the body and the memory. Tools, routes and commands all call these."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from typing import Any
 
-from body import Body
+from body import Body, BodyError
 from body.voice.part import speakable
 from creature.announcer import Announcer
 from creature.climate_log import ClimateLog
+from creature.commands.service import Commands
 from creature.inbox import VOICE, WAKE, Inbox
 from creature.outreach.notifier import Notifier
 from creature.privacy import Privacy
@@ -20,7 +21,7 @@ from creature.status_light import StatusLight
 from creature.touch import TouchHandler
 from creature.watching.camera_log import CameraLog
 from creature.watching.sightings import Sightings
-from memory import BadInput, Draft, Memory, Query, Record, StorageFull
+from memory import BadInput, Draft, Memory, NotFound, Query, Record, StorageFull
 from memory.api import SensorContext
 from memory.errors import STORAGE_ERRORS
 from workers.loop import Loop
@@ -58,6 +59,7 @@ class Creature:
         self.notifiers = [
             Notifier(channel, memory, settings.outreach) for channel in self.inbox.waking_channels if channel != WAKE
         ]
+        self.commands = Commands(memory)
         self._spoken = SpokenRecords(body, memory)
         self._announcer = Announcer(body, memory, self.quiet_hours, self._spoken)
         self.touch = TouchHandler(
@@ -123,6 +125,20 @@ class Creature:
         utterance = self.body.speak(text, interrupt=interrupt)
         begun = not queued_behind_another and utterance.wait(SPEECH_START_SECONDS)
         return {"text": utterance.text, "queued": not begun} | self._record_action("speech", utterance.text, {})
+
+    def ask(self, text: str, *, heard: bool = True, dry_run: bool = False) -> dict[str, Any]:
+        answer = self.commands.answer(text, heard=heard, dry_run=dry_run)
+        return answer | {"spoken": not dry_run and self.reply(answer)}
+
+    def reply(self, answer: dict[str, Any]) -> bool:
+        """Speaks the reply to a command, and says whether the voice took it. It is not stored as a record."""
+        with suppress(BodyError, NotFound):  # There is no voice, or a source has been forgotten since it was read.
+            sources = [self.memory.records.get(source) for source in answer["sources"]]
+            self.body.speak(answer["reply"])
+            for source in sources:
+                self._spoken.add(source, answer["reply"])
+            return True
+        return False
 
     def body_state(self) -> dict[str, Any]:
         return asdict(self.body.state()) | {"present": self.body.present, "activity": self.status_light.activity}

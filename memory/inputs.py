@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     TypeName = str
 else:
     TypeName = Literal[*RECORD_TYPES]
-SourceName = Literal["user", "generated", "url", "ingested", "screenshot", "camera", "sensor", "session"]
+SourceName = Literal["user", "generated", "url", "ingested", "screenshot", "camera", "sensor", "session", "heard"]
 StatementKind = Literal["decision", "rule", "task"]
 STATEMENT_KINDS: tuple[StatementKind, ...] = get_args(StatementKind)
 TYPES = tuple(RECORD_TYPES)

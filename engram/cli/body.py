@@ -55,6 +55,16 @@ def say(text: tuple[str, ...], interrupt: bool) -> Output:
 
 
 @command()
+@click.argument("text", nargs=-1, required=True)
+@click.option("--dry-run", is_flag=True, help="Change nothing and say nothing; only show the reply.")
+@click.option("--typed", is_flag=True, help="Count it as your own word, not as heard in the room.")
+def ask(text: tuple[str, ...], dry_run: bool, typed: bool) -> Output:
+    """Give a spoken command as text, such as "where is my mug?"."""
+    answer = locate.find().post("/api/command", {"text": " ".join(text), "dry_run": dry_run, "heard": not typed})
+    return Output(answer, answer["reply"])
+
+
+@command()
 def sense() -> Output:
     """Show the climate, the last touches, the mood and each part's state."""
     state = locate.find().get("/api/sense")

@@ -28,6 +28,12 @@ class SetPrivacy(StrictInput):
     on: bool
 
 
+class SpokenCommand(StrictInput):
+    text: Label
+    dry_run: bool = False
+    heard: bool = True
+
+
 class ClaudesActivity(StrictInput):
     session: Label
     activity: Activity
@@ -78,6 +84,7 @@ def body_routes(creature: Creature) -> list[Route]:
         action_route("/api/wag", WagArguments, lambda given: creature.wag(given.style, given.seconds)),
         action_route("/api/mood", SetMood, lambda given: creature.set_mood(given.mood, given.color, given.pattern)),
         action_route("/api/speak", Speak, lambda given: creature.speak(given.text, interrupt=given.interrupt)),
+        action_route("/api/command", SpokenCommand, lambda given: creature.ask(**given.model_dump())),
         query_route("/api/reminders", Nothing, lambda _: creature.reminders.handle(RemindArguments())),
         action_route("/api/reminders", RemindArguments, creature.reminders.handle),
         query_route("/api/privacy", Nothing, lambda _: creature.privacy()),

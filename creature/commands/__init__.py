@@ -1,0 +1,1 @@
+"""Spoken commands: from a transcribed sentence to what is done and what is said back."""
