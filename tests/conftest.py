@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
     "tests.support.models",
+    "tests.support.loaded_once",
     "tests.support.memory",
     "tests.support.daemon",
     "tests.support.hardware",
@@ -25,6 +26,26 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=2400)
 settings.load_profile("seeded")
+
+# The slowest files, which start first so that no worker is left with one of them when the others have finished.
+SLOWEST = [
+    "tests/memory/vectors/test_chroma.py",
+    "tests/engram/test_claude_code.py",
+    "tests/memory/readers/test_corpus.py",
+    "tests/memory/things/test_things.py",
+    "tests/creature/test_watching.py",
+    "tests/engram/test_daemon.py",
+    "tests/engram/test_installed.py",
+    "tests/engram/test_all_together.py",
+    "tests/test_faults.py",
+    "tests/mcp_server/test_viewer.py",
+    "tests/memory/vectors/test_chroma_server.py",
+    "tests/memory/search/test_pictures.py",
+    "tests/memory/pipeline/test_read_files.py",
+    "tests/memory/readers/test_recordings.py",
+    "tests/releases/test_upgraded_conversations.py",
+    "tests/releases/test_released_client.py",
+]
 
 DATA = os.environ.get("ENGRAM_DATA") and Path(os.environ["ENGRAM_DATA"]).absolute()
 
@@ -50,6 +71,12 @@ def data():
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    places = {name: place for place, name in enumerate(SLOWEST)}
+    items.sort(key=lambda item: places.get(item.nodeid.partition("::")[0], len(places)))
 
 
 @pytest.hookimpl(wrapper=True)

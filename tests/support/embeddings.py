@@ -1,6 +1,5 @@
 """An OpenAI-compatible embeddings server on loopback, with real MiniLM behind it."""
 
-import functools
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,10 +10,10 @@ import numpy as np
 class EmbeddingsServer(ThreadingHTTPServer):
     """`fault(handler, texts)` may answer in its place, and then returns True. `twist` makes it another model."""
 
-    def __init__(self, encoder):
+    def __init__(self, encode):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.encode = functools.cache(encoder.passage)
+        self.encode = encode
         self.requests = []
         self.fault = lambda handler, texts: False
         self.twist = lambda vector: vector

@@ -3,8 +3,9 @@ import time
 
 def until(condition, seconds=60, what=None):
     """Returns the first truthy result of `condition`. For what another process or thread does in its own time."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"still waiting after {seconds} s for {what or condition}"
-        time.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < seconds, f"still waiting after {seconds} s for {what or condition}"
+        time.sleep(min(max(0.02, waited / 20), 0.2))  # Asking often takes the processor from what is awaited.
     return result

@@ -1,27 +1,54 @@
 """Real Chroma, with made-up vectors in place of the text model's so that thousands are cheap."""
 
 import os
+import shutil
 import signal
+from contextlib import closing
 
 import pytest
 
-from memory import Changes, Draft
+from memory import Changes, Draft, Memory, MemorySettings
 from memory.models.text import MeanPooledEncoder
 from tests.support.chroma import WIDTH, files_with_vector, made_up, use_made_up_vectors
 from tests.support.memory import MovedClock, files_holding, found
 from tests.support.processes import is_gone
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.chroma_worker
 COUNT = 2500
 
 
-@pytest.fixture
-def memory(open_memory, models_folder, monkeypatch):
-    use_made_up_vectors(monkeypatch)
-    memory = open_memory(models_folder)
+def fill(memory):
     for start in range(0, COUNT, 500):
         numbers = range(start, start + 500)
         memory.records.add([Draft(description=f"canary {number}", ref=str(number)) for number in numbers])
+    memory.catch_up()
+    return memory
+
+
+@pytest.fixture(scope="module")
+def filled_folder(tmp_path_factory, models_folder):
+    settings = MemorySettings(home=tmp_path_factory.mktemp("filled"), models_folder=models_folder)
+    with pytest.MonkeyPatch.context() as patch, closing(Memory(settings)) as memory:
+        use_made_up_vectors(patch)
+        fill(memory)
+    return settings.home
+
+
+@pytest.fixture(autouse=True)
+def made_up_vectors(monkeypatch):
+    use_made_up_vectors(monkeypatch)
+
+
+@pytest.fixture
+def home(filled_folder, tmp_path):
+    """A copy of the filled folder, where `open_memory` looks."""
+    return shutil.copytree(filled_folder, tmp_path / "home")
+
+
+@pytest.fixture
+def memory(home, open_memory, models_folder):
+    memory = open_memory(models_folder)
     memory.catch_up()
     return memory
 
@@ -30,7 +57,8 @@ def nearest_ref(memory, text):
     return memory.records.get(found(memory, text, mode="semantic")[0]).ref
 
 
-def test_chroma_answers_and_holds_no_text_and_a_scan_covers_what_it_lacks(memory, scanned):
+def test_chroma_answers_and_holds_no_text_and_a_scan_covers_what_it_lacks(open_memory, models_folder, scanned):
+    memory = fill(open_memory(models_folder))
     assert nearest_ref(memory, "canary 1234") == "1234"
     assert max(scanned) < COUNT
     assert files_holding(memory.settings.home / "chroma", b"canary") == []
@@ -70,9 +98,8 @@ def test_a_killed_chroma_is_restarted_and_a_scan_answers_meanwhile(memory, scann
 
 @pytest.mark.parametrize("pattern", ["*", "*.bin", "data_level0.bin"])
 def test_files_cut_in_half_are_rebuilt_without_the_model(
-    memory, open_memory, models_folder, scanned, monkeypatch, pattern
+    home, open_memory, models_folder, scanned, monkeypatch, pattern
 ):
-    home = memory.settings.home
     memory = open_memory(models_folder)
     cut = [path for path in (home / "chroma").rglob(pattern) if path.is_file()]
     assert cut
@@ -88,11 +115,9 @@ def test_files_cut_in_half_are_rebuilt_without_the_model(
     assert max(scanned) < COUNT
 
 
-def test_a_forgotten_vector_leaves_the_files_by_itself_and_without_a_rebuild(
-    memory, open_memory, models_folder, scanned
-):
+def test_a_forgotten_vector_leaves_the_files_by_itself_and_without_a_rebuild(home, open_memory, models_folder, scanned):
     memory = open_memory(models_folder, clock := MovedClock())
-    folder = memory.settings.home / "chroma"
+    folder = home / "chroma"
     graphs = list(folder.glob("*/data_level0.bin"))
 
     def where(*numbers):

@@ -1,3 +1,4 @@
+import functools
 import logging
 import sqlite3
 from contextlib import closing
@@ -20,9 +21,14 @@ KITTEN = "The kitten sleeps on the couch"
 NOISE = np.random.default_rng(0)
 
 
+@pytest.fixture(scope="module")
+def encode(models_folder):
+    return functools.cache(load_text_encoder(TEXT_MODELS["minilm"], models_folder / "minilm").passage)
+
+
 @pytest.fixture
-def server(models_folder):
-    with closing(EmbeddingsServer(load_text_encoder(TEXT_MODELS["minilm"], models_folder / "minilm"))) as server:
+def server(encode):
+    with closing(EmbeddingsServer(encode)) as server:
         yield server
 
 
