@@ -1,9 +1,10 @@
 """Finding things, through the daemon with its default settings.
 
-    python -m bench.things objects|instances|cost [FOLDER]
+    python -m bench.things objects|captions|instances|cost [FOLDER]
 
-`objects` asks for each class among the photographs, `instances` teaches particular things, and `cost` measures time
-and memory. With a FOLDER, the examined pictures are kept there for the next run.
+`objects` asks for each class among the photographs, `captions` finds photographs by caption before and after detection,
+`instances` teaches particular things, and `cost` times the detectors and searches. With a FOLDER,
+what was built is kept there for the next run.
 """
 
 import re
@@ -13,19 +14,28 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import psutil
 
-from bench.common import data_folder, fresh_daemon, json_lines, pss_megabytes, report, spread, wait_for_the_queue
+from bench.common import data_folder, fresh_daemon, json_lines, report, spread, wait_for_the_queue
+from bench.scale import search_cost
 from memory.base import images
 from memory.base.boxes import overlap
 from memory.base.heavy_worker import heavy_worker
 from memory.models import PICTURE_MODEL, PictureEncoder
 from memory.models.catalogue import DETR, OWL_VIT
+from memory.models.runtime import unit
 from memory.models.thing_names import class_of
 from memory.pipeline.detect import EXAMINE
+from memory.vectors import vector_table
 from tests.support.models import MODELS_FOLDER
 
-SMALL, RIGHT_OVERLAP, FRAMES = 0.01, 0.5, 10_000
+SMALL, RIGHT_OVERLAP, FRAMES, CAPTIONED = 0.01, 0.5, 10_000, 150
+SOUGHT = {
+    "one of DETR's classes": "cup phone book remote laptop bottle chair person",
+    "an everyday word": "keys glasses wallet pen lamp hat candle towel",
+    "a rare word": "thimble harmonica corkscrew inhaler lanyard abacus kazoo trowel",
+}
 
 
 def share(label, outcomes):
@@ -35,6 +45,12 @@ def share(label, outcomes):
 
 def camera_daemon(pictures, folder, **environment):
     return fresh_daemon("--body", "sim", "--camera-source", pictures, folder=folder, detectors=True, **environment)
+
+
+def restarted(daemon, **detectors):
+    daemon.stop()
+    daemon.environment |= {f"ENGRAM_DETECTION__{name.upper()}": str(on).lower() for name, on in detectors.items()}
+    return daemon.start()
 
 
 def strong(hits):
@@ -70,10 +86,8 @@ def objects(folder):
         share("nouns right", (name in picture["objects"] for text, picture in said for name in classes_in(text)))
         share("descriptions that name a class", (bool(classes_in(text)) for text, _ in said))
 
-        daemon.stop()
-        daemon.environment["ENGRAM_DETECTION__DETR"] = "false"
         print("With DETR off:")
-        _ask_for_classes(daemon.start(), classes, truth, boxes)
+        _ask_for_classes(restarted(daemon, detr=False, owl_vit=True), classes, truth, boxes)
 
 
 def _ask_for_classes(daemon, classes, truth, boxes):
@@ -106,6 +120,24 @@ def _ask_for_classes(daemon, classes, truth, boxes):
         present = sum(name == other for other, _ in sightings)
         precisions += [sum(number / rank for number, rank in enumerate(ranks, 1)) / present] if present else []
     report("average precision", f"{sum(precisions) / len(precisions):.1%}")
+
+
+def captions(folder):
+    """OWL-ViT stays off, since only a query of up to three words reaches it."""
+    source = data_folder("photos")
+    photos = sorted(json_lines(source / "captions.jsonl"), key=lambda photo: photo["file"])[:CAPTIONED]
+    with fresh_daemon("--body", "sim", "--camera-source", source / "images", folder=folder) as daemon:
+        for _ in [] if daemon.search(type="image") else photos:
+            daemon.post("/api/look", {})
+        ids = [record["id"] for record in daemon.get("/api/export")["records"] if record["type"] == "image"]
+        for detr in (False, True):
+            restarted(daemon, detr=detr)
+            time.sleep(5)  # Old pictures are queued in the background.
+            wait_for_the_queue(daemon)
+            found = [[hit["id"] for hit in daemon.search(photo["captions"][0])] for photo in photos]
+            for label, most in (("first", 1), ("in the top five", 5)):
+                outcomes = (memory_id in hits[:most] for memory_id, hits in zip(ids, found, strict=True))
+                share(f"{'with' if detr else 'without'} detections, {label}", outcomes)
 
 
 def instances(folder):
@@ -148,18 +180,10 @@ def cost(folder):
         _repeat_frames(daemon.home / "metadata.db")
         daemon.start()
         daemon.search("where is my protractor")
-        for label, words in (
-            ("one of DETR's classes", "cup phone book remote laptop bottle chair person"),
-            ("an everyday word", "keys glasses wallet pen lamp hat candle towel"),
-            ("a rare word", "thimble harmonica corkscrew inhaler lanyard abacus kazoo trowel"),
-        ):
-            seconds = []
-            for word in words.split():
-                began = sum(psutil.Process(daemon.process.pid).cpu_times()[:2])
-                daemon.search(f"where did I last see my {word}?")
-                seconds.append(sum(psutil.Process(daemon.process.pid).cpu_times()[:2]) - began)
+        time.sleep(60)  # Chroma takes in the new vectors.
+        for label, words in SOUGHT.items():
+            seconds = [search_cost(daemon, f"where did I last see my {word}?") for word in words.split()]
             report(f"CPU, {FRAMES:,} frames, {label}", spread(seconds))
-        report("all processes after those searches", f"{pss_megabytes(daemon):.0f} MB")
 
 
 def _time_the_detectors(pictures):
@@ -181,7 +205,11 @@ def _time_the_detectors(pictures):
 
 
 def _repeat_frames(database):
-    """Examining 10,000 frames would take hours, so the real ones are stored again, with all that was found in them."""
+    """Examining 10,000 frames would take hours, so the real ones are stored again, with all that was found in them.
+
+    Each gets a vector of its own, the real one plus noise.
+    """
+    noise = np.random.default_rng(0)
     with closing(sqlite3.connect(database)) as db, db:
         db.row_factory = sqlite3.Row
         frames = db.execute("SELECT * FROM records WHERE type = 'image'").fetchall()
@@ -191,11 +219,16 @@ def _repeat_frames(database):
             frame |= {"digits": digits, "id": f"image_{digits}", "happened": frame["happened"] - 60 * number}
             slots = ", ".join("?" * len(frame))
             seq = db.execute(f"INSERT INTO records ({', '.join(frame)}) VALUES ({slots})", [*frame.values()]).lastrowid
-            for table in ("placements", "examinations", "objects", "regions"):
+            (real,) = vector_table.of_record(db, old, PICTURE_MODEL.name)
+            insert = "INSERT INTO passages (digest, kind, text) VALUES (?, 'picture', ?)"
+            passage = db.execute(insert, (digits.encode(), digits)).lastrowid
+            db.execute("INSERT INTO placements VALUES (?, ?, 0)", (seq, passage))
+            vector_table.save(db, passage, PICTURE_MODEL.name, unit(real + noise.normal(0, 0.005, len(real))))
+            for table in ("examinations", "objects", "regions"):
                 for _, *rest in db.execute(f"SELECT * FROM {table} WHERE record = ?", (old,)).fetchall():
                     db.execute(f"INSERT INTO {table} VALUES (?{', ?' * len(rest)})", (seq, *rest))
 
 
 if __name__ == "__main__":
-    parts = {"objects": objects, "instances": instances, "cost": cost}
+    parts = {part.__name__: part for part in (objects, captions, instances, cost)}
     parts[sys.argv[1]](sys.argv[2] if sys.argv[2:] else None)

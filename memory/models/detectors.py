@@ -2,7 +2,7 @@
 
 import threading
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from PIL import Image
 from memory.base.boxes import Box, overlap, rounded
 from memory.models.checksums import verify
 from memory.models.runtime import OnnxModel, Tokenizer, TokenTable, Vector, unit
-from memory.models.thing_names import OUTPUTS
+from memory.models.thing_names import ASKED_AS, OUTPUTS
 from memory.models.vocabulary import as_caption
 from workers.heap import return_free_memory
 
@@ -107,6 +107,11 @@ class OwlWords:
         self._tower: OwlTextTower | None = None
         self._lock = threading.Lock()
         self.vector = lru_cache(maxsize=256)(self._vector)
+
+    def logits(self, regions: NDArray[np.void], name: str, *, competing: bool = True) -> Vector:
+        """As `region_logits`, for the best of a thing's wordings."""
+        wordings = ASKED_AS[name][0] if name in ASKED_AS else (name,)
+        return reduce(np.maximum, (region_logits(regions, self.vector(one), competing=competing) for one in wordings))
 
     def _vector(self, name: str) -> Vector:
         if name in self.words:

@@ -52,6 +52,15 @@ SPOKEN = {
     "sports ball": "ball",
     "potted plant": "plant",
 }
+# For things that were tried on desks: OWL-ViT's wordings, and the logit that suffices. "Keys" also fits a keyboard's.
+ASKED_AS = {
+    **dict.fromkeys(("key", "keys", "house keys", "car keys"), (("car keys",), -1.9)),
+    **dict.fromkeys(
+        ("glasses", "eyeglasses", "spectacles", "reading glasses"),
+        (("glasses", "reading glasses", "spectacles", "sunglasses"), -1.6),
+    ),
+    "sunglasses": (("sunglasses",), -1.6),
+}
 _MORE_THINGS = (
     "key, car keys, house keys, sunglasses, reading glasses, spectacles, purse, earbuds, stapler, bag, shoe, boot, coat"
 )

@@ -10,7 +10,7 @@ from PIL import Image
 
 from memory.base.boxes import Box, overlap, rounded
 from memory.models import ModelUnavailable
-from memory.models.detectors import REGION, region_logits
+from memory.models.detectors import REGION
 from memory.models.loaded import LoadedModels
 from memory.models.thing_names import class_of
 from memory.store import detections
@@ -18,6 +18,8 @@ from memory.store import detections
 MAX_OF_A_KIND = 4
 # Far below what counts as seen: the comparison with the examples decides.
 MIN_LOGIT = -4.5
+# For an example, which nothing else checks.
+MIN_EXAMPLE_LOGIT = -3.2
 SAME_THING, SAME_CROP = 0.4, 0.85
 MARGIN = 0.05
 
@@ -27,14 +29,18 @@ def regions_of(db: sqlite3.Connection, seq: int) -> NDArray[np.void]:
     return np.frombuffer(row[0] if row else b"", REGION)
 
 
-def boxes_of_kind(db: sqlite3.Connection, seq: int, kind: str, encoders: LoadedModels) -> list[Box]:
+def boxes_of_kind(
+    db: sqlite3.Connection, seq: int, kind: str, encoders: LoadedModels, *, strict: bool = False
+) -> list[Box]:
     """DETR's boxes of that kind of thing, and OWL-ViT's best one if it is elsewhere."""
     boxes = [one.box for one in detections.objects_in(db, [seq])[seq] if one.name == class_of(kind)][:MAX_OF_A_KIND]
     if len(regions := regions_of(db, seq)):
         with suppress(ModelUnavailable), encoders.thing_words() as words:
-            logits = region_logits(regions, words.vector(kind), competing=False)
+            logits = words.logits(regions, kind, competing=strict)
             best = rounded(regions["box"][logits.argmax()])
-            if logits.max() >= MIN_LOGIT and all(overlap(best, box) < SAME_THING for box in boxes):
+            if logits.max() >= (MIN_EXAMPLE_LOGIT if strict else MIN_LOGIT) and all(
+                overlap(best, box) < SAME_THING for box in boxes
+            ):
                 boxes.append(best)
     return boxes
 

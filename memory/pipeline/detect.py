@@ -154,12 +154,7 @@ class DetectJobRunner:
         try:
             if not path:
                 raise Unreadable("it has no picture")
-            image = images.upright(path, PICTURE_SIDE)
-            self._forget_results_if_changed(image)
-            if job.kind == CROP:
-                self._crop(job, image)
-            else:
-                self._detect(job, path)
+            (self._crop if job.kind == CROP else self._detect)(job, path)
         except ModelUnavailable:
             return PAUSE_SECONDS
         except Unreadable:  # The jobs that read and embed the picture report that.
@@ -175,12 +170,16 @@ class DetectJobRunner:
                 jobs.fail(db, job, str(error)[:300].rstrip("."), self.clock.uptime(), final=False)
         return 0
 
-    def _forget_results_if_changed(self, image: Image.Image) -> None:
+    def _open(self, path: Path) -> Image.Image:
+        """Drops the last picture's results, unless this one is unchanged from it."""
+        image = images.upright(path, PICTURE_SIDE)
         cells = np.asarray(image.resize(GRID, Image.Resampling.BOX), dtype=np.int16)
         if not self._last_cells.size or np.abs(cells - self._last_cells).max() > NOISE:
             self._last_cells, self._last_results = cells, {}
+        return image
 
     def _detect(self, job: Job, path: Path) -> None:
+        self._open(path)
         if job.kind not in self._last_results:
             self.heavy.call("run", "os:getpid", deadline=WAIT_FOR_WORKER_SECONDS)
             folder = self.encoders.cache.path(self._detectors[job.kind])
@@ -199,11 +198,12 @@ class DetectJobRunner:
                 jobs.enqueue(db, job.record, CROP, next_urgency)
         self.wake("embed")
 
-    def _crop(self, job: Job, image: Image.Image) -> None:
+    def _crop(self, job: Job, path: Path) -> None:
         with self.database.read() as db:
             wanted = crops.missing(db, job.record, self.encoders)
-        for _, box in wanted:
-            if box not in self._last_results:
+        if wanted:
+            image = self._open(path)
+            for box in {box for _, box in wanted} - self._last_results.keys():
                 self._last_results[box] = crops.vector_of(image, box, self.encoders)
         with self.database.write(synced=False) as db:
             if jobs.is_queued(db, job):

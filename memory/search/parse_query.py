@@ -24,7 +24,9 @@ _SEEING = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SEEKING = re.compile(
-    r"where(?:'s|\s+(?:is|are|was|were|did\s+(?:i|we)\s+(?:last\s+)?(?:leave|put)))\s+(?=my|the|our)", re.IGNORECASE
+    r"(?:where(?:['’]s|\s+(?:is|are|was|were|did\s+(?:i|we)\s+(?:last\s+)?(?:leave|put)))"
+    r"|(?:i\s+)?can(?:not|['’]t)\s+find)\s+(?=my|the|our)",
+    re.IGNORECASE,
 )
 _RANGE = re.compile(r"(?i)\b(since|before|after|until|till) (?:the )?$")
 # "The Sunday before 25 October" is a day, and no range.

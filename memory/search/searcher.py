@@ -133,7 +133,7 @@ class Searcher:
             context_scores.rescore(confined or scope, question, texts)
         things = ThingSearch(self._finder, confined or scope, question, self._settings.zone)
         if not (example or unasked or query.mode == "metadata"):
-            things.rescore(texts, pictures)
+            things.rescore(texts, pictures, query.limit)
 
         ranked, shown = _merge(texts, pictures, question), confined or scope
         if unasked:  # Sifting the ranked candidates is far quicker than a filter that leaves out so little.

@@ -14,6 +14,7 @@ from memory.record import LOCAL_TIME
 from memory.search import picture_scores
 from memory.search.candidates import COLUMNS, Candidate
 from memory.search.filters import FilteredRecords
+from memory.search.hits import passage_texts
 from memory.search.parse_query import WORDS_IN_A_THING, ParsedQuery, parse_query
 from memory.search.query import Hit
 from memory.search.weights import STRONG, STRONG_CONTRAST
@@ -30,15 +31,28 @@ SUBJECT_SHARE = 0.1
 # DETR misses close-ups and drawings, so the picture model is still believed when it is this confident.
 PLAINLY_SHOWN = STRONG + 0.16
 SAME_SPOT = 0.7
+# So many of the picture model's best are checked for the thing, however old they are.
+LIKELY = 200
 NOTES_READ, NOTES_SHOWN = 50, 3
 CHAT = ("message", "observation", "summary")
 _PLACE = r"(?:on|in|into|at|by|near|under|behind|beside|inside|next to)"
 _PUT = r"(?:put|left|moved|hung|keep|kept|hid|placed|stored)"
+# Looser than the query parser's forms, so it counts only for a taught name, or for one's own everyday thing.
+_LOOKING_FOR = re.compile(
+    r"(?i)(?:(?:do you know |tell me )?where(?:['’]s| is| are| was| were)?|(?:can you )?find|look for)"
+    r" (.+?)(?: (?:is|are|was|were|at|now))*[ ?.!]*"
+)
+_OWN = ("my ", "our ")
+_SOFTWARE = re.compile(
+    r"(?i)`|[~.]/|\B\.\w|\b(?:signing|ssh|gpg|pgp|api|aws|secrets|env|vault|keychain|keyring|keystore|tokens?|encrypt\w*"
+    r"|certificates?|rotated?|repo|repository|github|config|json|yaml|dict|database|cache|redis)\b"
+)
 
 
 def may_ask_for_a_thing(query: str, now: datetime) -> bool:
     question = parse_query(query, now)
-    return question.asks_where or question.asks_to_see or is_everyday(bare(question.sought))
+    is_asked_for = question.asks_where or question.asks_to_see or _LOOKING_FOR.fullmatch(question.text)
+    return bool(is_asked_for) or is_everyday(bare(question.sought))
 
 
 class ThingSearch:
@@ -55,18 +69,25 @@ class ThingSearch:
         self._seen: list[Candidate] = []  # the newest first
         self._placings: list[Candidate] = []
 
-    def rescore(self, texts: dict[int, Candidate], pictures: dict[int, Candidate]) -> None:
+    def rescore(self, texts: dict[int, Candidate], pictures: dict[int, Candidate], limit: int) -> None:
+        if self._question.asks_to_see and self._question.sought.casefold().startswith(_OWN):
+            self._drop_talk_of_software(texts)
         if not self._scope.has_pictures():
             return
-        self._thing = thing = self._thing_asked_for(texts)
+        self._thing = thing = self._thing_looked_for() or self._thing_asked_for(texts)
         if not thing:
             self._box_the_first_thing(pictures)
             return
         contrasts = {seq: picture_scores.as_contrast(picture.confidence) for seq, picture in pictures.items()}
         lowest = min(contrasts.values(), default=STRONG_CONTRAST)
-        where = Pictures(self._scope.db, self._scope.condition, self._scope.parameters)
+        likely = sorted(pictures, key=lambda seq: -pictures[seq].score)[: max(limit, LIKELY)]
+        where = Pictures(self._scope.db, self._scope.condition, self._scope.parameters, limit, likely)
         found = self._finder.sightings(thing, where, lambda seq: contrasts.get(seq, lowest))
-        self._sightings = {seq: one for seq, one in found.items() if one.margin > MIN_MARGIN}
+        # OWL-ViT's margin includes the picture model's opinion, so it orders even the poor matches better than that.
+        is_graded = thing.detector != DETR.name and not thing.is_taught
+        self._sightings = {
+            seq: one for seq, one in found.items() if one.margin > MIN_MARGIN or (is_graded and seq in pictures)
+        }
         self._correct(thing, pictures)
         self._seen = [pictures[seq] for seq, one in self._sightings.items() if one.margin >= 0]
         # A picture from the web or from a model says nothing about where a thing is.
@@ -106,6 +127,15 @@ class ThingSearch:
                 count += scope.db.execute("SELECT count(*) FROM jobs WHERE failed = 0 AND kind = 'crop'").fetchone()[0]
             notes += [f"Pictures not examined for small things yet: {count:,}."] * bool(count)
         return notes
+
+    def _thing_looked_for(self) -> Thing | None:
+        """As in "where is Biscuit?" or "do you know where my mug is?"."""
+        match = _LOOKING_FOR.fullmatch(self._question.text)
+        if not match or not (thing := self._finder.thing(self._scope.db, match[1])):
+            return None
+        is_own = thing.is_taught or (match[1].casefold().startswith(_OWN) and is_everyday(thing.name))
+        self._asks_where |= is_own
+        return thing if is_own else None
 
     def _thing_asked_for(self, texts: dict[int, Candidate]) -> Thing | None:
         """Most short queries name no thing, so a rare word goes to OWL-ViT only when no text answers it."""
@@ -161,22 +191,36 @@ class ThingSearch:
             frame.alike = first.alike
             frame.alike.append(frame.passage or 0)
 
+    def _drop_talk_of_software(self, texts: dict[int, Candidate]) -> None:
+        """Signing keys are not the keys that one has seen, even when nothing else matches."""
+        if is_everyday(bare(self._question.sought)):
+            chat = [text for text in texts.values() if text.type in CHAT]
+            said = passage_texts(self._scope.db, [text.passage for text in chat])
+            for text in chat:
+                if _SOFTWARE.search(said.get(text.passage, "")):
+                    del texts[text.seq]
+
     def _sort_texts(self, thing: Thing, texts: dict[int, Candidate]) -> None:
         """Picks out the texts that say where the thing was put. Other talk that uses its name is no answer."""
         name = rf"(?:(?:spare|car|house|reading) )?{re.escape(thing.name.removesuffix('s'))}s?"
-        for text in sorted(texts.values(), key=lambda one: -one.score)[:NOTES_READ]:
-            row = self._scope.db.execute("SELECT text FROM passages WHERE id = ?", (text.passage,)).fetchone()
-            whose = r"\b(?:my|our|your) " if text.type in CHAT else r"(?:^|\b(?:my|our|your|the) )"
+        best = sorted(texts.values(), key=lambda one: -one.score)[:NOTES_READ]
+        said = passage_texts(self._scope.db, [text.passage for text in best])
+        for text in best:
+            whose = r"\b(?:my|our) " if text.type in CHAT else r"(?:^|\b(?:my|our|your|the) )"
             says_where = (
-                rf"(?:\b{_PUT} (?:my|our|your|the) {name}|{whose}{name}(?: (?:is|are|was|were|lives?))?)"
+                rf"(?:\b{_PUT} (?:my|our|the) {name}|{whose}{name}(?: (?:is|are|was|were|lives?))?)"
                 rf"(?: (?:now|back|still))? {_PLACE} (?![^.!]*\?)"
             )
-            if row and text.type not in ("image", "reminder") and re.search(says_where, row[0], re.IGNORECASE):
+            passage = said.get(text.passage, "")
+            # Claude puts nothing anywhere: it repeats what Engram told it, at a later date.
+            is_hearsay = text.type in ("image", "reminder") or text.speaker == "assistant"
+            is_software = text.type in CHAT and _SOFTWARE.search(passage)
+            if not (is_hearsay or is_software) and re.search(says_where, passage, re.IGNORECASE):
                 text.confidence = max(text.confidence, STRONG)
                 self._placings.append(text)
         placings = {one.seq for one in self._placings}
         self._placings = sorted(self._placings, key=lambda one: -one.happened)[:NOTES_SHOWN]
-        if self._question.asks_to_see and (thing.is_taught or is_everyday(thing.name)):
+        if (self._question.asks_to_see or self._seen) and (thing.is_taught or is_everyday(thing.name)):
             for text in texts.values():
                 if text.type in CHAT and text.seq not in placings:
                     text.confidence, text.score = min(text.confidence, WEAK), text.score / 2

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from memory.models.detectors import Detection, Examination
-from memory.store import jobs
+from memory.store import audit, jobs
 from memory.store.database import EACH, each
 from memory.store.jobs import Urgency
 
@@ -15,6 +15,7 @@ from memory.store.jobs import Urgency
 EXAMINABLE = "type = 'image' AND asset IS NOT NULL AND source != 'screenshot'"
 UNEXAMINED = "NOT EXISTS (SELECT 1 FROM examinations WHERE record = seq AND detector = ?)"
 MAX_WAITING_GLANCES = 30
+RECHECKED_PICTURES = 1000
 
 
 def save(db: sqlite3.Connection, seq: int, detector: str, found: Examination) -> None:
@@ -45,6 +46,12 @@ def examined(db: sqlite3.Connection, seqs: Iterable[int], detector: str) -> set[
 
 
 def count_unexamined(db: sqlite3.Connection, detector: str, condition: str = "1", *parameters: Any) -> int:
+    pictures, done = db.execute(
+        "SELECT (SELECT count(*) FROM records WHERE type = 'image'), count(*) FROM examinations WHERE detector = ?",
+        (detector,),
+    ).fetchone()
+    if pictures == done:  # The usual case, and far quicker to tell.
+        return 0
     query = f"SELECT count(*) FROM records WHERE {EXAMINABLE} AND {UNEXAMINED} AND {condition}"
     return int(db.execute(query, (detector, *parameters)).fetchone()[0])
 
@@ -87,3 +94,24 @@ def enqueue_old(db: sqlite3.Connection, detector: str, most_photos: int | None) 
     which = "1" if most_photos is None or waiting <= most_photos else "NOT ingested"
     has_frame = "(NOT ingested OR EXISTS (SELECT 1 FROM frames WHERE record = seq))"
     return enqueue(db, detector, Urgency.BACKLOG, f"{which} AND {has_frame}")
+
+
+def enqueue_crops(db: sqlite3.Connection) -> None:
+    """Has the newest pictures compared with the taught things, if there are any."""
+    newest = """SELECT seq FROM records WHERE type = 'image' AND seq IN (SELECT record FROM examinations)
+        AND EXISTS (SELECT 1 FROM examples) ORDER BY source = 'camera' DESC, happened DESC LIMIT ?"""
+    for (seq,) in reversed(db.execute(newest, (RECHECKED_PICTURES,)).fetchall()):
+        jobs.enqueue(db, seq, jobs.CROP, Urgency.BULK)
+
+
+def example_key(db: sqlite3.Connection, seq: int, name: str) -> str:
+    """What a merge knows it by."""
+    return audit.key_of("example", name, db.execute("SELECT digits FROM records WHERE seq = ?", (seq,)).fetchone()[0])
+
+
+def forget_examples(db: sqlite3.Connection, condition: str, *parameters: Any) -> int:
+    """Says how many. A hash of each stays, so that an older backup does not bring it back."""
+    gone = db.execute(f"DELETE FROM examples WHERE {condition} RETURNING record, name", parameters).fetchall()
+    for seq, name in gone:
+        audit.mark_forgotten(db, example_key(db, seq, name))
+    return len(gone)

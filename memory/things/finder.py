@@ -8,32 +8,32 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.base.boxes import Box, area, rounded
 from memory.models import ModelUnavailable
 from memory.models.catalogue import DETR, OWL_VIT
-from memory.models.detectors import MIN_SCORE, SUMMARY_STEPS, OwlWords, region_logits
+from memory.models.detectors import MIN_SCORE, SUMMARY_STEPS, OwlWords
 from memory.models.loaded import LoadedModels
-from memory.models.runtime import unit
-from memory.models.thing_names import SPOKEN, bare, class_of
+from memory.models.runtime import Vector, unit
+from memory.models.thing_names import ASKED_AS, SPOKEN, bare, class_of
 from memory.pipeline.crops import regions_of
 from memory.store import detections
+from memory.store.database import EACH, each
 from memory.text import scene_words
 from memory.vectors import vector_table
 
 # One box this sure shows that the thing has been seen at all. Then every stored box of it counts as a sighting.
 DETR_SEEN = 0.97
 # OWL-ViT's logit, plus this share of the picture model's contrast for the whole picture.
-CONTRAST_SHARE, OWL_SEEN = 0.35, -2.37
+CONTRAST_SHARE, OWL_SEEN = 0.35, -2.0
 # The whole picture says little of one thing in it, and nothing of a small one, so these logits count by themselves.
-OWL_SURE, OWL_SURE_IF_SMALL, SMALL = -0.3, -1.1, 0.04
-# "Keys" alone also fits those of a keyboard.
-ASKED_AS = dict.fromkeys(("key", "keys", "house keys"), "car keys")
+OWL_SURE, OWL_SURE_IF_SMALL, SMALL = 0.3, -0.5, 0.04
 # The cosine between a crop and the mean of a taught thing's examples.
 LOOKS_ALIKE = 0.86
-MAX_SIGHTINGS, MAX_RESEMBLING = 1000, 200
+MAX_SIGHTINGS, MAX_RESEMBLING = 300, 200
 # Regions are read only of the pictures that best fit the nearest everyday words, and of the newest.
-NEAREST_WORDS, SHORTLIST, FAIR_LOGIT = 3, 200, -2.5
+NEAREST_WORDS, SHORTLIST, FAIR_LOGIT = 3, 60, -2.0
 # Each way of finding has a scale of its own. These make a `margin` of 1 mean as sure as it gets.
 OWL_RANGE, LIKENESS_RANGE = 3.0, 0.1
 
@@ -59,11 +59,21 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Pictures:
-    """The pictures to look in, as a condition on `records`."""
+    """The pictures to look in, as a condition on `records`.
+
+    Where there are too many to check, at least `wanted` of them are checked, and the `likely` ones as well.
+    """
 
     db: sqlite3.Connection
     condition: str
     parameters: Sequence[Any]
+    wanted: int = 0
+    likely: Sequence[int] = ()
+
+    def newest_first(self) -> NDArray[np.int64]:
+        listed = f"SELECT seq FROM records WHERE type = 'image' AND {self.condition} ORDER BY happened DESC, seq DESC"
+        (seqs,) = self.db.execute(f"SELECT group_concat(seq) FROM ({listed})", self.parameters).fetchone()
+        return np.fromstring(seqs or "", np.int64, sep=",")
 
     def rows(self, columns: str, table: str, which: str, *values: Any) -> sqlite3.Cursor:
         """The newest first."""
@@ -107,11 +117,12 @@ def in_words(db: sqlite3.Connection, sighting: Sighting) -> str:
 
 
 def _detected(name: str, pictures: Pictures) -> dict[int, Sighting]:
-    surest: dict[int, tuple[float, str]] = {}
-    for seq, score, box in pictures.rows("score, box", "objects", "name = ?", name):
-        if seq not in surest and len(surest) >= MAX_SIGHTINGS:
-            break
-        surest[seq] = max(surest.get(seq, (0.0, "")), (score, box))
+    (holding,) = pictures.db.execute("SELECT group_concat(record) FROM objects WHERE name = ?", (name,)).fetchone()
+    seqs = pictures.newest_first()
+    seqs = seqs[np.isin(seqs, np.fromstring(holding or "", np.int64, sep=","))][: max(MAX_SIGHTINGS, pictures.wanted)]
+    best = f"SELECT record, max(score), box FROM objects WHERE record IN {EACH} AND +name = ? GROUP BY record"
+    rows = pictures.db.execute(best, (each([*seqs.tolist(), *pictures.likely]), name))
+    surest = {seq: (score, box) for seq, score, box in rows}
     least = MIN_SCORE if any(score >= DETR_SEEN for score, _ in surest.values()) else DETR_SEEN
     what = scene_words.with_article(SPOKEN.get(name, name))
     return {
@@ -121,25 +132,42 @@ def _detected(name: str, pictures: Pictures) -> dict[int, Sighting]:
 
 
 def _matched(name: str, words: OwlWords, pictures: Pictures, contrast: Callable[[int], float]) -> dict[int, Sighting]:
-    which = "detector = ? AND length(summary) = ?"
-    summaries = pictures.rows("summary", "examinations", which, OWL_VIT.name, len(words.words)).fetchall()
-    if not summaries:
+    if not len(seqs := pictures.newest_first()):
         return {}
-    vector, seqs = words.vector(ASKED_AS.get(name, name)), np.array([row[0] for row in summaries])
-    nearest = np.argsort(-np.einsum("ij,j->i", words.vectors, vector))[: 1 if name in words.words else NEAREST_WORDS]
-    table = b"".join([row[1] for row in summaries])
-    fit = np.frombuffer(table, np.int8).reshape(len(seqs), -1)[:, nearest].mean(axis=1) / SUMMARY_STEPS
-    shortlist = {*seqs[np.argsort(-fit)[:SHORTLIST]], *seqs[fit >= FAIR_LOGIT][:SHORTLIST], *seqs[: SHORTLIST // 2]}
+    wordings, sure = ASKED_AS.get(name, ((name,), None))
+    most = max(SHORTLIST, pictures.wanted)
+    if len(seqs) > 3 * most:
+        fit = _fit(pictures.db, seqs, wordings, words)
+        seqs = np.hstack([seqs[np.argsort(-fit)[:most]], seqs[fit >= FAIR_LOGIT][:most], seqs[: most // 2]])
     found, what = {}, scene_words.with_article(name)
-    for seq in map(int, shortlist):
+    for seq in {*seqs.tolist(), *pictures.likely[:most]}:
         if len(regions := regions_of(pictures.db, seq)):
-            logits = region_logits(regions, vector)
-            best, box = float(logits.max()), rounded(regions["box"][logits.argmax()])
+            logits = words.logits(regions, name)
+            best, box = float(logits.max()), rounded(regions["box"][logits.argmax()].tolist())
             margin = best + CONTRAST_SHARE * contrast(seq) - OWL_SEEN
-            if (alone := best - (OWL_SURE_IF_SMALL if area(box) < SMALL else OWL_SURE)) >= 0:
-                margin = max(margin, alone)
-            found[seq] = Sighting(seq, box, margin / OWL_RANGE, what)
+            alone = best - (sure or (OWL_SURE_IF_SMALL if area(box) < SMALL else OWL_SURE))
+            found[seq] = Sighting(seq, box, (max(margin, alone) if sure or alone >= 0 else margin) / OWL_RANGE, what)
     return found
+
+
+def _fit(db: sqlite3.Connection, seqs: NDArray[np.int64], wordings: Sequence[str], words: OwlWords) -> Vector:
+    """Each picture's logit for the wordings if they are prepared, and else its mean for the nearest that are."""
+    columns = [words.words.index(wording) for wording in wordings if wording in words.words]
+    combine = np.max if columns else np.mean
+    columns = (
+        columns or np.argsort(-np.einsum("ij,j->i", words.vectors, words.vector(wordings[0])))[:NEAREST_WORDS].tolist()
+    )
+    # SQLite picks out the bytes, since a row for each picture would cost several times as much.
+    picked = ", ".join(f"group_concat(hex(substr(summary, {column + 1}, 1)), '')" for column in columns)
+    examined, *logits = db.execute(
+        f"SELECT group_concat(record), {picked} FROM examinations WHERE detector = ? AND length(summary) = ?",
+        (OWL_VIT.name, len(words.words)),
+    ).fetchone()
+    by_seq = np.full(seqs.max() + 2, -np.inf, np.float32)  # The last stands for all that are higher.
+    if examined:
+        table = [np.frombuffer(bytes.fromhex(column), np.int8) for column in logits]
+        by_seq.put(np.fromstring(examined, np.int64, sep=","), combine(table, axis=0) / SUMMARY_STEPS, mode="clip")
+    return np.asarray(by_seq[seqs])
 
 
 def _recognised(name: str, pictures: Pictures) -> dict[int, Sighting]:

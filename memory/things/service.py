@@ -1,6 +1,7 @@
 """Teaching things by name, checking one picture for a thing, and the examination of a large library."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,17 +20,17 @@ from memory.models.detectors import REGION_BYTES, region_logits
 from memory.models.thing_names import PERSON, bare, class_of, everyday_things, is_everyday, names_a_person
 from memory.pipeline import crops
 from memory.pipeline.detect import PICTURE_SIDE, DetectJobRunner
-from memory.store import detections, extracted, ids, jobs
-from memory.store.jobs import CROP, Urgency
+from memory.store import audit, detections, extracted, ids
+from memory.store.jobs import CROP
 from memory.things.finder import DETR_SEEN, Finder, Pictures, in_words
 
 # Claude Code gives up on a call after a minute.
 WAIT_SECONDS = 40.0
-RECHECKED_PICTURES = 1000
 PI_SECONDS_EACH = 10
 SAME_THING = 0.5
 # Of the things that OWL-ViT names, those this close to its surest may be the picture's subject.
 SUBJECT_MARGIN, SURE_PERSON = 1.0, -2.0
+_POINTING = re.compile(r"(?i)^\s*(?:th(?:is|at)(?: is|['’]s)|th[eo]se are)\s+")
 NO_PEOPLE = (
     "People are not taught: Engram does not recognise faces, and would go by clothes and mistake one person for "
     "another. If you meant a thing in this picture, give its box."
@@ -75,7 +76,7 @@ class Things:
 
     def teach(self, given: Teaching) -> dict[str, Any]:
         """Adds an example or forgets a thing, if asked to. The answer always lists the taught things."""
-        name = bare(given.name or "")
+        name = bare(_POINTING.sub("", given.name or ""))
         done: dict[str, Any] = {}
         if name and given.forget and not (given.id or given.box or given.wrong):
             done = {"forgotten": self._forget(name)}
@@ -141,7 +142,7 @@ class Things:
 
     def _forget(self, name: str) -> str:
         with self._database.write() as db:
-            if not db.execute("DELETE FROM examples WHERE name = ?", (name,)).rowcount:
+            if not detections.forget_examples(db, "name = ?", name):
                 raise NotFound(f"{quoted(name)} was not taught. List the taught things to see which were.")
         return name
 
@@ -170,15 +171,14 @@ class Things:
                 # A box is one thing, and a picture shows a thing once: the later word stands.
                 is_same_box, both_right = overlap(box, json.loads(other_box)) >= SAME_THING, not (wrong or other_wrong)
                 if (is_same_box or both_right) if other == name else (is_same_box and both_right):
-                    db.execute("DELETE FROM examples WHERE rowid = ?", (row,))
+                    detections.forget_examples(db, "rowid = ?", row)
             is_new_kind = not db.execute("SELECT 1 FROM examples WHERE kind = ?", (kind,)).fetchone()
             db.execute(
                 "INSERT INTO examples VALUES (?, ?, ?, ?, ?, ?)", (seq, name, kind, json.dumps(box), wrong, vector)
             )
-            newest = """SELECT seq FROM records WHERE type = 'image' AND seq IN (SELECT record FROM examinations)
-                ORDER BY source = 'camera' DESC, happened DESC LIMIT ?"""
-            for (other,) in reversed(db.execute(newest, (RECHECKED_PICTURES * is_new_kind,)).fetchall()):
-                jobs.enqueue(db, other, CROP, Urgency.BULK)
+            db.execute("DELETE FROM forgotten WHERE digest = ?", (audit.digest(detections.example_key(db, seq, name)),))
+            if is_new_kind:
+                detections.enqueue_crops(db)
         self.runner.wake("read")
         return {"name": name, "kind": kind, "id": memory_id, "box": box, "wrong": wrong}
 
@@ -210,7 +210,8 @@ class Things:
             box = mistaken.box if mistaken else None
         candidates = self._named_boxes(db, seq)
         if not box and (wanted := named or kind):
-            if not (boxes := crops.boxes_of_kind(db, seq, wanted, self._encoders)):
+            strict = bool(named) and not wrong  # A kind that was guessed from another picture may fit poorly.
+            if not (boxes := crops.boxes_of_kind(db, seq, wanted, self._encoders, strict=strict)):
                 raise BadInput(f"no {wanted} was found in that picture; give its box, or show it closer")
             detected = [one for word, one in candidates if word == class_of(wanted) and one in boxes]
             box = max(detected, key=area) if detected else boxes[0]

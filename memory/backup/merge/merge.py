@@ -16,7 +16,7 @@ from memory.backup.merge.files import FileMerger
 from memory.backup.merge.records import RecordMerger
 from memory.maintenance.daily_digest import DailyDigest, day_of
 from memory.models.remote.encoder import same_model
-from memory.store import audit, extracted, provenance
+from memory.store import audit, detections, extracted, provenance
 from memory.store.assets import Assets, path_of
 from memory.store.database import EACH, Database, each, get_meta
 from memory.store.links import link_key
@@ -91,6 +91,7 @@ class Merge:
                 self._target.days.rewrite(db, day)
         with self._writing() as db:
             self._conversations.finish(db)
+            detections.enqueue_crops(db)  # Each side's pictures may show what the other side was taught.
         self._target.on_change()
         return self._counts
 

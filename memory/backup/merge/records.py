@@ -7,7 +7,7 @@ from typing import Any
 from memory.backup.merge.files import FileMerger
 from memory.inputs import MAX_TAGS, distinct_tags
 from memory.record import FRAME_TYPES
-from memory.store import extracted, jobs, passage_table, rows
+from memory.store import audit, detections, extracted, jobs, passage_table, rows
 from memory.store.assets import path_of
 from memory.store.jobs import Urgency
 from memory.store.passage_table import PICTURE, TEXT
@@ -31,7 +31,6 @@ CHILD_TABLES = (
     "examinations",
     "objects",
     "regions",
-    "examples",
     "crops",
 )
 
@@ -50,6 +49,7 @@ class RecordMerger:
         seq = rows.insert(db, columns)
         for table in CHILD_TABLES:
             self._copy(db, table, old, seq)
+        self.add_examples(db, old, seq)
         db.execute("UPDATE reminders SET is_a_delay = 0 WHERE record = ?", (seq,))  # Or a clock repair would move it.
         paths = {path_of(self._source, record["asset"]): path_of(db, columns["asset"])} | self._frames(db, record, seq)
         passage_table.refresh(db, seq, Urgency.BACKLOG)
@@ -75,10 +75,10 @@ class RecordMerger:
         self._take_vectors(db, record["seq"], seq, paths)
 
     def add_examples(self, db: sqlite3.Connection, old: int, seq: int) -> None:
-        """Takes what the source has taught from a picture that both have, unless that name was taught from it here."""
+        """Takes what the source has taught from a picture, unless that name was taught from it, or forgotten, here."""
         local = {name for (name,) in db.execute("SELECT name FROM examples WHERE record = ?", (seq,))}
         for _, name, *rest in self._source.execute("SELECT * FROM examples WHERE record = ?", (old,)):
-            if name not in local:
+            if name not in local and not audit.is_forgotten(db, detections.example_key(db, seq, name)):
                 db.execute("INSERT INTO examples VALUES (?, ?, ?, ?, ?, ?)", (seq, name, *rest))
 
     def correct(self, db: sqlite3.Connection, source: Mapping[str, Any], seq: int, fields: Collection[str]) -> None:

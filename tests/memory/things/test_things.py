@@ -10,8 +10,10 @@ from PIL import Image, ImageOps
 from body.camera import default_scene
 from memory import BadInput, Draft, NotFound, Query
 from memory.api import Teaching
+from memory.search import sightings
 from memory.store import detections
 from memory.store.records import SensorContext
+from memory.things import finder
 from tests.support.backups import packed
 from tests.support.daemon import call, text_of
 from tests.support.memory import MovedClock, capture, hits, note, upload
@@ -71,8 +73,20 @@ def test_the_newest_sighting_answers_and_notes_are_weighed_by_date(open_memory, 
 
     memory.clock.advance(60)
     later = note(memory, "Put the mug in the dishwasher")
+    memory.clock.advance(60)
+    for speaker, said in (("assistant", "You left the mug on the desk"), ("user", "I keep my mug in ~/.config/mug")):
+        note(memory, said, type="message", source="session", speaker=speaker)
     memory.catch_up()
-    assert [hit.record.id for hit in hits(memory, "where is my mug")][:2] == [later.id, pictures[1]]
+    for query in ("where is my mug", "Where’s my mug?", "I can't find my mug", "do you know where my mug is?"):
+        assert [hit.record.id for hit in hits(memory, query)][:2] == [later.id, pictures[1]]
+
+
+def test_a_question_about_seeing_is_not_answered_with_signing_keys_even_without_a_picture(open_memory, models_folder):
+    memory = open_memory(models_folder)
+    chat = note(memory, "I put the keys in GitHub secrets; see the signing keys", type="message", source="session")
+    memory.catch_up()
+    assert hits(memory, "Where did I last see my keys?") == []
+    assert hits(memory, "where are the signing keys?")[0].record.id == chat.id
 
 
 def test_a_word_that_nobody_prepared_is_found_in_an_old_picture(open_memory, detectors_folder):
@@ -91,11 +105,27 @@ def test_a_word_that_nobody_prepared_is_found_in_an_old_picture(open_memory, det
     assert count(memory, "regions") == count(memory, "examinations") == 0
 
 
+def test_keys_and_glasses_are_found_in_old_pictures_beyond_the_newest(open_memory, detectors_folder, data, monkeypatch):
+    monkeypatch.setattr(finder, "SHORTLIST", 1)
+    monkeypatch.setattr(sightings, "LIKELY", 0)
+    memory = open_memory(detectors_folder, detection=OWL_ONLY)
+    keys, glasses = (capture(memory, (data / f"photos/images/{n:012}.jpg").read_bytes()).id for n in (348481, 296222))
+    for _ in range(3):
+        capture(memory, desk())
+    memory.catch_up()
+    for name, picture in (("keys", keys), ("glasses", glasses)):
+        (hit,) = memory.search(Query(query=f"where are my {name}?", limit=1)).hits
+        assert (hit.record.id, hit.strong, bool(hit.box)) == (picture, True, True)
+    with pytest.raises(BadInput, match="no mug was found"):
+        teach(memory, name="my mug", id=keys)
+    assert is_at(teach(memory, name="my keys", id=keys)["taught"]["box"], (0.8, 0.71, 0.95, 0.98))
+
+
 def test_a_taught_thing_is_told_from_another_and_survives_a_merge(make_memory, detectors_folder):
     memory = make_memory("first", detectors_folder, detection=DETR_ONLY)
     blue = [(shape, {"#d9534a": "#3a62c8", "#c8433a": "#2f52b0"}.get(c, c), at) for shape, c, at in default_scene.MUG]
     example, again, other = (capture(memory, jpeg).id for jpeg in (desk(), desk(mirrored=True), desk(mug=blue)))
-    assert is_at(teach(memory, name="My mug", id=example)["taught"]["box"])
+    assert is_at(teach(memory, name="This is my mug", id=example)["taught"]["box"])
 
     def claimed(memory):
         return {hit.record.id: hit.snippet for hit in hits(memory, "where is my mug") if hit.strong}
@@ -109,9 +139,17 @@ def test_a_taught_thing_is_told_from_another_and_survives_a_merge(make_memory, d
     assert [len(record["taught"]) for record in memory.records.page(0, 10)[0]] == [1, 0, 1]
 
     second = make_memory("second", detectors_folder, detection=DETR_ONLY)
+    own = capture(second, desk(quality=95)).id
+    second.catch_up()
     second.backups.merge([packed(memory)])
-    assert claimed(second) == claimed(memory)
+    second.catch_up()
+    assert claimed(second) == claimed(memory) | {own: "Looks like your mug, on the right, beside the laptop"}
     assert teach(second, name="my mug", forget=True) == {"forgotten": "mug", "things": []}
+    second.backups.merge([packed(memory)])
+    assert teach(second) == {"things": []}
+
+    teach(memory, name="Big Blue", id=other, box=MUG)
+    assert ask(memory, "Where is Big Blue?").notes[0].endswith(f"beside the laptop, in {other}.")
 
     memory.forget([example, other])
     assert teach(memory) == {"things": []}
