@@ -16,6 +16,8 @@ from body.climate.part import Climate, ClimateReading
 from body.device import RETRY_SECONDS
 from body.errors import BadCommand, DriverError, PartUnavailable, check_seconds, choose
 from body.health import Health
+from body.microphone.part import ECHO_SECONDS, Level, Microphone, Recording
+from body.microphone.part import PRIVATE as MICROPHONE_CLOSED
 from body.part import Part, PartContext
 from body.parts import PARTS
 from body.ring.colors import parse_color, to_hex
@@ -36,7 +38,7 @@ CLOSE_SECONDS = 5.0
 MAX_GLOW_SECONDS = 3600.0
 # A newly set mood hides the activity light for this long.
 NEW_MOOD_SECONDS = 600.0
-WATCHING_MARK, PRIVACY_MARK = "#00c8ff", "#ff3c00"
+WATCHING_MARK, RECORDING_MARK, PRIVACY_MARK = "#00c8ff", "#00ff50", "#ff3c00"
 PRIVATE = "Privacy is on, so the camera is off. Only the owner can lift it."
 NO_BODY = "This daemon has no body; run `engram serve` on the Pi, or with --body sim for a simulated one."
 
@@ -66,10 +68,13 @@ class Body:
         self.gestures = GESTURES | settings.gestures
 
         self._clock = clock if isinstance(clock, Clock) else AdaptedClock(clock) if clock else Clock()
+        simulated = self.simulated
         self._health = {
-            name: Health(name, row.title, enabled=getattr(settings, name).enabled, tried=self.simulated)
+            name: Health(name, row.title, enabled=getattr(settings, name).is_on(simulated=simulated), tried=simulated)
             for name, row in PARTS.items()
         }
+        self._listed = [name for name in PARTS if getattr(settings, name).is_listed(simulated=simulated)]
+        self.has_microphone = self.present and self._health["microphone"].enabled
         self._simulated_drivers: dict[str, Any] = {}
         self.parts: dict[str, Any] = {name: self._build(name) for name in PARTS}
         self._camera: Camera = self.parts["camera"]
@@ -78,10 +83,11 @@ class Body:
         self._touch: TouchSensor = self.parts["touch"]
         self._climate: Climate = self.parts["climate"]
         self._voice: Voice = self.parts["voice"]
+        self._microphone: Microphone = self.parts["microphone"]
         self.sim = Simulation(self._simulated_drivers, self._climate, self._health) if self.simulated else None
 
         self._mood = "off"
-        self._private = self._watching = self._quiet = False
+        self._private = self._watching = self._quiet = self._recording = False
         self._lock = threading.RLock()
         self._running: list[Loop] = []
         self._device_lock: socket.socket | None = None
@@ -141,8 +147,29 @@ class Body:
             raise PartUnavailable(PRIVATE)
         return capture
 
+    def require_microphone(self) -> None:
+        """Raises if the microphone may not be opened."""
+        self._require_body()
+        self._health["microphone"].require_enabled()
+        if self._private:
+            raise PartUnavailable(MICROPHONE_CLOSED)
+
+    def record(self) -> contextlib.AbstractContextManager[Recording]:
+        """Opens the microphone for the block. The ring shows it from the first sample."""
+        self.require_microphone()
+        return self._microphone.record()
+
+    def sound_level(self, seconds: float) -> Level:
+        self.require_microphone()
+        return self._microphone.level(seconds)
+
+    def show_recording(self, recording: bool) -> None:
+        self._recording = recording
+        self._update_marks()
+
     def set_private(self, private: bool) -> None:
         self._private = private
+        self._microphone.set_private(private)
         self._update_marks()
 
     def set_watching(self, watching: bool) -> None:
@@ -150,7 +177,7 @@ class Body:
         self._update_marks()
 
     def set_quiet(self, quiet: bool) -> None:
-        """While quiet, the ring shows only the camera and privacy lights, and the tail and the voice refuse."""
+        """While quiet, the tail is still, the voice only replies, and the ring shows only what concerns privacy."""
         if quiet != self._quiet:
             self._quiet = quiet
             self._ring.set_quiet(quiet)
@@ -207,11 +234,32 @@ class Body:
         self._health["ring"].require_working()
         self._ring.show(Layer.GLOW, mood, seconds)
 
-    def speak(self, text: str, *, interrupt: bool = False) -> Utterance:
-        """Queues the text. `interrupt` first drops whatever is being said or waiting."""
+    def speak(self, text: str, *, interrupt: bool = False, reply: bool = False) -> Utterance:
+        """Queues the text. `interrupt` first drops whatever is being said or waiting.
+
+        A `reply` to someone goes ahead of what is waiting, and is said in quiet hours too, softly.
+        """
         self._require_body()
-        self._require_not_quiet("the voice stays silent")
-        return self._voice.say(text, interrupt=interrupt)
+        if not reply:
+            self._require_not_quiet("the voice stays silent")
+        return self._voice.say(text, interrupt=interrupt, reply=reply, softly=self._quiet)
+
+    def expecting_to_reply(self) -> contextlib.AbstractContextManager[None]:
+        """Within the block the voice is made ready, and begins nothing but a reply."""
+        return self._voice.expecting_to_reply()
+
+    def hush_reply(self) -> None:
+        """Falls silent if a reply is being said. Other speech goes on."""
+        self._voice.hush_reply()
+
+    @property
+    def is_audible(self) -> bool:
+        """Whether the voice may be making a sound."""
+        return self._voice.is_audible
+
+    def wait_for_silence(self, seconds: float) -> bool:
+        """Waits until all that is queued has been said and its echo has faded. False if that takes longer."""
+        return self._voice.wait_until_silent(seconds, 0 if self.simulated else ECHO_SECONDS)
 
     def withdraw_speech(self, text: str) -> None:
         """Drops the text from the queue and from `last_spoken`, and falls silent if it is being said."""
@@ -237,7 +285,7 @@ class Body:
             private=self._private,
             watching=self._watching and not self._private,
             quiet=self._quiet,
-            parts={part: absence or health.status for part, health in self._health.items()},
+            parts={part: absence or self._health[part].status for part in self._listed},
         )
 
     def problems(self) -> list[str]:
@@ -267,9 +315,9 @@ class Body:
     def _update_marks(self) -> None:
         with self._lock:
             if self._private:
-                self._ring.mark(PRIVACY_MARK, count=4)
+                self._ring.mark(*[PRIVACY_MARK] * 4)
             else:
-                self._ring.mark(WATCHING_MARK if self._watching else None)
+                self._ring.mark(WATCHING_MARK if self._watching else None, RECORDING_MARK if self._recording else None)
 
     def _require_not_quiet(self, consequence: str) -> None:
         if self._quiet:

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 RING_PIN = 10  # SPI0's data line, the only way to drive the ring without root
 PWM_CHANNELS = {12: 0, 18: 0, 13: 1, 19: 1}
+I2S_OVERLAY, I2S_CARD = "googlevoicehat-soundcard", "sndrpigooglevoi"
+I2S_GAIN_DB = 24.0  # By its data sheet, an INMP441 gives about -60 dB for speech a metre away.
 
 Pin = Annotated[int, Field(ge=2, le=27)]
 Angle = Annotated[float, Field(ge=-90, le=90)]
@@ -17,6 +19,13 @@ class PartSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     enabled: bool = True
+
+    def is_on(self, *, simulated: bool) -> bool:
+        return self.enabled
+
+    def is_listed(self, *, simulated: bool) -> bool:
+        """Whether the body's state names the part."""
+        return True
 
 
 class CameraSettings(PartSettings):
@@ -86,4 +95,29 @@ class VoiceSettings(PartSettings):
     voice: str = Field(default="en-us", min_length=1)
     words_per_minute: int = Field(default=165, ge=80, le=450)
     volume: float = Field(default=0.8, ge=0, le=1)
+    quiet_volume: float = Field(default=0.25, ge=0, le=1)
     idle_seconds: float = Field(default=60.0, ge=1, le=86_400)
+
+
+class MicrophoneSettings(PartSettings):
+    """Unless `enabled` is given, a simulated microphone is on, and a real body has none."""
+
+    enabled: bool = False
+    driver: Literal["usb", "i2s"] = "usb"
+    device: str | None = Field(default=None, min_length=1)
+    gain_db: float | None = Field(default=None, ge=-20, le=60)
+
+    @property
+    def alsa_device(self) -> str:
+        return self.device or (f"plughw:CARD={I2S_CARD}" if self.driver == "i2s" else "default")
+
+    @property
+    def gain(self) -> float:
+        return (I2S_GAIN_DB if self.driver == "i2s" else 0.0) if self.gain_db is None else self.gain_db
+
+    def is_on(self, *, simulated: bool) -> bool:
+        return self.enabled if "enabled" in self.model_fields_set else simulated
+
+    def is_listed(self, *, simulated: bool) -> bool:
+        # Programs take any state but "ok" for a fault, and most bodies were built without a microphone.
+        return simulated or "enabled" in self.model_fields_set

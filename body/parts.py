@@ -12,6 +12,9 @@ from body.climate.adafruit import AdafruitClimate
 from body.climate.kernel import KernelClimate
 from body.climate.part import Climate
 from body.climate.simulated import SimulatedClimate
+from body.microphone.arecord import ArecordMicrophone
+from body.microphone.part import Microphone
+from body.microphone.simulated import SimulatedMicrophone
 from body.part import Part, PartContext
 from body.ring.part import Ring
 from body.ring.ws281x import Ws281xRing
@@ -93,5 +96,14 @@ PARTS = {
         simulated_driver=lambda context: SimulatedVoice(context.settings, context.clock),
         groups=("audio",),
         when_ok="The sound card takes speech. Only --guided shows whether it is heard.",
+    ),
+    "microphone": PartType(
+        "microphone",
+        part_settings.MicrophoneSettings,
+        Microphone,
+        pi_driver=lambda settings, _: ArecordMicrophone(settings),
+        simulated_driver=lambda _: SimulatedMicrophone(),
+        groups=("audio",),
+        when_ok="No fault is known. Only --guided shows whether it hears.",
     ),
 }

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         touch: part_settings.TouchSettings = part_settings.TouchSettings()
         climate: part_settings.ClimateSettings = part_settings.ClimateSettings()
         voice: part_settings.VoiceSettings = part_settings.VoiceSettings()
+        microphone: part_settings.MicrophoneSettings = part_settings.MicrophoneSettings()
 
 else:
     PartSections = create_model("PartSections", **{name: (row.settings, row.settings()) for name, row in PARTS.items()})

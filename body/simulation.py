@@ -1,4 +1,4 @@
-"""Inputs for a simulated body: touches, the climate and what the camera sees."""
+"""Inputs for a simulated body: touches, the climate, what the camera sees and what the microphone hears."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -49,3 +49,8 @@ class Simulation:
         self._health["camera"].require_enabled()
         self.drivers["camera"].show(picture)
         self._health["camera"].succeed()
+
+    def play(self, sound: bytes) -> float:
+        """Gives the microphone a WAV or FLAC file to hear, now or when it next opens. Returns its length in seconds."""
+        self._health["microphone"].require_enabled()
+        return float(self.drivers["microphone"].play(sound))

@@ -10,6 +10,7 @@ from body.voice.part import speakable
 from creature.announcer import Announcer
 from creature.climate_log import ClimateLog
 from creature.commands.service import Commands
+from creature.hearing.listener import Listener
 from creature.inbox import VOICE, WAKE, Inbox
 from creature.outreach.notifier import Notifier
 from creature.privacy import Privacy
@@ -62,12 +63,13 @@ class Creature:
         self.commands = Commands(memory)
         self._spoken = SpokenRecords(body, memory)
         self._announcer = Announcer(body, memory, self.quiet_hours, self._spoken)
+        self.listener = Listener(body, memory, settings.hearing, self._respond)
         self.touch = TouchHandler(
-            body, settings.reflexes, self.inbox, self.privacy_switch, self._announcer, self.reminders
+            body, settings.reflexes, self.inbox, self.privacy_switch, self._announcer, self.reminders, self.listener
         )
         body.on_reading(ClimateLog(memory).add)
         body.on_reading(self.reminders.measured)
-        self._loops = [Loop("life", self.tick, unlogged=STORAGE_ERRORS), self.camera_log.loop]
+        self._loops = [Loop("life", self.tick, unlogged=STORAGE_ERRORS), self.camera_log.loop, self.listener.loop]
         self._loops += [notifier.loop for notifier in self.notifiers]
         self._running = ExitStack()
         # The names that 0.1.0 had.
@@ -86,6 +88,7 @@ class Creature:
             loop.stop()
         for notifier in self.notifiers:
             notifier.close()
+        self.listener.close()
         for loop in self._loops:
             loop.join(CLOSE_SECONDS)
 
@@ -134,7 +137,7 @@ class Creature:
         """Speaks the reply to a command, and says whether the voice took it. It is not stored as a record."""
         with suppress(BodyError, NotFound):  # There is no voice, or a source has been forgotten since it was read.
             sources = [self.memory.records.get(source) for source in answer["sources"]]
-            self.body.speak(answer["reply"])
+            self.body.speak(answer["reply"], reply=True)
             for source in sources:
                 self._spoken.add(source, answer["reply"])
             return True
@@ -156,13 +159,20 @@ class Creature:
         status = self.memory.status()
         kind = "none" if not self.body.present else "simulated" if self.body.simulated else "real"
         own = filter(None, (self.privacy_switch.problem, *(notifier.problem for notifier in self.notifiers)))
-        return status | {"body": kind, "problems": [*self.body.problems(), *status["problems"], *own]}
+        return status | {
+            "body": kind,
+            "problems": [*self.body.problems(), *status["problems"], *own, *self.listener.problems()],
+        }
 
     def privacy(self, on: bool | None = None) -> dict[str, Any]:
         """Switches privacy if `on` is given, and returns its state."""
         if on is not None:
             self.privacy_switch.set_privacy(on, "command")
         return {"on": bool(self.privacy_switch.private_by), "by": self.privacy_switch.private_by}
+
+    def _respond(self, heard: str) -> bool:
+        answer = self.commands.answer(heard, heard=True)
+        return self.reply(answer) and bool(answer["expects_answer"])
 
     def _hold_speech(self, text: str) -> dict[str, Any]:
         if len(self.memory.deliveries.waiting([VOICE], MAX_HELD)) >= MAX_HELD:

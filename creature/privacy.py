@@ -1,4 +1,4 @@
-"""The privacy switch, which turns the camera off and survives a restart."""
+"""The privacy switch, which turns the camera and the microphone off and survives a restart."""
 
 import threading
 from typing import Literal

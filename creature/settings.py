@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, HttpUrl, model_validator
 
 from memory.settings import SettingsSection
 
+MAX_LISTEN_SECONDS = 30  # Whisper's longest window
 # "7:00" is how people write it, and pydantic wants "07:00".
 TimeOfDay = Annotated[time, BeforeValidator(lambda given: given.zfill(5) if isinstance(given, str) else given)]
 
@@ -64,10 +65,19 @@ class OutreachSettings(SettingsSection):
     daily_cap: int = Field(default=20, ge=0)
 
 
+class HearingSettings(SettingsSection):
+    double_tap: bool = Field(default=True, description="A double tap starts listening")
+    wake_word: Literal["okay_nabu", "hey_jarvis", "hey_mycroft", "alexa"] | None = None
+    listen_tool: bool = Field(default=False, description="Claude may open the microphone")
+    silence_seconds: float = Field(default=0.8, ge=0.2, le=5)
+    max_seconds: float = Field(default=15, ge=1, le=MAX_LISTEN_SECONDS)
+
+
 class CreatureSettings(SettingsSection):
     watch: WatchSettings = WatchSettings()
     reminders: ReminderSettings = ReminderSettings()
     quiet: QuietSettings = QuietSettings()
     reflexes: ReflexSettings = ReflexSettings()
     presence: PresenceSettings = PresenceSettings()
+    hearing: HearingSettings = HearingSettings()
     outreach: OutreachSettings = OutreachSettings()

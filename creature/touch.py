@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from body import Body, BodyError, HoldStage, Layer, Mood, Touch
 from creature.announcer import Announcer
+from creature.hearing.listener import Listener
 from creature.inbox import Inbox
 from creature.privacy import Privacy
 from creature.reminders.scheduler import ReminderScheduler
@@ -32,6 +33,7 @@ class TouchHandler:
     privacy: Privacy
     announcer: Announcer
     reminders: ReminderScheduler
+    listener: Listener
 
     def __post_init__(self) -> None:
         self.body.on_contact(self._reflex)
@@ -43,6 +45,8 @@ class TouchHandler:
         draft = Draft(type="touch", source="sensor", description=", ".join([DESCRIPTIONS[touch.gesture], *meaning]))
         details = {"gesture": touch.gesture, "seconds": round(touch.seconds, 2), "strokes": touch.strokes}
         wakes = not meaning and touch.gesture in self.settings.wake_on
+        if touch.gesture == "double_tap" and not (meaning or wakes):
+            self.listener.double_tapped()
         with suppress(StorageFull):  # `status` reports that, and a reminder may be waiting for this touch.
             self.inbox.post(draft, SensorContext(touch.simulated, details), wakes=wakes)
         if not meaning:

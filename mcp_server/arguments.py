@@ -30,6 +30,10 @@ class Speak(StrictInput):
     interrupt: bool = Field(default=False, description="Cut off what is being said")
 
 
+class Listen(StrictInput):
+    seconds: float | None = Field(default=None, description="At most; up to 30")
+
+
 class WaitForEvent(StrictInput):
     timeout_seconds: float = Field(default=30, ge=0, description="At most 55 are waited; call again for more")
 

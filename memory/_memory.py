@@ -2,8 +2,8 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -25,6 +25,7 @@ from memory.maintenance.daily_digest import DailyDigest
 from memory.maintenance.reindex import Reindexer
 from memory.models import ModelCache
 from memory.models.loaded import LoadedModels
+from memory.models.transcriber import Transcriber
 from memory.pipeline.describe import PictureDescriber
 from memory.pipeline.detect import DetectJobRunner
 from memory.pipeline.embed import EmbedJobRunner
@@ -108,6 +109,8 @@ class Memory:
         heavy, wake_fetcher = heavy_worker(), partial(self._wake, "models")
         cache, check_model = ModelCache(settings.models_folder, heavy), partial(drop_if_model_changed, database)
         self._models = models = LoadedModels(settings, cache, clock, wake_embedder, check_model)
+        self._heavy = heavy
+        self.transcriber = Transcriber(models, self._background_paused, wake_fetcher)
         model_names = [models.text_model.name, models.picture_model.name]
         self._embedder = EmbedJobRunner(home, database, models, clock, wake_fetcher)
         self._reader = FileJobRunner(
@@ -160,6 +163,7 @@ class Memory:
         self._tasks.catch_up()
 
     def close(self) -> None:
+        self.transcriber.close()
         self._tasks.close()
         self._headers.close()
         self._reindexer.close()
@@ -300,6 +304,11 @@ class Memory:
 
     def _wake(self, *names: str) -> None:
         self._tasks.wake(*names)
+
+    @contextmanager
+    def _background_paused(self) -> Iterator[None]:
+        with self._tasks.paused(), self._heavy.paused():
+            yield
 
     def _hurry(self, seq: int) -> None:
         if self._tasks.started:

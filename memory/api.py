@@ -15,6 +15,7 @@ from memory.maintenance.reindex import STOPPING
 from memory.models import ModelUnavailable
 from memory.models.catalogue import VOICE_MODEL
 from memory.models.in_use import fetch_models
+from memory.models.voice_detector import SpeechFinder
 from memory.readers.result import clock_time
 from memory.record import FRAME_TYPES, LOCAL_TIME
 from memory.search import locations

@@ -31,7 +31,11 @@ def wanted_lines(template: str, settings: dict[str, dict[str, object]]) -> str:
         unused += ["dtoverlay=pwm", "dtparam=audio=off"]
     if not settings.get("ring", {}).get("enabled", True):
         unused += ["dtparam=spi", "core_freq"]
-    if not settings.get("voice", {}).get("enabled", True):
+    microphone = settings.get("microphone", {})
+    if has_i2s_microphone := microphone.get("enabled") and microphone.get("driver") == "i2s":
+        template = re.sub(r"(?m)^#(?=dtoverlay=googlevoicehat)", "", template)
+    # Two I2S overlays do not combine, and the microphone's drives the amplifier too.
+    if has_i2s_microphone or not settings.get("voice", {}).get("enabled", True):
         unused += ["dtoverlay=max98357a"]
     return "".join(f"#{line}\n" if line.startswith(tuple(unused)) else f"{line}\n" for line in template.splitlines())
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from body import BodySettings
 from body.part_settings import RING_PIN
-from engram.doctor.boot import read_boot_config
+from engram.doctor.boot import I2S_INPUT, read_boot_config
 from engram.doctor.guided import ANSWERS, NO_TOUCH
 
 ROOT = Path(__file__).parents[1]
@@ -65,6 +65,14 @@ def test_the_boot_lines_take_the_pins_of_the_table():
         "max98357a": gpios("voice"),
     }
     assert f"#dtoverlay=dht11,gpiopin={PINS['climate']}\n" in config.path.read_text(encoding="utf-8")
+
+
+def test_the_microphones_wires_are_the_pins_of_its_overlay(pins):
+    header = type(pins)(revision="c03114").board_info.headers["J8"].pins
+    wires = re.findall(r"\| Pin (\d+) \((.+?)\)", GUIDE)
+    names = {"3V3": "3.3 V", "GND": "Ground"}
+    assert [names.get(header[int(pin)].name, header[int(pin)].name) for pin, _ in wires] == [what for _, what in wires]
+    assert {int(what[4:]) for _, what in wires if "GPIO" in what} == {18, 19, I2S_INPUT}
 
 
 def test_the_manual_has_the_default_pins():

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any
@@ -67,6 +67,9 @@ class Worker:
         self._idle_timer: threading.Timer | None = None
         self._back_off = BackOff(1, MAX_BACKOFF_SECONDS, monotonic, free_failures=1)
         self._closed = False
+        self._pausing = threading.Lock()
+        self._pauses = 0
+        self._paused_at = self._paused_seconds = 0.0
 
     @property
     def pid(self) -> int | None:
@@ -81,7 +84,7 @@ class Worker:
         Raises:
             WorkerError: one of its three kinds. After a time-out the child is killed, so the next call starts afresh.
         """
-        until = time.monotonic() + deadline
+        until = self.working_time() + deadline
         if not self._call_lock.acquire(timeout=deadline):
             raise WorkerTimeout(f"the {self.name} worker was still busy after {deadline:g} s")
         try:
@@ -93,6 +96,30 @@ class Worker:
         if not succeeded:
             raise WorkerFailed(*value)
         return value
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Freezes the running child for the block. That time does not count towards a call's deadline."""
+        with self._pausing:
+            if not self._pauses:
+                self._paused_at = time.monotonic()
+            self._pauses += 1
+            if child := self._child:
+                child.send(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            with self._pausing:
+                self._pauses -= 1
+                if not self._pauses:
+                    self._paused_seconds += time.monotonic() - self._paused_at
+                    if child := self._child:
+                        child.send(signal.SIGCONT)
+
+    def working_time(self) -> float:
+        """Monotonic seconds that stand still while the worker is paused."""
+        with self._pausing:
+            return (self._paused_at if self._pauses else time.monotonic()) - self._paused_seconds
 
     def stop(self) -> None:
         """Ends the child, cutting short a call that is under way. The next call starts another."""
@@ -109,10 +136,10 @@ class Worker:
         child = self._running_child()
         try:
             child.pipe.send(request)
-            while not child.pipe.poll(min(WATCH_SECONDS, max(0.0, until - time.monotonic()))):
+            while not child.pipe.poll(min(WATCH_SECONDS, max(0.0, until - self.working_time()))):
                 if self._closed or child.process.poll() is not None:
                     raise EOFError
-                if time.monotonic() >= until:
+                if self.working_time() >= until:
                     raise WorkerTimeout(f"the {self.name} worker gave no answer within {deadline:g} s")
                 if watch:
                     watch()
@@ -200,13 +227,17 @@ class _Child:
         except OSError:  # It died in the middle of its answer.
             raise EOFError from None
 
-    def kill(self) -> None:
+    def send(self, number: signal.Signals) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+            os.killpg(self.process.pid, number)
+
+    def kill(self) -> None:
+        self.send(signal.SIGKILL)
 
     def end(self, *, orderly: bool) -> None:
         self.pipe.close()
         if orderly:
+            self.send(signal.SIGCONT)
             self._wait()
         self.kill()
         self._wait()

@@ -8,12 +8,8 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def call_within(seconds: float, function: Callable[[], T], *, until: Future[Any] | None = None) -> T:
-    """Runs `function` on a thread of its own, and returns its result or raises its exception.
-
-    Raises:
-        TimeoutError: after `seconds`, or as soon as `until` is done. The function then runs on in the background.
-    """
+def in_background(function: Callable[[], T]) -> Future[T]:
+    """Runs `function` on a thread of its own, which does not keep the process from exiting."""
     outcome: Future[T] = Future()
 
     def run() -> None:
@@ -23,5 +19,15 @@ def call_within(seconds: float, function: Callable[[], T], *, until: Future[Any]
             outcome.set_exception(error)
 
     threading.Thread(target=run, name="call-within", daemon=True).start()
+    return outcome
+
+
+def call_within(seconds: float, function: Callable[[], T], *, until: Future[Any] | None = None) -> T:
+    """Runs `function` on a thread of its own, and returns its result or raises its exception.
+
+    Raises:
+        TimeoutError: after `seconds`, or as soon as `until` is done. The function then runs on in the background.
+    """
+    outcome = in_background(function)
     wait([outcome, until] if until else [outcome], max(0, seconds), FIRST_COMPLETED)
     return outcome.result(0)

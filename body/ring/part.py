@@ -29,7 +29,8 @@ class Layer(IntEnum):
     CALLING = 16
     GLOW = 20
     SPEAKING = 30
-    # These tell people about the camera, so they show in quiet hours too.
+    # These tell people about the microphone and the camera, so they show in quiet hours too.
+    LISTENING = 33
     COUNTDOWN = 35
     CAMERA = 40
 
@@ -75,10 +76,11 @@ class Ring(Part[RingSettings]):
                 self._layers.pop(layer, None)
         self.loop.wake()
 
-    def mark(self, color: str | None, count: int = 1) -> None:
-        """Keeps a few evenly spaced pixels steady, over every layer."""
-        pixels = {number * self._pixels // count for number in range(count)}
-        self._marks = dict.fromkeys(pixels, parse_color(color)) if color else {}
+    def mark(self, *colors: str | None) -> None:
+        """Keeps evenly spaced pixels steady, over every layer: one for each colour. None leaves a gap."""
+        self._marks = {
+            number * self._pixels // len(colors): parse_color(color) for number, color in enumerate(colors) if color
+        }
         self.loop.wake()
 
     def set_quiet(self, quiet: bool) -> None:
@@ -96,7 +98,7 @@ class Ring(Part[RingSettings]):
         with self._lock:
             now = self._clock.monotonic()
             lit = [layer for layer, light in self._layers.items() if now < (light.until or math.inf)]
-            top = self._layers[max(lit)] if lit and (not self._quiet or max(lit) >= Layer.COUNTDOWN) else None
+            top = self._layers[max(lit)] if lit and (not self._quiet or max(lit) >= Layer.LISTENING) else None
         picture, marks = top.draw(now, self._pixels) if top else (BLACK,) * self._pixels, self._marks
         if marks:
             picture = tuple(marks.get(pixel, color) for pixel, color in enumerate(picture))

@@ -15,9 +15,9 @@ class AlsaVoice:
     def check(self) -> None:
         self._worker.call("check", deadline=SYNTHESIS_DEADLINE_SECONDS)
 
-    def prepare(self, text: str) -> float:
+    def prepare(self, text: str, softly: bool = False) -> float:
         deadline = SYNTHESIS_DEADLINE_SECONDS + len(text) * SECONDS_A_CHARACTER
-        return float(self._worker.call("prepare", text, deadline=deadline))
+        return float(self._worker.call("prepare", text, softly, deadline=deadline))
 
     def play(self) -> None:
         self._worker.call("play", deadline=CONTROL_DEADLINE_SECONDS)

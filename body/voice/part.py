@@ -1,10 +1,12 @@
 """Speaks queued utterances one after another, while the ring pulses."""
 
 import contextlib
+import math
 import re
 import threading
+import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from body.errors import BadCommand, DriverError, PartUnavailable
@@ -26,7 +28,7 @@ class VoiceDriver(Protocol):
     def check(self) -> None:
         """Raises if speech would fail, without making a sound."""
 
-    def prepare(self, text: str) -> float:
+    def prepare(self, text: str, softly: bool = False) -> float:
         """Synthesises the text, and returns its length in seconds."""
 
     def play(self) -> None:
@@ -41,8 +43,8 @@ class VoiceDriver(Protocol):
 
 
 class Utterance:
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, *, reply: bool = False, softly: bool = False) -> None:
+        self.text, self.reply, self.softly = text, reply, softly
         self._settled = threading.Event()
         self._failure: PartUnavailable | None = None
 
@@ -64,27 +66,35 @@ class Voice(Part[VoiceSettings]):
         self.last_spoken: str | None = None
         self.loop = self._add_loop(self._step, self._finish)
         self._driver = open_driver()
-        self._lock = threading.RLock()
+        self._lock = threading.Condition()
         self._waiting: deque[Utterance] = deque()
         self._current: Utterance | None = None
         self._hushed = False
         self._overdue_at: float | None = None
-        self._checked = False
+        self._checked = self._needs_warming = False
+        self._replies_expected = 0
+        self._silent_since = -math.inf
 
     @property
     def speaking(self) -> bool:
         return self._overdue_at is not None
 
-    def say(self, text: str, *, interrupt: bool) -> Utterance:
+    @property
+    def is_audible(self) -> bool:
+        """True from before the first sound, unlike `speaking`."""
+        return self._current is not None
+
+    def say(self, text: str, *, interrupt: bool, reply: bool = False, softly: bool = False) -> Utterance:
         """Queues the text even if the last one failed: each utterance tries the driver again."""
         self._health.require_enabled()
-        utterance = Utterance(speakable(text))
+        utterance = Utterance(speakable(text), reply=reply, softly=softly)
         with self._lock:
             if interrupt:
                 self.hush()
-            if len(self._waiting) >= MAX_WAITING:
+            replies = sum(one.reply for one in self._waiting)
+            if (replies if reply else len(self._waiting)) >= MAX_WAITING:
                 raise BadCommand(f"{MAX_WAITING} utterances are waiting already; let them finish, or interrupt them.")
-            self._waiting.append(utterance)
+            self._waiting.insert(replies if reply else len(self._waiting), utterance)
         self.loop.wake()
         return utterance
 
@@ -94,6 +104,32 @@ class Voice(Part[VoiceSettings]):
                 self._waiting.popleft()._settle()
             self._hushed = True
         self.loop.wake()
+
+    def hush_reply(self) -> None:
+        with self._lock:
+            if (current := self._current) and current.reply:
+                self._hushed = True
+        self.loop.wake()
+
+    @contextlib.contextmanager
+    def expecting_to_reply(self) -> Iterator[None]:
+        with self._lock:
+            self._replies_expected += 1
+            self._needs_warming = True
+        self.loop.wake()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._replies_expected -= 1
+            self.loop.wake()
+
+    def wait_until_silent(self, seconds: float, echo_seconds: float) -> bool:
+        with self._lock:
+            if not self._lock.wait_for(lambda: not (self._current or self._waiting), seconds):
+                return False
+        time.sleep(max(0.0, self._silent_since + echo_seconds - time.monotonic()))
+        return True
 
     def withdraw(self, text: str) -> None:
         text = _printable(text)
@@ -128,8 +164,13 @@ class Voice(Part[VoiceSettings]):
                     raise DriverError("playback never ended; check that no other program holds voice.device")
                 return POLL_SECONDS
             self._end()
+        if self._needs_warming:
+            self._needs_warming = False
+            if not (self._waiting and self._waiting[0].reply):
+                self._driver.prepare("ready")  # Starts the worker while the other is still speaking.
         with self._lock:
-            if not self._waiting:
+            if not self._waiting or (self._replies_expected and not self._waiting[0].reply):
+                self._lock.notify_all()
                 return None
             self._current = utterance = self._waiting.popleft()
             self._hushed = False
@@ -137,7 +178,7 @@ class Voice(Part[VoiceSettings]):
         return 0
 
     def _begin(self, utterance: Utterance) -> None:
-        seconds = self._driver.prepare(utterance.text)
+        seconds = self._driver.prepare(utterance.text, utterance.softly)
         if self._hushed:
             self._end()
             return
@@ -152,6 +193,7 @@ class Voice(Part[VoiceSettings]):
 
     def _end(self, failure: PartUnavailable | None = None) -> None:
         if self.speaking:
+            self._silent_since = time.monotonic()
             with contextlib.suppress(Exception):  # a dead worker is already silent
                 self._driver.silence()
         self._body.show(Layer.SPEAKING, None)
@@ -162,6 +204,8 @@ class Voice(Part[VoiceSettings]):
     def _finish(self) -> None:
         self.hush()
         self._end()
+        with self._lock:
+            self._lock.notify_all()
 
 
 def _printable(text: str) -> str:

@@ -26,9 +26,9 @@ class SimulatedVoice:
     def check(self) -> None:
         """There is no device to check."""
 
-    def prepare(self, text: str) -> float:
+    def prepare(self, text: str, softly: bool = False) -> float:
         if self._synthesizer:
-            self._seconds = self._synthesizer.prepare(text)
+            self._seconds = self._synthesizer.prepare(text, softly)
         else:
             self._seconds = (len(text) + CHARACTERS_PER_WORD) * self._seconds_per_character
         return self._seconds

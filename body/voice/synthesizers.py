@@ -25,9 +25,10 @@ class Piper:
             )
         self._voice = PiperVoice.load(model)
         pace = NATURAL_WORDS_PER_MINUTE / settings.words_per_minute
-        self._style = SynthesisConfig(volume=settings.volume, length_scale=pace)
+        self._style = SynthesisConfig(length_scale=pace)
 
-    def write_wav(self, text: str, path: str) -> None:
+    def write_wav(self, text: str, path: str, volume: float) -> None:
+        self._style.volume = volume
         with wave.open(path, "wb") as recording:
             # Set here, because text with nothing to pronounce gives no audio to take the format from.
             recording.setparams((1, 2, self._voice.config.sample_rate, 0, "NONE", ""))
@@ -52,12 +53,12 @@ class Espeak:
         # The engine raises nothing: this callback is the only sign of a bad voice.
         self._engine.connect("error", lambda exception, **_: self._errors.append(exception))
 
-    def write_wav(self, text: str, path: str) -> None:
+    def write_wav(self, text: str, path: str, volume: float) -> None:
         self._finished.clear()
         self._errors.clear()
         self._engine.setProperty("voice", self._settings.voice)
         self._engine.setProperty("rate", self._settings.words_per_minute)
-        self._engine.setProperty("volume", self._settings.volume)
+        self._engine.setProperty("volume", volume)
         with contextlib.redirect_stdout(io.StringIO()):  # pyttsx3 prints a line for every file
             self._engine.save_to_file(text, path)
             self._engine.runAndWait()

@@ -17,6 +17,7 @@ class VoiceWorker:
     def __init__(self, settings: VoiceSettings) -> None:
         self._synthesizer = Piper(settings) if settings.driver == "piper" else Espeak(settings)
         self._device = settings.device
+        self._volume, self._quiet_volume = settings.volume, min(settings.volume, settings.quiet_volume)
         # A file in memory spares the SD card, and leaves no spoken words behind after a crash.
         self._recording = Path(f"/proc/self/fd/{os.memfd_create('speech')}")
         self._player: subprocess.Popen[bytes] | None = None
@@ -30,9 +31,9 @@ class VoiceWorker:
         self.is_playing(CHECK_SECONDS)
         self.silence()
 
-    def prepare(self, text: str) -> float:
+    def prepare(self, text: str, softly: bool = False) -> float:
         self._recording.write_bytes(b"")
-        self._synthesizer.write_wav(text, str(self._recording))
+        self._synthesizer.write_wav(text, str(self._recording), self._quiet_volume if softly else self._volume)
         with wave.open(str(self._recording), "rb") as speech:
             return speech.getnframes() / speech.getframerate()
 

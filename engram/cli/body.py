@@ -10,6 +10,8 @@ from engram.client import locate
 from engram.client.http import memory_path, with_parameters
 from mcp_server import render
 
+LISTEN_WAIT_SECONDS = 300.0  # A Pi may have to finish speaking, listen, load the model and transcribe.
+
 
 @command()
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Also save the picture here, as JPEG.")
@@ -65,6 +67,14 @@ def ask(text: tuple[str, ...], dry_run: bool, typed: bool) -> Output:
 
 
 @command()
+@click.option("--seconds", type=float, help="For how long at most, up to 30; by default hearing.max_seconds.")
+def listen(seconds: float | None) -> Output:
+    """Print the next sentence that the microphone hears. It is neither obeyed nor stored."""
+    result = locate.find().post("/api/listen", {"seconds": seconds}, seconds=LISTEN_WAIT_SECONDS)
+    return Output(result, render.heard(result))
+
+
+@command()
 def sense() -> Output:
     """Show the climate, the last touches, the mood and each part's state."""
     state = locate.find().get("/api/sense")
@@ -74,7 +84,7 @@ def sense() -> Output:
 @command()
 @click.argument("switch", type=click.Choice(["on", "off"], case_sensitive=False), required=False)
 def privacy(switch: str | None) -> Output:
-    """Turn privacy on, which keeps the camera off for everyone, or off; with no argument, tell which it is."""
+    """Turn privacy on, which keeps the camera and the microphone off, or off; with no argument, tell which it is."""
     daemon = locate.find()
     state = daemon.post("/api/privacy", {"on": switch == "on"}) if switch else daemon.get("/api/privacy")
     by_touch = " It was set by touch, so only a long hold lifts it." if state["by"] == "touch" else ""

@@ -45,6 +45,9 @@ class RemoteBody:
     def say(self, text: str) -> None:
         self._daemon.post("/api/speak", {"text": text})
 
+    def sound_level(self, seconds: float) -> dict[str, Any]:
+        return dict(self._daemon.post("/api/microphone/level", {"seconds": seconds}))
+
 
 class LocalBody:
     def __init__(self, body: Body) -> None:
@@ -71,6 +74,9 @@ class LocalBody:
 
     def say(self, text: str) -> None:
         self._body.speak(text).wait(SPEECH_START_SECONDS)
+
+    def sound_level(self, seconds: float) -> dict[str, Any]:
+        return asdict(self._body.sound_level(seconds))
 
 
 # Each method raises Failure or BodyError if the part cannot do it.

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from body.part_settings import RING_PIN
+from body.part_settings import I2S_OVERLAY, RING_PIN
 from body.settings import BodySettings
 from body.tail.pwm import overlay_line
 from engram.doctor.findings import Finding
 
-I2S = (18, 19, 21)
+I2S, I2S_INPUT = (18, 19, 21), 20
 # The pins that a line takes: fixed ones, and parameters with their defaults.
 OVERLAY_PINS: dict[str, tuple[int | tuple[str, int], ...]] = {
     "pwm": (("pin", 18),),
@@ -24,7 +24,7 @@ OVERLAY_PINS: dict[str, tuple[int | tuple[str, int], ...]] = {
     "gpio-shutdown": (("gpio_pin", 3),),
     "max98357a": (*I2S, ("sdmode-pin", 4)),
     "hifiberry-dac": I2S,
-    "googlevoicehat-soundcard": (*I2S, 16),
+    I2S_OVERLAY: (*I2S, 16, I2S_INPUT),
 }
 BUS_PINS = {"spi": (7, 8, 9, 10, 11), "i2c_arm": (2, 3)}
 BASE_PARAMETERS = {*BUS_PINS, "audio", "i2s"}
@@ -127,6 +127,10 @@ def _missing_lines(config: BootConfig, body: BodySettings, root: Path) -> Iterat
     if climate.enabled and climate.driver == "kernel":
         line = f"dtoverlay=dht11,gpiopin={climate.pin}"
         needs.append(("climate sensor", line, config.gives(climate.pin, "dht11"), "sys/bus/iio/devices"))
+    if body.microphone.enabled and body.microphone.driver == "i2s" and not config.gives(I2S_INPUT, I2S_OVERLAY):
+        text = f"The microphone needs dtoverlay={I2S_OVERLAY}, which {config.path} lacks."
+        remedy = "Run the installer again, or write it in place of the max98357a line. Then reboot."
+        yield Finding("boot", "fault", text, remedy)
     for part, line, written, device in needs:
         if not written:
             kind = line.partition(",")[0].removesuffix("=on")

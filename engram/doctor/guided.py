@@ -10,6 +10,7 @@ import click
 
 from body import BodyError
 from body.health import OK
+from body.microphone.part import QUIETEST_DB
 from body.parts import PARTS
 from engram import config_file
 from engram.client.errors import Failure
@@ -63,6 +64,14 @@ NO_TOUCH = (
     "Check the pad's wire (by default to header pin 11), its 3.3 V and its ground. Keep your hand off it while "
     "the power comes on. If its own light comes on at a touch, the fault is in the signal wire."
 )
+METER_READINGS, METER_SECONDS, METER_WIDTH, METER_FLOOR_DB = 12, 0.3, 40, -70
+# Whisper copes with a wide range. Outside this one, words are lost.
+TOO_QUIET_DB, GOOD_DB, CLIPPING_DB = -45, -25, -0.5
+MIN_RISE_DB = 6
+NO_SOUND = (
+    "Check that microphone.device is its name from `arecord -L`, and that `alsamixer` does not show it muted. For an "
+    "I2S microphone, check the wire from SD to header pin 38, its 3.3 V, and that L/R goes to ground."
+)
 STEP_DEGREES = 5
 # The search for a limit starts near the rest angle, since the current limit may make the tail hit something.
 FIRST_REACH_DEGREES = 20
@@ -77,11 +86,14 @@ def guide(access: BodyAccess | None, parts: Sequence[str], home: Path | None) ->
     if not access or not state or not state["present"] or state["simulated"]:
         yield Finding("guided", "note", "There is no real body here to try.", "Run this on the Pi, or pointed at it.")
         return
-    for part in parts or PARTS:
-        if part not in TRIALS:
+    for part in parts or [part for part in PARTS if part in state["parts"]]:
+        if part not in state["parts"]:
+            remedy = f"Run `engram config set {part}.enabled true`, and restart the daemon."
+            yield Finding(part, "note", f"The {PARTS[part].title} has not been switched on.", remedy)
+        elif part not in TRIALS:
             yield Finding(part, "note", f"The {PARTS[part].title} has no guided trial.")
         # Only a picture shows that a camera has recovered, and only speech that a voice has.
-        elif state["parts"][part] == OK or (parts and part in ("camera", "voice")):
+        elif state["parts"][part] == OK or (parts and part in ("camera", "voice", "microphone")):
             yield from try_part(access, part, home)
         else:
             yield Finding(part, "note", f"The {PARTS[part].title} was not tried, for the reason above.")
@@ -157,7 +169,43 @@ def _voice(access: BodyAccess) -> Finding:
     return _ask("voice", "What did you hear?")
 
 
-TRIALS = {"camera": _camera, "tail": _tail, "ring": _ring, "touch": _touch, "climate": _climate, "voice": _voice}
+def _microphone(access: BodyAccess) -> Finding:
+    click.echo("Say a few words from where you usually are, with a pause between them.", err=True)
+    levels = []
+    for _ in range(METER_READINGS):
+        levels.append(level := access.sound_level(METER_SECONDS))
+        bar = "#" * round(METER_WIDTH * max(0, 1 - level["mean_db"] / METER_FLOOR_DB))
+        click.echo(f"  {bar:.<{METER_WIDTH}} {level['mean_db']:4.0f} dB", err=True)
+    means = [level["mean_db"] for level in levels]
+    return judge_levels(min(means), max(means), max(level["peak_db"] for level in levels))
+
+
+def judge_levels(quietest: float, loudest: float, peak: float) -> Finding:
+    if loudest <= QUIETEST_DB:
+        return Finding("microphone", "fault", "Tried, and it gives only silence.", NO_SOUND)
+    if loudest - quietest < MIN_RISE_DB:
+        text = f"Tried, and the level stayed near {loudest:.0f} dB, as if nobody spoke."
+        return Finding("microphone", "fault", text, f"Try again in a quiet room. {NO_SOUND}")
+    if peak >= CLIPPING_DB:
+        text = "Tried, and your voice is so loud that it is distorted."
+        return Finding("microphone", "warning", text, "Lower microphone.gain_db by 6, and restart the daemon.")
+    if loudest < TOO_QUIET_DB:
+        remedy = f"Raise microphone.gain_db by {GOOD_DB - loudest:.0f}, and restart the daemon."
+        return Finding("microphone", "warning", f"Tried, and your voice reached only {loudest:.0f} dB.", remedy)
+    return Finding(
+        "microphone", "ok", f"Tried, and your voice reached {loudest:.0f} dB, over {quietest:.0f} dB of noise."
+    )
+
+
+TRIALS = {
+    "camera": _camera,
+    "tail": _tail,
+    "ring": _ring,
+    "touch": _touch,
+    "climate": _climate,
+    "voice": _voice,
+    "microphone": _microphone,
+}
 
 
 def turn(access: BodyAccess, angle: float | None) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from body.machine import read_text
+from body.part_settings import I2S_CARD
 from body.parts import PARTS
 from body.settings import BodySettings
 from engram.doctor.boot import check_boot, read_boot_config
@@ -36,6 +37,8 @@ def check_pi(body: BodySettings, service_user: str | None) -> Iterator[Finding]:
     yield from _check_groups(body, service_user)
     if body.voice.enabled:
         yield from _check_sound(body.voice.device)
+    if body.microphone.enabled:
+        yield from _check_microphone(body)
 
 
 def _board() -> str:
@@ -130,3 +133,17 @@ def _check_sound(device: str) -> Iterator[Finding]:
     elif len(cards) > 1:
         text = f"voice.device is `default`, which may be any of {', '.join(cards)}."
         yield Finding("sound", "warning", text, f"Run `engram config set voice.device plughw:CARD={speakers[0]}`.")
+
+
+def _check_microphone(body: BodySettings) -> Iterator[Finding]:
+    if body.microphone.driver == "i2s":
+        if body.voice.enabled and "MAX98357A" in body.voice.device:
+            text = "voice.device names the amplifier's own card, which the I2S microphone's overlay replaces."
+            yield Finding("sound", "fault", text, f"Run `engram config set voice.device plughw:CARD={I2S_CARD}`.")
+    elif body.microphone.alsa_device == "default":
+        inputs = sorted({read_text(path.parent / "id") for path in ROOT.glob("proc/asound/card*/pcm*c")})
+        if inputs:
+            text = "microphone.device is `default`, which on a Pi is usually a card that cannot record."
+            yield Finding(
+                "sound", "warning", text, f"Run `engram config set microphone.device plughw:CARD={inputs[0]}`."
+            )

@@ -1,6 +1,6 @@
 """Answers as compact text, for Claude and for the command line. It reads the JSON that the routes give."""
 
-from mcp_server.render.body import climate, events, look, mood, reminders, sense, speech, wag
+from mcp_server.render.body import climate, events, heard, look, mood, reminders, sense, speech, wag
 from mcp_server.render.health import status
 from mcp_server.render.memories import (
     HIT_CHARACTERS,
@@ -26,6 +26,7 @@ __all__ = [
     "climate",
     "events",
     "forgotten",
+    "heard",
     "hit_lines",
     "ingested",
     "line",

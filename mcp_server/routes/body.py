@@ -12,7 +12,7 @@ from body.simulation import Simulation
 from creature import Creature
 from creature.reminders.scheduler import RemindArguments
 from creature.status_light import Activity
-from mcp_server.arguments import Look, Nothing, SetMood, Speak, WagArguments, WaitForEvent
+from mcp_server.arguments import Listen, Look, Nothing, SetMood, Speak, WagArguments, WaitForEvent
 from mcp_server.events import wait_for_events
 from mcp_server.plot import climate_plot
 from mcp_server.routes.parsing import PERIOD, action_route, parameters, query_route, read_body, read_json
@@ -75,6 +75,10 @@ def body_routes(creature: Creature) -> list[Route]:
         await run_in_threadpool(simulation().show, await read_body(request))
         return JSONResponse({"simulated": True})
 
+    async def sound(request: Request) -> Response:
+        seconds = await run_in_threadpool(simulation().play, await read_body(request))
+        return JSONResponse({"seconds": round(seconds, 2), "simulated": True})
+
     return [
         query_route("/api/climate", ClimateQuery, lambda query: creature.memory.climate(query).to_json(), **PERIOD),
         Route("/api/climate/plot", plot),
@@ -85,6 +89,7 @@ def body_routes(creature: Creature) -> list[Route]:
         action_route("/api/mood", SetMood, lambda given: creature.set_mood(given.mood, given.color, given.pattern)),
         action_route("/api/speak", Speak, lambda given: creature.speak(given.text, interrupt=given.interrupt)),
         action_route("/api/command", SpokenCommand, lambda given: creature.ask(**given.model_dump())),
+        action_route("/api/listen", Listen, lambda given: creature.listener.listen(given.seconds)),
         query_route("/api/reminders", Nothing, lambda _: creature.reminders.handle(RemindArguments())),
         action_route("/api/reminders", RemindArguments, creature.reminders.handle),
         query_route("/api/privacy", Nothing, lambda _: creature.privacy()),
@@ -96,4 +101,5 @@ def body_routes(creature: Creature) -> list[Route]:
         action_route("/sim/touch", TouchArguments, touch),
         action_route("/sim/climate", ClimateArguments, climate),
         Route("/sim/scene", scene, methods=["POST"]),
+        Route("/sim/sound", sound, methods=["POST"]),
     ]

@@ -25,6 +25,10 @@ class TailPose(StrictInput):
     angle: float | None = None
 
 
+class SoundLevel(StrictInput):
+    seconds: float = 0.5
+
+
 class Reindex(StrictInput):
     embed: bool = False
 
@@ -48,4 +52,5 @@ def maintenance_routes(creature: Creature) -> list[Route]:
         Route("/api/reindex", reindex, methods=["POST"]),
         query_route("/api/checks", Checks, checks),
         action_route("/api/tail", TailPose, lambda given: asdict(creature.body.pose_tail(given.angle))),
+        action_route("/api/microphone/level", SoundLevel, lambda given: creature.listener.level(given.seconds)),
     ]

@@ -9,7 +9,7 @@ from body import PATTERNS
 from creature import Creature
 from creature.reminders.scheduler import RemindArguments
 from mcp_server import render
-from mcp_server.arguments import Look, Nothing, SetMood, Speak, WagArguments, WaitForEvent
+from mcp_server.arguments import Listen, Look, Nothing, SetMood, Speak, WagArguments, WaitForEvent
 from mcp_server.events import MAX_WAIT_SECONDS, wait_for_events
 from mcp_server.plot import climate_plot
 from mcp_server.tools.tool import ADDS, READS, Result, Tool
@@ -35,6 +35,9 @@ def body_tools(creature: Creature) -> list[Tool]:
 
     def speak(given: Speak) -> Result:
         return render.speech(creature.speak(given.text, interrupt=given.interrupt))
+
+    def listen(given: Listen) -> Result:
+        return render.heard(creature.listener.listen(given.seconds), for_claude=True)
 
     def sense(_: Nothing) -> Result:
         return render.sense(creature.sense())
@@ -62,7 +65,9 @@ def body_tools(creature: Creature) -> list[Tool]:
     def remind(given: RemindArguments) -> Result:
         return render.reminders(creature.reminders.handle(given), for_claude=True)
 
+    listening = Tool("listen", "Listen", "Hear the next sentence spoken in the room, by anyone.", Listen, listen, READS)
     return [
+        *[listening] * creature.listener.settings.listen_tool,
         Tool(
             "look",
             "Look",

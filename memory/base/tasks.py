@@ -1,7 +1,10 @@
 """Background work as a table of tasks, each with a thread of its own."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from memory.errors import STORAGE_ERRORS
 from workers.loop import Loop
@@ -24,7 +27,10 @@ class Tasks:
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.started = False
         self._tasks = tasks
-        self._loops = {task.name: Loop(task.name, task.step, unlogged=STORAGE_ERRORS) for task in tasks}
+        self._loops = {task.name: Loop(task.name, partial(self._step, task), unlogged=STORAGE_ERRORS) for task in tasks}
+        self._pausing = threading.Lock()
+        self._pauses = 0
+        self._put_off: set[str] = set()
 
     def start(self) -> None:
         self.started = True
@@ -34,6 +40,19 @@ class Tasks:
     def wake(self, *names: str) -> None:
         for name in names:
             self._loops[name].wake()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """No step begins within the block."""
+        with self._pausing:
+            self._pauses += 1
+        try:
+            yield
+        finally:
+            with self._pausing:
+                self._pauses -= 1
+                self.wake(*self._put_off)
+                self._put_off.clear()
 
     def catch_up(self) -> None:
         """Runs the tasks on this thread until none has more to do, since one may make work for another."""
@@ -54,3 +73,10 @@ class Tasks:
             task.close()
         for task in self._tasks:
             self._loops[task.name].join(task.join_seconds)
+
+    def _step(self, task: Task) -> float | None:
+        with self._pausing:
+            if self._pauses:
+                self._put_off.add(task.name)
+                return None
+        return task.step()

@@ -51,6 +51,7 @@ class LoadedModels:
         )
         self._wanted = {text: True, PICTURE_MODEL: settings.expects_pictures, SPEECH_MODEL: False}
         self._wanted |= {DETR: False, OWL_VIT: False}
+        self._hears = False
         self._may_fetch = settings.models.fetch
         self.cache = cache
         self._on_arrival = on_arrival
@@ -72,6 +73,10 @@ class LoadedModels:
     def want(self, model: Model, wanted: bool = True) -> None:
         """A wanted model is fetched, and reported while it is missing."""
         self._wanted[model] = wanted
+
+    def want_for_hearing(self) -> None:
+        """The speech model stays wanted, whether or not a recording waits for it."""
+        self._hears = True
 
     def text(self) -> AbstractContextManager[TextEncoder]:
         """Raises ModelUnavailable while the model is missing or the endpoint fails. So may the encoder's methods."""
@@ -101,7 +106,7 @@ class LoadedModels:
         return IDLE_SECONDS
 
     def missing(self) -> list[Model]:
-        wanted = [model for model, is_wanted in self._wanted.items() if is_wanted]
+        wanted = [model for model, is_wanted in self._wanted.items() if is_wanted or self._is_for_hearing(model)]
         return [model for model in wanted if isinstance(model, Model) and not self.has(model)]
 
     def fetch_step(self) -> float | None:
@@ -118,12 +123,18 @@ class LoadedModels:
         return self.cache.downloads()
 
     def problems(self) -> list[str]:
-        missing = [f"The {model.title} is missing. {self._why_missing(model)}" for model in self.missing()]
+        missing = [self.problem(model) for model in self.missing()]
         return [*(self.endpoint_health.problems() if self.endpoint_health else []), *missing]
+
+    def problem(self, model: Model) -> str:
+        return f"The {model.title} is missing. {self._why_missing(model)}"
 
     def thing_words(self) -> AbstractContextManager[OwlWords]:
         """Raises ModelUnavailable while OWL-ViT is missing."""
         return self._local(OWL_VIT, "OWL-ViT", OwlWords)
+
+    def _is_for_hearing(self, model: Model | Endpoint) -> bool:
+        return self._hears and model is SPEECH_MODEL
 
     def _why_missing(self, model: Model) -> str:
         lost = {self.picture_model: "by what a picture shows", SPEECH_MODEL: "by what is said"}.get(model, "by meaning")
@@ -134,6 +145,8 @@ class LoadedModels:
             reason = "Fetching is switched off; run `engram models`."
         else:
             reason = self._errors.get(model.name, "It is about to be fetched.")
+        if self._is_for_hearing(model):
+            return f"{reason} Hearing waits for it."
         return f"{reason} Search {lost} waits for it; keywords work."
 
     def _fetch(self, model: Model) -> None:

@@ -43,14 +43,14 @@ class ModelCache:
     """Finds, fetches and discards models. Every method may be called from any thread."""
 
     def __init__(self, folder: Path, heavy: Worker, *, monotonic: Callable[[], float] = time.monotonic) -> None:
-        self._folder = folder.absolute()
+        self.folder = folder.absolute()
         self._heavy = heavy
         self._monotonic = monotonic
         self._fetching: list[Model] = []
 
     def path(self, model: Model) -> Path | None:
         """The model's folder, if it is prepared."""
-        folder = self._folder / model.name
+        folder = self.folder / model.name
         return folder if os.path.isfile(folder / CHECKSUMS) else None  # noqa: PTH113 - Path raises if unreadable
 
     def progress(self, model: Model) -> float | None:
@@ -85,7 +85,7 @@ class ModelCache:
             raise self._explain(model, error) from error
         finally:
             self._fetching.remove(model)
-        return self._folder / model.name
+        return self.folder / model.name
 
     def add_picture_gate(self, model: Model) -> None:
         """Fits the gate of a prepared text model that has none. If that fails, no query skips the picture model."""
@@ -108,19 +108,19 @@ class ModelCache:
                 self._clear(model)
         except OSError as error:
             raise ModelUnavailable(
-                f"The {model.title} could not be removed ({error}); delete {self._folder / model.name} by hand."
+                f"The {model.title} could not be removed ({error}); delete {self.folder / model.name} by hand."
             ) from error
 
     def _make(self, model: Model) -> None:
         downloads, draft = self._downloads(model), self._draft(model)
         self._clear(model)
-        if shutil.disk_usage(self._folder).free < _bytes_needed(model) - self._downloaded_bytes(model):
+        if shutil.disk_usage(self.folder).free < _bytes_needed(model) - self._downloaded_bytes(model):
             raise self._disk_too_full(model)
         downloads.mkdir(exist_ok=True)
         run = partial(self._heavy.call, "run")
         try:
             run(DOWNLOAD, model, downloads, deadline=DOWNLOAD_SECONDS, watch=self._stall_watch(model))
-            run(PREPARE, model, downloads, draft, self._folder / model.name, deadline=PREPARE_SECONDS)
+            run(PREPARE, model, downloads, draft, self.folder / model.name, deadline=PREPARE_SECONDS)
         except WorkerFailed as error:
             if _is_disk_full(error):
                 _remove(downloads)
@@ -132,7 +132,7 @@ class ModelCache:
         draft = self._draft(model)
         _remove(draft)
         with contextlib.suppress(FileNotFoundError):
-            (self._folder / model.name).rename(draft)
+            (self.folder / model.name).rename(draft)
         _remove(draft)
 
     def _stall_watch(self, model: Model) -> Callable[[], None]:
@@ -151,13 +151,13 @@ class ModelCache:
         return watch
 
     def _locked(self, model: Model) -> contextlib.AbstractContextManager[object]:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._folder / f".{model.name}.lock")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.folder / f".{model.name}.lock")
         try:
             return lock.acquire(timeout=DOWNLOAD_SECONDS + PREPARE_SECONDS, poll_interval=LOCK_POLL_SECONDS)
         except Timeout:
             raise ModelUnavailable(
-                f"Another Engram has been fetching the {model.title} into {self._folder} for hours; restart that one."
+                f"Another Engram has been fetching the {model.title} into {self.folder} for hours; restart that one."
             ) from None
 
     def _explain(self, model: Model, error: OSError | WorkerError) -> ModelUnavailable:
@@ -167,7 +167,7 @@ class ModelCache:
             return self._disk_too_full(model)
         if isinstance(error, OSError) or str(error).startswith("[Errno"):
             return ModelUnavailable(
-                f"The {model.title} could not be written to {self._folder} ({error}); "
+                f"The {model.title} could not be written to {self.folder} ({error}); "
                 "make that folder writable or choose another."
             )
         return ModelUnavailable(
@@ -177,7 +177,7 @@ class ModelCache:
     def _disk_too_full(self, model: Model) -> ModelUnavailable:
         return ModelUnavailable(
             f"The disk is too full for the {model.title}; "
-            f"it needs {math.ceil(_bytes_needed(model) / MEGABYTE)} MB free in {self._folder}."
+            f"it needs {math.ceil(_bytes_needed(model) / MEGABYTE)} MB free in {self.folder}."
         )
 
     def _downloaded_bytes(self, model: Model) -> int:
@@ -188,10 +188,10 @@ class ModelCache:
         return total
 
     def _downloads(self, model: Model) -> Path:
-        return self._folder / f".{model.name}.downloads"
+        return self.folder / f".{model.name}.downloads"
 
     def _draft(self, model: Model) -> Path:
-        return self._folder / f".{model.name}.draft"
+        return self.folder / f".{model.name}.draft"
 
 
 def _bytes_needed(model: Model) -> int:

@@ -4,7 +4,6 @@ import logging
 import shutil
 import sqlite3
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -166,8 +165,8 @@ class FileJobRunner:
 
         def watch() -> None:
             nonlocal began
-            began = began or time.monotonic()
-            if time.monotonic() - began > seconds:
+            began = began or self.heavy.working_time()
+            if self.heavy.working_time() - began > seconds:
                 raise Unreadable(f"reading it did not end within {seconds:.0f} seconds")
             with suppress(psutil.Error):
                 if (pid := self.heavy.pid) and psutil.Process(pid).memory_info().rss > limit_mb * MEGABYTE:

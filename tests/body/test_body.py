@@ -18,13 +18,14 @@ ACTIONS = {
     "voice": lambda body: body.speak("hello"),
     "touch": lambda body: body.sim.touch(0.1),
     "climate": lambda body: body.sim.set_climate(20, 40),
+    "microphone": lambda body: body.record(),
 }
 
 
 def test_a_simulated_body_says_so_and_all_its_parts_work(body):
     state = body.state()
     assert (body.present, body.simulated, state.simulated) == (True, True, True)
-    assert state.parts == dict.fromkeys(["camera", "tail", "ring", "touch", "climate", "voice"], "ok")
+    assert state.parts == dict.fromkeys(["camera", "tail", "ring", "touch", "climate", "voice", "microphone"], "ok")
     assert body.problems() == []
 
 

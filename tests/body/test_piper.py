@@ -20,9 +20,9 @@ def model(models_folder):
 
 
 def test_piper_speaks_at_the_volume_that_is_set(model, tmp_path):
-    piper = Piper(VoiceSettings(piper_model=model, volume=0.25))
-    piper.write_wav("...", str(tmp_path / "speech.wav"))
-    piper.write_wav("Tea is [[ready]]", str(tmp_path / "speech.wav"))
+    piper = Piper(VoiceSettings(piper_model=model))
+    piper.write_wav("...", str(tmp_path / "speech.wav"), 0.25)
+    piper.write_wav("Tea is [[ready]]", str(tmp_path / "speech.wav"), 0.25)
     with wave.open(str(tmp_path / "speech.wav")) as speech:
         samples = np.frombuffer(speech.readframes(speech.getnframes()), np.int16)
         assert len(samples) > speech.getframerate() / 2

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from body import PATTERNS, BodySettings
 from body.parts import PARTS
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "body.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("body.md", "hearing.md"))
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,13 @@ def detectors_folder(models_folder):
     return models_folder
 
 
+@pytest.fixture(scope="session")
+def speech_models_folder(models_folder):
+    """The same folder, with Whisper in it."""
+    fetch(SPEECH_MODEL)
+    return models_folder
+
+
 if __name__ == "__main__":
     fetch_the_defaults()
     fetch(DETR, OWL_VIT, SPEECH_MODEL, VOICE_MODEL, *TEXT_MODELS.values())

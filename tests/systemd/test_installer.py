@@ -90,3 +90,12 @@ def test_the_owners_lines_outlive_an_upgrade_and_an_uninstall(before, added_late
     upgraded = boot_config.with_engram(boot_config.with_engram(before, lines) + added_later, lines)
     assert boot_config.with_engram(upgraded, lines) == upgraded
     assert boot_config.without_engram(upgraded) == before + added_later
+
+
+@pytest.mark.parametrize(
+    ("microphone", "overlay"),
+    [({"enabled": True}, "max98357a,no-sdmode"), ({"enabled": True, "driver": "i2s"}, "googlevoicehat-soundcard")],
+)
+def test_an_i2s_microphone_replaces_the_amplifiers_overlay(microphone, overlay):
+    lines = boot_config.wanted_lines(TEMPLATE.read_text(), {"microphone": microphone}).splitlines()
+    assert [line for line in lines if line.startswith("dtoverlay=") and "pwm" not in line] == [f"dtoverlay={overlay}"]

@@ -97,3 +97,13 @@ worker.call("hang_holding_the_gil", {str(tmp_path / "busy")!r}, deadline=600)
         assert not any(map(is_gone, pids))
         parent.kill()
     until(lambda: all(map(is_gone, pids)))
+
+
+def test_a_pause_does_not_count_towards_a_deadline(worker):
+    pid = worker.call("pid", deadline=30)
+    with ThreadPoolExecutor() as pool:
+        with worker.paused():
+            answer = pool.submit(worker.call, "pid", deadline=0.5)
+            with pytest.raises(TimeoutError):
+                answer.result(1)
+        assert answer.result() == pid

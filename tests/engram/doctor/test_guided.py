@@ -96,3 +96,21 @@ def test_a_simulated_body_is_not_tried(doctor):
 def test_nothing_typed_leaves_the_range(typed, angle):
     wanted = next_angle(typed, angle, -40, 10)
     assert wanted is None or -40 <= wanted <= 10
+
+
+def test_the_microphone_is_tried_with_a_level_meter(pi, doctor):
+    pi.write("bin/arecord", "#!/bin/sh\nexec cat /dev/zero\n").chmod(0o755)
+    pi.fit("microphone", microphone__driver="i2s")
+    report = doctor("--part", "microphone", answers=["y"])
+    assert report.asked.count("....  -96 dB") == guided.METER_READINGS
+    assert "only silence" in report.faults["microphone"]
+    assert "needs dtoverlay=googlevoicehat-soundcard" in report.faults["boot"]
+
+
+@pytest.mark.parametrize(
+    ("levels", "advice"),
+    [((-60, -25, -10), ""), ((-75, -55, -40), "by 30"), ((-40, -8, 0), "Lower"), ((-30, -29, -20), "quiet room")],
+)
+def test_the_levels_are_judged(levels, advice):
+    found = guided.judge_levels(*levels)
+    assert (advice in found.remedy, found.level == "ok") == (True, not advice)
