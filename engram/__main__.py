@@ -9,7 +9,7 @@ from contextlib import suppress
 CLIENT_COMMANDS = {
     "mcp": "engram.client.mcp.bridge",
     "hook": "engram.client.capture.hook",
-    "import": "engram.client.capture.importer",
+    "import": "engram.client.importing.command",
     "capture": "engram.client.capture.capture_command",
     "connect": "engram.client.setup.connect",
     "disconnect": "engram.client.setup.disconnect",

@@ -8,6 +8,7 @@ from memory.backup.restore import restore
 from memory.base.boxes import Box
 from memory.conversations.context.briefing import MAX_CHARACTERS
 from memory.conversations.events import BriefingRequest, Project, RecallRequest, StartRequest, WriterAnswer
+from memory.conversations.imports import ImportBatch
 from memory.conversations.projects import GLOBAL
 from memory.conversations.working_memory import WorkingMemoryEdit
 from memory.maintenance.checks import CHROMA_REMEDY, Check, Level, check_memory

@@ -19,7 +19,7 @@ def _stub(name: str, summary: str) -> click.Command:
 backup = _stub("backup", "Save the whole memory as one verified archive.")
 capture = _stub("capture", "Pause or resume the capture of Claude Code, or exclude a project.")
 hook = _stub("hook", "Take one Claude Code hook payload on standard input.")
-import_transcripts = _stub("import", "Read Claude Code's existing transcripts into the memory.")
+import_transcripts = _stub("import", "Read Claude Code's transcripts, or what another program kept or exported.")
 mcp = _stub("mcp", "Speak MCP on standard input and output, bridged to the daemon.")
 restore = _stub("restore", "Bring back a backup, or merge it into the memory.")
 connect = _stub("connect", "Connect Claude Code and Claude Desktop to a daemon.")

@@ -16,7 +16,15 @@ from creature.start_context import prompt_context, start_context
 from mcp_server.arguments import Nothing
 from mcp_server.events import requeue_if_gone
 from mcp_server.routes.parsing import Arguments, action_route, query_route, read_json
-from memory.api import BriefingRequest, Project, RecallRequest, StartRequest, WorkingMemoryEdit, WriterAnswer
+from memory.api import (
+    BriefingRequest,
+    ImportBatch,
+    Project,
+    RecallRequest,
+    StartRequest,
+    WorkingMemoryEdit,
+    WriterAnswer,
+)
 from memory.inputs import Label, StrictInput, Text
 
 
@@ -62,6 +70,7 @@ def conversation_routes(creature: Creature) -> list[Route]:
 
     return [
         action_route("/api/conversations/events", Events, lambda given: conversations.take(given.events)),
+        action_route("/api/import", ImportBatch, conversations.imports.take),
         event_route("/api/conversations/context", StartRequest, start_context),
         event_route("/api/conversations/recall", RecallRequest, prompt_context),
         action_route(

@@ -11,6 +11,7 @@ from memory.conversations.context import briefing, dated_notes
 from memory.conversations.context.recall import Recaller
 from memory.conversations.event_store import EventStore
 from memory.conversations.events import Event, RecallRequest, StartRequest
+from memory.conversations.imports import Imports
 from memory.conversations.summaries.by_model import ModelSummariser
 from memory.conversations.summaries.updater import SummaryUpdater
 from memory.conversations.working_memory import WorkingMemories
@@ -61,6 +62,7 @@ class Conversations:
         self._wake = wake
         self._later = later
         self.projects = projects.Projects(database, settings.zone)
+        self.imports = Imports(database, assets, records, lambda: wake("embed"))
         self.scratchpads = WorkingMemories(database, clock)
         self.journal = SummaryUpdater(records)
         self.recaller = recaller

@@ -81,6 +81,14 @@ def supersede(db: sqlite3.Connection, new: int, old: int) -> None:
     db.execute("UPDATE records SET pinned = 1 WHERE seq = ? AND (SELECT pinned FROM records WHERE seq = ?)", (new, old))
 
 
+def add_unless_removed(db: sqlite3.Connection, origin: int, relation: str, target: int) -> bool:
+    """For an import, which must not bring back a link that the owner removed. Whether it is new."""
+    link = _Link(origin, _relation(relation), target)
+    if origin == target or audit.is_forgotten(db, link_key(db, *link)):
+        return False
+    return bool(db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", link).rowcount)
+
+
 def _inherit_kind(db: sqlite3.Connection, link: _Link) -> None:
     plain_note = "UPDATE records SET statement = ? WHERE seq = ? AND type = 'note' AND statement IS NULL"
     if (kind := statements.kind_to_inherit(db, [link.target])) and db.execute(plain_note, (kind, link.origin)).rowcount:

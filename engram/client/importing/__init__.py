@@ -1,0 +1,1 @@
+"""`engram import`: other programs' data, recognised by its content. Begin at `readers.py`."""

@@ -1,0 +1,29 @@
+"""The table of what `engram import` reads. To add a program, write its `find` and `read`, and add a row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from engram.client.importing import transcripts
+from engram.client.importing.sink import Sink
+from engram.client.importing.sources import Entry, Sources
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`find` picks its own files from `Sources.unclaimed`, by their content. `read` is given those, if there are any.
+
+    What no row picks is counted as incidental. `read` may raise `Unreadable`.
+    """
+
+    name: str  # in `--json`
+    title: str
+    find: Callable[[Sources], list[Entry]]
+    read: Callable[[Sources, list[Entry], Sink], None]
+    from_engram: bool = False  # Only Engram's own records are not redacted, and keep their kinds and pins.
+    by_default: bool = False  # It also runs when no path is named, on Claude Code's folder.
+
+
+# Each row sees what those above it left, so the least particular come last.
+READERS = (
+    Reader("claude-code", "Claude Code's transcripts", transcripts.find, transcripts.read, by_default=True),
+)  # fmt: skip
