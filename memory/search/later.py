@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.search.same_subject import REPORTS_A_REPLACEMENT, is_same_subject
+from memory.search.same_subject import REPORTS_A_REPLACEMENT, is_same_subject, opens_with_a_change
 from memory.search.speakers import OWNER
-from memory.search.weights import ASKED_ABOUT, BEHIND_THE_BEST, NOTES, SAME_TEXT, TALK_WITH_NO_SHARED_WORD
+from memory.search.weights import ASKED_ABOUT, BEHIND_THE_BEST, NOTES, SAME_TEXT, TALK, TALK_WITH_NO_SHARED_WORD
 from memory.store import links
 from memory.store.database import EACH, each
 from memory.store.statements import NOT_REPLACED
@@ -63,6 +63,7 @@ class _Pool:
     times: NDArray[np.float64]
     projects: NDArray[np.int64]  # hashes, and 0 for none
     is_said: NDArray[np.bool_]
+    is_an_order: NDArray[np.bool_]  # said, and opens with a change
     matrix: Vector
 
 
@@ -117,6 +118,7 @@ class LaterStatements:
             near = [
                 pair
                 for one, cosines, is_near in pools
+                if is_near[at].any()
                 for pair in self._near(db, one, row, np.flatnonzero(is_near[at]), cosines[at], asked, later)
             ]
             if near:
@@ -228,9 +230,10 @@ class LaterStatements:
 def _compared(pool: _Pool, vectors: Vector, asked: Asked) -> tuple[Vector, NDArray[np.bool_]]:
     """The cosine of each vector with each row, and whether that row is near enough to be read."""
     cosines = vectors @ pool.matrix.T
+    least = np.where(pool.is_said & ~pool.is_an_order, TALK, ASKED_ABOUT if asked.terms else NOTES)
     # A terse order such as "bump retries to 7" is near nothing, but the question finds it.
-    is_found = pool.is_said & np.isin(pool.seqs, asked.hits)
-    return cosines, ((cosines >= (ASKED_ABOUT if asked.terms else NOTES)) | is_found) & (cosines < SAME_TEXT)
+    least[[row for row in np.flatnonzero(pool.is_an_order) if pool.seqs[row] in asked.hits]] = -1
+    return cosines, (cosines >= least.astype(np.float32)) & (cosines < SAME_TEXT)
 
 
 def _pool_of(mark: tuple[int, ...], written: list[sqlite3.Row], said: list[sqlite3.Row]) -> _Pool:
@@ -243,6 +246,7 @@ def _pool_of(mark: tuple[int, ...], written: list[sqlite3.Row], said: list[sqlit
         np.array([row["happened"] for row in rows], np.float64),
         np.array([_key(row["project"]) for row in rows], np.int64),
         np.arange(len(rows)) >= len(written),
+        np.array([False] * len(written) + [opens_with_a_change(row["text"]) for row in said], bool),
         vector_table.matrix(row["data"] for row in rows) if rows else np.empty((0, 0), np.float32),
     )
 

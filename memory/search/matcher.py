@@ -24,7 +24,7 @@ from memory.vectors.vector_table import Vector
 
 CANDIDATES = 200
 # There each one is read from the database, where a small scope's are in memory.
-CANDIDATES_IN_A_LARGE_SCOPE = 150
+CANDIDATES_IN_A_LARGE_SCOPE = 110
 # Of the candidate passages, the best so many have their records loaded.
 PASSAGES_LOADED = 120
 # For when the nearest are all one scene, or the latest strong hit is wanted and not the best.

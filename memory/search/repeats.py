@@ -90,11 +90,12 @@ class Repeats:
         return head
 
     def _is_an_asking(self, one: Candidate) -> bool:
-        text = self._text(one)
-        if one.type != "message" or one.speaker != OWNER or len(text) > SHORT_QUESTION or not is_a_question(text):
+        if not one.strong or one.type != "message" or one.speaker != OWNER:
+            return False
+        if len(text := self._text(one)) > SHORT_QUESTION or not is_a_question(text):
             return False
         own = subject_terms(text)
-        return bool(own) and len(own & self._asked) >= SAME_QUESTION * len(own) and one.strong
+        return bool(own) and len(own & self._asked) >= SAME_QUESTION * len(own)
 
     def _only_acknowledges(self, one: Candidate) -> bool:
         """A reply such as "Noted, the drive is labelled tidewater", whose prompt is a candidate too."""

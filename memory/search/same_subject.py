@@ -41,6 +41,10 @@ def is_same_subject(one: sqlite3.Row, other: sqlite3.Row, cosine: float, asked: 
     return any(_names_what_is_asked(old, " ".join(words), asked) for words in changed)
 
 
+def opens_with_a_change(text: str) -> bool:
+    return bool(VERB_OF_CHANGE.search(text[:MAX_ORDER]))
+
+
 def _shared(old: str, new: str) -> set[str]:
     return (subject_terms(old) & subject_terms(new)) - _WORKFLOW
 

@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from typing import Any
 
 import Stemmer
 
@@ -10,6 +11,7 @@ import Stemmer
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+)")
+_ASCII_WORD = re.compile("[a-z0-9]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "’": "'"})
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
@@ -43,6 +45,8 @@ def fold(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     """Every term of a text to be stored, in order."""
+    if text.isascii():  # The same result, three times as fast.
+        return list(_stemmer().stemWords([word[:MAX_TERM] for word in _ASCII_WORD.findall(text.lower())]))
     found: list[str] = []
     for run, word in _WORD.findall(fold(text)):
         found.extend([*run, *_pairs(run)] if run else [_stem(word)])
@@ -87,6 +91,10 @@ def _pairs(run: str) -> list[str]:
 
 
 def _stem(word: str) -> str:
+    return str(_stemmer().stemWord(word[:MAX_TERM]))
+
+
+def _stemmer() -> Any:
     if not hasattr(_local, "stemmer"):
         _local.stemmer = Stemmer.Stemmer("english", 0)  # Not safe to share between threads.
-    return str(_local.stemmer.stemWord(word[:MAX_TERM]))
+    return _local.stemmer

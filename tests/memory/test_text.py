@@ -16,3 +16,8 @@ def test_passages_are_short_and_leave_nothing_out(text):
 def test_what_is_stored_holds_every_term_that_the_same_text_asks_for(text):
     assert set(words.query_terms(text)) <= set(words.terms(text))
     assert not any('"' in term or " " in term for term in words.terms(text))
+
+
+@given(st.text(st.characters(max_codepoint=127)))
+def test_plain_text_has_the_same_terms_beside_an_accented_word(text):
+    assert words.terms(f"{text} café") == [*words.terms(text), "cafe"]
