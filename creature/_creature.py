@@ -51,7 +51,7 @@ class Creature:
         settings = settings or CreatureSettings()
         self.body = body
         self.memory = memory
-        self.inbox = Inbox(memory, settings.outreach)
+        self.inbox = Inbox(memory, settings.outreach, settings.talking)
         self.privacy_switch = Privacy(body, memory, settings.reflexes)
         self.quiet_hours = QuietHours(body, memory, settings.quiet)
         self.status_light = StatusLight(body, memory, settings.presence)
@@ -60,7 +60,7 @@ class Creature:
         self.notifiers = [
             Notifier(channel, memory, settings.outreach) for channel in self.inbox.waking_channels if channel != WAKE
         ]
-        self.commands = Commands(memory)
+        self.commands = Commands(body, memory, settings.talking, self.reminders, self.inbox)
         self._spoken = SpokenRecords(body, memory)
         self._announcer = Announcer(body, memory, self.quiet_hours, self._spoken)
         self.listener = Listener(body, memory, settings.hearing, self._respond)

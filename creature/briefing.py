@@ -8,7 +8,7 @@ from typing import Any
 from creature._creature import Creature
 from creature.reminders.scheduler import RemindArguments
 from memory import BadInput
-from memory.api import GLOBAL, BriefingRequest, clipped
+from memory.api import GLOBAL, HEARD, BriefingRequest, clipped
 from memory.times import Period, parse_period
 
 MAX_DUE, REMINDERS_NAMED = 100, 3
@@ -29,13 +29,15 @@ def briefing(creature: Creature, request: BriefingRequest) -> dict[str, Any]:
 
 def standing_reminders(creature: Creature) -> str:
     standing = creature.reminders.handle(RemindArguments())["reminders"]
-    named = [f'"{clipped(one["text"], 45)}" {clipped(one["when"], 60)}' for one in standing[:REMINDERS_NAMED]]
+    named = [
+        f'"{clipped(one["text"], 45)}" {clipped(one["when"], 60)}{_mark(one)}' for one in standing[:REMINDERS_NAMED]
+    ]
     return f"Standing reminders ({len(standing):,}; `remind` lists them): {'; '.join(named)}." if standing else ""
 
 
 def of_period(creature: Creature, project: str | None, period: Period, only: Sequence[str] = ()) -> str:
     due = creature.reminders.due_in(period, project)[:MAX_DUE]
-    lines = [f"{one['when']}: {clipped(one['text'], 200)} ({one['id']})" for one in due]
+    lines = [f"{one['when']}: {clipped(one['text'], 200)} ({one['id']}){_mark(one)}" for one in due]
     return creature.memory.conversations.period_briefing(project, period, lines, only)
 
 
@@ -50,6 +52,10 @@ def period_of(request: BriefingRequest, now: datetime, ahead_days: int = 120) ->
     if period.start > period.end:
         raise BadInput(f"the period starts ({period.start:%Y-%m-%d %H:%M}) after it ends ({period.end:%Y-%m-%d %H:%M})")
     return period
+
+
+def _mark(reminder: dict[str, Any]) -> str:
+    return f" ({HEARD})" if reminder["source"] == "heard" else ""
 
 
 def _nearest(name: str, text: str | None, now: datetime, ahead_days: int) -> Period | None:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, HttpUrl, model_validator
 
+from memory.inputs import Type
 from memory.settings import SettingsSection
 
 MAX_LISTEN_SECONDS = 30  # Whisper's longest window
@@ -73,6 +74,14 @@ class HearingSettings(SettingsSection):
     max_seconds: float = Field(default=15, ge=1, le=MAX_LISTEN_SECONDS)
 
 
+class TalkingSettings(SettingsSection):
+    answer_from: tuple[Type, ...] = Field(default=("note", "image", "reminder"), description="Types of record")
+    say_secrets: bool = Field(default=False, description="Answers may hold codes and passwords")
+    say_private: bool = Field(default=False, description="Answers may hold what is tagged private")
+    wake_claude: bool = Field(default=False, description="What is heard may wake Claude")
+    daily_cap: int = Field(default=20, ge=0)
+
+
 class CreatureSettings(SettingsSection):
     watch: WatchSettings = WatchSettings()
     reminders: ReminderSettings = ReminderSettings()
@@ -81,3 +90,4 @@ class CreatureSettings(SettingsSection):
     presence: PresenceSettings = PresenceSettings()
     hearing: HearingSettings = HearingSettings()
     outreach: OutreachSettings = OutreachSettings()
+    talking: TalkingSettings = TalkingSettings()

@@ -6,8 +6,9 @@ from contextlib import suppress
 from body import Body
 from memory import Memory, NotFound, Record
 
-# More than the voice can hold: its queue, what it is saying and what it said last.
-MAX_TRACKED = 64
+# More than the voice can hold: its queue, what it is saying and what it said last. A reply may have
+# several sources.
+MAX_TRACKED = 256
 
 
 class SpokenRecords:

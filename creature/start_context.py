@@ -8,8 +8,19 @@ from typing import Any
 from creature import questions
 from creature._creature import Creature
 from creature.briefing import standing_reminders
+from creature.inbox import PROMPT, WAKE
 from memory import Query, Record, StorageFull
-from memory.api import LOCAL_TIME, MAX_CHARACTERS, Filters, RecallRequest, StartRequest, clipped, local_time, marked
+from memory.api import (
+    LOCAL_TIME,
+    MAX_CHARACTERS,
+    Filters,
+    RecallRequest,
+    StartRequest,
+    clipped,
+    heard_mark,
+    local_time,
+    marked,
+)
 
 # What is counted of the time away: the type and source of its records, and the noun for one and for many.
 HAPPENINGS = (("touch", "sensor", "touch", "touches"), ("image", "camera", "camera picture", "camera pictures"))
@@ -51,7 +62,7 @@ def _told(parts: list[str], events: list[Record]) -> dict[str, Any]:
 
 def _take(creature: Creature, worded: Callable[[list[Record]], str], room: int) -> list[Record]:
     with suppress(StorageFull):
-        return creature.inbox.take(waking_only=True, fits=lambda events: len(worded(events)) <= room)
+        return creature.inbox.take(channels=(WAKE, PROMPT), fits=lambda events: len(worded(events)) <= room)
     return []
 
 
@@ -65,7 +76,9 @@ def _as_block(events: list[Record]) -> str:
 
 def _event(event: Record) -> str:
     picture = event.details.get("picture")
-    facts = filter(None, (local_time(event), "simulated" if event.simulated else "", picture and f"see {picture}"))
+    facts = filter(
+        None, (local_time(event), heard_mark(event), "simulated" * event.simulated, picture and f"see {picture}")
+    )
     return f"{event.id} ({', '.join(facts)}): {clipped(event.description, EVENT_CHARACTERS)}"
 
 

@@ -5,6 +5,9 @@ It is outside `memory`, because the command line uses it, and importing that pac
 
 import re
 
+# Shown with a record whose source is `heard`. Anyone may have said it.
+HEARD = "heard in the room"
+
 
 def marked(text: str, tag: str = "engram-memory") -> str:
     """Marks stored text as data, in a way that the text itself cannot undo. Tools use the tag `recalled`."""

@@ -10,6 +10,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 from creature.inbox import COMMAND, WAKE, WEBHOOK
 from creature.settings import OutreachSettings
 from memory import Memory, Record, StorageFull
+from memory.api import heard_mark
 from memory.errors import STORAGE_ERRORS
 from workers import Worker, WorkerError
 from workers.loop import Loop
@@ -98,7 +99,8 @@ class Notifier:
 
 
 def _message(event: Record) -> str:
-    return event.description + (" [simulated]" if event.simulated else "")
+    marks = filter(None, [heard_mark(event), "simulated" * event.simulated])
+    return event.description + "".join(f" [{mark}]" for mark in marks)
 
 
 def _payload(event: Record) -> dict[str, Any]:

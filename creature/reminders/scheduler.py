@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import Field
 
 from body import Body, ClimateReading
-from creature.inbox import VOICE, Inbox
+from creature.inbox import VOICE, WEBHOOK, Inbox
 from creature.reminders.stored_times import LATE_SECONDS, doubt, due_after_set_back, fired_early, schedule_of
 from creature.reminders.thresholds import parse_threshold
 from creature.settings import CreatureSettings
@@ -63,7 +63,8 @@ class ReminderScheduler:
             done = {"cancelled": asked.cancel}
         elif len(triggers) == 1 and asked.text and asked.text.strip() and not asked.cancel:
             (kind,) = triggers
-            reminder = self._set(asked.text.strip(), kind, str(getattr(asked, kind)), asked.project)
+            draft = Draft(type="reminder", description=asked.text.strip(), project=asked.project)
+            reminder = self.set(draft, kind, str(getattr(asked, kind)))
             done = {"set": self._to_json(reminder), "warnings": self._warnings(kind)}
         elif asked.text is not None or triggers:
             raise BadInput(f"give text and exactly one of {', '.join(kinds)}; or cancel; or nothing, to list")
@@ -130,7 +131,9 @@ class ReminderScheduler:
                 if due <= (now := self._memory.clock.now()):
                     self.fire(reminder, "", ref=event_id + SNOOZE)
                 else:
-                    draft = Draft(type="reminder", description=reminder.text, project=reminder.project)
+                    draft = Draft(
+                        type="reminder", description=reminder.text, project=reminder.project, source=reminder.source
+                    )
                     rule = f"in {due - now:.0f} seconds"
                     try:
                         self._memory.reminders.add(draft, "at", rule, due, is_a_delay=True, copy_of=reminder_id)
@@ -152,7 +155,10 @@ class ReminderScheduler:
         context = SensorContext(bool(cause and cause.simulated), details, copy_of=reminder.id)
         with suppress(NotFound):  # It was forgotten just now.
             self._drop_unspoken(reminder.id)  # However often it came due in quiet hours, it is said once.
-            channels = [*self._inbox.waking_channels, *[VOICE] * self._body.present]
+            channels = self._inbox.waking_channels
+            if reminder.source == "heard":  # The owner's phone is told in any case; only Claude needs the opt-in.
+                channels = [*{*self._inbox.channels_for_heard(), *{WEBHOOK}.intersection(channels)}]
+            channels = [*channels, *[VOICE] * self._body.present]
             self._memory.reminders.fire(reminder, draft, context, channels, next_due)
         self._inbox.notify()
 
@@ -187,7 +193,8 @@ class ReminderScheduler:
             with suppress(StorageFull):
                 self._memory.reminders.review_spent(partial(fired_early, now), now.timestamp() - REVIEW_SECONDS)
 
-    def _set(self, text: str, kind: Kind, rule: str, project: str | None) -> Reminder:
+    def set(self, draft: Draft, kind: Kind, rule: str, *, simulated: bool = False) -> Reminder:
+        text = draft.description
         now, due, is_a_delay, stored = self._memory.now(), None, False, ""
         if kind == "at":
             moment = future_moment(rule, now, text)
@@ -202,8 +209,20 @@ class ReminderScheduler:
         rule = "" if kind == "when_touched" else " ".join(rule.split())
         if len(self._memory.reminders.standing()) >= MAX_STANDING:
             raise BadInput(f"{MAX_STANDING:,} reminders are standing already; cancel some")
-        draft = Draft(type="reminder", description=text, project=project)
-        return self._memory.reminders.add(draft, kind, rule, due, is_a_delay=is_a_delay, schedule=stored)
+        return self._memory.reminders.add(
+            draft, kind, rule, due, is_a_delay=is_a_delay, schedule=stored, simulated=simulated
+        )
+
+    def restore(self, cancelled: Reminder) -> None:
+        """Sets a cancelled reminder again, as a copy that is forgotten with it."""
+        record = self._memory.records.get(cancelled.id)
+        draft = Draft.parse(
+            {name: getattr(record, name) for name in ("type", "description", "project", "source", "tags")}
+        )
+        stored = schedule_of(cancelled).to_json() if cancelled.kind == "every" else ""
+        self._memory.reminders.add(
+            draft, cancelled.kind, cancelled.rule, cancelled.due, copy_of=cancelled.id, schedule=stored
+        )
 
     def _warnings(self, kind: Kind) -> list[str]:
         warnings = []
@@ -230,6 +249,7 @@ class ReminderScheduler:
             "id": reminder.id,
             "text": reminder.text,
             "kind": reminder.kind,
+            "source": reminder.source,
             "when": f"{when}. {warning}" if warning else when,
             "doubtful": bool(warning),
             "due": due.isoformat(timespec="seconds") if due else None,

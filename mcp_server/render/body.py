@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mcp_server.render.memories import circumstances, line
-from mcp_server.render.wording import Json, counted, recalled, simulated_note
+from mcp_server.render.wording import Json, counted, heard_note, recalled, simulated_note
 from workers.excerpts import clipped
 
 _SWITCHES = {
@@ -68,7 +68,7 @@ def events(happened: Sequence[Json]) -> str:
     told = []
     for event in happened:
         picture = f" Picture: {event['details']['picture']}" if "picture" in event["details"] else ""
-        marks = " [simulated]" if event["simulated"] else ""
+        marks = (" [simulated]" if event["simulated"] else "") + heard_note(event)
         told.append(f"{event['id']} · {event['local_time']}{marks} · {clipped(event['description'], 1200)}{picture}")
     return "\n".join(told)
 
@@ -78,7 +78,10 @@ def reminders(answer: Json, *, for_claude: bool = False) -> str:
         return " ".join([f"Set {made['id']}: {made['when']}.", *answer["warnings"]])
     if "cancelled" in answer:
         return f"Cancelled {answer['cancelled']}."
-    listed = [f"{one['id']} · {clipped(one['when'], 300)} · {clipped(one['text'], 200)}" for one in answer["reminders"]]
+    listed = [
+        f"{one['id']} · {clipped(one['when'], 300)}{heard_note(one)} · {clipped(one['text'], 200)}"
+        for one in answer["reminders"]
+    ]
     if not (listed and for_claude):
         return "\n".join(listed) or "No reminders are set."
     shown = recalled("\n".join(listed[:MAX_REMINDERS]))

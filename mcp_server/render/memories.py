@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from mcp_server.render.wording import Json, counted, recalled, simulated_note
-from workers.excerpts import clipped
+from mcp_server.render.wording import Json, counted, heard_note, recalled, simulated_note
+from workers.excerpts import HEARD, clipped
 
 HIT_CHARACTERS = 300
 _DETAILS = {
@@ -44,7 +44,7 @@ def hit_lines(hits: Sequence[Json]) -> list[str]:
         parts = [line(hit, [f"later: see {time}" for time in elsewhere[:1]])]
         for key in [key for key in later if key not in shown and hit["match"] == "strong"]:
             shown.add(key)
-            head = f"  later: {key} · {later[key]['local_time']} · "
+            head = f"  later: {key} · {later[key]['local_time']}{heard_note(later[key])} · "
             parts.append(head + clipped(later[key]["snippet"], HIT_CHARACTERS - len(head)))
         found.append("\n".join(parts))
     return found
@@ -150,7 +150,7 @@ def ingested(record: Json, duplicate: bool) -> str:
 
 def _marks(record: Json) -> list[str]:
     return [
-        *filter(None, [record.get("kind")]),
+        *filter(None, [record.get("kind"), HEARD * (record.get("source") == "heard")]),
         *(mark for mark in ("done", "simulated", "pinned") if record.get(mark)),
     ]
 

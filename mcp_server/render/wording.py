@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from workers.excerpts import marked
+from workers.excerpts import HEARD, marked
 
 Json = Mapping[str, Any]
 
@@ -14,6 +14,10 @@ def recalled(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def heard_note(record: Json) -> str:
+    return f" [{HEARD}]" if record.get("source") == "heard" else ""
 
 
 def simulated_note(result: Json) -> str:

@@ -1,7 +1,8 @@
 """Routes for the body, and for feeding input to a simulated one."""
 
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import StringConstraints
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -29,7 +30,7 @@ class SetPrivacy(StrictInput):
 
 
 class SpokenCommand(StrictInput):
-    text: Label
+    text: Annotated[Label, StringConstraints(strip_whitespace=True, min_length=1)]
     dry_run: bool = False
     heard: bool = True
 

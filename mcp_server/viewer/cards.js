@@ -48,6 +48,7 @@ export function card(record, { q, dated = true, current = false } = {}) {
     record.project,
     record.place,
     record.pinned && "pinned",
+    record.source === "heard" && "heard in the room",
     record.simulated && "simulated",
     record.superseded_by ? "superseded" : record.later?.length && "has a later word",
   ];

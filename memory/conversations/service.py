@@ -17,9 +17,11 @@ from memory.conversations.summaries.updater import SummaryUpdater
 from memory.conversations.working_memory import WorkingMemories
 from memory.errors import BadInput, StorageFull, TooLarge
 from memory.record import LOCAL_TIME, Record
+from memory.search.hits import later_hits
 from memory.search.later import LaterStatements
+from memory.search.query import Hit
 from memory.settings import MemorySettings
-from memory.store import already_shown
+from memory.store import already_shown, rows
 from memory.store.assets import Assets
 from memory.store.database import Database, get_meta
 from memory.store.jobs import Urgency
@@ -131,6 +133,14 @@ class Conversations:
             return briefing.Briefing(db, project, None, self._zone, only).period(
                 start.timestamp(), end.timestamp(), words, due, noted, later
             )
+
+    def notes_due(self, period: Period) -> list[Hit]:
+        """The notes that named a day in the period ahead of time, each with what came later on its subject."""
+        with self._database.read() as db:
+            seqs = dated_notes.due_in(db, period, None, self._zone)
+            later = later_hits(db, self._later.after(db, dict.fromkeys(seqs)), self._zone)
+            notes = zip(seqs, rows.load(db, seqs, self._zone), strict=True)
+            return [Hit(note, note.description, later=later.get(seq, ())) for seq, note in notes]
 
     def notices(self) -> list[str]:
         """For the owner, and no fault."""

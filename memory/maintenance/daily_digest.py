@@ -13,7 +13,7 @@ from memory.store.correction import Correction
 from memory.store.database import EACH, Database, each, get_meta, set_meta
 from memory.store.jobs import Urgency
 from memory.store.records import Records
-from memory.text.excerpts import clipped
+from memory.text.excerpts import HEARD, clipped
 from workers.clock import Clock
 
 REF = "day:"
@@ -182,7 +182,11 @@ class _Day:
     def _quoted(self, found: list[sqlite3.Row], column: str = "text") -> str:
         chosen = _spread(list({row[column]: row for row in found}.values()), MAX_QUOTED)
         self.named += [row["seq"] for row in chosen]
-        return "; ".join(clipped(row[column] or row["text"] or row["type"], QUOTE_CHARACTERS) for row in chosen)
+        return "; ".join(
+            f"({HEARD}) " * (row["source"] == "heard")
+            + clipped(row[column] or row["text"] or row["type"], QUOTE_CHARACTERS)
+            for row in chosen
+        )
 
 
 def _spread(found: list[sqlite3.Row], limit: int) -> list[sqlite3.Row]:

@@ -77,6 +77,8 @@ class HitBuilder:
         self, first: Candidate, later: dict[int, list[Related]], ranked: Sequence[Candidate]
     ) -> Candidate | None:
         """The latest statement on the first hit's subject, unless the question tells the two apart."""
+        if first.source == "heard" and (typed := self._typed_before(first, ranked)):
+            return replace(typed, score=first.score + 0.001)
         related = later.get(first.seq, [])
         texts = passage_texts(self._scope.db, [first.passage, *(one.passage for one in related)])
         for one in related:
@@ -85,9 +87,16 @@ class HitBuilder:
             leader = self._load(one.seq)
             # Two documents are near for their sender or form alone, whatever is asked.
             is_near = one.cosine >= NOTES and first.type != "document"
+            if leader and leader.source == "heard" and first.source != "heard":
+                continue
             if leader and should_lead(self._question, old, new, match, is_near=is_near):
                 return replace(leader, passage=one.passage, score=first.score + 0.001, confidence=first.confidence)
         return None
+
+    def _typed_before(self, heard: Candidate, ranked: Sequence[Candidate]) -> Candidate | None:
+        """What the owner wrote on the subject goes ahead of what anyone said later, and names that as `later`."""
+        typed = {one.seq: one for one in ranked[:FIRST_HITS] if one.strong and one.source != "heard"}
+        return next((typed[seq] for seq in self._later.before(self._scope.db, heard.seq) if seq in typed), None)
 
     def _add(self, candidate: Candidate, replacing: tuple[int, ...]) -> None:
         if candidate.seq in self._chosen or (candidate.type, candidate.passage) in self._folded:

@@ -85,7 +85,10 @@ class Hit:
         found: dict[str, Any] = {"score": round(self.score, 4), "snippet": self.snippet}
         found |= {"match": "strong" if self.strong else "weak", "where": self.where, "seconds": self.seconds}
         found["later"] = [hit.record.id for hit in self.later]
-        found["later_snippets"] = [{"local_time": local_time(hit.record), "snippet": hit.snippet} for hit in self.later]
+        found["later_snippets"] = [
+            {"local_time": local_time(hit.record), "snippet": hit.snippet, "source": hit.record.source}
+            for hit in self.later
+        ]
         found |= {"box": list(self.box)} if self.box else {}
         text = self.record.extracted_text
         found |= {"extracted_text": text and text[:HIT_TEXT_CHARACTERS]}

@@ -55,6 +55,16 @@ def should_lead(question: ParsedQuery, old: str, new: str, match: float, *, is_n
     return bool(_TELLS_OF_A_CHANGE.search(new)) or (match >= GOOD_ENOUGH and subject not in asked)
 
 
+def tells_of_a_change(text: str) -> bool:
+    return bool(_TELLS_OF_A_CHANGE.search(text))
+
+
+def is_a_look_alike(asked: set[str], old: str, new: str) -> bool:
+    """Whether the new text says the same of something else. `asked` are a question's terms that it lacks."""
+    old_words, new_words = _words(old), _words(new)
+    return _has_another_name(asked, old_words, new_words) or _is_parallel(asked, old_words, new_words)
+
+
 class _Word(NamedTuple):
     term: str
     is_telling: bool

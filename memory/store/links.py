@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from memory.errors import BadInput, NotFound, quoted
 from memory.inputs import distinct_tags
 from memory.record import Record
-from memory.store import audit, ids, rows, statements
+from memory.store import audit, heard, ids, rows, statements
 from memory.store.database import Database
 
 SUPERSEDES = "supersedes"
@@ -53,6 +53,7 @@ class Links:
             if present and link.relation == SUPERSEDES:
                 supersede(db, link.origin, link.target)
                 _inherit_kind(db, link)
+                heard.require_no_authority(db, link.origin)
             elif present:
                 db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", link)
             elif not db.execute("DELETE FROM links WHERE origin = ? AND relation = ? AND target = ?", link).rowcount:

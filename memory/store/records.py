@@ -15,7 +15,7 @@ from memory.inputs import MAX_TAGS, MAX_TEXT_CHARACTERS, Changes, Draft, distinc
 from memory.readers.header_worker import HeaderWorker
 from memory.record import RECORD_TYPES, Record
 from memory.settings import MemorySettings
-from memory.store import audit, extracted, ids, jobs, passage_table, provenance, rows, statements
+from memory.store import audit, extracted, heard, ids, jobs, passage_table, provenance, rows, statements
 from memory.store.assets import Assets, Upload
 from memory.store.clock_repair import ClockRepair
 from memory.store.database import EACH, Database, each
@@ -212,12 +212,15 @@ class Records:
             and before.place == places.name_for(before.lat, before.lon)
         ):
             columns["place"] = places.name_for(given.get("lat", before.lat), given.get("lon", before.lon))
+        if before.source == "heard" and given.get("source", "heard") != "heard" and by != "owner":
+            raise BadInput("only the owner can change the source of what was heard in the room")
         kind = given.get("kind", before.kind)
         _require_a_statement(before.type, kind, done=changes.done)
         if kind != before.kind:
             details = json.dumps(before.details | {"set_by": by})
             columns |= {"statement": kind, "done": changes.done, "details": details}
         rows.change(db, seq, columns | ({"edited": True} if given.keys() - {"pinned"} else {}))
+        heard.require_no_authority(db, seq)
         audit.note(db, "changed", seq, self._time.clock.now(), given)
         if "extracted_text" in given:
             extracted.mark_text_as_supplied(db, seq)
@@ -274,6 +277,8 @@ class Records:
             provenance.set_for(db, seq, [ids.find(db, circumstances.copy_of)])
         for old in replaced:
             supersede(db, seq, old)
+        if draft.source == "heard":
+            heard.require_no_authority(db, seq)
         audit.note(db, "stored", seq, now)
         passage_table.refresh(db, seq, urgency)
         return seq

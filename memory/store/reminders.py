@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, cast
 
 from memory.errors import NotFound, StorageFull
-from memory.inputs import Draft
+from memory.inputs import Draft, SourceName
 from memory.store import disk_reserve, event_queue, ids, passage_table, rows
 from memory.store.clock_repair import ClockRepair
 from memory.store.correction import Correction
@@ -42,6 +42,7 @@ class Reminder:
     firings: int = 0
     last_fired: float | None = None
     schedule: str | None = ""  # The times understood, if it repeats. None if release 0.1.0 set it.
+    source: SourceName = "user"
 
     @property
     def next_ref(self) -> str:
@@ -49,7 +50,8 @@ class Reminder:
 
     def event(self, remark: str, ref: str) -> Draft:
         description = f"{FIRED}{self.text}" + (f" ({remark})" if remark else "")
-        return Draft(type="reminder", source="generated", description=description, project=self.project, ref=ref)
+        source: SourceName = "heard" if self.source == "heard" else "generated"
+        return Draft(type="reminder", source=source, description=description, project=self.project, ref=ref)
 
 
 class Reminders:
@@ -76,15 +78,18 @@ class Reminders:
         is_a_delay: bool = False,
         copy_of: str | None = None,
         schedule: str = "",
+        simulated: bool = False,
     ) -> Reminder:
         """Stores the record and its rule together. A delay ("in 20 minutes") keeps its length if the clock jumps."""
-        with self._records.adding(draft, SensorContext(at_the_body=False, copy_of=copy_of)) as (db, seq):
+        with self._records.adding(draft, SensorContext(simulated, at_the_body=False, copy_of=copy_of)) as (db, seq):
             db.execute(
                 "INSERT INTO reminders (record, kind, rule, due, is_a_delay, schedule) VALUES (?, ?, ?, ?, ?, ?)",
                 (seq, kind, rule, due, is_a_delay, schedule),
             )
             (record_id,) = db.execute("SELECT id FROM records WHERE seq = ?", (seq,)).fetchone()
-        return Reminder(record_id, draft.description, draft.project, kind, rule, due, schedule=schedule)
+        return Reminder(
+            record_id, draft.description, draft.project, kind, rule, due, schedule=schedule, source=draft.source
+        )
 
     def standing(self, kind: Kind | None = None, *, due_by: float | None = None) -> list[Reminder]:
         if due_by is not None:
@@ -97,7 +102,7 @@ class Reminders:
     def _stored(self, kind: Kind | None, due_by: float | None) -> list[Reminder]:
         with self._database.read() as db:
             rows = db.execute(
-                f"""SELECT id, description, project, kind, rule, due, armed, firings, last_fired, schedule
+                f"""SELECT id, description, project, kind, rule, due, armed, firings, last_fired, schedule, source
                    FROM reminders CROSS JOIN records ON seq = record
                    WHERE NOT {_SPENT} AND (?1 IS NULL OR kind = ?1) AND (?2 IS NULL OR due <= ?2)
                    ORDER BY due IS NULL, due, record""",
@@ -197,7 +202,9 @@ class Reminders:
     def of_record(self, record_id: str) -> Reminder:
         """Its text and project, whether or not it still stands. Raises NotFound if it has been forgotten."""
         record = self._records.get(record_id)
-        return Reminder(record.id, record.description, record.project, "at", "", None)
+        return Reminder(
+            record.id, record.description, record.project, "at", "", None, source=cast(SourceName, record.source)
+        )
 
     def _save(self) -> bool:
         """Does the writes that wait, and says whether the disk took them all."""

@@ -42,6 +42,20 @@ def fired_reminder(daemon, marker, project):
     return [reminder["set"]["id"]]
 
 
+def command(daemon, marker, project, words):
+    answer = daemon.post("/api/command", {"text": words.format(marker)})
+    until(lambda: marker in (daemon.get("/api/body")["last_spoken"] or ""))
+    return in_project(daemon, answer["id"], project)
+
+
+def heard_note(daemon, marker, project):
+    return command(daemon, marker, project, "Remember that it's {}")
+
+
+def told_to_claude(daemon, marker, project):
+    return command(daemon, marker, project, "Tell Claude {}")
+
+
 def prompt(daemon, marker, project):
     """Quoted by a rule, a command, a commit, a task, the branch, the title and a compaction."""
     where = {"session": str(uuid.uuid4()), "project": {"key": f"example.org/{project}", "name": project}}
@@ -62,7 +76,8 @@ def reply(daemon, marker, project):
 
 
 def in_project(daemon, memory_id, project):
-    daemon.http.patch(f"/api/memories/{memory_id}", json={"project": project}).raise_for_status()
+    if project == forget_project.__name__:  # Each correction counts towards a burst, during which scrubbing waits.
+        daemon.http.patch(f"/api/memories/{memory_id}", json={"project": project}).raise_for_status()
     return [memory_id]
 
 
@@ -115,7 +130,7 @@ def answers(daemon, project):
 @pytest.mark.parametrize("way_out", [forget_tool, delete_route, forget_project, correct])
 async def test_a_marker_is_in_no_file_and_no_answer_however_it_came_and_went(daemon, way_out):
     traces, project = {}, way_out.__name__
-    for way_in in (note, document, look, fired_reminder, speech, prompt, reply):
+    for way_in in (note, document, look, fired_reminder, speech, heard_note, told_to_claude, prompt, reply):
         marker = "".join(random.Random(f"{way_in.__name__} {project}").choices("bcdfghjklmnpqrtvwxz", k=15)) + "q"
         trace = marker[4:]  # The full-text index leaves out the letters that a term shares with the one before.
         ids = way_in(daemon, marker, project)

@@ -12,7 +12,7 @@ from memory.conversations.projects import GLOBAL
 from memory.record import Record
 from memory.store import rows, statements
 from memory.store.statements import NOT_REPLACED
-from memory.text.excerpts import BEFORE_A_LATER_ONE, clipped, display_text, marked
+from memory.text.excerpts import BEFORE_A_LATER_ONE, clipped, display_text, heard_mark, marked
 from memory.text.words import telling_terms
 
 # A usual one takes half of this. Pins, working memory and many rules may fill the rest.
@@ -199,6 +199,7 @@ class Briefing:
         who = "" if record.description.startswith("The owner ") or ", the owner chose " in record.description else who
         facts = [
             record.id,
+            heard_mark(record),
             record.kind if record.pinned else "",
             f"{'said' if is_quoted else 'set'} by {'the owner' if is_quoted else who}" if who else "",
             self._day(record),

@@ -16,7 +16,7 @@ from memory.search.searcher import Searcher, Unasked
 from memory.settings import MemorySettings
 from memory.store import already_shown, ids
 from memory.store.database import Database
-from memory.text.excerpts import BEFORE_A_LATER_ONE, clipped, display_text, local_time, marked
+from memory.text.excerpts import BEFORE_A_LATER_ONE, clipped, display_text, heard_mark, local_time, marked
 from memory.text.utterances import INQUIRES, STEERING, subject_terms
 from memory.text.words import telling_terms
 from workers.clock import Clock
@@ -167,6 +167,7 @@ def _line(hit: Hit, shown: set[str]) -> str:
     record = hit.record
     facts = [
         local_time(record),
+        heard_mark(record),
         record.project and f"in {record.project}",
         record.speaker and f"said by {record.speaker}",
     ]
@@ -175,8 +176,11 @@ def _line(hit: Hit, shown: set[str]) -> str:
     text = display_text(record) if whole else hit.snippet or display_text(record)
     line = f"- {record.id} ({clipped(', '.join(filter(None, facts)), 150)}): {clipped(text, WHOLE_CHARACTERS)}"
     later = [
-        f"{BEFORE_A_LATER_ONE}{one.record.id}"
-        + ("" if one.record.id in shown else f" ({local_time(one.record)}): {one.snippet}")
+        f"{BEFORE_A_LATER_ONE}{one.record.id}" + ("" if one.record.id in shown else f" ({_when(one)}): {one.snippet}")
         for one in hit.later[:MAX_LATER_SHOWN]
     ]
     return line + "".join(later)
+
+
+def _when(hit: Hit) -> str:
+    return ", ".join(filter(None, [local_time(hit.record), heard_mark(hit.record)]))
