@@ -19,7 +19,7 @@ OUT_OF_DATE = Reply("I don't know. What I have on that may be out of date.")
 NO_SECRETS = Reply("I don't say codes or passwords aloud.")
 COMING = "the next seven days"
 CONSIDERED, WHOLE_CHARACTERS, MAX_LATER, MAX_NOTES_DUE = 20, 240, 2, 3
-# A hit's confidence: to be the answer, and for a later note that tells of a change to be said beside it.
+# A hit's confidence: to be the answer, and for a later note that only hints at a change to be said beside it.
 NEAR_ENOUGH, MAY_FOLLOW = 0.5, 0.45
 # These limit the search, so the answer need not name them.
 _PAST = re.compile(r"(?i)\b(?:yesterday|last (?:night|week|month|year|\w+day))\b")
@@ -158,7 +158,7 @@ def _followers(question: Question, answer: Hit, hits: list[Hit]) -> list[Hit]:
 
 def _may_change(question: Question, hit: Hit) -> bool:
     """For a change in other words, which the search's own `later` may miss."""
-    return hit.confidence >= MAY_FOLLOW and bool(question.named_in(hit.snippet)) and tells_of_a_change(hit.snippet)
+    return bool(question.named_in(hit.snippet)) and tells_of_a_change(hit.snippet, plainly=hit.confidence < MAY_FOLLOW)
 
 
 def _is_on_the_subject(question: Question, answer: Hit, later: Hit) -> bool:

@@ -19,13 +19,14 @@ SYNONYMS = """mum mom mother mummy, dad father daddy, grandma granny gran nan gr
     rent landlord, shop store, work job office, allergy allergic, prod production, repo repository, app application,
     class lesson, vaccination vaccine booster jab, buy purchase, due deadline, photo picture, mail post, birthday born,
     month monthly, day daily, week weekly, year yearly annual, therapy therapist, dentist dental, park parking,
-    pressure psi, dose mg mcg, lib library, goal aim target, feed food, expire expiry, start begin, close shut"""
+    pressure psi, dose mg mcg, lib library, goal aim target, feed food, expire expiry, start begin, close shut,
+    speak talk, warranty guarantee cover, charge fee"""
 # They frame a question, and name nothing.
 _FRAMING = frozenset(terms(
     """get go need want mean meant suppose know say tell told note use usually normally currently now again still next
     exactly ever kind sort type name call thing anything something please much many long often far whats wheres whos
     let allow must might may shall anyone someone else really got take took put keep kept like last mine
-    come spend stay find found look remember"""
+    come spend stay find found look remember around"""
 ))  # fmt: skip
 # After a noun, these leave the subject as it is: "the dentist appointment" answers for "the dentist".
 _NO_NEW_THING = frozenset(

@@ -55,8 +55,9 @@ def should_lead(question: ParsedQuery, old: str, new: str, match: float, *, is_n
     return bool(_TELLS_OF_A_CHANGE.search(new)) or (match >= GOOD_ENOUGH and subject not in asked)
 
 
-def tells_of_a_change(text: str) -> bool:
-    return bool(_TELLS_OF_A_CHANGE.search(text))
+def tells_of_a_change(text: str, *, plainly: bool = False) -> bool:
+    """`plainly` takes "moved" or "instead", and not a hint such as "now"."""
+    return bool((VERB_OF_CHANGE if plainly else _TELLS_OF_A_CHANGE).search(text))
 
 
 def is_a_look_alike(asked: set[str], old: str, new: str) -> bool:
