@@ -171,7 +171,7 @@ class Creature:
         return {"on": bool(self.privacy_switch.private_by), "by": self.privacy_switch.private_by}
 
     def _respond(self, heard: str) -> bool:
-        answer = self.commands.answer(heard, heard=True)
+        answer = self.commands.answer(heard, heard=True, simulated=self.body.simulated)
         return self.reply(answer) and bool(answer["expects_answer"])
 
     def _hold_speech(self, text: str) -> dict[str, Any]:
