@@ -1,6 +1,7 @@
 """What a caller may say about a memory, checked before anything is stored."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -34,6 +35,7 @@ DAEMON_FIELDS = (
     "generated",
     "problem",
     "objects",
+    "date_from",
 )
 
 if TYPE_CHECKING:
@@ -141,6 +143,21 @@ class Draft(_Editable):
     def _require_both_coordinates(self) -> Self:
         if (self.lat is None) != (self.lon is None):
             raise ValueError("lat and lon go together; give both or neither")
+        return self
+
+
+class FileHints(StrictInput):
+    """What a client found beside a file. The file's own metadata is trusted more. Times are ISO 8601 or Unix."""
+
+    modified: datetime | None = None
+    sidecar_timestamp: datetime | None = None
+    sidecar_lat: float | None = Field(default=None, ge=-90, le=90)
+    sidecar_lon: float | None = Field(default=None, ge=-180, le=180)
+
+    @model_validator(mode="after")
+    def _require_both_sidecar_coordinates(self) -> Self:
+        if (self.sidecar_lat is None) != (self.sidecar_lon is None):
+            raise ValueError("sidecar_lat and sidecar_lon go together; give both or neither")
         return self
 
 

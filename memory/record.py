@@ -69,6 +69,7 @@ class Record:
     kind: str | None = None
     done: bool = False
     objects: list[dict[str, Any]] = field(default_factory=list)
+    date_from: str | None = None  # of an ingested file; see store/file_dates.py
 
     def to_json(self) -> dict[str, Any]:
         # `timestamp` keeps the offset that it was given with; `stored_at` is always in the owner's zone.

@@ -6,6 +6,14 @@ from mcp_server.render.wording import Json, counted, heard_note, recalled, simul
 from workers.excerpts import HEARD, clipped
 
 HIT_CHARACTERS = 300
+_DATE_ORIGINS = {
+    "given": "whoever stored or corrected it",
+    "metadata": "the file's own metadata",
+    "sidecar": "a sidecar file",
+    "name": "the file's name",
+    "modified": "the file's modification time",
+    "stored": "when it was stored; the file gives none",
+}
 _DETAILS = {
     "temperature_c": "{:.1f} °C", "humidity_pct": "{:.0f}% humidity", "mood": "mood {}",
     "seconds": "{:g} s", "strokes": "strokes: {}",
@@ -75,6 +83,7 @@ def whole(record: Json, start: int = 0, most: int | None = None) -> str:
     uncertain = " (the clock may have been wrong)" if record["time_uncertain"] else ""
     facts = {
         "when": record["local_time"] + uncertain,
+        "date from": _DATE_ORIGINS.get(record.get("date_from") or ""),
         "source": " · ".join(filter(None, [record["source"], record["source_detail"]])),
         "file": record["filename"],
         "tags": ", ".join(record["tags"]),

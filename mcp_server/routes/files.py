@@ -12,13 +12,13 @@ from starlette.routing import Route
 from mcp_server.routes.parsing import declared_size, parameters, query_route
 from memory import Draft, Memory, NotFound
 from memory.api import MAX_LIMIT, BoxInput
-from memory.inputs import StrictInput
+from memory.inputs import FileHints, StrictInput
 
 # A stored page or drawing must never run as if it were Engram's own.
 ASSET_HEADERS = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox; default-src 'none'"}
 
 
-class FileDraft(Draft):
+class FileDraft(Draft, FileHints):
     automatic: bool = False
 
 
@@ -43,7 +43,7 @@ def file_routes(memory: Memory) -> list[Route]:
             async for chunk in request.stream():
                 await run_in_threadpool(upload.write, chunk)
             record, duplicate = await run_in_threadpool(
-                memory.records.add_file, upload, draft, automatic=draft.automatic
+                memory.records.add_file, upload, draft, automatic=draft.automatic, hints=draft
             )
         return JSONResponse(record.to_json() | {"duplicate": duplicate})
 

@@ -74,6 +74,15 @@ async function forget(record) {
   location.replace(address("stream"));
 }
 
+const DATE_ORIGINS = {
+  given: "whoever stored or corrected it",
+  metadata: "the file's own metadata",
+  sidecar: "a sidecar file",
+  name: "the file's name",
+  modified: "the file's modification time",
+  stored: "when it was stored; the file gives none",
+};
+
 function particulars(record) {
   const link = (view, parameters, text) => text && h("a", { href: address(view, parameters) }, text);
   const position = record.lat != null && `${record.lat.toFixed(5)},${record.lon.toFixed(5)}`;
@@ -84,6 +93,7 @@ function particulars(record) {
     ["Place", link("search", { near: position || record.place }, [record.place, position].filter(Boolean).join(" · "))],
     ["Project", link("projects", { name: record.project }, record.project)],
     ["Conversation", link("search", { session: record.session }, record.session)],
+    ["Date from", DATE_ORIGINS[record.date_from]],
     ["Stored", moment(record.stored_at)],
     ["Generated", record.generated.join(" and ")],
     ["Superseded by", link("memory", { id: record.superseded_by }, record.superseded_by)],

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 import psutil
@@ -22,7 +21,7 @@ from memory.models.loaded import LoadedModels
 from memory.pipeline.read_in_worker import FileContents
 from memory.readers.images import has_text
 from memory.settings import MEGABYTE, MemorySettings
-from memory.store import extracted, jobs, passage_table, rows
+from memory.store import extracted, file_dates, jobs, passage_table
 from memory.store.database import Database
 from memory.store.extracted import THUMBNAIL, Describer
 from memory.store.jobs import LISTEN, OCR, PREVIEW, READ, Job, Urgency
@@ -190,7 +189,7 @@ class FileJobRunner:
                 self._move_pictures(pictures)
                 extracted.set_frames(db, job.record, [(pictures[one.path], one.seconds) for one in contents.frames])
             if contents.taken_at and not is_capture:
-                self._set_date(db, job.record, contents.taken_at)
+                file_dates.set_from_metadata(db, job.record, contents.taken_at, self.settings.zone)
             if contents.encoding:
                 extracted.set_encoding(db, job.record, contents.encoding)
             stray = job.kind == OCR and not key_phrases.is_substantial(contents.text)
@@ -224,12 +223,6 @@ class FileJobRunner:
             scratch_path.replace(self._home / relative)
         for changed in (folder, *folder.parents[:2]):
             sync_path(changed)
-
-    def _set_date(self, db: sqlite3.Connection, seq: int, taken_at: datetime) -> None:
-        """Uses the file's own date, unless the caller gave one: then `happened` differs from `stored`."""
-        if db.execute("SELECT happened = stored FROM records WHERE seq = ?", (seq,)).fetchone()[0]:
-            moment = taken_at.replace(tzinfo=taken_at.tzinfo or self.settings.zone)
-            rows.change(db, seq, rows.time_columns(moment) | {"time_uncertain": False})
 
 
 def plainly_lacks_text(home: Path, frames: Sequence[Path | str]) -> bool:

@@ -11,11 +11,11 @@ from typing import Any
 from memory import readers
 from memory.errors import BadInput, Forgotten, TooLarge
 from memory.geo import places
-from memory.inputs import MAX_TAGS, MAX_TEXT_CHARACTERS, Changes, Draft, distinct_tags
+from memory.inputs import MAX_TAGS, MAX_TEXT_CHARACTERS, Changes, Draft, FileHints, distinct_tags
 from memory.readers.header_worker import HeaderWorker
 from memory.record import RECORD_TYPES, Record
 from memory.settings import MemorySettings
-from memory.store import audit, extracted, heard, ids, jobs, passage_table, provenance, rows, statements
+from memory.store import audit, extracted, file_dates, heard, ids, jobs, passage_table, provenance, rows, statements
 from memory.store.assets import Assets, Upload
 from memory.store.clock_repair import ClockRepair
 from memory.store.database import EACH, Database, each
@@ -39,6 +39,7 @@ class SensorContext:
 
 
 ORDINARY = SensorContext(at_the_body=False)
+NO_HINTS = FileHints()
 
 
 class Records:
@@ -126,7 +127,9 @@ class Records:
         self._on_change()
         return record
 
-    def add_file(self, upload: Upload, draft: Draft, *, automatic: bool = False) -> tuple[Record, bool]:
+    def add_file(
+        self, upload: Upload, draft: Draft, *, automatic: bool = False, hints: FileHints = NO_HINTS
+    ) -> tuple[Record, bool]:
         """The record, and whether it was there already; if so, it gains the draft's tags and description.
 
         Raises:
@@ -143,11 +146,7 @@ class Records:
             known = self._known_file(db, upload.sha256, draft, automatic)
             if not known or known == _ingested(db, upload.sha256):  # which brings back a file that went missing
                 self._assets.place(db, upload, kind.extension, self._now())
-            seq = known or self._insert(
-                db, _completed(draft, kind), ORDINARY, Urgency.BULK, asset=upload.sha256, ingested=True
-            )
-            if not known and (job := RECORD_TYPES[kind.type].first_job):
-                jobs.enqueue(db, seq, job, Urgency.BULK)
+            seq = known or self._insert_file(db, upload.sha256, draft, kind, hints)
             (record,) = rows.load(db, [seq], self._zone)
         self._on_change()
         return record, bool(known)
@@ -203,9 +202,10 @@ class Records:
         given = changes.model_dump(exclude_unset=True)
         columns = {name: given[name] for name in (*rows.PLAIN_COLUMNS, "pinned", "done") if name in given}
         columns |= {name: None for name, value in columns.items() if value == "" and name != "description"}
+        (before,) = rows.load(db, [seq], self._zone)
         if "timestamp" in given:
             columns |= self._time_columns(given["timestamp"] or "") | {"time_uncertain": False}
-        (before,) = rows.load(db, [seq], self._zone)
+            columns["date_from"] = file_dates.GIVEN if before.asset_path else None
         if (
             "place" not in given
             and {"lat", "lon"} & set(given)
@@ -283,6 +283,19 @@ class Records:
         passage_table.refresh(db, seq, urgency)
         return seq
 
+    def _insert_file(
+        self, db: sqlite3.Connection, sha256: str, draft: Draft, kind: readers.FileInfo, hints: FileHints
+    ) -> int:
+        seq = self._insert(db, _completed(draft, kind, hints), ORDINARY, Urgency.BULK, asset=sha256, ingested=True)
+        if draft.timestamp:
+            rows.change(db, seq, {"date_from": file_dates.GIVEN})
+        else:
+            name = draft.filename or ""
+            rows.change(db, seq, file_dates.columns(kind.taken_at, name, hints, self._zone, self._time.clock))
+        if job := RECORD_TYPES[kind.type].first_job:
+            jobs.enqueue(db, seq, job, Urgency.BULK)
+        return seq
+
     def _known_file(self, db: sqlite3.Connection, sha256: str, draft: Draft, automatic: bool) -> int | None:
         if seq := _with_ref(db, draft) or _ingested(db, sha256):
             self._enrich(db, seq, draft)
@@ -333,13 +346,13 @@ def _require_a_statement(record_type: str, kind: str | None, *, done: bool) -> N
         raise BadInput("only a task can be done; this memory's kind is not task")
 
 
-def _completed(draft: Draft, kind: readers.Kind) -> Draft:
-    """With the file's own type, date and position, where the caller gave none."""
+def _completed(draft: Draft, kind: readers.FileInfo, hints: FileHints) -> Draft:
+    """With the file's own type and position, or else its sidecar's position, where the caller gave none."""
     found: dict[str, Any] = {} if "type" in draft.model_fields_set else {"type": kind.type}
-    if kind.taken_at and not draft.timestamp:
-        found["timestamp"] = kind.taken_at.isoformat()
     if draft.lat is None and kind.lat is not None:
         found |= {"lat": kind.lat, "lon": kind.lon}
+    elif draft.lat is None and (hints.sidecar_lat or hints.sidecar_lon):  # Two zeros mean "unknown".
+        found |= {"lat": hints.sidecar_lat, "lon": hints.sidecar_lon}
     return draft.model_copy(update=found)
 
 

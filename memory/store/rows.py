@@ -87,6 +87,7 @@ def _record(row: sqlite3.Row, tags: list[str], tags_are_guessed: bool, zone: tzi
     return Record(
         generated=generated,
         kind=row["statement"],
+        date_from=row["date_from"],
         timestamp=datetime.fromtimestamp(row["happened"], own_zone),
         stored_at=datetime.fromtimestamp(row["stored"], zone),
         tags=tags,

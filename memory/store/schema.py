@@ -378,6 +378,13 @@ _PICTURES_BY_PROJECT = """
 CREATE INDEX pictures_by_project ON records (project) WHERE type IN ('image', 'video') AND asset IS NOT NULL;
 """
 
+# See file_dates.py. A file that still waits to be read may yet get its own date.
+_DATE_FROM = """
+ALTER TABLE records ADD COLUMN date_from TEXT;
+UPDATE records SET date_from = 'stored' WHERE ingested AND happened = stored
+    AND seq IN (SELECT record FROM jobs WHERE NOT failed AND kind IN ('preview', 'read', 'listen'));
+"""
+
 MIGRATIONS = [
     _RECORDS,
     _LINKS_AND_TRAIL,
@@ -390,4 +397,5 @@ MIGRATIONS = [
     _CHEAPER_FORGETTING,
     _THINGS,
     _PICTURES_BY_PROJECT,
+    _DATE_FROM,
 ]

@@ -103,3 +103,10 @@ def test_a_pat_gets_a_wag_and_a_glow_and_then_the_mood_returns(daemon):
     daemon.post("/sim/touch", {"seconds": 0.1})
     until(lambda: (body := daemon.get("/api/body"))["tail_angle"] != 0 and body["ring"] != blue)
     until(lambda: (body := daemon.get("/api/body"))["tail_angle"] == 0 and body["ring"] == blue)
+
+
+def test_an_upload_takes_a_modification_time_and_a_sidecars_position(daemon):
+    hints = {"modified": "1525521600.5", "sidecar_lat": "45.76", "sidecar_lon": "4.84"}
+    record = daemon.http.post("/api/files", params=hints, content=b"an old note").json()
+    assert (record["date_from"], record["timestamp"][:7], record["place"]) == ("modified", "2018-05", "Lyon, France")
+    daemon.http.delete(f"/api/memories/{record['id']}")

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from memory import Draft, Memory, MemorySettings, Query
+from memory.inputs import FileHints
 from memory.store.records import SensorContext
 from workers.clock import Clock
 
@@ -84,10 +85,10 @@ def capture(memory, jpeg, **fields):
     return memory.records.add_capture(jpeg, draft, SensorContext())
 
 
-def upload(memory, content, **fields):
+def upload(memory, content, hints=None, **fields):
     with memory.receive() as file:
         file.write(content)
-        return memory.records.add_file(file, Draft.parse(fields))
+        return memory.records.add_file(file, Draft.parse(fields), hints=FileHints.parse(hints or {}))
 
 
 def hits(memory, query="", **options):

@@ -19,7 +19,7 @@ COLUMNS = {
     **dict.fromkeys(("lat", "lon"), ("lat", "lon", "place")),
     "description": ("description", "edited"),
     **dict.fromkeys(("kind", "done"), ("statement", "done", "edited", "details")),
-    "timestamp": ("happened", "utc_offset", "time_uncertain"),
+    "timestamp": ("happened", "utc_offset", "time_uncertain", "date_from"),
     "extracted_text": ("extracted_text", "text_is_stray"),
 }
 TABLES = {"tags": "tags", "kind": "tags", "extracted_text": "spots"}

@@ -1,0 +1,46 @@
+"""Which of a file's possible dates its record gets. `date_from` names the choice."""
+
+import math
+import sqlite3
+from datetime import MAXYEAR, datetime, tzinfo
+from typing import Any
+
+from memory.inputs import FileHints
+from memory.readers.name_dates import date_in
+from memory.store import rows
+from workers.clock import Clock
+
+# The most trusted first. A file stored before the choice was recorded has none, and keeps its date.
+GIVEN, METADATA, SIDECAR, NAME, MODIFIED, STORED = "given", "metadata", "sidecar", "name", "modified", "stored"
+EARLIEST_YEAR = 1800
+# Archives and build tools put 1970 or 1980 in place of a modification time.
+EARLIEST_MODIFIED_YEAR = 1981
+# A date without an offset may be from a zone that is ahead of the owner's.
+MAX_AHEAD_SECONDS = 26 * 3600
+
+
+def columns(taken_at: datetime | None, filename: str, hints: FileHints, zone: tzinfo, clock: Clock) -> dict[str, Any]:
+    """For a new file that was given no date."""
+    if taken_at:
+        return _metadata_columns(taken_at, zone)
+    # A date ahead is a deadline in a name, or from a wrong clock.
+    latest = clock.now() + MAX_AHEAD_SECONDS if clock.is_trusted() else math.inf
+    modified = hints.modified if hints.modified and hints.modified.year >= EARLIEST_MODIFIED_YEAR else None
+    for origin, moment in ((SIDECAR, hints.sidecar_timestamp), (NAME, date_in(filename)), (MODIFIED, modified)):
+        if moment and EARLIEST_YEAR <= moment.year < MAXYEAR:
+            seconds = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
+            if 0 != seconds < latest:  # Zero is a sidecar's "unknown".
+                return {"happened": seconds, "time_uncertain": False, "date_from": origin}
+    return {"date_from": STORED}
+
+
+def set_from_metadata(db: sqlite3.Connection, seq: int, taken_at: datetime, zone: tzinfo) -> None:
+    """For a date that is found only when the whole file is read."""
+    (origin,) = db.execute("SELECT date_from FROM records WHERE seq = ?", (seq,)).fetchone()
+    if origin in (SIDECAR, NAME, MODIFIED, STORED):
+        rows.change(db, seq, _metadata_columns(taken_at, zone))
+
+
+def _metadata_columns(moment: datetime, zone: tzinfo) -> dict[str, Any]:
+    time_columns = rows.time_columns(moment.replace(tzinfo=moment.tzinfo or zone))
+    return time_columns | {"time_uncertain": False, "date_from": METADATA}
