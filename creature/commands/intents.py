@@ -174,7 +174,8 @@ _RULES = (
     ),
     (
         "find",
-        r"(?:.* )?(?:where|when)(?: was the last time)? (?:did |do |have )?(?:i|we|you) (?:last )?"
+        r"(?:.* )?(?:where|when(?=.* (?:see|saw|seen) ))(?: was the last time)?"
+        r" (?:did |do |have )?(?:i|we|you) (?:last )?"
         rf"(?:leave|left|put|place|keep|see|saw|seen|have|had) (?P<x>(?:{_THE}|an?) .+?)(?: last)?$",
     ),
     ("find", r"when (?:was|were) (?P<x>.+) last seen$"),

@@ -17,7 +17,7 @@ SYNONYMS = """mum mom mother mummy, dad father daddy, grandma granny gran nan gr
     internet broadband, neighbour neighbor, colour color, favourite favorite, tyre tire, torch flashlight, house home,
     fly flight, marry wedding, practice rehearsal rehearse, insure insurer insurance, teach teacher, lend borrow owe,
     rent landlord, shop store, work job office, allergy allergic, prod production, repo repository, app application,
-    class lesson, vaccination vaccine booster jab, buy purchase, due deadline, photo picture, mail post, birthday born,
+    class lesson, vaccination vaccine booster jab, buy purchase, due deadline, photo picture, mail post,
     month monthly, day daily, week weekly, year yearly annual, therapy therapist, dentist dental, park parking,
     pressure psi, dose mg mcg, lib library, goal aim target, feed food, expire expiry, start begin, close shut,
     speak talk, warranty guarantee cover, charge fee"""
@@ -103,7 +103,7 @@ class Question:
         words = [word for word in re.findall(r"[^\W_]+", said) if word not in STOP_WORDS]
         # Each word that the question names, as all the terms that may stand for it.
         named = [term for term in terms(" ".join(words)) if term not in _FRAMING]
-        named = [term for term in named if not (self.asks_when and term in ("day", "date", "time"))]
+        named = [term for term in named if not (self.asks_when and term in ("day", "date", "time", "appoint"))]
         self._named = [_spellings(term) for term in named or ["name"] * ("my name" in said)]
         self._is_about_the_asker = bool(re.search(r"\b(?:my|our)\b", said))
         self._terms = set(terms(text)).union(*self._named)
@@ -135,6 +135,8 @@ class Question:
             return is_other(found[2]) and (self._is_about_the_asker or not found[1])  # "The dog's lead" is "the lead".
 
         rest = _OWNED.sub(lambda found: "" if is_another_owner(found) else found[0], text)
+        if self._is_about_the_asker and not is_asked("spare"):
+            rest = re.sub(r"(?i)\bspare \w+", "", rest)
         if self._needs:
             rest = _COMPOUND.sub(lambda found: "" if is_asked(found[1]) and is_other(found[2]) else found[0], rest)
         return bool(self.missing_from(rest))

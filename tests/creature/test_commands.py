@@ -61,7 +61,12 @@ def test_sentences_are_taken_for_the_right_command():
         "clock": ["What time is it?", "What's the date tomorrow?"],
         "climate": ["How warm is it in here?"],
         "agenda": ["What's on today?", "What have I got on Friday?"],
-        "question": ["What time is the dentist?", "Remind me where we parked.", "Remember that time in Rome?"],
+        "question": [
+            "What time is the dentist?",
+            "When do I put the bins out?",
+            "Remind me where we parked.",
+            "Remember that time in Rome?",
+        ],
         "refused": ["Turn off privacy.", "Forget everything.", "Delete the note about the key."],
         "other": ["I'm going to get a mug.", "Don't set an alarm for 7.", "I remember that it was shut.", "Alexa.", ""],
     }
@@ -94,6 +99,8 @@ def test_a_reminder_is_split_into_its_time_and_its_text():
 def test_a_near_miss_is_no_answer():
     for note, missed, answered in tuning("near_misses"):
         assert (Question(missed).is_answered_by(note), Question(answered).is_answered_by(note)) == (False, True), note
+    assert not Question("Where are my keys?").is_answered_by("The spare key is with the neighbours")
+    assert Question("When is my dentist appointment?").is_answered_by("The dentist is on 2 April")
 
 
 def test_what_counts_as_a_secret():
