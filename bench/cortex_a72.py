@@ -3,10 +3,12 @@
 It shows that nothing on that path needs an instruction which a Pi 4 lacks. Its times say nothing about a Pi's speed.
 It needs Debian 12 with qemu-user, and uv. The arm64 system is unpacked into the folder given as an argument, or else
 a temporary one, and the host's packages stay as they are. With ENGRAM_MODELS naming an empty folder, the models are
-downloaded and prepared under emulation too.
+downloaded and prepared under emulation too. With `--detectors`, only the two detectors run, on one picture, and are
+compared with the host's results.
 """
 
 import base64
+import json
 import os
 import re
 import shlex
@@ -23,6 +25,7 @@ import anyio
 
 from bench.common import data_folder, json_lines, processes, report
 from bench.photos import ID
+from memory.base.boxes import overlap
 from tests.support.daemon import Daemon, call
 from tests.support.models import MODELS_FOLDER
 from tests.support.waiting import until
@@ -56,6 +59,17 @@ import sys, chromadb
 client = chromadb.PersistentClient(sys.argv[1], chromadb.Settings(anonymized_telemetry=False))
 held = [(each, each.peek(1)) for each in client.list_collections()]
 print(sum(each.query(one["embeddings"], n_results=1)["ids"] == [one["ids"]] for each, one in held))
+"""
+# DETR's names, and OWL-ViT's logit and box for a word that needs its text tower.
+DETECT = """
+import json, sys, numpy, pathlib
+from memory.models.detectors import REGION, OwlWords, region_logits
+from memory.pipeline.detect import examine
+models, picture = map(pathlib.Path, sys.argv[1:])
+names = sorted(one.name for one in examine("detr", models / "detr", picture).objects if one.score >= 0.97)
+regions = numpy.frombuffer(examine("owl-vit", models / "owl-vit", picture).regions, REGION)
+logits = region_logits(regions, OwlWords(models / "owl-vit").vector("brown bear"))
+print(json.dumps([names, float(logits.max()), regions["box"][logits.argmax()].tolist()]))
 """
 
 
@@ -142,17 +156,32 @@ async def main_job(daemon, folder):
     require("failed jobs and problems", not status["failed"] and not status["problems"], status["problems"] or "none")
 
 
+def compare_detectors(python, picture):
+    subprocess.run([sys.executable, "-m", "engram", "models"], check=True, stdout=subprocess.DEVNULL)
+    (names, logit, box), (host_names, host_logit, host_box) = (
+        json.loads(subprocess.check_output([each, "-c", DETECT, MODELS_FOLDER, picture], cwd=ROOT))
+        for each in (python, sys.executable)
+    )
+    require("DETR finds, here / on the host", names and names == host_names, f"{names} / {host_names}")
+    require("OWL-ViT's logit, here / on the host", abs(logit - host_logit) < 0.5, f"{logit:.2f} / {host_logit:.2f}")
+    require("its two boxes overlap by", overlap(box, host_box) > 0.9, f"{overlap(box, host_box):.2f}")
+
+
 def main():
+    kept = [argument for argument in sys.argv[1:] if argument != "--detectors"]
     folder = data_folder("photos")
     if missing := [tool for tool in ("apt-get", "qemu-aarch64", "uv") if not shutil.which(tool)]:
         sys.exit(f"This needs Debian 12 with qemu-user, and uv; {missing[0]} is missing.")
     with tempfile.TemporaryDirectory(prefix="engram-a72-") as scratch:
-        work = Path(sys.argv[1] if len(sys.argv) > 1 else scratch).absolute()
+        work = Path(kept[0] if kept else scratch).absolute()
         unpack_debian(work)
         install_wheels(work)
         python, newer = write_interpreter(work, "cortex-a72"), write_interpreter(work, "max")
         ends = [subprocess.run([each, "-c", TOO_NEW], capture_output=True).returncode for each in (python, newer)]
         require("control: an ARMv8.1 instruction, here / on a newer core", ends == [-4, 0], f"exit status {ends}")
+        if "--detectors" in sys.argv:
+            compare_detectors(python, folder / "images/000000000285.jpg")
+            return
 
         began = time.monotonic()
         arguments = ["--body", "sim", "--camera-source", folder / "images"]

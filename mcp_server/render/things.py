@@ -8,10 +8,10 @@ def things(answer: Json) -> str:
     if taught := answer.get("taught"):
         box = ", ".join(f"{side:.2f}" for side in taught["box"])
         verdict = "is not" if taught["wrong"] else "is"
-        report.append(f"Learned that the box {box} in {taught['id']} {verdict} your {taught['name']}.")
+        report.append(f"Learned that the box {box} in {taught['id']} {verdict} “{taught['name']}”.")
         report.append("If the box is on the wrong thing, teach it again with the right box.")
     if "forgotten" in answer:
-        report.append(f"Forgot your {answer['forgotten']}. The pictures are kept.")
+        report.append(f"Forgot “{answer['forgotten']}”. The pictures are kept.")
     for thing in answer["things"]:
         right = [example["id"] for example in thing["examples"] if not example["wrong"]]
         wrong = len(thing["examples"]) - len(right)

@@ -69,12 +69,19 @@ _RELATIONS = """me myself wife husband partner son daughter mum mom mother dad f
 _CLASS_OF = {name: name for name in CLASSES} | {
     word: name for name, words in SYNONYMS.items() for word in words.split(", ")
 }
+_PETS = ("cat", "dog", "bird", "horse")
 _ARTICLE = re.compile(r"^(?:an?|the|my|our|your|any|some)\s+")
 
 
 def bare(phrase: str) -> str:
     """In lower case, without its article."""
     return _ARTICLE.sub("", " ".join(phrase.casefold().split()).strip(" ?.!"))
+
+
+def as_called(name: str, kind: str) -> str:
+    """A taught thing in a sentence: "your mug", but "your dog Biscuit"."""
+    is_a_pets_name = class_of(kind) in _PETS and not any(class_of(word) in _PETS for word in name.split())
+    return f"your {kind} {name.title()}" if is_a_pets_name else f"your {name}"
 
 
 def class_of(name: str) -> str | None:

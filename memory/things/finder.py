@@ -16,7 +16,7 @@ from memory.models.catalogue import DETR, OWL_VIT
 from memory.models.detectors import MIN_SCORE, SUMMARY_STEPS, OwlWords
 from memory.models.loaded import LoadedModels
 from memory.models.runtime import Vector, unit
-from memory.models.thing_names import ASKED_AS, SPOKEN, bare, class_of
+from memory.models.thing_names import ASKED_AS, SPOKEN, as_called, bare, class_of
 from memory.pipeline.crops import regions_of
 from memory.store import detections
 from memory.store.database import EACH, each
@@ -172,12 +172,14 @@ def _fit(db: sqlite3.Connection, seqs: NDArray[np.int64], wordings: Sequence[str
 
 def _recognised(name: str, pictures: Pictures) -> dict[int, Sighting]:
     """A crop belongs to the taught thing that it is most like, unless it is more like one that is "not that one"."""
-    examples = pictures.db.execute("SELECT name, wrong, vector, record, box FROM examples").fetchall()
+    examples = pictures.db.execute("SELECT name, wrong, vector, kind FROM examples").fetchall()
     vectors = vector_table.matrix(row["vector"] for row in examples)
     owners, wrong = np.array([row["name"] for row in examples]), np.array([bool(row["wrong"]) for row in examples])
     names = list(dict.fromkeys([name, *owners[~wrong]]))
     means = np.array([unit(vectors[(owners == each) & ~wrong].mean(axis=0)) for each in names])
     own, counter = vectors[(owners == name) & ~wrong], vectors[(owners == name) & wrong]
+
+    called = as_called(name, next(row["kind"] for row in examples if row["name"] == name))
 
     found: dict[int, Sighting] = {}
     of_its_kind = "kind IN (SELECT kind FROM examples WHERE name = ?)"
@@ -192,7 +194,7 @@ def _recognised(name: str, pictures: Pictures) -> dict[int, Sighting]:
         margins = (likeness[:, 0] - LOOKS_ALIKE) / LIKENESS_RANGE
         for (seq, _, box), margin in zip(chunk, np.where(is_another, np.minimum(margins, -1), margins), strict=True):
             if seq not in found or margin > found[seq].margin:
-                found[seq] = Sighting(seq, tuple(json.loads(box)), float(margin), f"looks like your {name}")
+                found[seq] = Sighting(seq, tuple(json.loads(box)), float(margin), f"looks like {called}")
     for seq, box in pictures.rows("box", "examples", "name = ? AND NOT wrong", name):
-        found[seq] = Sighting(seq, tuple(json.loads(box)), 1, f"your {name}")
+        found[seq] = Sighting(seq, tuple(json.loads(box)), 1, called)
     return found

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from body.camera import default_scene
+from memory.models.thing_names import as_called
 from memory import BadInput, Draft, NotFound, Query
 from memory.api import Teaching
 from memory.search import sightings
@@ -247,5 +248,13 @@ async def test_the_readmes_demo_gives_the_picture_with_the_mug_marked(make_daemo
         result = await client.call_tool("search", {"query": "where did I last see my mug?"})
         assert ("your mug" in text_of(result), result.content[-1].type) == (True, "image")
         assert picture in await call(client, "teach")
-        assert "Forgot your mug" in await call(client, "teach", name="mug", forget=True)
+        assert "Forgot “mug”" in await call(client, "teach", name="mug", forget=True)
     assert daemon.get("/api/things") == {"things": []}
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "called"),
+    [("biscuit", "dog", "your dog Biscuit"), ("ginger cat", "cat", "your ginger cat"), ("mug", "cup", "your mug")],
+)
+def test_a_pet_is_called_by_its_name(name, kind, called):
+    assert as_called(name, kind) == called
