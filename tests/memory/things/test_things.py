@@ -8,9 +8,9 @@ import pytest
 from PIL import Image, ImageOps
 
 from body.camera import default_scene
-from memory.models.thing_names import as_called
 from memory import BadInput, Draft, NotFound, Query
 from memory.api import Teaching
+from memory.models.thing_names import as_called
 from memory.search import sightings
 from memory.store import detections
 from memory.store.records import SensorContext
