@@ -11,6 +11,7 @@ import click
 from engram.cli.command import Output, command
 from engram.client import locate
 from engram.client.errors import Failure
+from engram.client.files import download
 from engram.client.files import export as exporting
 from engram.client.files.batch import FileBatch
 from engram.client.output import printable
@@ -20,7 +21,7 @@ ANY_PATH = click.Path(path_type=Path, readable=False)
 
 
 @command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=ANY_PATH)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--description", help="What it shows; otherwise one is generated.")
 @click.option("--tags", "--tag", "tags", multiple=True, metavar="A,B", help="Tags; otherwise some are generated.")
 @click.option("--source", help="user, generated, url, ingested, screenshot or camera.")
@@ -29,16 +30,17 @@ ANY_PATH = click.Path(path_type=Path, readable=False)
 @click.option("--text", "extracted_text", help="What it says, in place of what would be read.")
 @click.option("--project", help="The project it belongs to.")
 @click.option("--at", "timestamp", metavar="TIME", help="When it happened, if not at its own date or now.")
-def ingest(paths: tuple[Path, ...], tags: tuple[str, ...], **fields: Any) -> Output:
-    """Store files and whole folders. Run it again to resume: what is there already is not stored twice."""
-    batch = FileBatch()
-    batch.gather(paths)
+@click.option("--max-mb", type=click.IntRange(1), default=download.DEFAULT_MAX_MB, help="The largest download.")
+def ingest(paths: tuple[str, ...], tags: tuple[str, ...], max_mb: int, **fields: Any) -> Output:
+    """Store files, whole folders and URLs. Run it again to resume: what is there already is not stored twice."""
+    batch = FileBatch(max_download_mb=max_mb)
+    batch.gather(path if download.is_url(path) else Path(path) for path in paths)
     daemon = locate.find()
-    starts = [0, *accumulate(_size(item.path) for item in batch.items)]
+    starts = [0, *accumulate(_size(item.source) for item in batch.items)]
     with _progress_bar(starts[-1]) as show:
 
         def advance(number: int, sent: int) -> None:
-            show(starts[number] + sent, f"{number + 1}/{len(batch.items)} {batch.items[number].path.name[:40]}")
+            show(starts[number] + sent, f"{number + 1}/{len(batch.items)} {batch.items[number].label[-40:]}")
 
         try:
             batch.send(daemon, fields | {"tags": ",".join(tags) or None}, advance)
@@ -80,7 +82,7 @@ def _progress_bar(total: int) -> Iterator[Callable[[int, str], None]]:
         yield lambda done, label: progress.update(bar, completed=done, description=printable(label))
 
 
-def _size(path: Path) -> int:
+def _size(source: Path | str) -> int:
     with suppress(OSError, ValueError):
-        return path.stat().st_size
+        return source.stat().st_size if isinstance(source, Path) else 0
     return 0

@@ -10,6 +10,7 @@ from engram.cli.command import Output, command
 from engram.cli.filters import filter_options
 from engram.client import locate
 from engram.client.capture.redaction import holds_a_key
+from engram.client.files import originals
 from engram.client.http import memory_path
 from mcp_server import render
 
@@ -85,11 +86,24 @@ def timeline(memory_id: str | None, **options: Any) -> Output:
 
 @command()
 @click.argument("ids", nargs=-1, required=True)
-def get(ids: tuple[str, ...]) -> Output:
-    """Show whole memories."""
+@click.option(
+    "--out", type=click.Path(path_type=Path), help="Save the original file under this name, or in this folder."
+)
+def get(ids: tuple[str, ...], out: Path | None) -> Output:
+    """Show whole memories, and save their files."""
+    if out and len(ids) > 1 and not out.is_dir():
+        raise click.UsageError("With several ids, --out must be a folder that exists.")
     daemon = locate.find()
     records = [daemon.get(memory_path(memory_id)) for memory_id in ids]
-    return Output({"results": records}, "\n\n".join(map(render.whole, records)))
+    text = "\n\n".join(map(render.whole, records))
+    if not out:
+        return Output({"results": records}, text)
+    saved = []
+    for record in records:
+        saved.append(target := out / originals.name_for(record) if out.is_dir() else out)
+        originals.save(daemon, record, target)
+    lines = [text, "", *(f"Saved {target}." for target in saved)]
+    return Output({"results": records, "saved": list(map(str, saved))}, "\n".join(lines))
 
 
 @command()

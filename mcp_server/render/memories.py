@@ -86,6 +86,8 @@ def whole(record: Json, start: int = 0, most: int | None = None) -> str:
         "date from": _DATE_ORIGINS.get(record.get("date_from") or ""),
         "source": " · ".join(filter(None, [record["source"], record["source_detail"]])),
         "file": record["filename"],
+        "was at": record["original_path"] != record["source_detail"] and record["original_path"],
+        "original": record["asset_path"] and f"/api/memories/{record['id']}/asset (get saves it: save=true, or --out)",
         "tags": ", ".join(record["tags"]),
         "detected": "; ".join(f"{one['name']} {one['box']}" for one in record.get("objects", ())),
         "generated, so possibly wrong": " and ".join(record["generated"]),

@@ -1,4 +1,4 @@
-"""The tool that stores a file. A `path` never gets this far through `engram mcp`, which uploads the file itself."""
+"""The tool that stores a file. Through `engram mcp`, which uploads it, a `path` or `url` never gets here."""
 
 import base64
 import re
@@ -15,10 +15,15 @@ NO_PATHS = (
     "The daemon cannot open a path on your machine. Send the bytes as data with a filename, connect through "
     "`engram mcp`, or ask the user to run `engram ingest`."
 )
+NO_URLS = (
+    "The daemon downloads nothing. Connect through `engram mcp`, send the bytes as data with a filename, or ask the "
+    "user to run `engram ingest URL`."
+)
 
 
 class Ingest(StrictInput):
     path: Label | None = Field(default=None, description="A file or folder in the project or the temporary folder")
+    url: Label | None = None
     data: str | None = Field(default=None, description="Or base64, with filename")
     filename: Label | None = None
     description: Text | None = None
@@ -32,11 +37,13 @@ class Ingest(StrictInput):
 
 def file_tools(memory: Memory, secrets: SecretChecks) -> list[Tool]:
     def ingest(given: Ingest) -> Result:
+        if given.url or (given.path or "").lower().startswith(("http://", "https://")):
+            raise BadInput(NO_URLS)
         if given.path:
             raise BadInput(NO_PATHS)
         if given.data is None or not given.filename:
-            raise BadInput("give path, or data and filename")
-        draft = Draft.parse(given.model_dump(exclude={"path", "data", "text"}) | {"extracted_text": given.text})
+            raise BadInput("give path, url, or data and filename")
+        draft = Draft.parse(given.model_dump(exclude={"path", "url", "data", "text"}) | {"extracted_text": given.text})
         content = _decoded(given.data)
         if secrets.is_secret_file(given.filename, content):
             raise BadInput("It was not stored: keys, credentials and .env files are never stored by this tool.")

@@ -24,6 +24,10 @@ MAX_PICTURES, MAX_WINDOWS = 8, 100
 WINDOW_HEADER = "Engram-Window"
 # A sighting comes with its picture if it is among the first hits; notes on where the thing was put may precede it.
 MARKED_AMONG = 4
+NO_SAVING = (
+    "Nothing was saved: only `engram mcp` can write to your machine. Run `engram get ID --out FILE`, or fetch the "
+    "`original` route from the daemon with its token."
+)
 BY_CLAUDE = SensorContext(details={"set_by": "claude"}, at_the_body=False)
 
 Ids = Annotated[list[str], BeforeValidator(split_commas), Field(min_length=1, max_length=20)]
@@ -45,6 +49,7 @@ class Remember(StrictInput):
 class Get(StrictInput):
     ids: Ids = Field(description="For a video's frame, add the hit's time: video_…@1:23")
     offset: int = Field(default=0, ge=0, description="Where to go on in a long text")
+    save: bool = Field(default=False, description="Copy the original files to this machine")
 
 
 def _window(request: Request | None) -> object:
@@ -117,7 +122,7 @@ def memory_tools(creature: Creature) -> list[Tool]:
                 parts.append(f"{memory_id}: {error}.")
         if not parts:
             raise NotFound(" ".join(missing))
-        return [*parts, *missing]
+        return [*parts, *missing, *([NO_SAVING] if given.save else [])]
 
     def timeline(query: TimelineQuery) -> Result:
         fitting = query.model_copy(update={"limit": min(query.limit, RESULT_CHARACTERS // render.HIT_CHARACTERS)})

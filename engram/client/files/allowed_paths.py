@@ -10,6 +10,8 @@ from engram.client import paths
 from engram.client.files.upload import BadFile
 from engram.client.secret_files import SNIFFED_BYTES, is_secret_file
 
+NO_SECRETS = "keys, credentials and .env files are never stored by this tool"
+
 
 def allowed(given: str) -> Path:
     """The real path, with links followed. A relative one starts at the project.
@@ -28,7 +30,7 @@ def allowed(given: str) -> Path:
             "the user can run `engram ingest` on it"
         )
     if is_secret_file(str(named)) or is_secret(real):
-        raise BadFile("keys, credentials and .env files are never stored by this tool")
+        raise BadFile(NO_SECRETS)
     return real
 
 

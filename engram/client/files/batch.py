@@ -1,4 +1,4 @@
-"""Files and whole folders, sent one by one. A file that fails is named, and the rest go on."""
+"""Files, whole folders and URLs, sent one by one. A file that fails is named, and the rest go on."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from engram.client.errors import Failure, Refused
-from engram.client.files import allowed_paths, upload
+from engram.client.files import allowed_paths, download, upload
 from engram.client.http import DaemonClient
+from engram.client.secret_files import SNIFFED_BYTES, is_secret_file
 
 # Any other refusal would apply to the next file too, and so stops the batch.
 FILE_REFUSALS = (400, 413, 422)
@@ -17,26 +18,33 @@ FILE_REFUSALS = (400, 413, 422)
 
 @dataclass(frozen=True)
 class Item:
-    path: Path
+    source: Path | str  # a string is a URL
     from_folder: bool
+
+    @property
+    def label(self) -> str:
+        return download.without_secrets(self.source) if isinstance(self.source, str) else str(self.source)
 
 
 @dataclass
 class FileBatch:
     """`stopped` is why it ended early, if it did."""
 
+    max_download_mb: int = download.DEFAULT_MAX_MB
+    refuses_secrets: bool = False
     items: list[Item] = field(default_factory=list)
     results: list[upload.Record] = field(default_factory=list)
     failures: list[dict[str, str]] = field(default_factory=list)
     skips: list[dict[str, str]] = field(default_factory=list)
     stopped: Failure | None = None
 
-    def gather(self, paths: Iterable[Path], limit: int | None = None) -> None:
+    def gather(self, paths: Iterable[Path | str], limit: int | None = None) -> None:
         def unreadable(error: OSError) -> None:
             self.failures.append({"path": str(error.filename), "error": str(error.strerror).lower()})
 
         for path in paths:
-            if not os.path.isdir(path):  # noqa: PTH112 - Path raises if unreadable; sending it gives the reason
+            # Path.is_dir raises if it is unreadable; sending it gives the reason.
+            if isinstance(path, str) or not os.path.isdir(path):  # noqa: PTH112
                 self.items.append(Item(path, from_folder=False))
                 continue
             for found in upload.walk(path, unreadable):
@@ -55,17 +63,28 @@ class FileBatch:
             progress = partial(on_progress, number)
             progress(0)
             try:
-                record = upload.send_file(daemon, item.path, fields, automatic=item.from_folder, on_progress=progress)
-                self.results.append(record)
+                self.results.append(self._send(daemon, item, fields, progress))
             except Failure as error:
                 status = error.status if isinstance(error, Refused) else None
                 if status == upload.FORGOTTEN:
-                    self.skips.append({"path": str(item.path), "reason": str(error)})
+                    self.skips.append({"path": item.label, "reason": str(error)})
                 elif status in FILE_REFUSALS or isinstance(error, upload.BadFile):
-                    self.failures.append({"path": str(item.path), "error": str(error)})
+                    self.failures.append({"path": item.label, "error": str(error)})
                 else:
                     self.stopped = error
                     return
+
+    def _send(
+        self, daemon: DaemonClient, item: Item, fields: Mapping[str, Any], progress: upload.OnProgress
+    ) -> upload.Record:
+        given = {name: value for name, value in fields.items() if value is not None}
+        if isinstance(item.source, Path):
+            return upload.send_file(daemon, item.source, given, automatic=item.from_folder, on_progress=progress)
+        with download.downloaded(item.source, self.max_download_mb) as (file, found):
+            file.seek(0)
+            if self.refuses_secrets and is_secret_file(found["filename"], file.read(SNIFFED_BYTES)):
+                raise upload.BadFile(allowed_paths.NO_SECRETS)
+            return upload.send(daemon, file, found | given)
 
     def counts(self) -> dict[str, int]:
         duplicate = sum(record["duplicate"] for record in self.results)

@@ -6,7 +6,7 @@ import stat
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 from engram.client.errors import Failure, Refused
 from engram.client.http import DaemonClient, memory_path, with_parameters
@@ -57,7 +57,7 @@ def send_file(
 
 
 def send(
-    daemon: DaemonClient, file: BinaryIO, fields: Fields, *, automatic: bool = False, on_progress: OnProgress = _ignore
+    daemon: DaemonClient, file: IO[bytes], fields: Fields, *, automatic: bool = False, on_progress: OnProgress = _ignore
 ) -> Record:
     """Like `send_file`, for any stream that can seek."""
     if not (size := file.seek(0, os.SEEK_END)):
@@ -106,7 +106,7 @@ def walk(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
                 yield path
 
 
-def _chunks(file: BinaryIO, size: int, on_progress: OnProgress) -> Iterator[bytes]:
+def _chunks(file: IO[bytes], size: int, on_progress: OnProgress) -> Iterator[bytes]:
     sent = 0
     file.seek(0)
     while sent < size:

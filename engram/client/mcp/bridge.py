@@ -20,7 +20,7 @@ from engram.client.capture import state
 from engram.client.capture.privacy import PrivacyRules
 from engram.client.errors import Failure, Refused, Unreachable
 from engram.client.http import ANSWER_SECONDS, DaemonClient
-from engram.client.mcp import ingest_tool
+from engram.client.mcp import get_tool, ingest_tool
 from engram.client.pinning import WrongCertificate
 
 Message = dict[str, Any]
@@ -139,14 +139,24 @@ class Bridge:
 
     def _post(self, daemon: DaemonClient, call: PendingRequest, seconds: float) -> Message:
         arguments = call.params.get("arguments")
-        is_ingest = (call.message["method"], call.params.get("name")) == ("tools/call", "ingest")
-        if is_ingest and isinstance(arguments, dict) and arguments.get("path"):
-            return _result(call.message, ingest_tool.ingest(daemon, arguments), failed=False)
+        if call.message["method"] == "tools/call" and isinstance(arguments, dict):
+            if call.params.get("name") == "ingest" and (arguments.get("path") or arguments.get("url")):
+                return _result(call.message, ingest_tool.ingest(daemon, arguments), failed=False)
+            if call.params.get("name") == "get" and arguments.get("save") in (True, "true"):
+                rest = {name: value for name, value in arguments.items() if name != "save"}
+                message = call.message | {"params": call.params | {"arguments": rest}}
+                answer = self._pass_on(daemon, call, message, seconds)
+                if "result" in answer and not answer["result"].get("isError"):
+                    answer["result"]["content"].append({"type": "text", "text": get_tool.save(daemon, rest)})
+                return answer
+        return self._pass_on(daemon, call, call.message, seconds)
+
+    def _pass_on(self, daemon: DaemonClient, call: PendingRequest, message: Message, seconds: float) -> Message:
         with daemon.connect(seconds) as connection:
             call.socket = connection.sock
             if call.cancelled:
                 return {}
-            response = daemon.send(connection, "POST", "/mcp", json.dumps(call.message).encode(), self._headers(call))
+            response = daemon.send(connection, "POST", "/mcp", json.dumps(message).encode(), self._headers(call))
             body = response.read()
         with suppress(ValueError):
             if isinstance(answer := json.loads(body), dict) and "jsonrpc" in answer:
