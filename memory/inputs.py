@@ -149,6 +149,8 @@ class Draft(_Editable):
 class FileHints(StrictInput):
     """What a client found beside a file. The file's own metadata is trusted more. Times are ISO 8601 or Unix."""
 
+    origin: Label | None = None  # the client's key for the place that the file is from; see store/versions.py
+    metadata_timestamp: datetime | None = None  # what the client read in the file itself
     modified: datetime | None = None
     sidecar_timestamp: datetime | None = None
     sidecar_lat: float | None = Field(default=None, ge=-90, le=90)

@@ -10,7 +10,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from mcp_server.routes.parsing import declared_size, parameters, query_route
-from memory import Draft, Memory, NotFound
+from memory import Draft, Memory, NotFound, Record
 from memory.api import MAX_LIMIT, BoxInput
 from memory.inputs import FileHints, StrictInput
 
@@ -37,6 +37,9 @@ class ExportPage(StrictInput):
 
 
 def file_routes(memory: Memory) -> list[Route]:
+    def with_versions(record: Record, draft: FileDraft) -> dict[str, Any]:
+        return record.to_json() | ({"replaces": memory.records.earlier_versions(record.id)} if draft.origin else {})
+
     async def post_file(request: Request) -> Response:
         draft = FileDraft.parse(parameters(request, text="extracted_text"))
         with memory.receive(declared_size(request)) as upload:
@@ -45,12 +48,12 @@ def file_routes(memory: Memory) -> list[Route]:
             record, duplicate = await run_in_threadpool(
                 memory.records.add_file, upload, draft, automatic=draft.automatic, hints=draft
             )
-        return JSONResponse(record.to_json() | {"duplicate": duplicate})
+        return JSONResponse(await run_in_threadpool(with_versions, record, draft) | {"duplicate": duplicate})
 
     def post_known_file(request: Request) -> Response:
         draft = KnownFile.parse(parameters(request, text="extracted_text"))
-        record = memory.records.add_known_file(draft.sha256, draft, automatic=draft.automatic)
-        return JSONResponse({"record": record and record.to_json()})
+        record = memory.records.add_known_file(draft.sha256, draft, automatic=draft.automatic, hints=draft)
+        return JSONResponse({"record": record and with_versions(record, draft)})
 
     def get_asset(request: Request) -> Response:
         path = memory.file_of(memory.records.get(request.path_params["id"]))

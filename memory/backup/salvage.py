@@ -24,7 +24,7 @@ TABLES = {
     **dict.fromkeys(("records", "passages", "vectors", "jobs", "readings", "trail"), "rowid"),
     **dict.fromkeys(("conversations", "turns", "tool_calls", "scratchpads"), "rowid"),
     **dict.fromkeys(("tags", "placements", "spots", "frames", "reminders"), "record"),
-    **dict.fromkeys(("sources", "touched_files", "turn_records"), "record"),
+    **dict.fromkeys(("sources", "touched_files", "turn_records", "versions"), "record"),
     **dict.fromkeys(("examinations", "objects", "regions"), "record"),
     **dict.fromkeys(("examples", "crops"), "rowid"),
     "links": "origin",

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
-from memory.store import audit, client_cache, disk_reserve, extracted, ids, passage_table, provenance
+from memory.store import audit, client_cache, disk_reserve, extracted, ids, passage_table, provenance, versions
 from memory.store.assets import Assets
 from memory.store.correction import Correction, wording
 from memory.store.database import EACH, Database, each, get_meta, request_scrub
@@ -77,6 +77,7 @@ class Eraser:
         affected -= provenance.spared(db, affected, seqs)
         for maker in self.derived:
             maker.before_erasure(db, seqs)
+        versions.before_erasure(db, seqs)
         db.execute(f"DELETE FROM records WHERE seq IN {EACH}", (each(seqs),))
         self._remake_or_delete(db, affected)
         if erased:

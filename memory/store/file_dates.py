@@ -26,7 +26,8 @@ def columns(taken_at: datetime | None, filename: str, hints: FileHints, zone: tz
     # A date ahead is a deadline in a name, or from a wrong clock.
     latest = clock.now() + MAX_AHEAD_SECONDS if clock.is_trusted() else math.inf
     modified = hints.modified if hints.modified and hints.modified.year >= EARLIEST_MODIFIED_YEAR else None
-    for origin, moment in ((SIDECAR, hints.sidecar_timestamp), (NAME, date_in(filename)), (MODIFIED, modified)):
+    told = ((METADATA, hints.metadata_timestamp), (SIDECAR, hints.sidecar_timestamp))
+    for origin, moment in (*told, (NAME, date_in(filename)), (MODIFIED, modified)):
         if moment and EARLIEST_YEAR <= moment.year < MAXYEAR:
             seconds = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
             if 0 != seconds < latest:  # Zero is a sidecar's "unknown".

@@ -60,6 +60,9 @@ class Links:
                 raise NotFound(f"There is no such link. `trace` shows those of {from_id}.")
             else:
                 audit.mark_forgotten(db, link_key(db, *link))
+                if link.relation == SUPERSEDES:  # It is no version of that file, so the next edit leaves it alone.
+                    shared = "origin IN (SELECT origin FROM versions WHERE record = ?)"
+                    db.execute(f"DELETE FROM versions WHERE record = ? AND {shared}", (link.target, link.origin))
             return self._trace(db, link.origin, [link])
 
     def trace(self, from_id: str, to_id: str | None = None) -> Trace:

@@ -15,7 +15,19 @@ from memory.inputs import MAX_TAGS, MAX_TEXT_CHARACTERS, Changes, Draft, FileHin
 from memory.readers.header_worker import HeaderWorker
 from memory.record import RECORD_TYPES, Record
 from memory.settings import MemorySettings
-from memory.store import audit, extracted, file_dates, heard, ids, jobs, passage_table, provenance, rows, statements
+from memory.store import (
+    audit,
+    extracted,
+    file_dates,
+    heard,
+    ids,
+    jobs,
+    passage_table,
+    provenance,
+    rows,
+    statements,
+    versions,
+)
 from memory.store.assets import Assets, Upload
 from memory.store.clock_repair import ClockRepair
 from memory.store.database import EACH, Database, each
@@ -143,23 +155,34 @@ class Records:
             raise TooLarge(kind.refusal)
         upload.sync()
         with self._database.write() as db:
-            known = self._known_file(db, upload.sha256, draft, automatic)
+            known = self._known_file(db, upload.sha256, draft, automatic, hints)
             if not known or known == _ingested(db, upload.sha256):  # which brings back a file that went missing
                 self._assets.place(db, upload, kind.extension, self._now())
             seq = known or self._insert_file(db, upload.sha256, draft, kind, hints)
+            if hints.origin:
+                versions.note(db, seq, hints.origin)
             (record,) = rows.load(db, [seq], self._zone)
         self._on_change()
         return record, bool(known)
 
-    def add_known_file(self, sha256: str, draft: Draft, *, automatic: bool = False) -> Record | None:
+    def add_known_file(
+        self, sha256: str, draft: Draft, *, automatic: bool = False, hints: FileHints = NO_HINTS
+    ) -> Record | None:
         """Like `add_file` for bytes that are here already, and need not be sent again. None if they are not."""
         with self._database.write() as db:
             if not self._assets.has(db, sha256) and not (automatic and audit.is_forgotten(db, sha256)):
                 return None
-            seq = self._known_file(db, sha256, draft, automatic)
+            seq = self._known_file(db, sha256, draft, automatic, hints)
+            if seq and hints.origin:
+                versions.note(db, seq, hints.origin)
             record = rows.load(db, [seq], self._zone)[0] if seq else None
         self._on_change()
         return record
+
+    def earlier_versions(self, memory_id: str) -> list[str]:
+        """The ids of what this file replaces, the latest first."""
+        with self._database.read() as db:
+            return versions.earlier(db, ids.find(db, memory_id))
 
     def page(self, after: int, most: int) -> tuple[list[dict[str, Any]], int]:
         """Records in the order stored, each with its links and spots, and the `after` that gives the next ones."""
@@ -296,12 +319,14 @@ class Records:
             jobs.enqueue(db, seq, job, Urgency.BULK)
         return seq
 
-    def _known_file(self, db: sqlite3.Connection, sha256: str, draft: Draft, automatic: bool) -> int | None:
+    def _known_file(
+        self, db: sqlite3.Connection, sha256: str, draft: Draft, automatic: bool, hints: FileHints
+    ) -> int | None:
         if seq := _with_ref(db, draft) or _ingested(db, sha256):
             self._enrich(db, seq, draft)
             if not automatic:  # Naming a file again is how its owner asks for another try at reading it.
                 db.execute("UPDATE jobs SET failed = 0, attempts = 0, error = NULL WHERE record = ? AND failed", (seq,))
-        elif automatic and audit.is_forgotten(db, sha256):
+        elif automatic and (audit.is_forgotten(db, sha256) or versions.is_forgotten(db, hints.origin or "")):
             raise Forgotten("this file was forgotten; name it by itself to store it again")
         return seq
 

@@ -385,6 +385,17 @@ UPDATE records SET date_from = 'stored' WHERE ingested AND happened = stored
     AND seq IN (SELECT record FROM jobs WHERE NOT failed AND kind IN ('preview', 'read', 'listen'));
 """
 
+# See versions.py. `origin` is a hash, and the version with the highest `seen` is the current one.
+_VERSIONS = """
+CREATE TABLE versions (
+    record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+    origin BLOB NOT NULL,
+    seen INTEGER NOT NULL,
+    PRIMARY KEY (record, origin)
+) WITHOUT ROWID;
+CREATE INDEX versions_by_origin ON versions (origin);
+"""
+
 MIGRATIONS = [
     _RECORDS,
     _LINKS_AND_TRAIL,
@@ -398,4 +409,5 @@ MIGRATIONS = [
     _THINGS,
     _PICTURES_BY_PROJECT,
     _DATE_FROM,
+    _VERSIONS,
 ]

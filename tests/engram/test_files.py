@@ -5,10 +5,13 @@ import random
 
 import pytest
 
+from engram.client.errors import Refused
 from engram.client.files import allowed_paths, upload
+from engram.client.files.batch import FileBatch
 from engram.client.http import DaemonClient
 from tests.support.daemon import call, text_of
 from tests.support.files import film, pdf
+from tests.support.memory import drawing
 
 LARGE = random.Random(1).randbytes(300_000)
 
@@ -116,3 +119,60 @@ async def test_a_file_of_secrets_is_refused_as_data_and_a_key_in_a_note_is_store
         assert "Warning" not in await call(client, "remember", text="The deploy key is in the safe")
         assert key in await call(client, "search", query="deploy key", mode="metadata")
     assert "Warning" in daemon.run("remember", key).stderr
+
+
+def test_a_sidecar_dates_and_describes_its_picture_and_is_no_document(daemon, tmp_path):
+    sidecar = {
+        "description": "Picnic by the weir",
+        "photoTakenTime": {"timestamp": "1500120000"},
+        "geoData": {"latitude": 45.764, "longitude": 4.8357},
+        "people": [{"name": "Grandmother"}],
+    }
+    (folder := tmp_path / "album").mkdir()
+    for name, colour in [("picnic", "olive"), ("binned", "navy"), ("plain", "teal")]:
+        (folder / f"{name}.jpg").write_bytes(drawing(colour=colour))
+        os.utime(folder / f"{name}.jpg", (0, 1_600_000_000))
+    for name, content in [("picnic.jpg", sidecar), ("binned.jpg", sidecar | {"trashed": True}), ("lost.jpg", sidecar)]:
+        (folder / f"{name}.json").write_text(json.dumps(content))
+    (folder / "metadata.json").write_text('{"title": "Summer, 2017"}')
+    (folder / "recipe.json").write_text('{"title": "Tart", "eggs": 3}')
+    done = daemon.json("ingest", folder, "--tags", "mine")
+    picnic, plain, recipe = done["results"]
+    assert (done["skipped"], recipe["filename"]) == (2, "recipe.json")
+    assert [(one["timestamp"][:10], one["date_from"]) for one in (picnic, plain)] == [
+        ("2017-07-15", "sidecar"),
+        ("2020-09-13", "modified"),
+    ]
+    assert (picnic["description"], picnic["tags"]) == ("Picnic by the weir", ["mine", "Summer 2017", "Grandmother"])
+    assert "Lyon" in picnic["place"]
+    (named,) = daemon.json("ingest", *folder.glob("binned*"), "--at", "2001-02-03", "--description", "Mine")["results"]
+    assert (named["timestamp"][:10], named["description"], named["lat"]) == ("2001-02-03", "Mine", 45.764)
+
+
+def test_an_edited_file_replaces_its_earlier_version_only_from_the_same_machine(daemon, tmp_path, monkeypatch):
+    client, path = DaemonClient(daemon.url, daemon.token), tmp_path / "rota.dat"
+
+    def send(content, machine):
+        monkeypatch.setenv("ENGRAM_HOME", str(tmp_path / machine))
+        path.write_bytes(LARGE + content)
+        batch = FileBatch()
+        batch.gather([path])
+        batch.send(client, {})
+        return batch.results[0]["id"], batch.report(1)
+
+    first, _ = send(b"1", "laptop")
+    assert "replaces" not in send(b"2", "desktop")[1]
+    edited, report = send(b"3", "laptop")
+    assert f"It replaces {first}" in report
+    assert f"It replaces {edited}" in send(b"1", "laptop")[1]  # The bytes are known, and not sent again.
+
+
+def test_a_daemon_that_knows_no_hints_still_gets_the_file(tmp_path):
+    class Released:
+        def upload(self, path, chunks, size):
+            if "modified=" in path or "origin=" in path:
+                raise Refused("modified is unknown; origin is unknown", 400)
+            return {"content": b"".join(chunks)}
+
+    (tmp_path / "a.txt").write_text("Quince")
+    assert upload.send_file(Released(), tmp_path / "a.txt", {}) == {"content": b"Quince"}

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from engram.client.errors import Failure, Refused
-from engram.client.files import allowed_paths, download, upload
+from engram.client.files import allowed_paths, download, sidecars, upload
 from engram.client.http import DaemonClient
 from engram.client.secret_files import SNIFFED_BYTES, is_secret_file
 
@@ -20,6 +21,7 @@ FILE_REFUSALS = (400, 413, 422)
 class Item:
     source: Path | str  # a string is a URL
     from_folder: bool
+    from_sidecar: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -54,6 +56,30 @@ class FileBatch:
                     self.items.append(Item(found, from_folder=True))
                 if limit and len(self.items) > limit:
                     raise upload.BadFile(f"it holds more than {limit} files; the user can run `engram ingest` on it")
+        self._attach_sidecars()
+
+    def _attach_sidecars(self) -> None:
+        """A sidecar is no document of its own, unless it is named without its picture."""
+        folder_of, album_of = cache(_sidecars_in), cache(sidecars.SidecarFolder.album)
+        kept, used = [], set()
+        for item in self.items:
+            if isinstance(path := item.source, Path) and (pair := (folder := folder_of(path.parent)).of(path.name)):
+                name, sidecar = pair
+                album_file, album = (name.lower().endswith(".json") and album_of(folder)) or (name, "")
+                used |= {path.with_name(name), path.with_name(album_file)}
+                if sidecar.trashed and item.from_folder:
+                    self.skips.append({"path": str(path), "reason": "it was in the bin of Google Photos"})
+                    continue
+                item = replace(item, from_sidecar=sidecar.fields(album))
+            kept.append(item)
+        self.items = []
+        for item in kept:
+            if (path := item.source) in used:
+                continue
+            if item.from_folder and isinstance(path, Path) and folder_of(path.parent).parsed(path.name):
+                self.skips.append({"path": str(path), "reason": "it is the sidecar of a file that is not beside it"})
+            else:
+                self.items.append(item)
 
     def send(
         self, daemon: DaemonClient, fields: Mapping[str, Any], on_progress: Callable[[int, int], None] = lambda *_: None
@@ -79,6 +105,8 @@ class FileBatch:
     ) -> upload.Record:
         given = {name: value for name, value in fields.items() if value is not None}
         if isinstance(item.source, Path):
+            tags = ",".join(filter(None, [given.get("tags"), *item.from_sidecar.get("tags", ())]))
+            given = {**item.from_sidecar, **given, "tags": tags or None}
             return upload.send_file(daemon, item.source, given, automatic=item.from_folder, on_progress=progress)
         with download.downloaded(item.source, self.max_download_mb) as (file, found):
             file.seek(0)
@@ -94,6 +122,7 @@ class FileBatch:
     def report(self, max_named: int) -> str:
         named = [
             f"{'Already stored' if record['duplicate'] else 'Stored'} as {record['id']}, dated {record['local_time']}."
+            + "".join(f" It replaces {earlier}." for earlier in record.get("replaces", ())[:1])
             for record in self.results[:max_named]
         ]
         if len(self.results) > max_named:
@@ -107,3 +136,20 @@ class FileBatch:
                 f"{totals}." + (" Reading goes on in the background." if self.counts()["stored"] else ""),
             ]
         )
+
+
+def _sidecars_in(folder: Path) -> sidecars.SidecarFolder:
+    def read(name: str) -> bytes:
+        with suppress(OSError):
+            if (
+                (path := folder / name).is_file()
+                and not path.is_symlink()
+                and path.stat().st_size <= sidecars.MAX_BYTES
+            ):
+                return path.read_bytes()
+        return b""
+
+    names = []
+    with suppress(OSError, ValueError):
+        names = [path.name for path in folder.iterdir()]
+    return sidecars.SidecarFolder(names, read)

@@ -19,6 +19,7 @@ from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 
 from engram import __version__
 from engram.client.capture import redaction
+from engram.client.files import origins
 from engram.client.files.upload import CHUNK_BYTES, PARAMETER_CHARACTERS, BadFile
 
 DEFAULT_MAX_MB = 100
@@ -55,6 +56,7 @@ def downloaded(url: str, max_mb: int = DEFAULT_MAX_MB) -> Iterator[tuple[IO[byte
             raise BadFile(f"it could not be downloaded: {str(reason or cause).strip().lower()[:200]}") from None
         shown = without_secrets(url)
         fields: dict[str, Any] = {"source": "url", "source_detail": shown, "original_path": shown}
+        fields["origin"] = origins.of_url(url)
         with suppress(ValueError, OverflowError):
             fields["modified"] = parsedate_to_datetime(answer.headers.get("Last-Modified", "")).isoformat()
         yield file, fields | {"filename": _filename(answer.headers, final)}

@@ -5,10 +5,13 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
 
 from engram.client.errors import Failure, Refused
+from engram.client.files import origins
 from engram.client.http import DaemonClient, memory_path, with_parameters
 
 Record = dict[str, Any]
@@ -20,6 +23,8 @@ CHECK_FIRST_SIZES = range(128 << 10, (1 << 30) + 1)
 # Longer text does not fit into a URL, and is sent after the file.
 PARAMETER_CHARACTERS = 1500
 LONG_FIELDS = ("description", "extracted_text", "source_detail")
+# A 0.1.0 daemon refuses these by name, and is then sent the file without them.
+HINTS = ("modified", "origin", "metadata_timestamp", "sidecar_timestamp", "sidecar_lat", "sidecar_lon")
 FORGOTTEN, TOO_FAST = 410, 429
 PAUSES_SECONDS = (0.5, 1, 2, 4)
 SKIPPED_FOLDERS = frozenset({"node_modules", "__pycache__", "@eaDir"})
@@ -43,9 +48,8 @@ def send_file(
         BadFile: if it is missing, empty or not a plain file.
         Refused: with the status FORGOTTEN if it is `automatic` and was forgotten.
     """
-    named = {"filename": path.name, "original_path": str(path.absolute()), **fields}
     try:
-        if not stat.S_ISREG(path.stat().st_mode):
+        if not stat.S_ISREG((status := path.stat()).st_mode):
             raise BadFile("it is not a plain file")
         file = path.open("rb")
     except OSError as error:
@@ -53,6 +57,8 @@ def send_file(
     except ValueError:
         raise BadFile("it is not a possible file name") from None
     with file:
+        named = {"filename": path.name, "original_path": str(path.absolute()), "modified": iso_time(status.st_mtime)}
+        named |= {"origin": origins.of_path(str(path.resolve())), **fields}
         return send(daemon, file, named, automatic=automatic, on_progress=on_progress)
 
 
@@ -75,13 +81,25 @@ def send(
                 return dict(record, duplicate=True)
         return daemon.upload(with_parameters("/api/files", parameters), _chunks(file, size, on_progress), size)
 
-    record = with_retries(attempt)
+    try:
+        record = with_retries(attempt)
+    except Refused as refusal:
+        if not any(f"{name} is unknown" in str(refusal) for name in HINTS):
+            raise
+        parameters = {name: value for name, value in parameters.items() if name not in HINTS}
+        record = with_retries(attempt)
     if "description" in late and record["description"] and "description" not in record["generated"]:
         known, new = record["description"], late["description"]
         late["description"] = known if new in known else f"{known}\n{new}"
     if late:
         record |= with_retries(lambda: daemon.call("PATCH", memory_path(record["id"]), late))
     return record
+
+
+def iso_time(seconds: float) -> str | None:
+    with suppress(OverflowError, OSError, ValueError):
+        return datetime.fromtimestamp(seconds, UTC).isoformat()
+    return None
 
 
 def with_retries(ask: Callable[[], Record]) -> Record:

@@ -32,6 +32,7 @@ CHILD_TABLES = (
     "objects",
     "regions",
     "crops",
+    "versions",
 )
 
 
