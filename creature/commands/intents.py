@@ -69,6 +69,7 @@ _RULES = (
         r"\b(?:privacy|settings?|camera|microphone|quiet hours)\b|privacy\b",
     ),
     ("list_reminders", rf"(?:{_TELL_ME} )?how (?:long|much time|much longer|many minutes)\b.*\b(?P<x>{_ALARM})\b"),
+    ("list_reminders", r"how (?:long|much time|much longer)(?: is| do i have)? (?:left|to go)$"),
     (
         "list_reminders",
         r"(?!remind me (?:to|at|in|on) )(?:.* )?(?:what|things?|everything)\b.*\b"

@@ -22,7 +22,7 @@ CONSIDERED, WHOLE_CHARACTERS, MAX_LATER, MAX_NOTES_DUE = 20, 240, 2, 3
 # A hit's confidence: to be the answer, and for a later note that only hints at a change to be said beside it.
 NEAR_ENOUGH, MAY_FOLLOW = 0.5, 0.45
 # These limit the search, so the answer need not name them.
-_PAST = re.compile(r"(?i)\b(?:yesterday|last (?:night|week|month|year|\w+day))\b")
+_PAST = re.compile(r"(?i)\b(?:yesterday|last (?:night|week|month|year|(?:mon|tues|wednes|thurs|fri|satur|sun)day))\b")
 
 
 class Lookup:
@@ -39,6 +39,9 @@ class Lookup:
             return NO_SECRETS
         question = Question(_PAST.sub("", request.subject))
         hits = self._search(request.subject, pictures=False)
+        if past := _PAST.search(request.subject):  # The search gives hits from other times, if that time has none.
+            period = parse_period(past[0], request.now)
+            hits = [hit for hit in hits if period.start <= hit.record.timestamp < period.end or past[0] in hit.snippet]
         noted, reminder = self._from_texts(question, hits, request.now), self._from_reminders(question, request.now)
         return _together(noted, reminder) or DONT_KNOW
 

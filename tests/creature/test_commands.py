@@ -371,3 +371,18 @@ def test_the_command_and_the_route(daemon):
     )
     assert "in the hutch" in daemon.post("/api/command", {"text": "Where is the quokka?"})["reply"]
     assert daemon.http.post("/api/command", json={"text": " "}).status_code == 400
+
+
+def test_a_question_about_yesterday_is_not_answered_from_another_day(live, models_folder):
+    life = live(memory={"models_folder": models_folder}, body={"mode": "none"})
+    typed(life, "We decided to paint the hallway green")
+    for when in ("yesterday", "last night", "last month", "last year", "last Monday"):
+        assert say(life, f"What did we decide {when}?") == "I don't know."
+    typed(life, "We decided to sell the piano", timestamp="2026-03-10T09:00")
+    assert say(life, "What did we decide yesterday?") == "Yesterday you noted: We decided to sell the piano."
+
+
+def test_how_long_is_left_tells_of_the_timer(live):
+    life = live(body={"mode": "none"})
+    say(life, "Set a timer for ten minutes.")
+    assert "10 minutes left" in say(life, "How long is left?")
