@@ -20,7 +20,7 @@ OPEN_PATHS = frozenset({"/health", "/"})
 # The viewer's own files, which hold nothing of the owner's.
 OPEN_FOLDER = "/viewer/"
 # These write their body to disk as it comes, under `storage.max_file_mb` or, for an archive, the free space.
-UPLOAD_PATHS = frozenset({"/api/files", "/api/merge", "/api/restore"})
+UPLOAD_PATHS = frozenset({"/api/files", "/api/import/exported/file", "/api/merge", "/api/restore"})
 REFUSALS_PER_SECOND = 100
 BURST_SECONDS = 10
 ADDRESSES_KEPT = 4096

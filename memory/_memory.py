@@ -45,6 +45,7 @@ from memory.store.climate_readings import ClimateReadings
 from memory.store.clock_repair import ClockRepair
 from memory.store.erasure import Eraser
 from memory.store.event_queue import EventQueue
+from memory.store.exported import ExportedRecords
 from memory.store.key_values import KeyValues
 from memory.store.links import Links
 from memory.store.records import Records
@@ -100,6 +101,7 @@ class Memory:
         self._eraser = Eraser(database, assets, clock)
         self._headers = HeaderWorker()
         self.records = Records(database, assets, clock_repair, self._eraser, settings, wake_jobs, self._headers)
+        self.exported = ExportedRecords(database, assets, self._headers, self.now, wake_jobs)
         self.links = Links(database, settings.zone)
         self.deliveries = EventQueue(database, self.records, settings.zone)
         self.reminders = Reminders(database, self.records, clock_repair, self.deliveries)

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from mcp_server.routes.parsing import declared_size, parameters, query_route
+from mcp_server.routes.parsing import MAX_BODY_BYTES, action_route, declared_size, parameters, parse_json, query_route
 from memory import Draft, Memory, NotFound, Record
 from memory.api import MAX_LIMIT, BoxInput
 from memory.inputs import FileHints, StrictInput
@@ -36,6 +36,17 @@ class ExportPage(StrictInput):
     limit: int = Field(default=MAX_LIMIT, ge=1, le=MAX_LIMIT)
 
 
+class ExportedBatch(StrictInput):
+    records: list[Any] = Field(max_length=MAX_LIMIT)
+    dry_run: bool = False
+
+
+class ExportedFile(StrictInput):
+    """The body is this many bytes of the record's JSON, which may be too long for a parameter, and then the file."""
+
+    record_bytes: int = Field(ge=2, le=MAX_BODY_BYTES)
+
+
 def file_routes(memory: Memory) -> list[Route]:
     def with_versions(record: Record, draft: FileDraft) -> dict[str, Any]:
         return record.to_json() | ({"replaces": memory.records.earlier_versions(record.id)} if draft.origin else {})
@@ -54,6 +65,19 @@ def file_routes(memory: Memory) -> list[Route]:
         draft = KnownFile.parse(parameters(request, text="extracted_text"))
         record = memory.records.add_known_file(draft.sha256, draft, automatic=draft.automatic, hints=draft)
         return JSONResponse({"record": record and with_versions(record, draft)})
+
+    async def post_exported_file(request: Request) -> Response:
+        size, head = ExportedFile.parse(parameters(request)).record_bytes, bytearray()
+        with memory.receive(max(0, declared_size(request) - size)) as upload:
+            async for chunk in request.stream():
+                lacking = size - len(head)
+                head += chunk[:lacking]
+                await run_in_threadpool(upload.write, chunk[lacking:])
+            record = await run_in_threadpool(parse_json, bytes(head))
+            return JSONResponse({"outcome": await run_in_threadpool(memory.exported.add_with_file, record, upload)})
+
+    def take_exported(batch: ExportedBatch) -> dict[str, Any]:
+        return {"records": memory.exported.add(batch.records, dry_run=batch.dry_run)}
 
     def get_asset(request: Request) -> Response:
         path = memory.file_of(memory.records.get(request.path_params["id"]))
@@ -81,4 +105,6 @@ def file_routes(memory: Memory) -> list[Route]:
         Route("/api/memories/{id}/thumbnail", get_thumbnail),
         Route("/api/memories/{id}/picture", get_picture),
         query_route("/api/export", ExportPage, export),
+        action_route("/api/import/exported", ExportedBatch, take_exported),
+        Route("/api/import/exported/file", post_exported_file, methods=["POST"]),
     ]

@@ -20,6 +20,7 @@ MAX_BODY_BYTES = 32 * MEGABYTE
 TOO_LARGE = f"the request is larger than {MAX_BODY_BYTES // MEGABYTE} MB; send it in parts"
 # Parsing makes an object of each value, at up to thirty times its size in the body. The fullest batch stays below this.
 MAX_JSON_PARTS = 500_000
+TOO_MANY_PARTS = "the JSON holds too many values; send it in parts, of at most 1,000 records each"
 JSON_PART = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{,]', re.DOTALL)
 PERIOD = {"from": "since", "to": "until"}
 LISTS = {"tag": "tags", "tags": "tags", "type": "type"}
@@ -46,7 +47,7 @@ async def read_json_bytes(request: Request) -> bytes:
     """A body that is cheap enough to parse."""
     body = await read_body(request)
     if len(body) > MAX_JSON_PARTS and await run_in_threadpool(_has_too_many_parts, body):
-        raise TooLarge("the JSON holds too many values; send it in parts, of at most 1,000 records each")
+        raise TooLarge(TOO_MANY_PARTS)
     return body
 
 
@@ -74,7 +75,17 @@ class CheckedJson:
 
 async def read_json(request: Request) -> Any:
     """An empty body counts as an empty object."""
-    body = await read_json_bytes(request)
+    return _loads(await read_json_bytes(request))
+
+
+def parse_json(part: bytes) -> Any:
+    """For JSON that is only a part of a body, under the same limits."""
+    if _has_too_many_parts(part):
+        raise TooLarge(TOO_MANY_PARTS)
+    return _loads(part)
+
+
+def _loads(body: bytes) -> Any:
     try:
         return json.loads(body) if body.strip() else {}
     except RecursionError:

@@ -185,7 +185,7 @@ class Records:
             return versions.earlier(db, ids.find(db, memory_id))
 
     def page(self, after: int, most: int) -> tuple[list[dict[str, Any]], int]:
-        """Records in the order stored, each with its links and spots, and the `after` that gives the next ones."""
+        """Records in the order stored, with their links, sources and spots, and the `after` for the next ones."""
         found: list[dict[str, Any]] = []
         characters = 0
         with self._database.read() as db:
@@ -202,7 +202,11 @@ class Records:
                         "SELECT name, box, wrong FROM examples WHERE record = ?", (after,)
                     )
                 ]
-                found.append(record.to_json() | {"links": list(map(dict, links)), "spots": spots, "taught": taught})
+                sources = db.execute(
+                    "SELECT id FROM sources JOIN records ON seq = sources.source WHERE record = ? ORDER BY id", (after,)
+                )
+                related = {"links": list(map(dict, links)), "sources": [source for (source,) in sources]}
+                found.append(record.to_json() | related | {"spots": spots, "taught": taught})
                 characters += len(record.description) + len(record.extracted_text or "")
                 if characters > MAX_TEXT_CHARACTERS:
                     break

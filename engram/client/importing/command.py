@@ -27,6 +27,8 @@ LABELS = {
     "pictures": "New pictures",
     "links": "New links",
     "withheld": "Private records left out",
+    "trashed": "In the bin, and left out",
+    "orphaned": "Summaries left out, since a memory that they quote is gone",
     "damaged": "Damaged lines skipped",
     "absent": "Attachments that the export lacks",
     "incidental": "Other files passed over",

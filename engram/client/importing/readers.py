@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engram.client.importing import transcripts
+from engram.client.importing import engram_export, takeout, transcripts, vault
 from engram.client.importing.sink import Sink
 from engram.client.importing.sources import Entry, Sources
 
@@ -25,5 +25,8 @@ class Reader:
 
 # Each row sees what those above it left, so the least particular come last.
 READERS = (
+    Reader("engram", "Engram's own export", engram_export.find, engram_export.read),
     Reader("claude-code", "Claude Code's transcripts", transcripts.find, transcripts.read, by_default=True),
+    Reader("takeout", "Google Photos from Takeout", takeout.find, takeout.read),
+    Reader("vault", "Markdown notes or an Obsidian vault", vault.find, vault.read),
 )  # fmt: skip

@@ -157,6 +157,9 @@ class Sink:
             raise
 
     def _count_file(self, file: IO[bytes]) -> None:
+        if not file.read(1):
+            raise upload.BadFile("the file is empty")
+        file.seek(0)
         digest = hashlib.sha256()
         while chunk := file.read(upload.CHUNK_BYTES):
             digest.update(chunk)

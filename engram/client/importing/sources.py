@@ -73,7 +73,7 @@ def as_text(file: IO[bytes]) -> IO[str]:
 
 
 class Sources(ExitStack):
-    """`unclaimed` holds the entries that no reader has taken yet, in name order. `failures` are sentences."""
+    """`unclaimed` holds the `entries` that no reader has taken yet, in name order. `failures` are sentences."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
         super().__init__()
@@ -87,7 +87,8 @@ class Sources(ExitStack):
                 raise Failure(f"{path} is not a file or folder. Name an export, a database, or a folder of them.")
         for path in self.named:
             self._add_named(path)
-        for entry in self.unclaimed:
+        self.entries = self.unclaimed
+        for entry in self.entries:
             self._by_path[entry.path].append(entry)
 
     def find(self, path: PurePath, near: Entry | None = None) -> Entry | None:
