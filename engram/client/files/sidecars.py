@@ -113,7 +113,7 @@ def _wanted(name: str) -> Iterator[str]:
     stems += [(_EDITED.sub("", numbered), counter), _split_counter(_EDITED.sub("", path.stem))]
     stems += [(_EDITED.sub("", path.stem), "")]
     endings = [path.suffix, ""]
-    if path.suffix.lower() in _VIDEOS:
+    if path.suffix.lower().partition("~")[0] in _VIDEOS:
         endings += [*_STILLS, *(path.suffix + still for still in _STILLS)]
     for ending in endings:
         for stem, number in dict.fromkeys(stems):

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,7 +17,8 @@ from engram.client.importing.errors import READ_ERRORS, reason
 from engram.client.importing.sink import BATCH_CHARACTERS, BATCH_ITEMS, Sink
 from engram.client.importing.sources import Entry, Sources, as_text
 
-_FIRST_RECORD = re.compile(r'\s*\{\s*"id":\s*"[a-z]+_[0-9a-f]{12}[a-z0-9_-]*",\s*"type":')
+OWN_KEYS = {"id", "stored_at", "asset_path"}
+FIRST_LINES, MAX_LINE = 3, 16 << 20
 ROUTE = "/api/import/exported"
 
 
@@ -33,7 +33,11 @@ def _is_index(entry: Entry) -> bool:
     if entry.path.suffix != ".jsonl" and entry.path.name != UNFINISHED_INDEX:
         return False
     with suppress(*READ_ERRORS), entry.open() as file:
-        return bool(_FIRST_RECORD.match(as_text(file).read(200)))
+        text = as_text(file)
+        for line in (text.readline(MAX_LINE) for _ in range(FIRST_LINES)):
+            with suppress(ValueError, RecursionError, AttributeError):
+                if '"stored_at"' in line and json.loads(line).keys() >= OWN_KEYS:
+                    return True
     return False
 
 
@@ -88,7 +92,7 @@ class _Export:
         characters = 0
         for record, size in records:
             if _lacks_its_sources(record):
-                record["sources"] = self._messages.get(str(record["session"]), [])
+                record["sources"] = self._likely_sources(record)
                 characters += len(json.dumps(record["sources"]))
             batch.append(record)
             characters += size
@@ -96,6 +100,15 @@ class _Export:
                 self._send(batch)
                 batch, characters = [], 0
         self._send(batch)
+
+    def _likely_sources(self, record: Json) -> list[str]:
+        """A firing names its reminder, a digest links to what it quotes, and a summary may quote any message."""
+        if reminder := _detail(record, "reminder"):
+            return [reminder]
+        with suppress(KeyError, TypeError):
+            if _detail(record, "day"):
+                return [link["to_id"] for link in record["links"]]
+        return self._messages.get(str(record.get("session")), [])
 
     def _send(self, batch: list[Json]) -> None:
         if not batch:
@@ -142,8 +155,15 @@ class _Export:
 
 
 def _lacks_its_sources(record: Json) -> bool:
-    """Release 0.1.0 did not export them. Its summaries are then forgotten with any message of their conversation."""
-    return "sources" not in record and record.get("type") in ("observation", "summary") and bool(record.get("session"))
+    """Release 0.1.0 did not export them. Without them a summary would outlast what it quotes."""
+    is_of_a_conversation = record.get("type") in ("observation", "summary") and record.get("session")
+    return "sources" not in record and bool(
+        is_of_a_conversation or _detail(record, "day") or _detail(record, "reminder")
+    )
+
+
+def _detail(record: Json, name: str) -> Any:
+    return record["details"].get(name) if isinstance(record.get("details"), dict) else None
 
 
 def _asking(ask: Callable[[], Any]) -> Json:

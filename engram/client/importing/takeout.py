@@ -113,7 +113,8 @@ def _read_folder(entries: list[Entry], sink: Sink) -> dict[Entry, str]:
 
 def _is_its_own(entry: Entry, pair: tuple[str, Sidecar] | None) -> bool:
     """Whether a file of an unusual kind has a sidecar named after it."""
-    return bool(pair and pair[0].casefold().startswith(entry.path.name.casefold()) and entry.path.suffix != ".MP")
+    is_motion = entry.path.suffix.partition("~")[0] == ".MP"  # The still holds this video too.
+    return bool(pair and pair[0].casefold().startswith(entry.path.name.casefold()) and not is_motion)
 
 
 def _send(entry: Entry, sidecar: Sidecar, album: str, sink: Sink) -> None:

@@ -33,6 +33,7 @@ def parsed(name, content):
         ("a(1)-bearbeitet.jpg", "a.jpg(1).json", ["a.jpg.json"]),
         (unicodedata.normalize("NFD", "été-modifié.jpg"), "été.jpg.json", []),
         ("a.MP4", "a.HEIC.json", []),
+        ("a.MP~2", "a.MP~2.jpg.json", []),
         ("a.mp4", "a.mp4.json", ["a.jpg.json"]),
         ("a.png", None, ["a.jpg.json"]),
         (f"{LONG}.jpg", f"{LONG[:46]}.json", [f"{LONG[:46]}(1).json"]),

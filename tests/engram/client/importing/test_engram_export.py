@@ -71,6 +71,23 @@ def test_an_export_adds_nothing_to_its_own_memory_and_moves_whole_to_another(
         assert other.search("marmalade", mode="metadata") == []
 
 
+def test_a_released_digest_does_not_bring_back_the_note_that_it_quotes(daemon, first, run_import, tmp_path):
+    (forgotten,) = daemon.post("/api/memories", {"description": "The safe opens with 4711"})["ids"]
+    daemon.post("/api/forget", {"ids": [forgotten]})
+    note = next(one for one in first[1].values() if one["type"] == "note")
+    digest = {name: value for name, value in note.items() if name != "sources"} | {
+        "id": "summary_000000000009",
+        "type": "summary",
+        "kind": None,
+        "description": "Notes: The safe opens with 4711",
+        "details": {"day": "2026-03-11"},
+        "links": [{"relation": "summarises", "to_id": forgotten}],
+    }
+    rewrite(tmp_path, [json.dumps(digest)])
+    done = run_import(tmp_path / "index.jsonl")
+    assert (done["stored"], done["orphaned"]) == (0, 1)
+
+
 def test_damage_is_named_and_the_rest_comes(daemon, first, run_import, tmp_path):
     folder, before = first
     copy = shutil.copytree(folder, tmp_path / "copy")
@@ -82,7 +99,7 @@ def test_damage_is_named_and_the_rest_comes(daemon, first, run_import, tmp_path)
         look | {"id": "image_000000000003", "sha256": "0" * 64},
         look | {"id": "image_000000000004", "asset_path": "../../outside.jpg"},
     ]
-    rewrite(copy, [*map(json.dumps, records), '{"id": "cut'])
+    rewrite(copy, [*(json.dumps(record, sort_keys=True) for record in records), '{"id": "cut'])
     done = run_import(copy)
     assert [done[name] for name in ("stored", "files", "absent", "damaged")] == [1, 0, 1, 1]
     assert [len(done["problems"]), "has changed" in done["problems"][-1]] == [3, True]
