@@ -1,7 +1,7 @@
 """How well and how soon it hears.
 
     python -m bench.hearing words [--show]    word errors, silence and noise, and the cost of the short window
-    python -m bench.hearing wake              the wake word
+    python -m bench.hearing wake [--show]     the wake word
     python -m bench.hearing delay [FOLDER]    from the end of speech to the answer, and the memory of all processes
 
 `words` and `wake` post each recording to a simulated body in this process. `--show` prints the transcripts.
@@ -58,8 +58,8 @@ TENS = ["", "", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eight
 SAME_WORDS = {"oz": "ounce", "ounces": "ounce", "nevermind": "never mind"}
 SENTENCES = (
     "What time is it?",
-    "Remember that the spare key is with the neighbours.",
-    "Where is the spare key?",
+    "Remember that the passport is with the neighbours.",
+    "Where is the passport?",
     "Remind me to call my sister in twenty minutes.",
     "What is the temperature?",
 )
@@ -147,9 +147,9 @@ def measure_words(show=None):
         worker.call("load", deadline=60)
         for window in (10, 30):
             before = sum(psutil.Process(worker.pid).cpu_times()[:2])
-            for row in commands:
+            for row in commands[::3]:
                 worker.call("transcribe", speech_in(decoded(folder / row["file"])), window, deadline=60)
-            costs[window] = (sum(psutil.Process(worker.pid).cpu_times()[:2]) - before) / len(commands)
+            costs[window] = (sum(psutil.Process(worker.pid).cpu_times()[:2]) - before) / len(commands[::3])
         report("CPU for a command", f"{costs[10]:.2f} s, {costs[10] / costs[30]:.2f} of the 30 s window's")
 
 
@@ -159,7 +159,7 @@ def speech_in(sound):
     return finder.speech()
 
 
-def measure_wake_word():
+def measure_wake_word(show=None):
     """Each recording is followed by a command, which must be answered."""
     folder = data_folder("speech")
     kitchen, command = decoded(folder / "noise/kitchen.flac"), spoken("What time is it?")
@@ -173,7 +173,7 @@ def measure_wake_word():
             creature.body.sim.play(wav(sound))
             until(lambda: not posted)
             # Once the posted sound and the silence after it are used up, this process has nothing to do.
-            while psutil.Process().cpu_percent(1.0) > 6 or "#00ff50" in creature.body.state().ring[1:8]:
+            while psutil.Process().cpu_percent(0.4) > 6 or "#00ff50" in creature.body.state().ring[1:8]:
                 pass
             return list(heard)
 
@@ -186,7 +186,8 @@ def measure_wake_word():
                 "  and the command heard word for word",
                 sum(list(map(words, one)) == [words("What time is it?")] for one in results),
             )
-            print(results)
+            if show:
+                print(results)
         others = np.concatenate([kitchen, *(decoded(path) for path in sorted(folder.glob("[co]*/*.flac")))])
         woken = sum(len(hear(others[start : start + 60 * RATE])) for start in range(0, len(others), 60 * RATE))
         report(f"woken by {len(others) / RATE / 60:.0f} minutes of other sound", woken)
@@ -215,10 +216,11 @@ def measure_delay(kept=None):
         with fresh_daemon("--body", "sim", **options) as daemon:
             daemon.post("/api/look")
             daemon.search("a mug")
-            daemon.settle(600)
+            time.sleep(10)
+            report("background jobs waiting", daemon.get("/api/status")["pending"])
             report("load average", f"{psutil.getloadavg()[0]:.1f} on {psutil.cpu_count()} cores")
             report("end of speech to answer, nothing loaded", time_turns(daemon, room, SENTENCES[:1])[0])
-            report("end of speech to answer, at rest", time_turns(daemon, room, SENTENCES * ROUNDS)[0])
+            report("end of speech to answer, no import", time_turns(daemon, room, SENTENCES)[0])
             done = threading.Event()
             importer = threading.Thread(target=keep_importing, args=(daemon, pictures, done))
             importer.start()
