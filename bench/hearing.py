@@ -160,37 +160,37 @@ def speech_in(sound):
 
 
 def measure_wake_word(show=None):
-    """Each recording is followed by a command, which must be answered."""
+    """Each recording is followed by a synthesised command."""
     folder = data_folder("speech")
-    kitchen, command = decoded(folder / "noise/kitchen.flac"), spoken("What time is it?")
+    kitchen, command = decoded(folder / "noise/kitchen.flac"), "What time is it?"
     with simulated_creature(wake_word="alexa") as creature:
-        heard, posted = [], creature.body.sim.drivers["microphone"].posted
-        creature.commands.answer = lambda text, **_: heard.append(text) or {"reply": "", "sources": []}
-        creature.start()
+        wake_word, heard, chunks = creature.listener._wake_word, [], []
+
+        def watched(chunk, hears=wake_word.hears):
+            chunks.append("w" if (woke := hears(chunk)) else "s" if any(chunk) else ".")
+            return woke
 
         def hear(sound):
+            """Whether it woke, and the words. It is over once silence reaches the wake word's model again."""
             heard.clear()
+            chunks.clear()
             creature.body.sim.play(wav(sound))
-            until(lambda: not posted)
-            # Once the posted sound and the silence after it are used up, this process has nothing to do.
-            while psutil.Process().cpu_percent(0.4) > 6 or "#00ff50" in creature.body.state().ring[1:8]:
-                pass
-            return list(heard)
-
-        clips = [decoded(path) for path in sorted((folder / "wake").iterdir())]
-        for noisy, suffix in ((False, ""), (True, ", with noise")):
-            sounds = [np.concatenate([clip, command]) for clip in clips]
-            results = [hear(with_noise(one, kitchen, number) if noisy else one) for number, one in enumerate(sounds)]
-            report(f"wake word caught{suffix}", f"{sum(map(bool, results))} of {len(results)}")
-            report(
-                "  and the command heard word for word",
-                sum(list(map(words, one)) == [words("What time is it?")] for one in results),
-            )
+            until(lambda: re.search(r"w\.|s\.{30,}$", "".join(chunks)))
             if show:
-                print(results)
+                print(f"    {'w' in chunks} -> {heard}", flush=True)
+            return "w" in chunks, words(" ".join(heard))
+
+        wake_word.hears = watched
+        creature.commands.answer = lambda text, **_: heard.append(text) or {"reply": "", "sources": []}
+        creature.start()
+        sounds = [np.concatenate([decoded(path), spoken(command)]) for path in sorted((folder / "wake").iterdir())]
+        for noisy, suffix in ((False, ""), (True, ", with noise")):
+            results = [hear(with_noise(one, kitchen, number) if noisy else one) for number, one in enumerate(sounds)]
+            report(f"wake word caught{suffix}", f"{sum(woke for woke, _ in results)} of {len(results)}")
+            report("  and the command heard word for word", sum(text == words(command) for _, text in results))
         others = np.concatenate([kitchen, *(decoded(path) for path in sorted(folder.glob("[co]*/*.flac")))])
-        woken = sum(len(hear(others[start : start + 60 * RATE])) for start in range(0, len(others), 60 * RATE))
-        report(f"woken by {len(others) / RATE / 60:.0f} minutes of other sound", woken)
+        minutes = np.split(others, range(60 * RATE, len(others), 60 * RATE))
+        report(f"of {len(minutes)} minutes of other sound, woke it", sum(hear(minute)[0] for minute in minutes))
 
 
 def time_turns(daemon, room, sentences):

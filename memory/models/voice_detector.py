@@ -18,7 +18,7 @@ FRAME_SAMPLES, CONTEXT_SAMPLES = 512, 64
 FRAME_SECONDS = FRAME_SAMPLES / RATE
 STARTS_ABOVE, GOES_ON_ABOVE = 0.5, 0.35
 MIN_SPEECH_SECONDS = 0.15
-KEPT_BEFORE_SECONDS, KEPT_AFTER_SECONDS = 2.0, 0.4
+KEPT_BEFORE_SECONDS, KEPT_AFTER_SECONDS = 2.0, 0.5
 NO_EXTRA = (
     "Hearing needs Engram's `media` extra. Run `scripts/setup media` in the clone, or "
     "`pip install 'engram-pi[media]'`, and restart the daemon."
