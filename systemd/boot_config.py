@@ -45,10 +45,13 @@ def without_engram(config: str) -> str:
 
 
 def with_engram(config: str, lines: str) -> str:
-    block = f"{BEGIN}\n{lines}{END}\n"
     config = re.sub(rf"(?m)^{SET_ASIDE}", "", config)
     if re.search(r"(?m)^dtparam=audio=off", lines):
         config = re.sub(r"(?m)^(?=[ \t]*dtparam=audio=on\s*$)", SET_ASIDE, config)
+    # With no overlay to end, an empty one can tell the firmware to ignore a HAT.
+    if not re.search(r"(?m)^[ \t]*(dtoverlay=|include )", config.partition(BEGIN)[0]):
+        lines = re.sub(r"(?m)^(?=dtoverlay=$)", "#", lines)
+    block = f"{BEGIN}\n{lines}{END}\n"
     if BLOCK.search(config):
         return BLOCK.sub(lambda _: block, config, count=1)  # Where it was, so that the owner's later lines still win.
     return config + ("\n" if config and not config.endswith("\n") else "") + block

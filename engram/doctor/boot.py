@@ -28,6 +28,7 @@ OVERLAY_PINS: dict[str, tuple[int | tuple[str, int], ...]] = {
 }
 BUS_PINS = {"spi": (7, 8, 9, 10, 11), "i2c_arm": (2, 3)}
 BASE_PARAMETERS = {*BUS_PINS, "audio", "i2s"}
+HDMI_OVERLAY = "vc4-kms-v3d"  # It has an `audio` of its own, which hides the board's.
 BOARD_FILTERS = {
     "Pi 400": {"pi4", "pi400"},
     "Pi 4": {"pi4"},
@@ -74,6 +75,7 @@ class BootConfig:
 def read_boot_config(path: Path, board: str) -> BootConfig:
     """Sections for other models are skipped. Those that depend on a monitor, a pin or a serial number are read."""
     config, applies = BootConfig(path), True
+    latest = Overlay("", "", {})
     filters = next((names for model, names in BOARD_FILTERS.items() if model in board), set())
     for line in _lines(path, MAX_INCLUDE_DEPTH):
         key, _, value = line.partition("=")
@@ -85,12 +87,14 @@ def read_boot_config(path: Path, board: str) -> BootConfig:
             continue
         elif key == "dtoverlay":
             name, _, given = value.replace(":", ",", 1).partition(",")
-            config.overlays.append(Overlay(line, name.strip(), _parameters(given)))
+            latest = Overlay(line, name.strip(), _parameters(given))
+            if latest.name:
+                config.overlays.append(latest)
         elif key == "dtparam":
             for name, setting in _parameters(value).items():
-                # After an overlay, dtparam also sets that overlay's parameters.
-                own = config.overlays and name not in BASE_PARAMETERS
-                (config.overlays[-1].parameters if own else config.parameters)[name] = setting
+                # Until the next dtoverlay line, which may be empty, dtparam also sets that overlay's parameters.
+                own = name not in BASE_PARAMETERS or (name == "audio" and latest.name.startswith(HDMI_OVERLAY))
+                (latest.parameters if own and latest.name else config.parameters)[name] = setting
         else:
             config.options[key] = value
     return config
@@ -177,6 +181,12 @@ def _interference(config: BootConfig, body: BodySettings) -> Iterator[Finding]:
     if body.tail.enabled and body.tail.driver == "pwm" and config.is_on("audio"):
         text = "The 3.5 mm jack is on. It is driven by PWM like the tail, and they can disturb each other."
         yield Finding("boot", "warning", text, f"Change dtparam=audio=on to off in {config.path} and reboot.")
+    for overlay in config.overlays:
+        silenced = overlay.name.startswith(HDMI_OVERLAY) and overlay.parameters.get("audio", "on").lower() not in ON
+        if silenced and "audio" not in overlay.line:
+            text = f"dtparam=audio=off follows {overlay.line}, so it switches off HDMI sound and not the 3.5 mm jack."
+            remedy = "Run the installer again, or put the line `dtoverlay=` before it. Then reboot."
+            yield Finding("boot", "warning", text, remedy)
     lowest = config.options.get("core_freq_min")
     if body.ring.enabled and (lowest is None or lowest != config.options.get("core_freq", "500")):
         text = "The core clock is free to change, which can make the ring flicker or turn white."

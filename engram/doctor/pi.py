@@ -1,4 +1,4 @@
-"""Checks of the Pi itself: the board, its power, its boot configuration, the user's groups and the sound card."""
+"""Checks of the Pi itself: the board, its power, the memory limit, the boot lines, the groups and the sound card."""
 
 import grp
 import os
@@ -19,6 +19,7 @@ from engram.doctor.findings import Finding
 ROOT = Path("/")
 GROUPS = dict.fromkeys(["video", "audio", *(group for row in PARTS.values() for group in row.groups)])
 UNDERVOLTAGE, TOO_HOT, SINCE_BOOT = 0b0001, 0b1000, 16
+MEMORY_CONTROLLER = "cgroup_enable=memory"
 POWER_REMEDY = "Use a 5.1 V, 3 A supply with a short cable, and feed the ring and the servo from a supply of their own."
 
 
@@ -26,6 +27,8 @@ def check_pi(body: BodySettings, service_user: str | None) -> Iterator[Finding]:
     board = _board()
     yield _check_board(board)
     yield from _check_power()
+    if service_user:
+        yield _check_memory_limit()
     if body.mode in ("sim", "none"):
         return
     path = ROOT / "boot/firmware/config.txt"
@@ -83,6 +86,18 @@ def _throttled() -> int | None:
         return None
     flags = re.search(rb"throttled=(0x[0-9a-fA-F]+)", answer)
     return int(flags[1], 16) if flags else None
+
+
+def _check_memory_limit() -> Finding:
+    # Not /proc/cgroups, which since Linux 6.12 can omit a controller that works.
+    controllers = read_text(ROOT / "sys/fs/cgroup/cgroup.controllers").split()
+    if "memory" in controllers:
+        return Finding("limit", "ok", "The kernel can enforce the service's memory limit.")
+    text = "The kernel's memory controller is off, so the service's memory limit does nothing."
+    if MEMORY_CONTROLLER in read_text(ROOT / "boot/firmware/cmdline.txt").split():
+        return Finding("limit", "warning", text, f"Reboot, so that {MEMORY_CONTROLLER} in cmdline.txt takes effect.")
+    remedy = f"Add {MEMORY_CONTROLLER} to the one line of /boot/firmware/cmdline.txt, and reboot."
+    return Finding("limit", "warning", text, remedy)
 
 
 def _check_groups(body: BodySettings, service_user: str | None) -> Iterator[Finding]:

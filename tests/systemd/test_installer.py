@@ -1,6 +1,7 @@
 """The unit, the boot files and the installer's refusals. bench/installer runs the whole installer."""
 
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -12,11 +13,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engram.doctor.boot import read_boot_config
+
 CLONE = Path(__file__).parents[2]
 boot_config = SimpleNamespace(**runpy.run_path(str(CLONE / "systemd" / "boot_config.py")))
 TEMPLATE = CLONE / "hardware" / "config.txt"
 STOCK = {
-    "config.txt": b"# caf\xe9\r\ndtparam=audio=on\r\n[cm4]\r\notg_mode=1\r\n",
+    "config.txt": b"# caf\xe9\r\ndtparam=audio=on\r\ndtoverlay=vc4-kms-v3d\r\n[cm4]\r\notg_mode=1\r\n",
     "cmdline.txt": b"root=/dev/a rootwait\n",
 }
 
@@ -36,6 +39,11 @@ def test_the_unit_is_valid_and_hardened(tmp_path):
     verified = run("systemd-analyze", "verify", unit)
     assert (verified.returncode, [line for line in verified.stderr.splitlines() if "engram" in line]) == (0, [])
     assert run("systemd-analyze", "security", "--offline=true", "--threshold=30", unit).returncode == 0
+
+
+def test_swap_is_no_way_round_the_memory_limit():
+    lines = (CLONE / "systemd" / "engram.service").read_text().splitlines()
+    assert [line for line in lines if line.startswith("Memory")] == ["MemoryMax=1700M", "MemorySwapMax=0"]
 
 
 @needs("shellcheck")
@@ -79,9 +87,22 @@ def test_the_boot_files_are_changed_once_backed_up_and_restored(tmp_path):
     assert (edit(), files(), files(boot_config.BACKUP)) == (list(STOCK), STOCK, STOCK)
 
 
-LINES = st.lists(
-    st.sampled_from(["dtparam=audio=on\n", " dtparam=audio=on\r\n", "#dtparam=audio=on\n", "[pi5]\n", "\n"])
-)
+def test_the_jack_is_switched_off_and_hdmi_keeps_its_sound(tmp_path):
+    path = tmp_path / "config.txt"
+    path.write_text(boot_config.with_engram("dtparam=audio=on\ndtoverlay=vc4-kms-v3d\n", TEMPLATE.read_text()))
+    block = path.read_text().partition(boot_config.BEGIN)[2].splitlines()
+    assert next(line for line in block if line.startswith("dt")) == "dtoverlay="
+    config = read_boot_config(path, "Raspberry Pi 4 Model B")
+    assert (config.parameters["audio"], config.overlays[0].parameters) == ("off", {})
+
+
+def test_an_empty_overlay_is_never_the_first_since_that_would_switch_off_a_hat():
+    written = boot_config.with_engram("dtparam=audio=on\n#dtoverlay=vc4-kms-v3d\n", TEMPLATE.read_text())
+    assert "dtoverlay=" not in written.splitlines()
+
+
+AUDIO_LINES = ["dtparam=audio=on\n", " dtparam=audio=on\r\n", "#dtparam=audio=on\n"]
+LINES = st.lists(st.sampled_from([*AUDIO_LINES, "dtoverlay=vc4-kms-v3d\n", "[pi5]\n", "\n"]))
 
 
 @given(LINES.map("".join), LINES.map("".join))
@@ -98,4 +119,4 @@ def test_the_owners_lines_outlive_an_upgrade_and_an_uninstall(before, added_late
 )
 def test_an_i2s_microphone_replaces_the_amplifiers_overlay(microphone, overlay):
     lines = boot_config.wanted_lines(TEMPLATE.read_text(), {"microphone": microphone}).splitlines()
-    assert [line for line in lines if line.startswith("dtoverlay=") and "pwm" not in line] == [f"dtoverlay={overlay}"]
+    assert [line for line in lines if re.match(r"dtoverlay=(?!pwm|$)", line)] == [f"dtoverlay={overlay}"]

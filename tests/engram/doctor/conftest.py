@@ -76,6 +76,7 @@ class Pi:
         self.write("sys/class/hwmon/hwmon1/name", "rpi_volt\n")
         self.write("sys/class/hwmon/hwmon1/in0_lcrit_alarm", "0\n")
         self.write("sys/class/pwm/pwmchip0/npwm", "2\n")
+        self.write("sys/fs/cgroup/cgroup.controllers", "cpuset cpu io memory pids\n")
         self.write("dev/spidev0.0", "")
         self.throttled("0x0")
         monkeypatch.setenv("PATH", str(self.root / "bin"), prepend=os.pathsep)

@@ -73,6 +73,16 @@ def test_a_stopped_service_is_a_fault_and_its_user_and_parts_are_still_checked(p
     assert "tail" in report.of("ok")
 
 
+def test_a_memory_limit_that_the_kernel_ignores(pi, doctor):
+    assert not any("limit" in doctor().of(level) for level in ("ok", "warning"))  # Only the service has one.
+    pi.install()
+    assert "limit" in doctor().of("ok")
+    pi.write("sys/fs/cgroup/cgroup.controllers", "cpuset cpu io pids\n")
+    assert "memory limit does nothing. -> Add cgroup_enable=memory to" in doctor().of("warning")["limit"]
+    pi.write("boot/firmware/cmdline.txt", "rootwait cgroup_enable=memory\n")
+    assert "-> Reboot" in doctor().of("warning")["limit"]
+
+
 def test_a_busy_pin(pi, doctor, pins):
     from gpiozero import LED
 
@@ -168,6 +178,15 @@ def test_boot_lines_that_clash(pi, extra, settings, cause, remedy):
     assert remedy in found.partition("->")[2]
 
 
+def test_audio_off_after_the_stock_display_overlay_goes_to_that_overlay(pi):
+    pi.boot(f"dtparam=audio=on\ndtoverlay=vc4-kms-v3d\n{pi.boot_lines}")
+    assert boot_findings(pi, "") == []
+    pi.boot(pi.boot_lines.replace("\ndtoverlay=\n", "\n"))
+    jack, hdmi = boot_findings(pi, "")
+    assert jack.startswith("The 3.5 mm jack is on")
+    assert "switches off HDMI sound and not the 3.5 mm jack. -> Run the installer again" in hdmi
+
+
 def test_the_amplifier_takes_the_climate_pin_by_default(pi):
     pi.boot(pi.boot_lines.replace(",no-sdmode", ""))
     (found,) = boot_findings(pi, "")
@@ -182,6 +201,7 @@ def test_the_amplifier_takes_the_climate_pin_by_default(pi):
         "[pi5]\ndtoverlay=w1-gpio",
         "[none]\ndtparam=spi=off",
         "dtoverlay=w1-gpio\ndtparam=gpiopin=22",
+        "dtoverlay=vc4-kms-v3d,audio=off",
     ],
 )
 def test_boot_lines_that_do_no_harm(pi, extra):
