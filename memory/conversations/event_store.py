@@ -3,7 +3,7 @@
 import json
 import sqlite3
 
-from memory.conversations import projects, turns
+from memory.conversations import imported_copies, projects, turns
 from memory.conversations.events import Event
 from memory.conversations.summaries import task_lists
 from memory.inputs import Draft
@@ -76,7 +76,9 @@ class EventStore:
         db, turn = self._db, self._turn(event, conversation)
         role = "subagent" if event.agent else "final" if event.kind == "reply" and event.final else event.kind
         ref = f"turn:{turns.digest(event.prompt_id or turn['key'], event.agent, event.kind, event.text.strip())}"
-        if audit.is_forgotten(db, ref):
+        # A subagent's prompt is written by Claude.
+        speaker = "user" if role == "prompt" else "assistant"
+        if audit.is_forgotten(db, ref) or imported_copies.was_forgotten(db, event.session, speaker, event.text):
             turns.mark_erased(db, turn["id"])
             return False
         if event.branch and not turn["erased"] and turn["branch"] != event.branch[:MAX_TITLE]:
@@ -93,9 +95,9 @@ class EventStore:
             return False
         if event.queued and self._move_queued(event, turn, ref):
             return False
-        # A subagent's prompt is written by Claude.
-        draft = _draft(event, project, "message", event.text, ref, "user" if role == "prompt" else "assistant")
-        seq = self._records.add_within(db, draft, self._urgency, {"agent": event.agent} if event.agent else {})
+        draft = _draft(event, project, "message", event.text, ref, speaker)
+        copy = imported_copies.adopt(db, event.session, speaker, event.text, ref, project)
+        seq = copy or self._records.add_within(db, draft, self._urgency, {"agent": event.agent} if event.agent else {})
         db.execute("INSERT INTO turn_records VALUES (?, ?, ?)", (seq, turn["id"], role))
         db.execute("UPDATE turns SET at = min(at, ?) WHERE id = ?", (event.at.timestamp(), turn["id"]))
         db.execute(
@@ -104,7 +106,7 @@ class EventStore:
             (seq, event.session, project, event.at.timestamp()),
         )
         turns.mark_stale(db, turn["id"])
-        return True
+        return not copy
 
     def _move_queued(self, event: Event, turn: sqlite3.Row, ref: str) -> bool:
         """Moves a prompt that a hook put in the turn before to its own. Also true if that turn was forgotten."""

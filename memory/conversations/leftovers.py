@@ -7,6 +7,7 @@ from typing import Any
 
 from memory.conversations import turns, working_memory
 from memory.conversations.projects import GLOBAL
+from memory.store import audit
 from memory.store.database import request_scrub
 
 # Turns with the column names of `records`, so that a condition on records applies to them.
@@ -51,7 +52,9 @@ class Leftovers:
                     AND NOT EXISTS (SELECT 1 FROM turn_records WHERE turn = turn.id)"""
         for (turn,) in db.execute(empty, name).fetchall():
             turns.delete(db, turn)
-        db.execute("DELETE FROM conversations WHERE project = ? AND id NOT IN (SELECT conversation FROM turns)", name)
+        unused = "DELETE FROM conversations WHERE project = ? AND id NOT IN (SELECT conversation FROM turns)"
+        for (session,) in db.execute(f"{unused} RETURNING session", name).fetchall():
+            audit.mark_forgotten(db, audit.key_of("session", session))  # Another program may have a copy of it.
         db.execute("DELETE FROM projects WHERE name = ? AND name NOT IN (SELECT project FROM conversations)", name)
         request_scrub(db)
 

@@ -41,7 +41,7 @@ def before_erasure(db: sqlite3.Connection, seqs: Sequence[int]) -> None:
     erased = set(seqs)
     for (key,) in db.execute(f"SELECT DISTINCT origin FROM versions WHERE record IN {EACH}", (each(seqs),)).fetchall():
         latest = db.execute(_AT_ORIGIN, (key,)).fetchone()
-        if latest["seq"] in erased and latest["type"] == "document" and not _has_a_counted_name(latest):
+        if latest["seq"] in erased and latest["type"] in ("document", "note") and not _has_a_counted_name(latest):
             audit.mark_forgotten(db, _forgotten_key(key))
         db.execute(f"DELETE FROM versions WHERE origin = ? AND record IN {EACH}", (key, each(seqs)))
         _relink(db, key, seqs)

@@ -75,6 +75,19 @@ def reply(daemon, marker, project):
     return messages_with(daemon, marker, project, quoted_by={"summary"})
 
 
+def imported(daemon, marker, project):
+    """Quoted by the title of its conversation."""
+    said = {"type": "message", "description": f"The gate code is {marker}", "ref": project, "project": project}
+    title = said | {
+        "type": "summary",
+        "description": f"Code {marker}",
+        "ref": f"{project} title",
+        "made_from": [project],
+    }
+    daemon.post("/api/import", {"records": [said, title]})
+    return messages_with(daemon, marker, project, quoted_by={"summary"})
+
+
 def in_project(daemon, memory_id, project):
     if project == forget_project.__name__:  # Each correction counts towards a burst, during which scrubbing waits.
         daemon.http.patch(f"/api/memories/{memory_id}", json={"project": project}).raise_for_status()
@@ -130,7 +143,7 @@ def answers(daemon, project):
 @pytest.mark.parametrize("way_out", [forget_tool, delete_route, forget_project, correct])
 async def test_a_marker_is_in_no_file_and_no_answer_however_it_came_and_went(daemon, way_out):
     traces, project = {}, way_out.__name__
-    for way_in in (note, document, look, fired_reminder, speech, heard_note, told_to_claude, prompt, reply):
+    for way_in in (note, document, look, fired_reminder, speech, heard_note, told_to_claude, prompt, reply, imported):
         marker = "".join(random.Random(f"{way_in.__name__} {project}").choices("bcdfghjklmnpqrtvwxz", k=15)) + "q"
         trace = marker[4:]  # The full-text index leaves out the letters that a term shares with the one before.
         ids = way_in(daemon, marker, project)

@@ -14,6 +14,7 @@ from engram.client.importing.progress import Progress
 from engram.client.importing.readers import READERS, Reader
 from engram.client.importing.sink import Sink
 from engram.client.importing.sources import Entry, Sources
+from engram.client.importing.suggestions import claude_projects
 
 MAX_PROBLEMS_SHOWN = 20
 LABELS = {
@@ -37,8 +38,7 @@ Found = list[tuple[Reader, list[Entry]]]
 
 
 def run(paths: Sequence[str], *, again: bool = False, dry_run: bool = False) -> Json:
-    usual = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
-    with Sources([Path(path).expanduser() for path in paths] or [usual]) as sources:
+    with Sources([Path(path).expanduser() for path in paths] or [claude_projects()]) as sources:
         found = _recognise(sources, [reader for reader in READERS if paths or reader.by_default])
         rules = PrivacyRules()
         daemon = spool_sender.running_daemon() if dry_run or not found else locate.find()

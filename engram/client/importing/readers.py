@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engram.client.importing import engram_export, takeout, transcripts, vault
+from engram.client.importing import (
+    auto_memory,
+    chatgpt,
+    claude_ai,
+    claude_mem,
+    engram_export,
+    mempalace,
+    takeout,
+    transcripts,
+    vault,
+)
 from engram.client.importing.sink import Sink
 from engram.client.importing.sources import Entry, Sources
 
@@ -26,7 +36,13 @@ class Reader:
 # Each row sees what those above it left, so the least particular come last.
 READERS = (
     Reader("engram", "Engram's own export", engram_export.find, engram_export.read),
+    Reader("chatgpt", "a ChatGPT export", chatgpt.find, chatgpt.read),
+    Reader("claude.ai", "a claude.ai export", claude_ai.find, claude_ai.read),
     Reader("claude-code", "Claude Code's transcripts", transcripts.find, transcripts.read, by_default=True),
+    Reader("auto-memory", "Claude Code's auto-memory", auto_memory.find, auto_memory.read, by_default=True),
+    # After the transcripts, of which these may hold shorter copies.
+    Reader("claude-mem", "claude-mem's database", claude_mem.find, claude_mem.read),
+    Reader("mempalace", "a MemPalace store", mempalace.find, mempalace.read),
     Reader("takeout", "Google Photos from Takeout", takeout.find, takeout.read),
     Reader("vault", "Markdown notes or an Obsidian vault", vault.find, vault.read),
 )  # fmt: skip

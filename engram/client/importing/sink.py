@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any, BinaryIO, cast
 
 from engram.client.capture import redaction, state
@@ -21,11 +21,12 @@ from engram.client.http import DaemonClient
 from engram.client.importing.errors import READ_ERRORS, reason
 from engram.client.importing.progress import Progress
 from engram.client.importing.sources import Entry
+from engram.client.secret_files import SNIFFED_BYTES, is_secret_file
 
 BATCH_ITEMS, BATCH_CHARACTERS = 200, 500_000
 MAX_TEXT, MAX_LABEL, MAX_TAG, MAX_TAGS = 1_000_000, 4096, 200, 100
 TEXT_FIELDS = ("description", "extracted_text", "source_detail")
-# These would put another program's words into every briefing.
+# These would put another program's words into every briefing. A model's decision leaves it after a month.
 STANDING_FIELDS = ("kind", "done", "pinned")
 SAVE_SECONDS = 10
 
@@ -87,6 +88,27 @@ class Sink:
         self.counts["known" if record["duplicate"] else "files"] += 1
         return str(record["id"])
 
+    def document(self, name: str, text: str, fields: Mapping[str, Any]) -> str | None:
+        """The text of a file whose bytes the other program did not keep."""
+        if is_secret_file(name):
+            self.counts["withheld"] += 1
+            return None
+        return (
+            self.record({**fields, "type": "document", "description": name, "extracted_text": text}) if text else None
+        )
+
+    def attachment(self, entry: Entry, fields: Mapping[str, Any]) -> str | None:
+        """Like `file`, for one shared in a conversation: a key file is left out, and plain text is redacted."""
+        head, content = entry.head(SNIFFED_BYTES), None
+        if is_secret_file(fields.get("filename") or entry.path.name, head):
+            self.counts["withheld"] += 1
+            return None
+        if entry.size <= MAX_TEXT and b"\0" not in head and not head.startswith(b"%PDF"):
+            with suppress(UnicodeError, *READ_ERRORS):
+                if (cleaned := redaction.clean(text := entry.bytes().decode(), MAX_TEXT)) != text.strip():
+                    content = cleaned.encode()
+        return self.file(content or entry, fields) if content != b"" else None
+
     def link(self, from_id: str | None, relation: str, to_id: str | None) -> None:
         """Call it after `record` or `file` of both ends. A link that the owner removed, or has no end, is dropped."""
         if from_id and to_id and from_id != to_id and not self.dry_run:
@@ -115,7 +137,10 @@ class Sink:
             self.progress.advance(max(0, before + entry.size - self.progress.done))
 
     def was_read(self, key: str, mark: object) -> bool:
-        return not self.again and self._done.get(key) == mark
+        return bool(self.last_read(key) == mark)
+
+    def last_read(self, key: str) -> Any:
+        return None if self.again else self._done.get(key)
 
     def note_read(self, key: str, mark: object) -> None:
         """`mark` is made of lists, numbers and strings. It counts once all that was queued is stored."""
@@ -175,10 +200,13 @@ class Sink:
     def _cleaned(self, fields: Mapping[str, Any]) -> Json:
         kept: Json = {}
         for name, value in fields.items():
-            if value in (None, "", []) or (name in STANDING_FIELDS and not self.from_engram):
+            is_standing = name in STANDING_FIELDS and value != "decision"
+            if value in (None, "", []) or (is_standing and not self.from_engram):
                 continue
-            if name == "tags":
-                kept[name] = [self._text(tag, MAX_TAG) for tag in dict.fromkeys(value) if tag][:MAX_TAGS]
+            if name in ("tags", "files"):
+                kept[name] = [
+                    self._text(tag, MAX_TAG if name == "tags" else MAX_LABEL) for tag in dict.fromkeys(value) if tag
+                ][:MAX_TAGS]
             elif name in TEXT_FIELDS:
                 kept[name] = self._text(value, MAX_TEXT)
             else:

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -10,7 +11,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -22,6 +23,7 @@ from engram.client.importing.errors import READ_ERRORS, Unreadable, reason
 SKIPPED_FOLDERS = upload.SKIPPED_FOLDERS | {".git", "__MACOSX"}
 HEAD_BYTES, MAX_WHOLE_BYTES = 4096, 64 << 20
 MAX_NESTING = 2
+_ATTACHED = re.compile(r"file[-_][A-Za-z0-9]{20,}")
 
 
 @dataclass(eq=False, slots=True)
@@ -39,6 +41,26 @@ class Entry:
     hidden: bool  # it, or a folder between it and what was named, begins with a dot
     archive: zipfile.ZipFile | None = None
     member: zipfile.ZipInfo | None = None
+    named: bool = False  # by itself, and not as a part of a folder or zip
+
+    @classmethod
+    def on_disk(cls, path: Path) -> "Entry":
+        status = path.stat()
+        return cls(path, str(path), status.st_size, status.st_mtime, hidden=False)
+
+    def beside(self, name: str) -> "Entry | None":
+        """A file in the same folder of the disk or of its zip, even if only this one was named."""
+        if not (self.archive and self.member):
+            with suppress(OSError, ValueError):
+                if (path := Path(self.path.parent, name).resolve()).is_file():
+                    return Entry.on_disk(path)
+            return None
+        try:
+            member = self.archive.getinfo(self.member.filename.removesuffix(self.path.name) + name)
+        except KeyError:
+            return None
+        location = self.location.removesuffix(self.path.name) + name
+        return replace(self, path=self.path.parent / name, location=location, size=member.file_size, member=member)
 
     def open(self) -> IO[bytes]:
         return self.archive.open(self.member) if self.archive and self.member else Path(self.path).open("rb")
@@ -112,10 +134,10 @@ class Sources(ExitStack):
             if path in self._seen or not os.path.isfile(path):  # noqa: PTH113 - Path raises if it is unreadable
                 continue
             self._seen.add(path)
-            status = path.stat()
-            entry = Entry(path, str(path), status.st_size, status.st_mtime, _is_hidden(path.relative_to(named)))
+            entry = Entry.on_disk(path)
+            entry.hidden, entry.named = _is_hidden(path.relative_to(named)), path == named
             if _is_zip(entry) or (path == named and entry.head(4) == b"PK\3\4"):
-                self._add_zip(entry)
+                self._add_zip(entry, zips.Allowance(entry.size), 0)
             else:
                 self.unclaimed.append(entry)
 
@@ -130,9 +152,13 @@ class Sources(ExitStack):
                 if path.suffix == ".jsonl" or not os.path.islink(path):  # noqa: PTH114
                     yield path
 
-    def _add_zip(self, entry: Entry) -> None:
+    def _add_zip(self, entry: Entry, allowance: zips.Allowance, depth: int) -> None:
         try:
-            self.unclaimed += list(self._members(entry, zips.Allowance(entry.size), 0))
+            for member in list(self._members(entry, allowance, depth)):
+                if _is_zip(member):
+                    self._add_zip(member, allowance, depth + 1)
+                else:
+                    self.unclaimed.append(member)
         except READ_ERRORS as error:
             self.failures.append(f"{entry.location}: {reason(error)}")
 
@@ -149,12 +175,12 @@ class Sources(ExitStack):
                 continue
             path, location = outer.path.parent / name, f"{outer.location}/{name}"
             modified = time.mktime((*member.date_time, 0, 0, -1))
-            entry = Entry(path, location, member.file_size, modified, _is_hidden(name), archive, member)
-            yield from self._members(entry, allowance, depth + 1) if _is_zip(entry) else [entry]
+            yield Entry(path, location, member.file_size, modified, _is_hidden(name), archive, member)
 
 
 def _is_zip(entry: Entry) -> bool:
-    return entry.path.suffix.lower() == ".zip" and not entry.hidden
+    """Except one that was attached to a ChatGPT conversation, and is stored as it is."""
+    return entry.path.suffix.lower() == ".zip" and not entry.hidden and not _ATTACHED.match(entry.path.name)
 
 
 def _is_hidden(relative: PurePath) -> bool:

@@ -8,6 +8,7 @@ from engram.client.capture.state import Json
 from engram.client.capture.transcript import TranscriptReader
 from engram.client.files import upload
 from engram.client.http import DaemonClient
+from engram.client.importing import json_stream
 from engram.client.importing.errors import READ_ERRORS, reason
 from engram.client.importing.sink import Sink, unchanged
 from engram.client.importing.sources import Entry, Sources
@@ -15,16 +16,19 @@ from engram.client.importing.sources import Entry, Sources
 
 def find(sources: Sources) -> list[Entry]:
     """With all in each conversation's own folder, so that no other reader takes a tool's output for a note."""
+    found = set(sources.where(_is_a_transcript))
+    folders = {entry.path.with_suffix("") for entry in found if b'"sessionId"' in entry.head()}
+    return sources.where(lambda entry: entry in found or (folders and folders.intersection(entry.path.parents)))
 
-    def is_transcript(entry: Entry) -> bool:
-        return entry.path.suffix == ".jsonl" or (entry.path in sources.named and b'"sessionId"' in entry.head())
 
-    folders = {entry.path.with_suffix("") for entry in sources.where(is_transcript) if b'"sessionId"' in entry.head()}
-    return sources.where(lambda entry: is_transcript(entry) or (folders and folders.intersection(entry.path.parents)))
+def _is_a_transcript(entry: Entry) -> bool:
+    """Every line of one has a type. A *.jsonl file that is empty or damaged counts too, so that damage is reported."""
+    keys = json_stream.keys_in_head(entry) if entry.named or entry.path.suffix == ".jsonl" else set()
+    return "sessionId" in keys or (entry.path.suffix == ".jsonl" and (not keys or "type" in keys))
 
 
 def read(sources: Sources, entries: list[Entry], sink: Sink) -> None:
-    transcripts = [entry for entry in entries if entry.path.suffix == ".jsonl" or entry.path in sources.named]
+    transcripts = [entry for entry in entries if entry.path.suffix == ".jsonl" or entry.named]
     sink.counts["incidental"] += len(entries) - len(transcripts)
     for files in _conversations(transcripts):
         key, mark = files[0].location, list(map(_mark, files))
@@ -43,19 +47,15 @@ def _conversations(transcripts: list[Entry]) -> list[list[Entry]]:
         folder = next((parent.parent for parent in entry.path.parents if parent.name == "subagents"), None)
         path = Path(f"{folder}.jsonl")
         if folder and path not in by_path and not entry.archive and path.is_file():
-            by_path[path] = _on_disk(path)
+            by_path[path] = Entry.on_disk(path)
         own = by_path.get(path, entry) if folder else entry
         if own not in grouped:
             beside = () if own.archive else (Path(own.path).with_suffix("") / "subagents").rglob("*.jsonl")
-            grouped[own] = {str(path): _on_disk(path) for path in beside if path.is_file()}
+            grouped[own] = {str(path): Entry.on_disk(path) for path in beside if path.is_file()}
         if entry is not own:
             grouped[own][entry.location] = entry
     oldest_first = sorted(grouped, key=lambda own: (own.modified, own.path))
     return [[own, *sorted(grouped[own].values(), key=lambda entry: entry.path)] for own in oldest_first]
-
-
-def _on_disk(path: Path) -> Entry:
-    return Entry(path, str(path), path.stat().st_size, path.stat().st_mtime, hidden=False)
 
 
 def _mark(entry: Entry) -> list[float]:

@@ -14,6 +14,7 @@ from engram.client import local, locate, output, paths, service
 from engram.client.capture import spool_sender, state
 from engram.client.errors import Failure, Refused
 from engram.client.http import DaemonClient
+from engram.client.importing import suggestions
 from engram.client.output import Report
 from engram.client.pinning import WrongCertificate
 from engram.client.setup import claude_code, claude_desktop, cleanup, plugin
@@ -83,6 +84,8 @@ def _connect(options: argparse.Namespace, report: Report) -> None:
                     f"Claude Desktop already has a server named {plugin.NAME}, which was left as it is. To replace "
                     f"it, remove it from {file.path} and run this again."
                 )
+    report.facts["importable"] = found = suggestions.found()
+    report.done += [f"Found {one['what']} on this machine. To bring that in: {one['command']}" for one in found]
 
 
 def _reach_daemon(options: argparse.Namespace, report: Report) -> None:

@@ -30,7 +30,12 @@ HOW_TO_KEEP = (
     "Keep it true: `remember` each new decision, rule or task with `kind`, naming in `replaces` the id that it "
     "outdates, and `update` a finished task with `done`."
 )
-_SUMMARIES = "type = 'summary' AND json_extract(details, '$.writer') IS NOT NULL"
+# Engram's own, and another program's last one of a conversation that Engram did not see.
+_SUMMARIES = """type = 'summary' AND (json_extract(details, '$.writer') IS NOT NULL
+    OR json_extract(details, '$.imported') AND NOT EXISTS (
+        SELECT 1 FROM records AS other INDEXED BY records_by_session
+        WHERE other.session = records.session AND other.project = records.project AND other.type = 'summary'
+        AND (other.happened > records.happened OR json_extract(other.details, '$.writer') IS NOT NULL)))"""
 _SUBSTANTIAL = "json_extract(details, '$.substantial') IS NOT FALSE"
 
 Entry = tuple[int, Record]

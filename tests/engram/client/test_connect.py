@@ -1,6 +1,8 @@
 """`connect` and `disconnect`, from a clone and a Python with no packages."""
 
 import json
+import re
+import shlex
 import shutil
 import sys
 import threading
@@ -73,6 +75,15 @@ def test_with_no_claude_the_connection_is_saved_and_the_owner_is_told_what_to_do
     assert [path for path in bare_laptop.home.rglob("*") if path.is_file()] == []
     assert bare_laptop.engram("disconnect").stdout == "Nothing was connected.\n"
     assert bare_laptop.output(*hook, stdin="{}") == "", "a window that is still open must not be blocked"
+
+
+def test_what_there_is_to_import_is_mentioned(bare_laptop, daemon):
+    for name in (".claude-mem/claude-mem.db", ".config/mempalace/palace/chroma.sqlite3"):
+        write(bare_laptop.home / name, "")
+    said = bare_laptop.engram("connect", daemon.url, "--token", daemon.token).stdout
+    assert [shlex.split(command) for command in re.findall("engram import (.+)", said)] == [
+        [str(bare_laptop.home / name)] for name in (".claude-mem/claude-mem.db", ".config/mempalace/palace")
+    ]
 
 
 def test_what_was_captured_while_the_daemon_was_away_outlasts_disconnecting(bare_laptop, daemon, other_server):
