@@ -19,8 +19,12 @@ from typing import IO, Any
 
 import numpy as np
 
+from memory.geo.countries import country_at
+
 EARTH_RADIUS_KM = 6371.0088
 MAX_DISTANCE_KM = 50.0
+# This near a town, with no foreign one in reach, the outlines of countries need not be loaded.
+IN_TOWN_KM = 3.0
 # The list has districts as well as cities. A city is taken to cover the circle that its people would fill at this
 # density, and names whatever lies in it.
 PEOPLE_PER_KM2 = 15_000
@@ -100,10 +104,26 @@ class _Towns:
         km = 2 * EARTH_RADIUS_KM * np.sqrt(np.abs(haversines))  # at this range the arcsine changes nothing
         if not (km <= MAX_DISTANCE_KM).any():
             return None
+        band, km = band[km <= MAX_DISTANCE_KM], km[km <= MAX_DISTANCE_KM]
+        may_be_abroad = km.min() > IN_TOWN_KM or len({self._areas[each][:2] for each in band}) > 1
+        if may_be_abroad and (country := self._other_country(lat, lon, band[km.argmin()])):
+            is_inside = np.array([self._areas[each].startswith(country) for each in band])
+            if not is_inside.any():
+                return None
+            band, km = band[is_inside], km[is_inside]
         closest = band[km.argmin()]
         covering = band[math.pi * km**2 * PEOPLE_PER_KM2 <= self._people[band]]
         same_area = (each for each in covering if self._areas[each] == self._areas[closest])
-        town = max(same_area, key=lambda each: self._people[each], default=closest)
+        return self._label(max(same_area, key=lambda each: self._people[each], default=closest))
+
+    def _other_country(self, lat: float, lon: float, town: int) -> str | None:
+        """The position's country, if a border lies between it and the town."""
+        country, towns_country = country_at(lat, lon), self._areas[town][:2]
+        # The outlines are of time zones, and Hanoi has Bangkok's. They count only where they place the town rightly.
+        is_reliable = country_at(float(self._lats[town]), float(self._lons[town])) == towns_country
+        return country if is_reliable and country != towns_country else None
+
+    def _label(self, town: int) -> str:
         country = self._areas[town][:2]
         return f"{self._name(town)}, {self._countries.get(country, country)}"
 

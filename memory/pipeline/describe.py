@@ -48,6 +48,7 @@ class PictureDescriber:
                 (job.record,),
             ).fetchone()
             frame_paths = [path for path, _ in extracted.frames(db, job.record)]
+            lacks_text = record["lacks_text"] or extracted.caption_start(db, job.record) == 0
             is_examined = detections.examined(db, [job.record], DETR.name)
             detected = detections.objects_in(db, is_examined)[job.record] if is_examined else None
         guessed = None
@@ -59,7 +60,7 @@ class PictureDescriber:
                 return False
         is_new = guessed is not None and record["describer"] not in (Describer.PIXELS, Describer.VISION)
         needs_ocr = is_new and not record["ingested"] and self._holds_text(record["path"])
-        if guessed and is_new and record["ingested"] and record["type"] == "image" and record["lacks_text"]:
+        if guessed and is_new and record["ingested"] and record["type"] == "image" and lacks_text:
             needs_ocr = guessed.bears_text and plainly_lacks_text(self.settings.home, frame_paths)  # It was skipped.
         with self.database.write(synced=False) as db:
             if guessed and jobs.is_queued(db, job):
@@ -86,6 +87,9 @@ def _describe(db: sqlite3.Connection, job: Job, guessed: PictureTags) -> None:
     kind, text, stray = db.execute(
         "SELECT type, substr(extracted_text, 1, 20000), text_is_stray FROM records WHERE seq = ?", (job.record,)
     ).fetchone()
+    caption = ""
+    if (start := extracted.caption_start(db, job.record)) is not None:
+        text, caption = text[:start], text[start:]
     if stray and guessed.bears_text:
         db.execute("UPDATE records SET text_is_stray = 0 WHERE seq = ?", (job.record,))
         passage_table.refresh(db, job.record, Urgency(job.urgency))
@@ -94,4 +98,6 @@ def _describe(db: sqlite3.Connection, job: Job, guessed: PictureTags) -> None:
     if text and key_phrases.opening(text) and (guessed.bears_text or not stray):
         line += f": “{key_phrases.opening(text, QUOTED_CHARACTERS)}”"
         tags = key_phrases.filled([*tags[:4], *key_phrases.key_phrases(text)])
+    if quoted := key_phrases.opening(caption.partition("\n")[0], QUOTED_CHARACTERS):
+        line += f", captioned “{quoted}”"
     extracted.set_description(db, job.record, line, tags, Describer.PIXELS)

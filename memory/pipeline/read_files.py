@@ -18,13 +18,17 @@ from memory.errors import Unreadable
 from memory.models import ModelDamaged
 from memory.models.in_use import can_transcribe
 from memory.models.loaded import LoadedModels
+from memory.pipeline import recheck
 from memory.pipeline.read_in_worker import FileContents
+from memory.readers import file_info
+from memory.readers.formats import PHOTO, format_of
 from memory.readers.images import has_text
+from memory.readers.result import CAPTION
 from memory.settings import MEGABYTE, MemorySettings
 from memory.store import extracted, file_dates, jobs, passage_table
 from memory.store.database import Database
 from memory.store.extracted import THUMBNAIL, Describer
-from memory.store.jobs import LISTEN, OCR, PREVIEW, READ, Job, Urgency
+from memory.store.jobs import LISTEN, OCR, PREVIEW, READ, RECHECK, Job, Urgency
 from memory.text import key_phrases
 from workers import Worker, WorkerError, WorkerFailed
 from workers.clock import Clock
@@ -37,6 +41,8 @@ MIN_STANDALONE_TITLE_WORDS = 4
 PHOTO_EXTENSIONS = ("jpg", "heic", "heif", "avif", "webp")
 TEXT_CHECK_SIDE = 1280
 READ_CONTENTS = "memory.pipeline.read_in_worker:read_contents"
+HAS_CAPTION = "memory.readers.images.metadata:has_caption"
+HEADER_SECONDS = 120.0
 log = logging.getLogger(__name__)
 
 
@@ -70,18 +76,24 @@ class FileJobRunner:
         """Reads one file. Returns the seconds until there is more, or None if no job is waiting."""
         with self.database.read() as db:
             waits_for_model = self._lacks_speech_model(db)
-            kinds = [PREVIEW, READ, OCR, *([] if waits_for_model else [LISTEN])]
+            kinds = [PREVIEW, READ, OCR, RECHECK, *([] if waits_for_model else [LISTEN])]
             if not (due := jobs.next_jobs(db, kinds, self.clock.uptime(), 1)):
                 return PAUSE_SECONDS if waits_for_model else jobs.seconds_until_due(db, kinds, self.clock.uptime())
             record = db.execute(
-                "SELECT path, ingested FROM records JOIN assets ON sha256 = asset WHERE seq = ?", (due[0].record,)
+                "SELECT path, filename, ingested FROM records JOIN assets ON sha256 = asset WHERE seq = ?",
+                (due[0].record,),
             ).fetchone()
         try:
             self._prepare_worker(due[0])
         except WorkerError:
             return PAUSE_SECONDS
         try:
-            self._run_job(due[0], self._home / record["path"], is_capture=not record["ingested"])
+            path = self._home / record["path"]
+            extension = file_info.stored_extension(path, record["filename"])
+            if due[0].kind == RECHECK:
+                self._recheck(due[0], path, extension)
+            else:
+                self._run_job(due[0], path, extension, is_capture=not record["ingested"])
         finally:
             shutil.rmtree(self._scratch, ignore_errors=True)
             with self._progress:
@@ -123,10 +135,20 @@ class FileJobRunner:
             self.heavy.stop()
         self._last_was_speech = job.kind == LISTEN
 
-    def _run_job(self, job: Job, path: Path, *, is_capture: bool) -> None:
+    def _recheck(self, job: Job, path: Path, extension: str) -> None:
+        has_caption = False
+        if format_of(extension).reader == PHOTO:
+            with suppress(WorkerError):
+                has_caption = self.heavy.call("run", HAS_CAPTION, path, extension, deadline=HEADER_SECONDS)
+        if not self._closing:
+            with self.database.write(synced=False) as db:
+                if jobs.is_queued(db, job):
+                    recheck.queue_reading(db, job, extension, has_caption=has_caption)
+
+    def _run_job(self, job: Job, path: Path, extension: str, *, is_capture: bool) -> None:
         try:
-            contents = self._read(job, path)
-            self._store(job, contents, path.suffix[1:], is_capture=is_capture)
+            contents = self._read(job, path, extension)
+            self._store(job, contents, extension, is_capture=is_capture)
         except _RecordForgotten:
             return
         except (Unreadable, _OutOfMemory, WorkerError, FileNotFoundError) as error:
@@ -138,11 +160,11 @@ class FileJobRunner:
             with self.database.write(synced=False) as db:
                 jobs.fail(db, job, str(error)[:300].rstrip("."), self.clock.uptime(), final=final)
 
-    def _read(self, job: Job, path: Path) -> FileContents:
+    def _read(self, job: Job, path: Path, extension: str) -> FileContents:
         if not path.exists():
             raise Unreadable("its file is missing from the data folder")
         self._scratch.mkdir(parents=True, exist_ok=True)
-        extension, files = path.suffix[1:], self.settings.files
+        files = self.settings.files
         speech_model = self.encoders.cache.path(readers.SPEECH_MODEL) if job.kind == LISTEN else None
         arguments = (path, extension, self._scratch, speech_model, job.kind in (READ, OCR), files.encodings)
         seconds = files.most_seconds or readers.deadline_seconds(path, extension)
@@ -192,8 +214,10 @@ class FileJobRunner:
                 file_dates.set_from_metadata(db, job.record, contents.taken_at, self.settings.zone)
             if contents.encoding:
                 extracted.set_encoding(db, job.record, contents.encoding)
-            stray = job.kind == OCR and not key_phrases.is_substantial(contents.text)
-            text = contents.text
+            # A preview finds only the caption, which must not replace what OCR found earlier.
+            text = "" if job.kind == PREVIEW and extracted.locations(db, job.record) else contents.text
+            caption_start = next((each.start for each in contents.locations if each.label == CAPTION), None)
+            stray = job.kind == OCR and not key_phrases.is_substantial(text[:caption_start])
             stored = bool(text) and extracted.set_text(db, job.record, text, contents.locations, stray=stray)
             has_frames = bool(extracted.frames(db, job.record))
             if not has_frames and job.kind != PREVIEW:
@@ -206,7 +230,7 @@ class FileJobRunner:
                 jobs.finish(db, job)
                 if not skips_ocr and not extracted.has_supplied_text(db, job.record):
                     jobs.enqueue(db, job.record, LISTEN if readers.needs_speech(extension) else OCR, Urgency.BULK)
-            elif contents.problem:
+            elif contents.problem and not is_capture:  # Blurred writing in a room is no fault.
                 jobs.fail(db, job, contents.problem.rstrip("."), self.clock.uptime(), final=True)
             else:
                 jobs.finish(db, job)

@@ -14,6 +14,7 @@ from memory.readers import limits, signatures
 from memory.readers.documents import zip_xml
 from memory.readers.formats import PHOTO, format_of
 from memory.readers.images import exif
+from memory.readers.images.metadata import PictureMetadata
 from memory.readers.recordings import mp4_headers
 
 PDF_END_BYTES = 1_000_000
@@ -47,6 +48,15 @@ def by_signature(path: Path, filename: str) -> FileInfo:
     return FileInfo("file", "bin")
 
 
+def stored_extension(path: Path, filename: str | None) -> str:
+    """That of a stored file. An earlier release gave "txt" or "bin" to the formats that it did not know."""
+    if path.suffix in (".txt", ".bin"):
+        with contextlib.suppress(OSError):  # which the reader reports
+            if (info := by_signature(path, filename or "")).type == "document":
+                return info.extension
+    return path.suffix[1:]
+
+
 def has_headers(info: FileInfo) -> bool:
     """Whether `with_headers` would parse the file."""
     row = format_of(info.extension)
@@ -71,9 +81,9 @@ def with_headers(path: Path, info: FileInfo) -> FileInfo:
             except Image.DecompressionBombError:
                 return replace(info, refusal=f"it is past the limit of {limits.PIXELS // 1_000_000} megapixels")
             info = replace(info, refusal=exif.refusal(image.size, info.extension))
-            tags = exif.exif_of(image)
-            info = replace(info, taken_at=exif.taken_at(tags))
-            info = _with_position(info, exif.position(tags))
+            metadata = PictureMetadata(image)
+            info = replace(info, taken_at=metadata.taken_at())
+            info = _with_position(info, metadata.position())
     return info
 
 

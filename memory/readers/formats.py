@@ -13,6 +13,7 @@ class Format:
     signature: bytes | None = None  # a regular expression for the first bytes; the first row that matches wins
     zip_mark: bytes | None = None  # in a zip archive: its `mimetype`, or the start of its main part's name
     is_text: bool = False  # recognised as text, and then by the extension in the file's name
+    text_start: str | None = None  # or by this regular expression, unless the name is that of Markdown or code
     decoder: str = ""  # Pillow's plugin or FFmpeg's demuxer
     has_scans: bool = False  # the deadline allows for OCR of many pages
     min_bytes_per_second: int = 750  # of a recording, to estimate its length for the deadline
@@ -24,7 +25,8 @@ _OASIS = b"application/vnd.oasis.opendocument."
 _PDF = rb"(\xef\xbb\xbf)?\s{0,1000}%PDF-\d|.{0,1000}%PDF-\d\.\d\s.{0,100}\d obj"
 _BMP = rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\x00\x00\x00"
 _MP3 = rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x00-\xef]"
-_PLAIN = """txt md markdown rst adoc org tex log csv tsv srt vtt ics vcf json jsonl ipynb xml yaml yml toml ini cfg conf
+_JSON = r'[\[\s]*\{\s*"[^"\n]*"\s*:|[\[\s]*\[\s*"[^"\n]*"\s*[],]'
+_PLAIN = """txt md markdown rst adoc org tex log csv tsv xml yaml yml toml ini cfg conf
     diff patch sql py js jsx ts tsx vue css c h cpp hpp cc cs go rs java kt swift rb php pl lua r sh ps1 ino"""
 
 _ROWS = (
@@ -55,6 +57,7 @@ _ROWS = (
     Format("xz", "file", None, rb"\xfd7zXZ"),
     Format("sqlite", "file", None, rb"SQLite format 3\x00"),
     Format("tar", "file", None, rb".{257}ustar(\x00|  \x00)"),
+    Format("rtf", "document", "documents.rtf", rb"(\xef\xbb\xbf)?\s{0,100}\{\\rtf"),
     # These three signatures match loosely, so they come after the others.
     Format("pdf", "document", "documents.pdf", _PDF, has_scans=True),
     Format("aac", "audio", RECORDING, rb"\xff[\xf0\xf1\xf8\xf9]", decoder="aac"),
@@ -67,7 +70,13 @@ _ROWS = (
     Format("pptx", "document", "documents.office", zip_mark=b"ppt/presentation"),
     Format("xlsx", "document", "documents.excel", zip_mark=b"xl/workbook"),
     Format("html", "document", "documents.html"),
-    Format("eml", "document", "documents.mail", has_scans=True),
+    *(Format(extension, "document", "documents.mail", has_scans=True) for extension in ("eml", "mbox")),
+    Format("ics", "document", "documents.calendar", is_text=True, text_start="BEGIN:VCALENDAR"),
+    Format("vcf", "document", "documents.contacts", is_text=True, text_start="BEGIN:VCARD"),
+    Format("vtt", "document", "documents.captions", is_text=True, text_start=r"WEBVTT\s"),
+    Format("srt", "document", "documents.captions", is_text=True, text_start=r"\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->"),
+    Format("json", "document", "documents.json_text", is_text=True, text_start=_JSON),
+    *(Format(extension, "document", "documents.json_text", is_text=True) for extension in ("jsonl", "ipynb")),
     *(Format(extension, "document", "documents.plain", is_text=True) for extension in _PLAIN.split()),
 )
 FORMATS = {row.extension: row for row in _ROWS}

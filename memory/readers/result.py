@@ -10,6 +10,7 @@ from PIL import Image
 
 from memory.readers import limits
 
+CAPTION = "caption"
 TITLE_CHARACTERS = 300
 MAX_PROBLEMS_LISTED = 5
 UNPRINTABLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff\u00ad]")
@@ -62,6 +63,7 @@ class ResultBuilder:
     def __post_init__(self) -> None:
         self.characters_left = limits.CHARACTERS
         self.result = ReadResult()
+        self.caption = ""  # a picture's own, which becomes the last section
         self._problems: list[str] = []
 
     def add_text(self, text: str, where: str | None = None, seconds: float | None = None) -> None:
@@ -91,6 +93,8 @@ class ResultBuilder:
             self._problems.append(problem)
 
     def finish(self) -> ReadResult:
+        if caption := _printable(self.caption):
+            self.result.sections.append(Section(caption, CAPTION))
         named, others = self._problems[:MAX_PROBLEMS_LISTED], len(self._problems) - MAX_PROBLEMS_LISTED
         self.result.problem = "; ".join([*named, f"and {others} more"] if others > 0 else named) or None
         return self.result

@@ -19,6 +19,8 @@ SVG = re.compile(PROLOGUE + r"(?:<!doctype\s+svg|<(?:\w+:)?svg[\s/>])", re.DOTAL
 HTML = re.compile(PROLOGUE + r"<(?:!doctype\s+html|html|head|body|meta|title)[\s>]", re.DOTALL | re.IGNORECASE)
 TAG = re.compile(r"<(?:p|div|br|table|h[1-6]|a|span|ul|b|i|html|body)[\s/>]", re.IGNORECASE)
 MAIL_FIELD = re.compile(r"^([\w-]+):", re.MULTILINE)
+# The line before each mail of a mailbox. Thunderbird may leave out the sender and the time.
+MAILBOX = re.compile(r"From (?:\S.{0,200}? \w{3},? .{0,20}\d\d:\d\d.{0,40}|-? ?\r?)\n")
 MAIL_TRANSPORT = {"received", "message-id", "mime-version", "return-path", "content-type"}
 
 
@@ -44,7 +46,7 @@ def extension_of(file: BinaryIO, named: str) -> str:
     if CONTROL.search(text):
         text, _ = plain.decode(head, ["latin_1", "utf_16_be"])  # `identify` takes its failure for "bin"
     is_binary = len(CONTROL.findall(text)) > MAX_CONTROL_SHARE * len(text)
-    return "bin" if is_binary else _text_extension(text.lstrip("\ufeff"), named)
+    return "bin" if is_binary else _text_extension(text.lstrip("\ufeff").lstrip("\r\n"), named)
 
 
 def is_locked_office(file: BinaryIO) -> bool:
@@ -85,6 +87,14 @@ def _text_extension(text: str, named: str) -> str:
         return "html"
     fields = {name.lower() for name in MAIL_FIELD.findall(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])}
     starts_as_mail = MAIL_FIELD.match(text) or text.startswith("From ")
+    if MAILBOX.match(text) and fields & {"from", "subject", "date", *MAIL_TRANSPORT}:
+        return "eml" if named == "eml" else "mbox"
     if starts_as_mail and fields & {"from", "subject"} and (named == "eml" or fields & MAIL_TRANSPORT):
         return "eml"
-    return named if format_of(named).is_text else "txt"
+    row = format_of(named if format_of(named).is_text else "txt")
+    if row.extension in ("txt", "log") or row.text_start:
+        starts = (
+            each for each in FORMATS.values() if each.text_start and re.match(each.text_start, text.lstrip(), re.I)
+        )
+        row = next(starts, row)
+    return row.extension

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 from enum import StrEnum
 
+from memory.readers.result import CAPTION
+
 THUMBNAIL = "thumbnail.jpg"
 
 
@@ -44,6 +46,11 @@ def has_supplied_text(db: sqlite3.Connection, seq: int) -> bool:
         (seq,),
     )
     return found.fetchone() is not None
+
+
+def caption_start(db: sqlite3.Connection, seq: int) -> int | None:
+    """A picture's own caption ends its text, after whatever OCR found."""
+    return next((location.start for location in locations(db, seq) if location.label == CAPTION), None)
 
 
 def set_text(db: sqlite3.Connection, seq: int, text: str, found: Sequence[Location], *, stray: bool) -> bool:

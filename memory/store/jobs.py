@@ -11,11 +11,13 @@ RETRY_SECONDS = (2, 10, 60)
 # Besides the kinds of passage that wait for a vector. A picture or a video is read twice: first for its pixels, which
 # is quick, and then for its words.
 PREVIEW, READ, OCR, LISTEN = "preview", "read", "ocr", "listen"
+# Queued by an upgrade: finds out whether this release would read more of the file.
+RECHECK = "recheck"
 DESCRIBE, VISION = "describe", "vision"
 # One for each detector, by its model's name, and one for the crops that taught things are compared with.
 DETECT, CROP = ("detr", "owl-vit"), "crop"
 # A condition on `jobs`: while one of these waits, the record is not fully searchable.
-FOR_SEARCH = f"kind NOT IN {(DESCRIBE, VISION, *DETECT, CROP)}"
+FOR_SEARCH = f"kind NOT IN {(DESCRIBE, VISION, RECHECK, *DETECT, CROP)}"
 
 
 class Urgency(IntEnum):

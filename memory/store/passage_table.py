@@ -84,6 +84,8 @@ def _passages_of(db: sqlite3.Connection, seq: int, prepared: Mapping[str, str] |
     found = [(TEXT, passage) for passage in cut(description)]
     if record["text_is_stray"]:
         figures = _CODE.findall(record["extracted_text"])  # A number plate or a serial number misleads no search.
+        if (start := extracted.caption_start(db, seq)) is not None:
+            found.extend((TEXT, passage) for passage in cut(record["extracted_text"][start:]))
     elif record["extracted_text"]:
         found.extend(
             (TEXT, passage) for passage in prepared or cut(record["extracted_text"], extracted.locations(db, seq))

@@ -396,6 +396,19 @@ CREATE TABLE versions (
 CREATE INDEX versions_by_origin ON versions (origin);
 """
 
+# See pipeline/recheck.py. Left out: PNGs, which seldom have a caption; text that starts as no other format does; and a
+# file whose text the owner has changed, if only by emptying it.
+_RECHECK_FILES = """
+INSERT OR IGNORE INTO jobs (record, kind, urgency) SELECT seq, 'recheck', 0 FROM records JOIN assets ON sha256 = asset
+WHERE ingested AND (describer IS NULL OR seq IN (SELECT record FROM jobs WHERE failed) OR CASE substr(path, -4)
+    WHEN '.png' THEN 0
+    WHEN '.txt' THEN extracted_text GLOB '[[{0-9]*'
+        OR upper(substr(extracted_text, 1, 5)) IN ('BEGIN', 'WEBVT', 'FROM ')
+    ELSE 1 END)
+AND type || '_' || digits NOT IN
+    (SELECT memory FROM trail WHERE action = 'changed' AND instr(fields, 'extracted_text'));
+"""
+
 MIGRATIONS = [
     _RECORDS,
     _LINKS_AND_TRAIL,
@@ -410,4 +423,5 @@ MIGRATIONS = [
     _PICTURES_BY_PROJECT,
     _DATE_FROM,
     _VERSIONS,
+    _RECHECK_FILES,
 ]

@@ -17,7 +17,7 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
         locks = zip_xml.named(zip_xml.index(archive, "META-INF/encryption.xml"), "CipherReference")
         if {zip_xml.resolve("", lock.get("URI", "")) for lock in locks}.intersection(chapters):
             raise Unreadable("the book is locked by DRM")
-        builder.set_title(zip_xml.title(book))
+        zip_xml.set_title_and_date(builder, book)
         credits = (entry.text or "" for name in ("title", "creator") for entry in zip_xml.named(book, name))
         builder.add_text("\n".join(credits))
         for number, name in enumerate(chapters, 1):

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import warnings
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import openpyxl
 
 from memory.errors import Unreadable
 from memory.readers import limits
-from memory.readers.documents import zip_xml
+from memory.readers.documents import number_formats, zip_xml
 from memory.readers.documents.markup import TextExtractor
 from memory.readers.documents.office import OFFICE
 from memory.readers.result import ResultBuilder
@@ -22,7 +22,7 @@ COMMENT_PARTS = re.compile(r"xl/(comments(/comment)?|drawings/drawing)\d*\.xml")
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive, path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        builder.set_title(zip_xml.title(zip_xml.index(archive, "docProps/core.xml")))
+        zip_xml.set_title_and_date(builder, zip_xml.index(archive, "docProps/core.xml"))
         # openpyxl streams the sheets, and loads the other parts whole.
         sizes = (entry.file_size for entry in archive.infolist() if not entry.filename.startswith(NEVER_LOADED_WHOLE))
         if max(sizes, default=0) > limits.WHOLE_BYTES:
@@ -37,7 +37,7 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
 def _text_of(sheet: Any, characters_left: int) -> str:
     sheet.reset_dimensions()  # many programs write them wrongly
     lines = []
-    for row in sheet.iter_rows(values_only=True):
+    for row in sheet.iter_rows():
         if line := "\t".join(map(_shown, row)).rstrip():
             lines.append(line)
             if (characters_left := characters_left - len(line)) < 0:
@@ -45,9 +45,17 @@ def _text_of(sheet: Any, characters_left: int) -> str:
     return "\n".join(lines)
 
 
-def _shown(value: object) -> str:
+def _shown(cell: Any) -> str:
+    """Dates are in ISO 8601, since the order of day and month depends on who opens the file."""
+    value = cell.value
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
-    if isinstance(value, float):
-        return f"{value:.15g}"
+    if isinstance(value, timedelta):
+        seconds = round(abs(value.total_seconds()))
+        return f"{'-' * (value.days < 0)}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        with contextlib.suppress(IndexError, ArithmeticError):  # a missing style, or infinity
+            return number_formats.shown(value, cell.number_format or "General")
     return "" if value is None else str(value)

@@ -1,36 +1,90 @@
-"""E-mail: who wrote to whom, the body, and each attachment by its own reader."""
+"""E-mail and mailboxes: who wrote to whom, the body, and each attachment by its own reader."""
 
 import codecs
 import contextlib
 import email.policy
+import itertools
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
 from email.message import EmailMessage, MIMEPart
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from memory.errors import Unreadable
 from memory.readers import limits
 from memory.readers.documents import html, plain
 from memory.readers.file_info import identify
+from memory.readers.metadata_dates import first_date
 from memory.readers.read import fill
-from memory.readers.result import ResultBuilder
+from memory.readers.result import ResultBuilder, TextLimitReached
+from memory.readers.signatures import COMPOUND_FILE, MAILBOX
 
 SHOWN_FIELDS = ("Subject", "From", "To", "Cc")
 ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
-    if path.stat().st_size > limits.WHOLE_BYTES:
-        builder.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
     with path.open("rb") as file:
-        raw = file.read(limits.WHOLE_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
+        mails = _mails(file, builder)
+        first, second = next(mails), next(mails, None)
+        if second is None:
+            _read_mail(first, builder, SHOWN_FIELDS)
+            return
+        builder.set_title("A mailbox")
+        for number, message in enumerate(itertools.chain([first, second], mails), 1):
+            _read_from_mailbox(message, f"mail {number}", builder)
+
+
+def _mails(file: BinaryIO, builder: ResultBuilder) -> Iterator[EmailMessage]:
+    """One at a time. Not by the `mailbox` module, which starts a new mail at any line that begins with "From "."""
+    raw, is_mailbox = bytearray(), False
+    for line in iter(lambda: file.readline(limits.WHOLE_BYTES), b""):
+        if not raw and not (line := line.removeprefix(codecs.BOM_UTF8).lstrip()):
+            continue
+        if line.startswith(b"From ") and (is_mailbox or not raw) and MAILBOX.match(line.decode("latin-1")):
+            if raw:
+                yield _parsed(raw)
+            is_mailbox = True
+        elif len(raw) + len(line) > limits.WHOLE_BYTES:
+            builder.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB of a mail were read")
+            raw += line[: limits.WHOLE_BYTES - len(raw)]
+        else:
+            raw += line[1:] if is_mailbox and line.startswith(b">") and line.lstrip(b">").startswith(b"From ") else line
+    yield _parsed(raw)
+
+
+def _parsed(raw: bytearray) -> EmailMessage:
     message = email.message_from_bytes(raw, EmailMessage, policy=email.policy.default)
-    del raw
+    raw.clear()
+    return message
+
+
+def _read_from_mailbox(message: EmailMessage, where: str, builder: ResultBuilder) -> None:
+    """The mailbox gets the date of its latest mail."""
+    inner = replace(builder)
+    try:
+        with contextlib.suppress(TextLimitReached):
+            _read_mail(message, inner, (*SHOWN_FIELDS, "Date"))
+    except Unreadable as error:
+        inner.report(str(error))
+    except (ValueError, LookupError, AttributeError, TypeError, RecursionError):  # raised by malformed headers
+        inner.report("it is damaged")
+    result = inner.finish()
+    if result.problem:
+        builder.report(f"{where}: {result.problem}")
+    dates = filter(None, [builder.result.taken_at, result.taken_at])
+    builder.result.taken_at = max(dates, key=datetime.timestamp, default=None)
+    for label, sections in itertools.groupby(result.sections, lambda section: section.where):
+        builder.add_text("\n\n".join(section.text for section in sections), f"{where}, {label}" if label else where)
+
+
+def _read_mail(message: EmailMessage, builder: ResultBuilder, fields: tuple[str, ...]) -> None:
     builder.set_title(_field(message, "Subject"))
-    builder.result.taken_at = getattr(_field(message, "Date"), "datetime", None)
-    builder.add_text("\n".join(f"{name}: {value}" for name in SHOWN_FIELDS if (value := _field(message, name))))
+    received = str(_field(message, "Received") or "").rpartition(";")[2]
+    builder.result.taken_at = first_date([_field(message, "Date"), received])
+    builder.add_text("\n".join(f"{name}: {value}" for name in fields if (value := _field(message, name))))
     if message.get_content_type() in ENCRYPTED_TYPES:
         raise Unreadable("its body is encrypted")
     attachments = []
@@ -65,7 +119,9 @@ def _leaves(part: Any) -> Iterator[MIMEPart]:
     children = list(part.iter_parts())
     if part.get_content_subtype() == "alternative":
         bodies = [child for child in children if child.get_content_subtype() in ("plain", "html", "related", "mixed")]
-        children = [child for child in bodies if child.is_multipart() or _bytes(child).strip()][-1:] or children
+        invitations = [child for child in children if child.get_content_subtype() == "calendar"]
+        best = [child for child in bodies if child.is_multipart() or _bytes(child).strip()][-1:]
+        children = best + invitations if best else children
     for child in children:
         yield from _leaves(child)
 
@@ -95,6 +151,8 @@ def _read_attachment(part: MIMEPart, name: str, builder: ResultBuilder) -> None:
         if info.refusal:
             raise Unreadable(info.refusal)
         if info.type == "file":
+            if _bytes(part).startswith(COMPOUND_FILE):
+                raise Unreadable("the Office formats from before 2007 are not read")
             return
         result = fill(replace(builder, out=Path(folder), depth=builder.depth + 1), path, info.extension)
     if result.problem:

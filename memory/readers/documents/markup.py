@@ -78,6 +78,10 @@ class TextExtractor:
         if self._text or self._rules.text is None:
             self._write(text)
 
+    def write_apart(self, text: str) -> None:
+        """After a space, if a word or a number comes just before it."""
+        self._write(f" {text}" if self._pieces and self._pieces[-1][-1].isalnum() else text)
+
     def flush(self) -> bool:
         """Ends a section, and says whether it had any text."""
         text = re.sub(" +", " ", "".join(self._pieces))

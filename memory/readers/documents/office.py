@@ -4,8 +4,9 @@ import posixpath
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
-from memory.readers.documents import zip_xml
+from memory.readers.documents import formulas, zip_xml
 from memory.readers.documents.markup import TagRules, TextExtractor
 from memory.readers.result import ResultBuilder
 
@@ -19,13 +20,17 @@ OFFICE = TagRules(
     characters={"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"},
     described_by={"docPr": "descr", "cNvPr": "descr"},
 )
+SHIFTED_DIGITS = {
+    "superscript": str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"),
+    "subscript": str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"),
+}
 WORD_EXTRA_PARTS = ("header", "footer", "footnotes", "endnotes", "comments", "chart", "diagramData")
 SLIDE_EXTRA_PARTS = ("chart", "diagramData", "notesSlide", "comments")
 
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive:
-        builder.set_title(zip_xml.title(zip_xml.index(archive, "docProps/core.xml")))
+        zip_xml.set_title_and_date(builder, zip_xml.index(archive, "docProps/core.xml"))
         main = next((part for link_type, part in _links(archive, "").values() if link_type == "officeDocument"), None)
         if extension == "docx":
             _read_word(archive, main or "word/document.xml", builder)
@@ -33,7 +38,42 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
             _read_slides(archive, main or "ppt/presentation.xml", builder)
 
 
-class _PageExtractor(TextExtractor):
+class _OfficeExtractor(TextExtractor):
+    """Keeps formulas and raised or lowered digits, whose numbers would otherwise run together."""
+
+    def __init__(self, builder: ResultBuilder, where: str | None = None) -> None:
+        super().__init__(OFFICE, builder, where)
+        self._formula: list[Element] = []  # its open elements
+        self._digits: dict[int, int] = {}
+
+    def start(self, tag: str, attributes: Mapping[str, str | None]) -> None:
+        name = zip_xml.local(tag)
+        if self._formula or name == "oMath":
+            element = Element(tag, {key: value or "" for key, value in attributes.items()})
+            if self._formula:
+                self._formula[-1].append(element)
+            self._formula.append(element)
+        elif name == "r":
+            self._digits = {}
+        elif name == "vertAlign":
+            self._digits = SHIFTED_DIGITS.get(next(iter(attributes.values()), None) or "", {})
+        super().start(tag, attributes)
+
+    def end(self, tag: str) -> None:
+        if self._formula:
+            element = self._formula.pop()
+            if not self._formula:
+                self.write_apart(formulas.one_line(element))
+        super().end(tag)
+
+    def data(self, text: str) -> None:
+        if self._formula:
+            self._formula[-1].text = (self._formula[-1].text or "") + text
+        else:
+            super().data(text.translate(self._digits))
+
+
+class _PageExtractor(_OfficeExtractor):
     """Counts pages by the breaks that Word recorded when it last laid them out."""
 
     page = 1
@@ -54,10 +94,10 @@ class _PageExtractor(TextExtractor):
 
 
 def _read_word(archive: zipfile.ZipFile, main: str, builder: ResultBuilder) -> None:
-    _PageExtractor(OFFICE, builder).read_parts(archive, [main])
+    _PageExtractor(builder).read_parts(archive, [main])
     for link_type, part in _links(archive, main).values():
         if link_type in WORD_EXTRA_PARTS:
-            TextExtractor(OFFICE, builder, link_type.removesuffix("Data")).read_parts(archive, [part])
+            _OfficeExtractor(builder, link_type.removesuffix("Data")).read_parts(archive, [part])
 
 
 def _read_slides(archive: zipfile.ZipFile, main: str, builder: ResultBuilder) -> None:
@@ -69,7 +109,7 @@ def _read_slides(archive: zipfile.ZipFile, main: str, builder: ResultBuilder) ->
             builder.report(f"slide {number} is missing")
             continue
         extras = [part for link_type, part in _links(archive, slide[1]).values() if link_type in SLIDE_EXTRA_PARTS]
-        TextExtractor(OFFICE, builder, f"slide {number}").read_parts(archive, [slide[1], *extras])
+        _OfficeExtractor(builder, f"slide {number}").read_parts(archive, [slide[1], *extras])
 
 
 def _links(archive: zipfile.ZipFile, source: str) -> dict[str, tuple[str, str]]:

@@ -22,7 +22,7 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     with zip_xml.open_package(path) as archive:
         if list(zip_xml.named(zip_xml.index(archive, "META-INF/manifest.xml"), "encryption-data")):
             raise Unreadable("the document is locked with a password")
-        builder.set_title(zip_xml.title(zip_xml.index(archive, "meta.xml")))
+        zip_xml.set_title_and_date(builder, zip_xml.index(archive, "meta.xml"))
         _SlideAndSheetExtractor(extension, builder).read_parts(archive, ["content.xml"])
         if extension == "odt" and "styles.xml" in archive.NameToInfo:
             TextExtractor(OPENDOCUMENT, builder, "header or footer").read_parts(archive, ["styles.xml"])

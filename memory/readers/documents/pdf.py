@@ -10,8 +10,10 @@ import pypdfium2 as pdfium
 from PIL import Image
 
 from memory.errors import Unreadable
-from memory.readers import limits
+from memory.readers import limits, xmp
+from memory.readers.documents import pdf_letters
 from memory.readers.images import ocr
+from memory.readers.metadata_dates import first_date
 from memory.readers.result import ResultBuilder
 
 # PDFium keeps every object that it has parsed, pictures included, until the document is closed.
@@ -19,6 +21,7 @@ PAGES_PER_OPENING = 10
 # A scan may bear a stamp or a page number as real text.
 STAMP_CHARACTERS = 200
 SCAN_SHARE = 0.25
+XMP_SEARCH_BYTES = 2_000_000
 LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
 
 
@@ -33,7 +36,7 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
             if scans > limits.OCR_PAGES:
                 builder.report(f"only the first {limits.OCR_PAGES} scanned pages were read")
             else:
-                text = _joined(text, ocr.text_in(_render(page, ocr.bounds(page.get_size()))))
+                text = _joined(text, ocr.text_in(_render(page, ocr.bounds(page.get_size())), builder))
         builder.add_text(text, f"page {number}")
 
 
@@ -42,6 +45,8 @@ def _pages(path: Path, builder: ResultBuilder) -> Iterator[tuple[int, Any]]:
         count = len(document)
         with contextlib.suppress(UnicodeError):
             builder.set_title(document.get_metadata_value("Title"))
+        with contextlib.suppress(UnicodeError):
+            builder.result.taken_at = first_date(_dates(document, path))
     if count > limits.PAGES:
         builder.report(f"only the first {limits.PAGES:,} of {count:,} pages were read")
         count = limits.PAGES
@@ -57,6 +62,20 @@ def _pages(path: Path, builder: ResultBuilder) -> Iterator[tuple[int, Any]]:
                 page.close()
 
 
+def _dates(document: Any, path: Path) -> Iterator[str]:
+    yield document.get_metadata_value("CreationDate")
+    # PDFium does not give the XMP. The standard advises storing it uncompressed, and it is mostly near either end.
+    with path.open("rb") as file:
+        ends = file.read(XMP_SEARCH_BYTES)
+        file.seek(max(len(ends), path.stat().st_size - XMP_SEARCH_BYTES))
+        ends += file.read()
+    packets = [piece.partition(b"<?xpacket end")[0] for piece in ends.split(b"/Metadata")[1:] if b"RDF" in piece]
+    # A picture in the document may have XMP too.
+    for packet in reversed([packet for packet in packets if not re.search(rb"ns.adobe.com/(exif|photoshop)", packet)]):
+        yield from xmp.dates(xmp.properties(packet))
+    yield document.get_metadata_value("ModDate")
+
+
 def _open(path: Path) -> contextlib.closing[Any]:
     try:
         document = pdfium.PdfDocument(path)
@@ -70,7 +89,7 @@ def _text_layer(page: Any) -> str:
     """With what was typed into forms and notes."""
     with contextlib.closing(page.get_textpage()) as layer:
         # PDFium marks a hyphen that only breaks a word across lines.
-        text = re.sub("[\x02\ufffe]", "", layer.get_text_range())
+        text = re.sub("[\x02\ufffe]", "", pdf_letters.text_of(layer))
     return "\n".join([text, *_annotations(page)])
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memory.errors import Unreadable
 from memory.readers import limits
+from memory.readers.metadata_dates import first_date
 from memory.readers.result import ResultBuilder
 
 BYTES_PER_CHARACTER = 4
@@ -14,6 +15,7 @@ UNICODE = ("ascii", "utf_8", "utf_16", "utf_16_le", "utf_32")
 MAX_CHAOS = 3.0
 # Bytes in each of five samples. With the default of 512, numbers with one curly apostrophe pass for Japanese.
 SAMPLE = 16_384
+FRONT_MATTER = re.compile(r"(---|\+\+\+)\r?\n(.{0,10000}?)\n\1", re.DOTALL)
 MARKDOWN_TITLE = re.compile(r"\s*# +(.+)")
 
 
@@ -43,8 +45,18 @@ def text_of(path: Path, max_bytes: int, builder: ResultBuilder) -> str:
     return text
 
 
+def whole_text(path: Path, builder: ResultBuilder) -> str:
+    """For markup, which may be far longer than the text in it."""
+    if path.stat().st_size > limits.WHOLE_BYTES:
+        builder.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
+    return text_of(path, limits.WHOLE_BYTES, builder)
+
+
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     text = text_of(path, (limits.CHARACTERS + 2) * BYTES_PER_CHARACTER, builder)
     if extension in ("md", "markdown") and (heading := MARKDOWN_TITLE.match(text)):
         builder.set_title(heading[1])
+    if extension in ("md", "markdown") and (front_matter := FRONT_MATTER.match(text)):
+        fields = dict(re.findall(r"""(?m)^(\w+) *[:=] *["']?(.+)""", front_matter[2].lower()))
+        builder.result.taken_at = first_date(fields.get(name, "").upper() for name in ("date", "created"))
     builder.add_text(text)

@@ -4,6 +4,7 @@ import io
 import posixpath
 import zipfile
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
@@ -12,6 +13,8 @@ from xml.etree.ElementTree import Element
 from memory.errors import Unreadable
 from memory.readers import limits
 from memory.readers.formats import FORMATS
+from memory.readers.metadata_dates import first_date
+from memory.readers.result import ResultBuilder
 
 ZIP_MARKS = {row.zip_mark: row.extension for row in FORMATS.values() if row.zip_mark}
 DIRECTORY_BYTES = 8_000_000
@@ -53,8 +56,22 @@ def named(elements: list[Element], name: str) -> Iterator[Element]:
     return (element for element in elements if local(element.tag) == name)
 
 
+def set_title_and_date(builder: ResultBuilder, elements: list[Element]) -> None:
+    builder.set_title(title(elements))
+    builder.result.taken_at = date(elements)
+
+
 def title(elements: list[Element]) -> str | None:
     return next((element.text for element in named(elements, "title")), None)
+
+
+def date(elements: list[Element]) -> datetime | None:
+    """When it was made, or else last saved, by the names that Office, OpenDocument, EPUB and SVG use."""
+    made = (
+        element.text for name in ("created", "creation-date", "date", "modified") for element in named(elements, name)
+    )
+    saved = (element.text for element in named(elements, "meta") if element.get("property") == "dcterms:modified")
+    return first_date([*made, *saved])
 
 
 def local(name: str) -> str:

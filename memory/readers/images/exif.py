@@ -3,7 +3,7 @@
 import contextlib
 import pkgutil
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, BinaryIO
 
 from PIL import ExifTags, Image
@@ -13,6 +13,8 @@ from memory.readers.formats import format_of
 
 # The libraries for these take the whole file into memory to read its header.
 OPENED_WHOLE = ("webp", "avif", "heic")
+OFFSET_HOURS = (*range(-12, 15), -9.5, -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 8.75, 9.5, 10.5, 12.75, 13.75)
+MAX_FIX_AGE = timedelta(minutes=10)
 DATES = (
     (ExifTags.Base.DateTimeOriginal, ExifTags.Base.OffsetTimeOriginal),
     (ExifTags.Base.DateTimeDigitized, ExifTags.Base.OffsetTimeDigitized),
@@ -42,16 +44,33 @@ def exif_of(image: Image.Image) -> Image.Exif:
 
 
 def taken_at(exif: Image.Exif) -> datetime | None:
-    tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
+    tags = {**exif, **sub_tags(exif, ExifTags.IFD.Exif)}
     for date_tag, offset_tag in DATES:
         with contextlib.suppress(ValueError):  # a camera whose clock was never set writes zeros or blanks
             year, month, day, hour, minute, second = map(int, re.findall(r"\d{1,4}", str(tags.get(date_tag)))[:6])
-            return datetime(year, month, day, hour, minute, second, tzinfo=_zone(str(tags.get(offset_tag))))
+            clock = datetime(year, month, day, hour, minute, second, tzinfo=UTC)
+            return clock.replace(tzinfo=_zone(str(tags.get(offset_tag))) or _zone_by_gps(clock, gps_time(exif)))
     return None
 
 
+def gps_time(exif: Image.Exif) -> datetime | None:
+    gps = sub_tags(exif, ExifTags.IFD.GPSInfo)
+    with contextlib.suppress(KeyError, TypeError, ValueError, ArithmeticError):
+        year, month, day = map(int, re.findall(r"\d+", str(gps[ExifTags.GPS.GPSDateStamp])))
+        hours, minutes, seconds = map(float, gps[ExifTags.GPS.GPSTimeStamp])
+        return datetime(year, month, day, tzinfo=UTC) + timedelta(hours=hours, minutes=minutes, seconds=int(seconds))
+    return None
+
+
+def sub_tags(exif: Image.Exif, directory: int) -> dict[int, Any]:
+    try:
+        return exif.get_ifd(directory)
+    except Exception:  # noqa: BLE001 - as above
+        return {}
+
+
 def position(exif: Image.Exif) -> tuple[float, float] | None:
-    gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
+    gps = sub_tags(exif, ExifTags.IFD.GPSInfo)
     try:
         return (
             _degrees(gps[ExifTags.GPS.GPSLatitude], gps.get(ExifTags.GPS.GPSLatitudeRef)),
@@ -64,6 +83,14 @@ def position(exif: Image.Exif) -> tuple[float, float] | None:
 def _zone(offset: str) -> timezone | None:
     found = re.match(r"([+-])([01]\d):([0-5]\d)", offset)
     return timezone(int(found[1] + "1") * timedelta(hours=int(found[2]), minutes=int(found[3]))) if found else None
+
+
+def _zone_by_gps(clock: datetime, fix: datetime | None) -> timezone | None:
+    """The offset that makes the camera's clock agree with the satellites' UTC. None if the fix is too old to tell."""
+    if fix is None:
+        return None
+    offset = min((timedelta(hours=hours) for hours in OFFSET_HOURS), key=lambda offset: abs(clock - fix - offset))
+    return timezone(offset) if abs(clock - fix - offset) <= MAX_FIX_AGE else None
 
 
 def _degrees(parts: Any, side: object) -> float:

@@ -10,6 +10,7 @@ from PIL import ExifTags, Image, ImageCms, ImageSequence
 from memory.errors import Unreadable
 from memory.readers import limits
 from memory.readers.images import exif, ocr
+from memory.readers.images.metadata import PictureMetadata
 from memory.readers.result import ResultBuilder
 
 TRANSPOSES = {
@@ -34,13 +35,16 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
                 builder.report(f"only the first {limits.OCR_PAGES} pages were read")
                 return
             image = _upright(page)
+            if number == 1:
+                metadata = PictureMetadata(page)  # after decoding, since a PNG may have it behind the pixels
+                builder.result.taken_at, builder.caption = metadata.taken_at(), metadata.caption()
             if not paged:
                 stored.close()  # frees its pixels before OCR needs the memory
             if number == 1:
                 builder.add_frame(image)
             if not builder.ocr:
                 return
-            builder.add_text(ocr.text_in(image), f"page {number}" if paged else None)
+            builder.add_text(ocr.text_in(image, builder), f"page {number}" if paged else None)
 
 
 def on_white(image: Image.Image) -> Image.Image:

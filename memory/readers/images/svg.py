@@ -28,6 +28,9 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
         raise Unreadable(f"the drawing is larger than {limits.WHOLE_BYTES // 1_000_000} MB")
     root = _parse(plain.text_of(path, limits.WHOLE_BYTES, builder).lstrip())
     builder.set_title(zip_xml.title(list(root)))
+    builder.result.taken_at = zip_xml.date(
+        [part for own in zip_xml.named(list(root), "metadata") for part in own.iter()]
+    )
     text_elements = [element for element in root.iter() if zip_xml.local(element.tag) in TEXT_ELEMENTS]
     lines = [" ".join(_words(element).split()) for element in text_elements]
     try:
@@ -39,7 +42,7 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     else:
         builder.add_frame(image)
         if builder.ocr and all(zip_xml.local(element.tag) in ("title", "desc") for element in text_elements):
-            lines.append(ocr.text_in(image))  # its letters may be outlines
+            lines.append(ocr.text_in(image, builder))  # its letters may be outlines
     builder.add_text("\n".join(dict.fromkeys(filter(None, lines))))
 
 

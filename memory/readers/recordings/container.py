@@ -1,7 +1,5 @@
 """Sound and video files, through FFmpeg: when they were made, their key frames and their speech."""
 
-import contextlib
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +7,12 @@ import av
 
 from memory.errors import Unreadable
 from memory.readers.formats import format_of
+from memory.readers.metadata_dates import first_date
 from memory.readers.recordings import speech, video
 from memory.readers.result import ResultBuilder
 
 # Apple's has the local offset. Devices whose clock is unset write 1904 or 1970.
-DATE_FIELDS = ("com.apple.quicktime.creationdate", "creation_time")
+DATE_FIELDS = ("com.apple.quicktime.creationdate", "creation_time", "date_recorded", "date", "tdor")
 EARLIEST_YEAR = 1980
 
 
@@ -24,7 +23,7 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
         if has_sound and extension in ("ogg", "opus"):
             fields |= {name.lower(): value for name, value in container.streams.audio[0].metadata.items()}
         builder.set_title(fields.get("title"))
-        builder.result.taken_at = _made_at(fields)
+        builder.result.taken_at = first_date(_dates(fields), EARLIEST_YEAR)
         if format_of(extension).type == "video" and container.streams.video:
             video.add_key_frames(container, builder)
     if has_sound:
@@ -39,9 +38,9 @@ def _open(path: Path, extension: str) -> Any:
     return av.open(str(path.absolute()), format=format_of(extension).decoder, metadata_errors="ignore")
 
 
-def _made_at(fields: dict[str, str]) -> datetime | None:
-    for name in DATE_FIELDS:
-        with contextlib.suppress(ValueError):
-            if (moment := datetime.fromisoformat(fields.get(name, ""))).year >= EARLIEST_YEAR:
-                return moment
-    return None
+def _dates(fields: dict[str, str]) -> list[str | None]:
+    # A field recorder's Broadcast WAV has the day in one field and the time in another.
+    broadcast = (
+        [f"{fields['date']} {fields.get('creation_time', '')}"] if {"date", "time_reference"} <= set(fields) else []
+    )
+    return [*broadcast, *map(fields.get, DATE_FIELDS)]

@@ -8,7 +8,8 @@ from typing import BinaryIO
 
 MAX_BOXES = 1000
 PEEK_BYTES = 16_384
-ISO_6709 = re.compile(rb"([+-]\d\d\.\d+)([+-]\d\d\d\.\d+)[-+.\d]*/")
+# Whole degrees count only before the closing slash, or a date would pass for a position.
+ISO_6709 = re.compile(rb"([+-]\d{1,6}(?:[.,]\d+)?)([+-]\d{1,7}(?:[.,]\d+|(?=(?:[+-][\d.]+)?(?:CRS[\w:]*)?/)))")
 
 
 def has_pictures(file: BinaryIO) -> bool | None:
@@ -26,12 +27,31 @@ def seconds(file: BinaryIO) -> float | None:
 
 
 def position(file: BinaryIO) -> tuple[float, float] | None:
-    """Android writes it in `udta`, Apple in `meta`."""
-    for name in (b"udta", b"meta"):
-        for box in _find(file, b"moov", name):
-            if found := ISO_6709.search(box):
-                return float(found[1]), float(found[2])
+    """Android writes it in `udta`, Apple among the keys of `meta`, and 3GPP and FFmpeg as numbers in `loci`."""
+    keyed = [box for path in ([b"meta"], [b"udta", b"meta"]) for box in _find(file, b"moov", *path)]
+    for box in (
+        *_find(file, b"moov", b"udta", b"\xa9xyz"),
+        *(box for box in keyed if re.search(rb"location|\xa9xyz", box)),
+    ):
+        if found := ISO_6709.search(box):
+            return _degrees(found[1], 2), _degrees(found[2], 3)
+    for box in _find(file, b"moov", b"udta", b"loci"):
+        numbers = box[6:].partition(b"\0")[2][1:9]  # after the language, the place's name and its role
+        if len(numbers) == 8:
+            lon, lat = struct.unpack(">ii", numbers)
+            return lat / 65536, lon / 65536
     return None
+
+
+def _degrees(text: bytes, degree_digits: int) -> float:
+    """Two or four digits more than the degrees take are minutes and seconds. Phones also leave out leading zeros."""
+    number = abs(float(text.replace(b",", b".")))
+    digits = len(re.split(rb"[.,]", text)[0]) - 1
+    if digits >= degree_digits + 4:
+        number = number // 10_000 + number // 100 % 100 / 60 + number % 100 / 3600
+    elif digits >= degree_digits + 2:
+        number = number // 100 + number % 100 / 60
+    return -number if text.startswith(b"-") else number
 
 
 def _find(file: BinaryIO, *names: bytes) -> list[bytes]:

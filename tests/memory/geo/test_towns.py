@@ -12,6 +12,8 @@ from memory.geo.towns import distance_km, nearest_town, position_of
         (48.8584, 2.2945, "Paris, France"),  # a district's centre is nearer than the city's
         (48.8049, 2.1204, "Versailles, France"),
         (-4.27, 15.28, "Brazzaville, Republic of the Congo"),  # across the river from a far larger city
+        (42.20848, -83.09805, "LaSalle, Canada"),  # the nearest town is across the river, in Michigan
+        (21.03, 105.85, "Hanoi, Vietnam"),  # in Thailand's time zone
         (0, -30, None),
         (90, 0, None),
     ],

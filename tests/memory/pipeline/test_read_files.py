@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from memory import Changes
+from memory.store import jobs
 from memory.text import key_phrases
 from memory.views.timeline import TimelineQuery
+from tests.memory.readers.test_metadata import CAPTIONED
 from tests.support.files import film, pdf, sign
 from tests.support.memory import MovedClock, capture, drawing, files_holding, found, hits, upload
 from tests.support.waiting import until
@@ -174,3 +176,16 @@ def test_any_text_gives_one_line_and_three_to_eight_tags(text):
     assert len(line.splitlines()) <= 1
     assert len(line) <= key_phrases.LINE_CHARACTERS + 1
     assert 3 <= len(set(tags)) == len(tags) <= 8
+
+
+def test_a_pictures_own_caption_is_searched_also_if_an_earlier_release_stored_it(open_memory):
+    memory = open_memory()
+    record, _ = upload(memory, CAPTIONED["iptc"])
+    memory.catch_up()
+    assert [(hit.record.id, hit.where) for hit in hits(memory, "weir picnic")] == [(record.id, "caption")]
+    with memory._database.write() as db:
+        db.execute("UPDATE records SET extracted_text = NULL")
+        db.execute("DELETE FROM spots")
+        jobs.enqueue(db, 1, jobs.RECHECK, jobs.Urgency.BACKLOG)
+    memory.catch_up()
+    assert [hit.record.extracted_text for hit in hits(memory, "weir")] == ["Zoë at the weir\npicnic, Lyon"]
