@@ -15,6 +15,8 @@ import time
 import zipfile
 from pathlib import Path
 
+from PIL import Image
+
 from bench.common import cpu_seconds, report
 from tests.support.chat_exports import MAY_2024, claude_conversation, claude_message, gpt_conversation, gpt_message
 from tests.support.daemon import Daemon
@@ -22,6 +24,7 @@ from tests.support.window import CLIENT
 
 SIZES = (500, 5000)
 MESSAGES, PROMPT_WORDS, REPLY_WORDS = 10, 30, 250
+PICTURE_SIZE = (640, 480)
 # Linux counts the parent's memory in a child's `ru_maxrss`, so the client reports its own peak as it ends.
 REPORTING_PEAK = """
 import atexit, runpy, sys
@@ -65,11 +68,31 @@ def claude_ai(archive, count):
     write_conversations(archive, (conversation(*one) for one in enumerate(dialogues(count))))
 
 
+def takeout(archive, count):
+    """Small pictures, each with a sidecar, all in one year's folder."""
+    chance = random.Random(count)
+    for number in range(count):
+        name = f"Takeout/Google Photos/Photos from 2024/IMG_{number:04}.jpg"
+        with archive.open(name, "w") as file:
+            Image.frombytes("RGB", (20, 15), chance.randbytes(900)).resize(PICTURE_SIZE).save(file, "JPEG")
+        sidecar = {
+            "photoTakenTime": {"timestamp": str(int(MAY_2024) + 3600 * number)},
+            "geoData": {"latitude": chance.uniform(44, 52), "longitude": chance.uniform(0, 15)},
+        }
+        archive.writestr(f"{name}.supplemental-metadata.json", json.dumps(sidecar))
+
+
+def declare_a_huge_entry(archive):
+    archive.writestr("conversations.json", "[]")
+    archive.infolist()[0].file_size = 20 << 30
+
+
 # Each writes an export of so many items into a zip.
-SOURCES = {"chatgpt": chatgpt, "claude.ai": claude_ai}
+SOURCES = {"chatgpt": chatgpt, "claude.ai": claude_ai, "takeout": takeout}
 BAD_ZIPS = {
     "200,000 entries": lambda archive: [archive.writestr(f"{number}.md", "") for number in range(200_000)],
     "500 MB of zeros": lambda archive: archive.writestr("conversations.json", bytes(500 << 20)),
+    "an entry that declares 20 GB": declare_a_huge_entry,
     "a path that climbs out": lambda archive: archive.writestr("../conversations.json", "[]"),
 }
 
@@ -97,6 +120,7 @@ def measure(name, count, folder):
         again, seconds_again, _ = run_import(path, folder, daemon)
     finally:
         daemon.stop()
+    assert result["stored"] + result["files"] >= count, result
     assert not result["problems"] + result["unreadable"], result
     assert again["stored"] + again["files"] == 0, again
     report(

@@ -2,7 +2,10 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 
 from engram.client.capture.state import Json
 from engram.client.importing import chats, json_stream, values
@@ -11,14 +14,19 @@ from engram.client.importing.errors import READ_ERRORS
 from engram.client.importing.sink import Sink
 from engram.client.importing.sources import Entry, Sources
 
-FILE_NAMES = "conversation_asset_file_names.json"
+FILE_NAMES, LIBRARY = INDEXES = ("conversation_asset_file_names.json", "library_files.json")
 DIALOGUE = ("text", "multimodal_text", "")
 _PART = re.compile(r"conversations-\d+\.json")
 _ASSET = re.compile(r"(?:^|#)file[-_]")
 # `entity` wraps a name that the reader sees. The other marks are citations and widgets.
 _ENTITY = re.compile('\ue200(?:entity|product_entity)\ue202\\["[^"\ue201]*", ?"([^"\ue201]*)"[^\ue200\ue201]*\ue201')
 _LINK = re.compile("\ue200(?:url|link_title)\ue202([^\ue200-\ue202]*)[^\ue200\ue201]*\ue201")
-_MARKS = re.compile(" ?\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue206]|【\\d+(?::\\d+)?†[^】\n]{0,200}】")
+_MARKS = re.compile(
+    " ?\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue206]|【\\d+(?::\\d+)?†[^】\n]{0,200}】"
+    r"| ?(?:&#8203;)?::?contentReference\[oaicite:\d+\]\{index=\d+\}"
+)
+# The frame around a draft of a letter or a post.
+_WRITING = re.compile(r"^:::writing\{[^\n]*\}[ \t]*\n(.*?)(?:^:::[ \t]*$\n?|\Z)", re.DOTALL | re.MULTILINE)
 
 
 def find(sources: Sources) -> list[Entry]:
@@ -30,7 +38,7 @@ def find(sources: Sources) -> list[Entry]:
         # A part that is too damaged to recognise must be named, and not passed over.
         if entry in found or (entry.path.parent in folders and _is_damaged_part(entry)):
             return True
-        return bool((name == FILE_NAMES or _ASSET.search(name)) and folders.intersection(entry.path.parents))
+        return bool((name in INDEXES or _ASSET.search(name)) and folders.intersection(entry.path.parents))
 
     return sources.where(belongs) if found else []
 
@@ -45,7 +53,7 @@ def _is_damaged_part(entry: Entry) -> bool:
 
 
 def read(sources: Sources, entries: list[Entry], sink: Sink) -> None:
-    parts = [entry for entry in entries if entry.path.name != FILE_NAMES and not _ASSET.search(entry.path.name)]
+    parts = [entry for entry in entries if entry.path.name not in INDEXES and not _ASSET.search(entry.path.name)]
     others = [entry for entry in entries if entry not in parts]
     assets = _Assets([*others, *sources.unclaimed])
 
@@ -54,8 +62,10 @@ def read(sources: Sources, entries: list[Entry], sink: Sink) -> None:
 
     # With another part of the export at hand, there may be more pictures.
     chats.read_items(parts, sink, take, also=len(others))
+    for made in assets.made_in(""):
+        chats.attach(made.attachments[0], "", {"timestamp": values.iso(made.at)}, sink)
     if not sink.counts["unchanged"]:
-        sink.counts["incidental"] += sum(entry not in assets.used for entry in others if entry.path.name != FILE_NAMES)
+        sink.counts["incidental"] += sum(entry not in assets.used for entry in others if entry.path.name not in INDEXES)
 
 
 class _Assets:
@@ -66,10 +76,28 @@ class _Assets:
         self._names = sorted(self._entries)
         self._given_names: Json = {}
         self.used: set[Entry] = set()
+        self._made: dict[str, list[tuple[str, str, datetime | None]]] = defaultdict(list)
         for entry in entries:
-            if entry.path.name == FILE_NAMES:
-                with suppress(*READ_ERRORS):
+            with suppress(*READ_ERRORS):
+                if entry.path.name == FILE_NAMES:
                     self._given_names |= values.mapping(entry.json())
+                elif entry.path.name == LIBRARY:
+                    for file in map(values.mapping, json_stream.items(entry)):
+                        self._note_if_made(file)
+
+    def _note_if_made(self, file: Json) -> None:
+        is_made = file.get("image_gen_generation_id") or file.get("library_artifact_type") == "report"
+        if is_made and not (file.get("trashed_at") or file.get("deleted_at")):
+            at = values.moment(file.get("created_at"), file.get("file_upload_time"))
+            made = (values.key(file.get("file_id")), values.text(file.get("file_name")), at)
+            self._made[values.key(file.get("origination_thread_id"))].append(made)
+
+    def made_in(self, conversation: str) -> list[Message]:
+        """Exports of 2026 leave out the messages of tools, so only the library says what ChatGPT drew or wrote."""
+        return [
+            Message(key, "assistant", at, "", [self.attachment(key, name, generated=True)])
+            for key, name, at in self._made.get(conversation, ())
+        ]
 
     def attachment(self, key: str, name: str, *, generated: bool = False, prompt: str = "") -> Attachment:
         at = bisect_left(self._names, key)
@@ -84,9 +112,16 @@ class _Assets:
 def _chat(conversation: Json, assets: _Assets) -> Chat:
     nodes = {key: values.mapping(node) for key, node in values.mapping(conversation.get("mapping")).items()}
     key = values.key(conversation.get("conversation_id") or conversation.get("id"))
-    messages = (
-        _message(node, values.mapping(nodes[node].get("message")), assets) for node in _shown(conversation, nodes)
-    )
+    canvas = _Canvas()
+    messages = [
+        _message(node, values.mapping(nodes[node].get("message")), assets, canvas)
+        for node in _shown(conversation, nodes)
+    ]
+    shown = {attachment.entry for message in messages for attachment in message.attachments if attachment.entry}
+    for made in assets.made_in(key) if key else ():
+        if made.attachments[0].entry not in shown:
+            later = (place for place, one in enumerate(messages) if one.at and made.at and one.at > made.at)
+            messages.insert(next(later, len(messages)), made)
     return Chat(
         "chatgpt",
         key,
@@ -113,12 +148,13 @@ def _shown(conversation: Json, nodes: dict[str, Json]) -> list[str]:
     return chats.ancestry(parents, last)
 
 
-def _message(node: str, message: Json, assets: _Assets) -> Message:
+def _message(node: str, message: Json, assets: _Assets, canvas: "_Canvas") -> Message:
     content, metadata = values.mapping(message.get("content")), values.mapping(message.get("metadata"))
     role, at = values.mapping(message.get("author")).get("role"), values.moment(message.get("create_time"))
     parts = values.listed(content.get("parts"))
-    if message.get("recipient") == "canmore.create_textdoc":
-        return Message(node, "assistant", at, "", _canvas(values.text(content.get("text")) or _said(parts)))
+    if message.get("recipient") in ("canmore.create_textdoc", "canmore.update_textdoc"):
+        call = values.decoded(values.text(content.get("text")) or _said(parts))
+        return Message(node, "assistant", at, "", canvas.after(call, node))
     if report := _research_report(metadata):
         return Message(node, "assistant", at, report)
     if (
@@ -149,13 +185,28 @@ def _message(node: str, message: Json, assets: _Assets) -> Message:
 def _said(parts: list[object]) -> str:
     """What was spoken is an object with its transcription."""
     said = values.lines(*(values.text(part.get("text") if isinstance(part, dict) else part) for part in parts))
-    return _MARKS.sub("", _LINK.sub(r"\1", _ENTITY.sub(r"\1", said))).strip()
+    for wrapped in (_ENTITY, _LINK, _WRITING):
+        said = wrapped.sub(r"\1", said)
+    return _MARKS.sub("", said).strip()
 
 
-def _canvas(call: str) -> list[Attachment]:
-    document = values.decoded(call)
-    text = values.text(document.get("content"))
-    return [Attachment(values.text(document.get("name")), text=text, generated=True)] if text else []
+class _Canvas:
+    """The document that is open beside a conversation."""
+
+    def __init__(self) -> None:
+        self._open: Attachment | None = None
+
+    def after(self, call: Json, node: str) -> list[Attachment]:
+        """An edit's pattern is a regular expression. None is run: only `.*` and plain words are understood."""
+        before = self._open
+        if text := values.text(call.get("content")):
+            self._open = Attachment(values.text(call.get("name")), text=text, generated=True, document=node)
+        for update in values.objects(call.get("updates")):
+            old, new = re.sub(r"\\(\W)", r"\1", values.text(update.get("pattern"))), update.get("replacement")
+            if self._open and old and isinstance(new, str):
+                text = new if old == ".*" else self._open.text.replace(old, new, 1)
+                self._open = replace(self._open, text=text)
+        return [self._open] if self._open and self._open != before else []
 
 
 def _research_report(metadata: Json) -> str:

@@ -21,6 +21,7 @@ class Attachment:
     text: str = ""
     generated: bool = False
     prompt: str = ""
+    document: str = ""  # the same for each version of one that a model went on editing
 
 
 @dataclass(frozen=True)
@@ -78,25 +79,36 @@ def ancestry(parents: Mapping[str, str], last: str) -> list[str]:
 
 
 def store(chat: Chat, entry: Entry, sink: Sink) -> None:
-    """A message without a time has that of the one before it."""
+    """A message without a time has that of the one before it. An edited document is stored as it was left."""
     at = chat.at or next(filter(None, (message.at for message in chat.messages)), values.moment(entry.modified))
     key = chat.key or values.digest(chat.title, chat.at, [message.text for message in chat.messages[:1]])
     shared = {"session": key, "project": chat.project, "source_detail": chat.url}
-    privacy, refs, began = CaptureFilter(), [], at
+    privacy, refs, began, stored = CaptureFilter(), [], at, None
+    latest: dict[str, tuple[str | None, Attachment, str, Json]] = {}
+    private: set[str] = set()  # documents whose later versions may hold what was said off the record
     for number, message in enumerate(chat.messages):
         at = message.at or at
         if message.speaker == "user":
             privacy.begin("", message.text, by_owner=True, blocked=False)
         if privacy.now:
             sink.counts["withheld"] += 1
+            private.update(attachment.document for attachment in message.attachments)
             continue
         ref = f"{chat.program}:{key}:{message.key or values.digest(number, message.text)}"
         said = shared | {"speaker": message.speaker, "timestamp": values.iso(at)}
         fields = {"type": "message", "source": "session", "description": message.text, "tags": [chat.program]}
-        if stored := sink.record(said | fields | {"ref": ref}):
+        if memory_id := sink.record(said | fields | {"ref": ref}):
             refs.append(ref)
+        # What a model made without a word belongs to the message before.
+        stored = memory_id or (None if message.speaker == "user" else stored)
         for attachment in message.attachments:
-            sink.link(stored, "attached", _attach(attachment, ref, said, sink))
+            if not attachment.document:
+                sink.link(stored, "attached", attach(attachment, ref, said, sink))
+            elif attachment.document not in private:
+                origin = values.digest(chat.program, key, attachment.document)
+                latest[attachment.document] = (stored, attachment, ref, said | {"origin": origin})
+    for stored, attachment, ref, said in latest.values():
+        sink.link(stored, "attached", attach(attachment, ref, said, sink))
     sink.counts["conversations"] += bool(refs)
     # A title or a summary may repeat what was withheld.
     if refs and not privacy.withheld:
@@ -105,10 +117,12 @@ def store(chat: Chat, entry: Entry, sink: Sink) -> None:
         sink.record(shared | heading | about | {"made_from": refs})
 
 
-def _attach(attachment: Attachment, ref: str, said: Mapping[str, str | None], sink: Sink) -> str | None:
+def attach(attachment: Attachment, ref: str, said: Mapping[str, str | None], sink: Sink) -> str | None:
     fields = {**said, "filename": attachment.name, "source": "generated" if attachment.generated else "user"}
     if attachment.entry:
-        return sink.attachment(attachment.entry, fields | {"source_detail": attachment.prompt or said["source_detail"]})
+        return sink.attachment(
+            attachment.entry, fields | {"source_detail": attachment.prompt or said.get("source_detail")}
+        )
     if attachment.text:
         ref = f"{ref}:{values.digest(attachment.name, attachment.text)}"
         return sink.document(attachment.name or "Pasted text", attachment.text, fields | {"ref": ref})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from engram.client.capture.state import Json
 from engram.client.importing import chats, json_stream, values
@@ -13,6 +14,7 @@ from engram.client.importing.sources import Entry, Sources
 
 PROGRAM = "claude.ai"
 MEMORY_KEYS = {"conversations_memory", "project_memories", "memory_files"}
+WRITING_TOOLS = ("artifacts", "create_file", "str_replace")
 ROOT = "00000000-0000-4000-8000-000000000000"
 ONLY_LINKS = "it only lists the export's zips; download them from the links in it, and import those"
 _NOT_SAID = re.compile(
@@ -98,13 +100,14 @@ class _Export:
         name = self._names.get(values.key(conversation.get("project_uuid") or project.get("uuid")))
         if self._is_excluded(name := name or self._projects.named(values.text(project.get("name")))):
             return
+        documents: dict[str, Attachment] = {}
         chat = Chat(
             PROGRAM,
             key,
             f"https://claude.ai/chat/{key}" if key and "chat_messages" in conversation else "",
             values.text(conversation.get("name") or conversation.get("title")),
             values.moment(conversation.get("created_at")),
-            list(map(_message, _shown(conversation))),
+            [_message(message, documents) for message in _shown(conversation)],
             values.text(conversation.get("summary")),
             name,
         )
@@ -148,7 +151,7 @@ def _speaker(message: Json) -> str:
     return "user" if (message.get("sender") or message.get("role")) in ("human", "user") else "assistant"
 
 
-def _message(message: Json) -> Message:
+def _message(message: Json, documents: dict[str, Attachment]) -> Message:
     """A design chat has its text one level deeper."""
     content = message.get("content")
     inner = values.mapping(content)
@@ -166,15 +169,23 @@ def _message(message: Json) -> Message:
         _speaker(message),
         values.moment(message.get("created_at")),
         _NOT_SAID.sub("", "\n\n".join(filter(None, said)) or ("" if said else flat)).strip(),
-        [*attached, *(Attachment(name) for name in files if name not in names), *_written(blocks)],
+        [*attached, *(Attachment(name) for name in files if name not in names), *_written(blocks, documents)],
     )
 
 
-def _written(blocks: list[Json]) -> Iterator[Attachment]:
-    """Artifacts and files as Claude first wrote or rewrote them."""
+def _written(blocks: list[Json], documents: dict[str, Attachment]) -> Iterator[Attachment]:
+    """Each new version of an artifact or a file. `documents` has the latest ones, to which an edit is applied."""
     for block in blocks:
-        if block.get("type") == "tool_use" and block.get("name") in ("artifacts", "create_file"):
-            given = values.mapping(block.get("input"))
-            name = values.text(given.get("title") or given.get("path") or given.get("id")).rpartition("/")[2]
-            if text := values.text(given.get("content") or given.get("file_text")):
-                yield Attachment(name or "Artifact", text=text, generated=True)
+        if block.get("type") != "tool_use" or block.get("name") not in WRITING_TOOLS:
+            continue
+        given = values.mapping(block.get("input"))
+        key = values.text(given.get("id") or given.get("path") or given.get("title"))
+        name = values.text(given.get("title")) or values.text(given.get("path")).rpartition("/")[2]
+        before = documents.get(key) or Attachment(key or "Artifact", generated=True, document=key)
+        old, new = given.get("old_str"), given.get("new_str") or ""
+        text = given.get("content") or given.get("file_text")
+        if not text and old and isinstance(old, str) and isinstance(new, str) and old in before.text:
+            text = before.text.replace(old, new, 1)
+        if isinstance(text, str) and text.strip():
+            documents[key] = replace(before, name=name or before.name, text=text)
+            yield documents[key]

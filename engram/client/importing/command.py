@@ -81,6 +81,8 @@ def _recognise(sources: Sources, readers: Sequence[Reader]) -> Found:
 def _why_not(path: Path) -> str:
     if not os.access(path, os.R_OK):
         return "permission denied, so the import cannot tell what it is"
+    if path.name.lower().endswith((".tgz", ".tar.gz", ".tar", ".7z", ".rar")):
+        return "of archives only zips are opened, so unpack this one and name the folder"
     return "there are no transcripts or other data here that the import knows"
 
 

@@ -96,6 +96,61 @@ def test_chatgpt_of_2026_comes_in_parts_with_dat_files_and_a_damaged_part_is_nam
     assert daemon.http.get(f"/api/memories/{text['id']}/asset").text == "API_KEY=[redacted]"
 
 
+def test_pictures_that_only_chatgpts_library_names_come_with_their_conversation(daemon, run_import, make_zip):
+    def drawn(key, minute, conversation="drawn", **more):
+        made = {"image_gen_generation_id": "s_1", "created_at": f"2024-05-01T12:{minute:02}:30+00:00"}
+        return {"file_id": key, "file_name": f"{key}.png", "origination_thread_id": conversation} | made | more
+
+    talk = gpt_conversation(
+        "drawn",
+        "A sundial",
+        gpt_message("user", "Draw a sundial"),
+        gpt_message("user", "Off the record, draw my boss"),
+        gpt_message("user", "Write a caption"),
+        gpt_message(
+            "assistant", ':::writing{variant="standard" id="1"}\nNoon :contentReference[oaicite:0]{index=0}\n:::'
+        ),
+        slim=True,
+    )
+    library = [drawn("file_boss", 1), drawn("file_dial", 0), drawn("file_binned", 0, trashed_at="2024-06-01")]
+    library += [drawn("file_alone", 9, None), drawn("file_lacking", 0)]
+    files = {f"{one['file_id']}.dat": png((9, 9, shade)) for shade, one in enumerate(library[:-1])}
+    result = run_import(make_zip("e.zip", {"conversations-000.json": [talk], "library_files.json": library, **files}))
+    assert (result["files"], result["absent"], dialogue(daemon, "drawn")[-1]) == (2, 1, ("assistant", "Noon"))
+    (dial,) = stored(daemon, "drawn", "image")
+    assert (dial["filename"], dial["source"], dial["timestamp"][:19]) == (
+        "file_dial.png",
+        "generated",
+        "2024-05-01T12:00:30",
+    )
+    assert daemon.get("/api/trace", from_id=dial["id"])["links"][0]["from_id"] == stored(daemon, "drawn")[0]["id"]
+
+
+def test_a_document_that_a_model_edited_is_stored_as_it_was_left(daemon, run_import, make_zip):
+    def canvas(tool, **call):
+        return gpt_message("assistant", json.dumps(call), recipient=f"canmore.{tool}_textdoc")
+
+    def artifact(minute, **given):
+        block = {"type": "tool_use", "name": "artifacts", "input": {"id": "menu", **given}}
+        return claude_message(str(minute), "assistant", "", minute, content=[block])
+
+    def documents(session):
+        return {hit["extracted_text"]: bool(hit["superseded_by"]) for hit in stored(daemon, session, "document")}
+
+    edits = [{"pattern": ".*", "replacement": "Soup (hot), pie"}, {"pattern": r"\(hot\)", "replacement": "(cold)"}]
+    gpt = gpt_conversation("canvas", "", canvas("create", name="Menu", content="Soup"), canvas("update", updates=edits))
+    run_import(make_zip("gpt.zip", {"conversations.json": [gpt]}))
+    assert documents("canvas") == {"Soup (cold), pie": False}
+
+    said = [artifact(1, title="Menu", content="Soup, pie"), artifact(2, old_str="pie", new_str="tart")]
+    run_import(make_zip("first.zip", {"conversations.json": [claude_conversation("edited", "", *said)]}))
+    said += [artifact(3, old_str="Soup", new_str="Salad"), claude_message("4", "human", "Off the record: add gin", 4)]
+    said += [artifact(5, old_str="tart", new_str="tart, gin"), claude_message("6", "human", "And bread", 6)]
+    said += [artifact(7, old_str="Salad", new_str="Salad, bread")]
+    run_import(make_zip("later.zip", {"conversations.json": [claude_conversation("edited", "", *said)]}))
+    assert documents("edited") == {"Soup, tart": True, "Salad, tart": False}
+
+
 def test_an_old_claude_export_is_put_in_order(daemon, run_import, make_zip):
     pasted = [{"file_name": "lease.txt", "extracted_content": "The lease ends in March."}]
     talk = claude_conversation(
