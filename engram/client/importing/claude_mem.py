@@ -16,6 +16,7 @@ from engram.client.importing.sources import Entry, Sources
 PROGRAM, FILE = "claude-mem", "claude-mem.db"
 OWN_PROJECT = "observer-sessions"
 TABLES = ("user_prompts", "observations", "session_summaries")
+IDENTIFYING_COLUMNS = ("prompt_text", "title", "narrative", "text", "facts", "request", "completed", "learned")
 # Claude Code sends these as prompts, but the owner did not write them.
 NOT_THE_OWNERS = ("<task-notification", "<system-reminder", "<local-command", "<command-")
 # The briefing shows the first line, and the one that begins with "Done".
@@ -99,7 +100,10 @@ class _Database:
             values.text(row.get(name)) for name in ("title", "subtitle", "narrative", "text")
         )
         files, kind = ", ".join(_files(row)), values.text(row.get("type"))
-        parts = [" — ".join(filter(None, [title, subtitle])), narrative, "" if text == narrative else text]
+        heading = " — ".join(filter(None, [title, subtitle]))
+        # The briefing runs the lines together.
+        stop = "." if narrative and heading[-1:].isalnum() else ""
+        parts = [heading + stop, narrative, "" if text == narrative else text]
         said = values.lines(*parts, *(f"- {fact}" for fact in _array(row.get("facts"))), files and f"Files: {files}")
         fields = {"tags": [PROGRAM, kind, *_array(row.get("concepts"))], "files": _files(row)}
         self._store(row, "observation", said, fields | {"kind": "decision" if kind == "decision" else None})
@@ -130,10 +134,9 @@ class _Database:
         shared = {"type": kind, "description": text, "source": "session", "tags": [PROGRAM], "claude_code": "derived"}
         where = {"project": self._projects.named(project), "session": session}
         when = {"timestamp": values.iso(at or values.moment(self._entry.modified))}
-        # Row ids start again in every database.
-        self._sink.record(
-            shared | where | when | fields | {"ref": f"{PROGRAM}:{values.digest(kind, session, at, text)}"}
-        )
+        # Row ids start again in every database, and `text` is worded here, so a later release may word it otherwise.
+        key = values.digest(kind, session, at, [values.text(row.get(name)) for name in IDENTIFYING_COLUMNS])
+        self._sink.record(shared | where | when | fields | {"ref": f"{PROGRAM}:{key}"})
 
     def _project(self, row: Json) -> str:
         """A worktree is `parent/worktree`, and in Engram belongs to its parent."""

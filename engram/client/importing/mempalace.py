@@ -165,7 +165,9 @@ class _Palace:
             if privacy.now:
                 self._sink.counts["withheld"] += 1
                 continue
-            for speaker, text in (("user", prompt), ("assistant" if prompt else "", reply)):
+            # A prompt that plainly goes on has its other lines in the reply, whose speaker is then unknown.
+            is_complete = prompt and not prompt.endswith((":", ",", "```"))
+            for speaker, text in (("user", prompt), ("assistant" if is_complete else "", reply)):
                 # Not by the file's name, since each newer export that was mined repeats the older ones.
                 ref = f"{PROGRAM}:{values.digest(wing, speaker, text, prompt, reply[:100])}"
                 said = {"type": "message", "source": "session", "session": session, "speaker": speaker, "ref": ref}
@@ -177,7 +179,8 @@ class _Palace:
         """`filed_at` is only when it was filed, in local time. Other fields may be copies of it, or of the file's."""
         fields = drawer.fields
         written = fields.get("authored_at") if fields.get("authored_at") != fields.get("filed_at") else None
-        dated = fields.get("content_date") if fields.get("content_date_source") != "mtime" else None
+        # A date in the body of a file may be any that it mentions.
+        dated = fields.get("content_date") if fields.get("content_date_source") not in ("mtime", "body") else None
         times = (
             written,
             dated,

@@ -20,7 +20,7 @@ def text(value: object) -> str:
 
 def key(value: object) -> str:
     """An id, which may be a number."""
-    return str(value) if isinstance(value, str | int) else ""
+    return str(value).encode(errors="replace").decode() if isinstance(value, str | int) else ""
 
 
 def mapping(value: object) -> Json:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import random
 
 import pytest
 from PIL import Image
@@ -214,6 +215,36 @@ def test_an_interrupted_import_goes_on_after_what_was_stored(daemon, run_import,
     run_import(export, status=1)
     result = run_import(export)
     assert (result["unchanged"], result["known"], result["stored"]) == (3, 1, 2)
+
+
+def test_no_field_that_is_missing_or_of_another_type_stops_the_import(run_import, make_zip):
+    chance, junk = random.Random(1), [None, "", "x", -1, 1e99, True, [], [None], [[]], {}, {"a": []}, "\ud800"]
+
+    def spoilt(value):
+        if chance.random() < 0.06:
+            return chance.choice(junk)
+        if isinstance(value, dict):
+            return {name: spoilt(inner) for name, inner in value.items() if chance.random() > 0.03}
+        return list(map(spoilt, value)) if isinstance(value, list) else value
+
+    shared = gpt_message(
+        "user", pointer("sediment://file_1"), "Hi", metadata={"attachments": [{"id": "a", "name": "b"}]}
+    )
+    gpt = gpt_conversation("g", "Title", shared, gpt_message("assistant", "Hello", recipient="all"))
+    edit = {
+        "type": "tool_use",
+        "name": "artifacts",
+        "input": {"id": "a", "content": "b", "old_str": "b", "new_str": ""},
+    }
+    said = claude_message("a", "human", "Hi", 1, attachments=[{"file_name": "a", "extracted_content": "b"}])
+    claude = claude_conversation("c", "Title", said, claude_message("b", "assistant", "", 2, content=[edit, edit]))
+    project = {"uuid": "p", "name": "P", "docs": [{"filename": "a", "content": "b"}]}
+    memories = {"project_memories": {"p": "a"}, "memory_files": [{"path": "/a", "content": "b"}]}
+    library = {"file_id": "file_1", "image_gen_generation_id": "s", "origination_thread_id": "g", "created_at": 1e9}
+    kinds = {"gpt": gpt, "claude": claude, "projects": project, "memories": memories, "library_files": library}
+    files = {f"{name}.json": [one, *(spoilt(one) for _ in range(200))] for name, one in kinds.items()}
+    result = run_import(make_zip("spoilt.zip", files), "--dry-run")
+    assert (result["problems"], result["conversations"] > 250) == ([], True)
 
 
 def test_what_is_not_known_is_named_and_the_rest_is_imported(run_import, make_zip, tmp_path):

@@ -67,7 +67,9 @@ def test_a_running_claude_mem_is_read_whole_and_left_untouched(daemon, run_impor
     assert (fix["timestamp"], fix["session"]) == ("2026-03-02T09:15:00+00:00", TIDES)
     assert (fix["tags"], "- The feed has no offset" in fix["description"]) == (["claude-mem", "bugfix", "gotcha"], True)
     briefing = str(daemon.get("/api/briefing", project="tide-table"))
-    assert [words for words in ("Cache the harbour feed", "Added the cache", "Redis") if words not in briefing] == []
+    assert [
+        words for words in ("Cache the harbour feed", "Added the cache", "SQLite. Redis") if words not in briefing
+    ] == []
     assert [words for words in ("Rules", "Open tasks", "the owner", "summer offset") if words in briefing] == []
 
     daemon.post("/api/forget", {"ids": [fix["id"]]})
@@ -138,6 +140,14 @@ def test_a_palaces_drawers_are_put_together_again(daemon, run_import, tmp_path, 
         ("Always wear the veil. API_KEY=[redacted]", None),
     ]
     assert run_import(tmp_path / "palace", "--again")["stored"] == 0
+
+
+def test_a_palace_is_not_believed_about_a_date_in_a_files_body_or_a_prompt_that_goes_on(daemon, run_import, tmp_path):
+    own = {"bee_log": "doubt", "bee-log": "doubt", "55555555-": "66666666-", "'filename'": "'body'", "May?": "May:"}
+    with database(path := tmp_path / "chroma.sqlite3", "mempalace-chroma", **own):
+        run_import(path)
+    assert daemon.search(project="doubt", type="document")[0]["timestamp"][:7] == "2025-09"
+    assert [hit["speaker"] for hit in daemon.search(project="doubt", type="message")[::-1]][:2] == ["user", None]
 
 
 def test_a_fact_of_the_knowledge_graph_that_ended_says_so_and_is_superseded(daemon, run_import, tmp_path, make_zip):
