@@ -6,7 +6,7 @@ from importlib import resources
 
 def country_at(lat: float, lon: float) -> str | None:
     """Its ISO code. None on the open sea, and where two countries claim the place."""
-    import tzfpy  # Its outlines take about 20 MB.
+    import tzfpy  # Its outlines take about 35 MB.
 
     codes = {_countries_by_zone().get(zone) for zone in tzfpy.get_tzs((lon + 180) % 360 - 180, lat)}
     return codes.pop() if len(codes) == 1 else None

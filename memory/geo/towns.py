@@ -23,8 +23,8 @@ from memory.geo.countries import country_at
 
 EARTH_RADIUS_KM = 6371.0088
 MAX_DISTANCE_KM = 50.0
-# This near a town, with no foreign one in reach, the outlines of countries need not be loaded.
-IN_TOWN_KM = 3.0
+# With no foreign town this near, the outlines of countries need not be loaded.
+BORDER_KM = 100.0
 # The list has districts as well as cities. A city is taken to cover the circle that its people would fill at this
 # density, and names whatever lies in it.
 PEOPLE_PER_KM2 = 15_000
@@ -95,7 +95,7 @@ class _Towns:
         self._hashes.sort()
 
     def nearest(self, lat: float, lon: float) -> str | None:
-        max_degrees = math.degrees(MAX_DISTANCE_KM / EARTH_RADIUS_KM)
+        max_degrees = math.degrees(BORDER_KM / EARTH_RADIUS_KM)
         first, last = self._sorted_lats.searchsorted(np.array([lat - max_degrees, lat + max_degrees], np.float32))
         band = self._south_to_north[first:last]
         lats, lons = np.radians(self._lats[band] - lat), np.radians(self._lons[band] - lon)
@@ -104,8 +104,8 @@ class _Towns:
         km = 2 * EARTH_RADIUS_KM * np.sqrt(np.abs(haversines))  # at this range the arcsine changes nothing
         if not (km <= MAX_DISTANCE_KM).any():
             return None
+        may_be_abroad = len({self._areas[each][:2] for each in band[km <= BORDER_KM]}) > 1
         band, km = band[km <= MAX_DISTANCE_KM], km[km <= MAX_DISTANCE_KM]
-        may_be_abroad = km.min() > IN_TOWN_KM or len({self._areas[each][:2] for each in band}) > 1
         if may_be_abroad and (country := self._other_country(lat, lon, band[km.argmin()])):
             is_inside = np.array([self._areas[each].startswith(country) for each in band])
             if not is_inside.any():

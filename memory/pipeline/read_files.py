@@ -211,7 +211,7 @@ class FileJobRunner:
                 self._move_pictures(pictures)
                 extracted.set_frames(db, job.record, [(pictures[one.path], one.seconds) for one in contents.frames])
             if contents.taken_at and not is_capture:
-                file_dates.set_from_metadata(db, job.record, contents.taken_at, self.settings.zone)
+                file_dates.set_from_metadata(db, job.record, contents.taken_at, self.settings.zone, self.clock)
             if contents.encoding:
                 extracted.set_encoding(db, job.record, contents.encoding)
             # A preview finds only the caption, which must not replace what OCR found earlier.

@@ -7,24 +7,6 @@ from memory.record import RECORD_TYPES
 from memory.store import extracted, jobs
 from memory.store.jobs import LISTEN, OCR, PREVIEW, READ, Job, Urgency
 
-# Release 0.1.0 kept these as markup, or misread a part: numbers, formulas, turned scans, a mailbox's later mails.
-READ_BETTER = {
-    "ics",
-    "vcf",
-    "vtt",
-    "srt",
-    "json",
-    "jsonl",
-    "ipynb",
-    "rtf",
-    "eml",
-    "mbox",
-    "pdf",
-    "docx",
-    "pptx",
-    "xlsx",
-}
-
 
 def queue_reading(db: sqlite3.Connection, job: Job, extension: str, *, has_caption: bool) -> None:
     """Leaves alone a file whose text the owner gave. Its date stays too: see store/file_dates.py."""
@@ -38,9 +20,15 @@ def queue_reading(db: sqlite3.Connection, job: Job, extension: str, *, has_capti
     (describer,) = db.execute("SELECT describer FROM records WHERE seq = ?", (seq,)).fetchone()
     if unfinished:
         kinds = [kind for kind, failed in unfinished if failed]
-    elif extension in READ_BETTER or not (describer or extracted.frames(db, seq)):
+    elif _is_read_better(extension) or not (describer or extracted.frames(db, seq)):
         kinds = [first_job]
     else:
         kinds = [OCR] if has_caption else []
     for kind in kinds:
         jobs.enqueue(db, seq, kind, Urgency.BACKLOG)
+
+
+def _is_read_better(extension: str) -> bool:
+    """Release 0.1.0 kept these as markup, or misread a part: numbers, formulas, turned scans, later mails."""
+    row = format_of(extension)
+    return row.type == "document" and row.reader != "documents.plain"

@@ -87,7 +87,8 @@ def _text_extension(text: str, named: str) -> str:
         return "html"
     fields = {name.lower() for name in MAIL_FIELD.findall(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])}
     starts_as_mail = MAIL_FIELD.match(text) or text.startswith("From ")
-    if MAILBOX.match(text) and fields & {"from", "subject", "date", *MAIL_TRANSPORT}:
+    starts_as_mailbox = MAILBOX.match(text) or (named == "mbox" and text.startswith("From "))
+    if starts_as_mailbox and fields & {"from", "subject", "date", *MAIL_TRANSPORT}:
         return "eml" if named == "eml" else "mbox"
     if starts_as_mail and fields & {"from", "subject"} and (named == "eml" or fields & MAIL_TRANSPORT):
         return "eml"

@@ -23,23 +23,27 @@ def columns(taken_at: datetime | None, filename: str, hints: FileHints, zone: tz
     """For a new file that was given no date."""
     if taken_at:
         return _metadata_columns(taken_at, zone)
-    # A date ahead is a deadline in a name, or from a wrong clock.
-    latest = clock.now() + MAX_AHEAD_SECONDS if clock.is_trusted() else math.inf
     modified = hints.modified if hints.modified and hints.modified.year >= EARLIEST_MODIFIED_YEAR else None
     told = ((METADATA, hints.metadata_timestamp), (SIDECAR, hints.sidecar_timestamp))
     for origin, moment in (*told, (NAME, date_in(filename)), (MODIFIED, modified)):
-        if moment and EARLIEST_YEAR <= moment.year < MAXYEAR:
-            seconds = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
-            if 0 != seconds < latest:  # Zero is a sidecar's "unknown".
-                return {"happened": seconds, "time_uncertain": False, "date_from": origin}
+        if moment and (seconds := _plausible_seconds(moment, zone, clock)):
+            return {"happened": seconds, "time_uncertain": False, "date_from": origin}
     return {"date_from": STORED}
 
 
-def set_from_metadata(db: sqlite3.Connection, seq: int, taken_at: datetime, zone: tzinfo) -> None:
+def set_from_metadata(db: sqlite3.Connection, seq: int, taken_at: datetime, zone: tzinfo, clock: Clock) -> None:
     """For a date that is found only when the whole file is read."""
     (origin,) = db.execute("SELECT date_from FROM records WHERE seq = ?", (seq,)).fetchone()
-    if origin in (SIDECAR, NAME, MODIFIED, STORED):
+    if origin in (SIDECAR, NAME, MODIFIED, STORED) and _plausible_seconds(taken_at, zone, clock):
         rows.change(db, seq, _metadata_columns(taken_at, zone))
+
+
+def _plausible_seconds(moment: datetime, zone: tzinfo, clock: Clock) -> float | None:
+    """A date ahead is a deadline, or from a wrong clock. Zero is a sidecar's "unknown"."""
+    if not EARLIEST_YEAR <= moment.year < MAXYEAR:
+        return None
+    seconds = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
+    return seconds if 0 != seconds < (clock.now() + MAX_AHEAD_SECONDS if clock.is_trusted() else math.inf) else None
 
 
 def _metadata_columns(moment: datetime, zone: tzinfo) -> dict[str, Any]:

@@ -176,3 +176,9 @@ def test_a_daemon_that_knows_no_hints_still_gets_the_file(tmp_path):
 
     (tmp_path / "a.txt").write_text("Quince")
     assert upload.send_file(Released(), tmp_path / "a.txt", {}) == {"content": b"Quince"}
+
+
+def test_a_takeout_folder_is_one_dated_and_placed_picture(daemon, data):
+    (picnic,) = daemon.json("ingest", data / "inputs/takeout")["results"]
+    assert (picnic["timestamp"][:10], picnic["place"]) == ("2017-07-15", "Lyon, France")
+    assert (picnic["filename"], picnic["description"]) == ("picnic.jpg", "Picnic by the weir")

@@ -15,42 +15,64 @@ from memory.readers.result import ResultBuilder
 # Entries are parsed one by one, so that a damaged one costs only itself and a calendar of years takes little memory.
 ENTRY_START = re.compile(r"^(?=BEGIN:V(?:EVENT|TODO|JOURNAL)\s*$)", re.MULTILINE | re.IGNORECASE)
 ENTRY_END = re.compile(r"^END:V(?:EVENT|TODO|JOURNAL)\b", re.MULTILINE | re.IGNORECASE)
+ZONE = re.compile(r"^BEGIN:VTIMEZONE\s*$(?:\n(?!(?:BEGIN|END):V).*)*", re.MULTILINE | re.IGNORECASE)
+BOOKKEEPING = re.compile(
+    r"^(?:BEGIN|END|VERSION|PRODID|CALSCALE|METHOD|UID|COLOR|REFRESH-INTERVAL|X-(?!WR-CAL(?:NAME|DESC))[\w-]+)[:;].*\n?",
+    re.MULTILINE | re.IGNORECASE,
+)
+ABOUT = re.compile(r"^(?:X-WR-CAL(?:NAME|DESC)|NAME|DESCRIPTION)(?:;[^:\n]*)?:(.*)", re.MULTILINE | re.IGNORECASE)
 LABELS = {
-    "DUE": "Due", "RRULE": "Repeats", "RDATE": "Also on", "EXDATE": "Except", "LOCATION": "Where",
-    "ORGANIZER": "Organiser", "ATTENDEE": "With", "CONTACT": "Contact", "CATEGORIES": "Categories",
-    "STATUS": "Status", "URL": "Link", "COMMENT": "Comment",
+    "DUE": "Due", "COMPLETED": "Completed", "RRULE": "Repeats", "RDATE": "Also on", "EXDATE": "Except",
+    "RECURRENCE-ID": "In place of", "LOCATION": "Where", "ORGANIZER": "Organiser", "ATTENDEE": "With",
+    "CONTACT": "Contact", "RESOURCES": "Resources", "CATEGORIES": "Categories", "STATUS": "Status", "URL": "Link",
+    "CONFERENCE": "Call", "X-GOOGLE-CONFERENCE": "Call", "ATTACH": "Attachment", "COMMENT": "Comment",
 }  # fmt: skip
 WEEKDAYS = {name[:2].upper(): name for name in "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()}  # noqa: SIM905
-RULE_WORDS = {"FREQ": "{}", "INTERVAL": "at intervals of {}", "COUNT": "{} times", "UNTIL": "until {}", "WKST": ""}
+ORDINALS = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", -1: "last", -2: "last but one"}
+RULE_WORDS = {
+    "FREQ": "{}", "INTERVAL": "at intervals of {}", "COUNT": "{} times", "UNTIL": "until {}", "WKST": "",
+    "BYDAY": "on {}", "BYMONTHDAY": "on day {}", "BYMONTH": "in month {}",
+}  # fmt: skip
 
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
-    head, *entries = ENTRY_START.split(plain.whole_text(path, builder))
-    if not entries:
-        builder.add_text(head)
+    head, *entries = ENTRY_START.split(plain.whole_text(path, builder, is_folded=True))
+    builder.add_text(_outside_entries(head))
     for number, source in enumerate(entries, 1):
-        end = ENTRY_END.search(source)
+        end = found.end() if (found := ENTRY_END.search(source)) else len(source)
         try:
-            entry = icalendar.Component.from_ical(source[: end and end.end()])
+            entry = icalendar.Component.from_ical(source[:end])
             text = "\n".join(_lines(entry, builder))
         except (ValueError, TypeError, AttributeError, OverflowError):
             builder.report(f"entry {number} is damaged, and is kept as written")
-            text = source[: end and end.end()]
+            text = source[:end]
         else:
             if entry.errors:
                 builder.report(f"entry {number} has a damaged line")
+            if any(isinstance(each, icalendar.vBinary) for each in _listed(entry, "ATTACH")):
+                builder.report(f"the file attached to entry {number} was not read")
             if len(entries) == 1:
-                builder.set_title(str(entry.get("SUMMARY", "")))
-                written = (getattr(entry.get(name), "dt", None) for name in ("CREATED", "DTSTAMP"))
-                builder.result.taken_at = first_date(written)
-        builder.add_text(text, f"entry {number}" if len(entries) > 1 else None)
+                builder.set_title(" ".join(_values(entry, "SUMMARY")))
+                written = (each for name in ("CREATED", "DTSTAMP") for each in _listed(entry, name))
+                builder.result.taken_at = first_date(each.to_ical().decode() for each in written)
+        builder.add_text(f"{text}\n{_outside_entries(source[end:])}", f"entry {number}" if len(entries) > 1 else None)
+    if entries and "END:VCALENDAR" not in entries[-1].upper() and "BEGIN:VCALENDAR" in head.upper():
+        builder.report("its end is cut off")
+
+
+def _outside_entries(source: str) -> str:
+    """The calendar's name and description. Whatever else is there, such as free and busy times, stays as written."""
+    source = BOOKKEEPING.sub("", ZONE.sub("", re.sub(r"\n[ \t]", "", source)))
+    return ABOUT.sub(lambda line: re.sub(r"\\([,;])", r"\1", line[1]).replace("\\n", "\n"), source).strip()
 
 
 def _lines(entry: Any, builder: ResultBuilder) -> Iterator[str]:
     yield from _values(entry, "SUMMARY")
     if start := _values(entry, "DTSTART"):
         end = entry.get("DTEND")
-        if type(getattr(end, "dt", None)) is date:  # The end of a whole-day event is the day after it.
+        if (
+            isinstance(end, icalendar.vDDDTypes) and type(end.dt) is date
+        ):  # The end of a whole-day event is the day after it.
             ends = [_time(max(end.dt - timedelta(days=1), entry["DTSTART"].dt))]
         else:
             ends = _values(entry, "DTEND")
@@ -62,11 +84,17 @@ def _lines(entry: Any, builder: ResultBuilder) -> Iterator[str]:
 
 
 def _values(entry: Any, name: str) -> list[str]:
+    return [text for value in _listed(entry, name) if (text := _shown(value))]
+
+
+def _listed(entry: Any, name: str) -> list[Any]:
     found = entry.get(name, [])
-    return [text for value in (found if isinstance(found, list) else [found]) if (text := _shown(value))]
+    return found if isinstance(found, list) else [found]
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, icalendar.vBinary):
+        return ""
     if isinstance(value, icalendar.vRecur):
         return ", ".join(filter(None, (_rule_part(name, parts) for name, parts in value.items())))
     if isinstance(value, icalendar.vDDDLists):
@@ -82,10 +110,14 @@ def _shown(value: Any) -> str:
 def _rule_part(name: str, parts: list[Any]) -> str:
     text = ", ".join(_time(part) for part in parts)
     if name == "BYDAY":
-        return (
-            "on " + re.sub("[A-Z]{2}", lambda day: f" {WEEKDAYS.get(day[0], day[0])}", text).replace("  ", " ").strip()
-        )
+        text = re.sub(r"([-+]?\d+)?([A-Z]{2})", _weekday, text)
     return RULE_WORDS.get(name, f"{name.lower()} {{}}").format(text.lower() if name == "FREQ" else text)
+
+
+def _weekday(match: re.Match[str]) -> str:
+    """Such as "the last Friday" for -1FR."""
+    day = WEEKDAYS.get(match[2], match[2])
+    return f"the {ORDINALS.get(int(match[1]), match[1])} {day}" if match[1] else day
 
 
 def _time(value: object, zone: str | None = None) -> str:

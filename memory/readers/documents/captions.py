@@ -16,7 +16,7 @@ TAG = re.compile(r"</?(?:[biucv]|font|ruby|rt|lang|span)\b[^<>]*>|<\d[\d:.]*>|\{
 
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
-    source = re.sub(r"\r+\n?", "\n", plain.whole_text(path, builder))
+    source = plain.whole_text(path, builder)
     timings = list(TIMING.finditer(source))
     if not timings:
         builder.add_text(source)

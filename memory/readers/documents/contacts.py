@@ -17,6 +17,7 @@ BINARY = re.compile(
     r"^(?:\w+\.)?(?:PHOTO|LOGO|SOUND|KEY|X-MS-CARDPICTURE)[;:].*\n(?:[ \t].*\n|[\w+/=]*\n)*",
     re.MULTILINE | re.IGNORECASE,
 )
+QUOTED_PRINTABLE = re.compile(r"(?<=[;=])quoted-printable(?=[;:])", re.IGNORECASE)
 LABELS = {
     "TEL": "Phone",
     "ADR": "Address",
@@ -33,11 +34,13 @@ UNINFORMATIVE_TYPES = {"pref", "voice", "internet", "quoted-printable", "8bit"}
 
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
-    head, *cards = CARD_START.split(re.sub(r"\r+\n?", "\n", plain.whole_text(path, builder)))
+    head, *cards = CARD_START.split(plain.whole_text(path, builder, is_folded=True))
     builder.add_text(head)
     for number, source in enumerate(cards, 1):
-        end = CARD_END.search(source)
-        source = BINARY.sub("", source[: end and end.end()])
+        # vobject knows this encoding only in capitals.
+        source = QUOTED_PRINTABLE.sub(lambda name: name[0].upper(), BINARY.sub("", source))
+        end = found.end() if (found := CARD_END.search(source)) else len(source)
+        source, rest = source[:end], source[end:].strip()
         try:
             lines = list(_lines(vobject.readOne(source, allowQP=True)))
         except (vobject.base.VObjectError, ValueError, TypeError, LookupError):
@@ -45,13 +48,13 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
             lines = [source]
         else:
             builder.set_title(lines[0] if len(cards) == 1 else f"{len(cards):,} contacts")
-        builder.add_text("\n".join(lines), f"card {number}" if len(cards) > 1 else None)
+        builder.add_text("\n".join([*lines, rest]), f"card {number}" if len(cards) > 1 else None)
 
 
 def _lines(card: Any) -> Iterator[str]:
     names = [_shown(line.value) for key in ("fn", "n") for line in card.contents.get(key, ())]
     yield (name := next(filter(None, names), ""))
-    yield from (other for other in names if set(other.split()) - set(name.replace(",", " ").split()))
+    yield from (other for other in names if _words(other) - _words(name))
     # Apple names a line's kind in another line of the same group.
     kinds = {line.group: line.value.strip("_$!<>") for line in card.contents.get("x-ablabel", ()) if line.group}
     for line in (line for lines in card.contents.values() for line in lines):
@@ -60,6 +63,10 @@ def _lines(card: Any) -> Iterator[str]:
             kind = ", ".join(each.lower() for each in types if each and each.lower() not in UNINFORMATIVE_TYPES)
             label = LABELS.get(line.name) or line.name.removeprefix("X-").capitalize()
             yield f"{label} ({kind}): {value}" if kind else f"{label}: {value}"
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"\w+", name))
 
 
 def _shown(value: Any) -> str:

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 from memory.readers.documents import plain
-from memory.readers.documents.markup import TagRules, TextExtractor
+from memory.readers.documents.markup import LOWERED, RAISED, TagRules, TextExtractor
 from memory.readers.metadata_dates import first_date
 from memory.readers.result import ResultBuilder
 
@@ -58,6 +58,8 @@ class PageText(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._in_title = tag == "title" and not self.title
         self._in_pre |= tag == "pre"
+        if tag in ("sup", "sub"):
+            self._extractor.digits = RAISED if tag == "sup" else LOWERED
         if tag in ("meta", "time"):
             self._note_field(dict(attrs))
         if tag in ("td", "th") and self._row_is_empty:
@@ -69,6 +71,8 @@ class PageText(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         self._in_title = False
         self._in_pre &= tag != "pre"
+        if tag in ("sup", "sub"):
+            self._extractor.digits = {}
         self._extractor.end(tag)
 
     def handle_data(self, data: str) -> None:

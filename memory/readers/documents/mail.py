@@ -2,8 +2,10 @@
 
 import codecs
 import contextlib
+import email.errors
 import email.policy
 import itertools
+import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,6 +24,7 @@ from memory.readers.result import ResultBuilder, TextLimitReached
 from memory.readers.signatures import COMPOUND_FILE, MAILBOX
 
 SHOWN_FIELDS = ("Subject", "From", "To", "Cc")
+FIRST_FIELD = re.compile(rb"(?i)(?:[\w-]+-[\w-]+|from|to|date|subject|received|status):")
 ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
@@ -40,10 +43,11 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
 def _mails(file: BinaryIO, builder: ResultBuilder) -> Iterator[EmailMessage]:
     """One at a time. Not by the `mailbox` module, which starts a new mail at any line that begins with "From "."""
     raw, is_mailbox = bytearray(), False
-    for line in iter(lambda: file.readline(limits.WHOLE_BYTES), b""):
+    lines = itertools.chain(iter(lambda: file.readline(limits.WHOLE_BYTES), b""), [b""])
+    for line, following in itertools.pairwise(lines):
         if not raw and not (line := line.removeprefix(codecs.BOM_UTF8).lstrip()):
             continue
-        if line.startswith(b"From ") and (is_mailbox or not raw) and MAILBOX.match(line.decode("latin-1")):
+        if line.startswith(b"From ") and (is_mailbox or not raw) and _starts_mail(raw, line, following):
             if raw:
                 yield _parsed(raw)
             is_mailbox = True
@@ -53,6 +57,12 @@ def _mails(file: BinaryIO, builder: ResultBuilder) -> Iterator[EmailMessage]:
         else:
             raw += line[1:] if is_mailbox and line.startswith(b">") and line.lstrip(b">").startswith(b"From ") else line
     yield _parsed(raw)
+
+
+def _starts_mail(before: bytearray, line: bytes, following: bytes) -> bool:
+    """Programs differ in what follows "From ", so one between an empty line and a mail's field counts too."""
+    is_apart = not before or before.endswith((b"\n\n", b"\n\r\n"))
+    return bool(MAILBOX.match(line.decode("latin-1")) or (is_apart and FIRST_FIELD.match(following)))
 
 
 def _parsed(raw: bytearray) -> EmailMessage:
@@ -87,6 +97,8 @@ def _read_mail(message: EmailMessage, builder: ResultBuilder, fields: tuple[str,
     builder.add_text("\n".join(f"{name}: {value}" for name in fields if (value := _field(message, name))))
     if message.get_content_type() in ENCRYPTED_TYPES:
         raise Unreadable("its body is encrypted")
+    if any(isinstance(defect, email.errors.CloseBoundaryNotFoundDefect) for defect in message.defects):
+        builder.report("its end may be cut off")
     attachments = []
     for part in _leaves(message):
         if part.get_filename() or part.get_content_type() not in ("text/plain", "text/html"):

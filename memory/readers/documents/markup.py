@@ -16,6 +16,8 @@ BLOCK_BYTES = 65_536
 MAX_DEPTH = 2000
 MAX_TAG_BYTES = 16_000_000
 FLUSH_PIECES = 200_000
+# Or "10³" would be read as 103.
+RAISED, LOWERED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"), str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class TextExtractor:
     def __init__(self, rules: TagRules, builder: ResultBuilder, where: str | None = None) -> None:
         self.where = where
         self.cells = 0
+        self.digits: dict[int, int] = {}  # RAISED or LOWERED, while the text is
         self._rules = rules
         self._builder = builder
         self._pieces: list[str] = []
@@ -58,6 +61,7 @@ class TextExtractor:
         name, rules = local(tag), self._rules
         self._step(name, 1)
         if name in rules.paragraphs:
+            self.digits = {}
             self._write(" " if self.cells else "\n")
         self._write(rules.characters.get(name, ""))
         if description := attributes.get(rules.described_by.get(name, "")):
@@ -76,7 +80,7 @@ class TextExtractor:
     def data(self, text: str) -> None:
         self._bytes_in_tag = 0
         if self._text or self._rules.text is None:
-            self._write(text)
+            self._write(text.translate(self.digits) if self.digits else text)
 
     def write_apart(self, text: str) -> None:
         """After a space, if a word or a number comes just before it."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from memory.readers.documents import formulas, zip_xml
-from memory.readers.documents.markup import TagRules, TextExtractor
+from memory.readers.documents.markup import LOWERED, RAISED, TagRules, TextExtractor
 from memory.readers.result import ResultBuilder
 
 OFFICE = TagRules(
@@ -20,10 +20,7 @@ OFFICE = TagRules(
     characters={"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"},
     described_by={"docPr": "descr", "cNvPr": "descr"},
 )
-SHIFTED_DIGITS = {
-    "superscript": str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"),
-    "subscript": str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"),
-}
+SHIFTED_DIGITS = {"superscript": RAISED, "subscript": LOWERED}
 WORD_EXTRA_PARTS = ("header", "footer", "footnotes", "endnotes", "comments", "chart", "diagramData")
 SLIDE_EXTRA_PARTS = ("chart", "diagramData", "notesSlide", "comments")
 
@@ -44,7 +41,6 @@ class _OfficeExtractor(TextExtractor):
     def __init__(self, builder: ResultBuilder, where: str | None = None) -> None:
         super().__init__(OFFICE, builder, where)
         self._formula: list[Element] = []  # its open elements
-        self._digits: dict[int, int] = {}
 
     def start(self, tag: str, attributes: Mapping[str, str | None]) -> None:
         name = zip_xml.local(tag)
@@ -54,9 +50,11 @@ class _OfficeExtractor(TextExtractor):
                 self._formula[-1].append(element)
             self._formula.append(element)
         elif name == "r":
-            self._digits = {}
+            self.digits = {}
         elif name == "vertAlign":
-            self._digits = SHIFTED_DIGITS.get(next(iter(attributes.values()), None) or "", {})
+            self.digits = SHIFTED_DIGITS.get(next(iter(attributes.values()), None) or "", {})
+        elif name == "rPr" and (baseline := (attributes.get("baseline") or "").strip("0%")):  # in a slide
+            self.digits = LOWERED if baseline.startswith("-") else RAISED
         super().start(tag, attributes)
 
     def end(self, tag: str) -> None:
@@ -70,7 +68,7 @@ class _OfficeExtractor(TextExtractor):
         if self._formula:
             self._formula[-1].text = (self._formula[-1].text or "") + text
         else:
-            super().data(text.translate(self._digits))
+            super().data(text)
 
 
 class _PageExtractor(_OfficeExtractor):

@@ -15,6 +15,8 @@ UNICODE = ("ascii", "utf_8", "utf_16", "utf_16_le", "utf_32")
 MAX_CHAOS = 3.0
 # Bytes in each of five samples. With the default of 512, numbers with one curly apostrophe pass for Japanese.
 SAMPLE = 16_384
+# Calendars and contact cards break long lines after 75 bytes, and some programs do so inside a character.
+FOLD_IN_CHARACTER = re.compile(rb"(?<=[\x80-\xff])\r?\n[ \t](?=[\x80-\xbf])")
 FRONT_MATTER = re.compile(r"(---|\+\+\+)\r?\n(.{0,10000}?)\n\1", re.DOTALL)
 MARKDOWN_TITLE = re.compile(r"\s*# +(.+)")
 
@@ -33,23 +35,25 @@ def decode(data: bytes, encodings: Iterable[str]) -> tuple[str, str]:
     raise Unreadable("its text is neither Unicode nor in an encoding of files.encodings")
 
 
-def text_of(path: Path, max_bytes: int, builder: ResultBuilder) -> str:
+def text_of(path: Path, max_bytes: int, builder: ResultBuilder, *, is_folded: bool = False) -> str:
     from charset_normalizer.utils import any_specified_encoding
 
     with path.open("rb") as file:
         data = file.read(max_bytes)
     if len(data) == max_bytes:  # A cut inside a character would rule out the true encoding.
         data = data[: next((end for end in range(len(data), 0, -4) if data[end - 1] < 0x80), None)]
+    if is_folded:
+        data = FOLD_IN_CHARACTER.sub(b"", data)
     declared = set(builder.encodings) & {any_specified_encoding(data)}  # as in HTML's <meta charset>
     text, builder.result.encoding = decode(data, declared or builder.encodings)
     return text
 
 
-def whole_text(path: Path, builder: ResultBuilder) -> str:
+def whole_text(path: Path, builder: ResultBuilder, *, is_folded: bool = False) -> str:
     """For markup, which may be far longer than the text in it."""
     if path.stat().st_size > limits.WHOLE_BYTES:
         builder.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
-    return text_of(path, limits.WHOLE_BYTES, builder)
+    return re.sub(r"\r+\n?", "\n", text_of(path, limits.WHOLE_BYTES, builder, is_folded=is_folded))
 
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:

@@ -7,10 +7,12 @@ from email.message import EmailMessage
 
 import openpyxl
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from memory.readers import identify, limits
 from memory.readers.documents.number_formats import shown
-from tests.memory.readers.samples import docx, places
+from tests.memory.readers.samples import docx, places, zipped
 
 EVENT = """BEGIN:VEVENT
 DTSTAMP:20240201T090000Z
@@ -125,6 +127,36 @@ def test_a_damaged_entry_costs_only_itself(reading_of):
     assert ("Cut off" in second[1], reading.problem) == (True, "entry 2 is damaged, and is kept as written")
 
 
+def test_nothing_in_a_calendar_is_left_out_unsaid(reading_of):
+    event = (
+        "BEGIN:VEVENT\nSUMMARY:Choir\nDTSTAMP:soon\nRRULE:FREQ=MONTHLY;BYDAY=-1FR\nATTACH:https://example.org/songs\n"
+        "ATTACH;ENCODING=BASE64;VALUE=BINARY:aGVsbG8=\nEND:VEVENT\n"
+    )
+    zone = "BEGIN:VTIMEZONE\nTZID:Here\nBEGIN:STANDARD\nTZOFFSETTO:+0100\nEND:STANDARD\nEND:VTIMEZONE\n"
+    busy = "BEGIN:VFREEBUSY\nCOMMENT:Away\nEND:VFREEBUSY\n"
+    reading = reading_of(calendar("X-WR-CALNAME:Home\\, sweet\n", zone, event, busy).encode())
+    text = "Choir\nRepeats: monthly, on the last Friday\nAttachment: https://example.org/songs\nCOMMENT:Away"
+    assert places(reading) == [(None, "Home, sweet"), (None, text)]
+    assert reading.problem == "entry 1 has a damaged line; the file attached to entry 1 was not read"
+    assert reading_of(calendar(EVENT).encode()[:-14]).problem == "its end is cut off"
+
+
+@pytest.mark.parametrize("content", [calendar(EVENT), APPLE_CARD.replace("Sam", "Zoë")], ids=["ics", "vcf"])
+def test_a_line_may_be_folded_inside_a_character(reading_of, content):
+    folded = content.encode().replace("ë".encode(), b"\xc3\r\n \xab")
+    assert places(reading_of(folded)) == places(reading_of(content.encode()))
+
+
+@pytest.mark.parametrize("extension", SAMPLES)
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(at=st.floats(0.3, 1), length=st.integers(0, 20), junk=st.text('\n :;=,\\{}"<>ä1', max_size=4))
+def test_damage_in_the_middle_never_makes_a_file_unreadable(reading_of, extension, at, length, junk):
+    sample = SAMPLES[extension]
+    start = int(at * len(sample))
+    reading = reading_of((sample[:start] + junk + sample[start + length :]).encode(), f"a.{extension}")
+    assert "only in part" not in (reading.problem or "")
+
+
 def test_an_invitation_in_a_mail_is_read(reading_of):
     mail = EmailMessage()
     mail["Subject"] = "Invitation"
@@ -143,6 +175,13 @@ def test_contact_cards_of_both_kinds(reading_of):
     assert reading.problem == "card 3 is damaged, and is kept as written"
 
 
+def test_a_card_in_other_spellings_and_with_another_inside(reading_of):
+    inner = "AGENT:\nBEGIN:VCARD\nFN:Sam\nEND:VCARD\nNOTE:Keeps bees\n"
+    card = "BEGIN:VCARD\nVERSION:2.1\nFN;ENCODING=quoted-printable:Gau=C3=9F, Carl\n{}END:VCARD\n"
+    assert places(reading_of(card.format("").encode())) == [(None, "Gauß, Carl")]
+    assert "Keeps bees" in reading_of(card.format(inner).encode()).sections[-1].text
+
+
 def test_captions_give_each_word_once_with_its_time(reading_of):
     said = [("41:06", "the ferry leaves"), ("41:08", "at dawn"), ("41:10", "Ann Lee: Fish & chips")]
     assert places(reading_of(SCROLLING.encode())) == said
@@ -155,6 +194,36 @@ def test_rtf_with_its_header_footnote_and_text_box(reading_of):
     assert places(reading) == [(None, "Draft\nDie Kündigung 😀 ключ\nSee below\nBoxed")]
     assert (reading.taken_at.isoformat(), reading.problem) == ("2019-03-04T09:00:00", None)
     assert reading_of(RTF[:-50]).problem == "its end is cut off"
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (rb"5 {\f1 m}g, {\f1\'a3} 10{\super\fs9 3} H{\sub 2}O {\f1\u-3999\'61}", "5 μg, ≤ 10³ H₂O α"),
+        (rb'5 {\field{\*\fldinst SYMBOL 109 \\f "Symbol" \\s 12}{\fldrslt\f1}}g', "5 μg"),
+        (rb"Pay {\deleted\revauthdel1 100}{\revised 200}", "Pay 200"),
+        (rb"One {\*\shppict{\pict{\*\picprop}\bin4 }}{\}}two", "One two"),
+        (rb"{\*\shppict{\pict{\*\picprop}89}}C:\\bin1", r"C:\bin1"),
+        (rb'{\field{\*\fldinst{HYPERLINK "http://a"}}{\fldrslt One}} and ' * 2 + b"end", "One and One and end"),
+    ],
+)
+def test_rtf_says_what_a_word_processor_shows(reading_of, source, text):
+    reading = reading_of(rb"{\rtf1{\fonttbl{\f0 Arial;}{\f1\fcharset2{\*\panose 05}Symbol;}}\f0 " + source + b"}")
+    assert (places(reading), reading.problem) == ([(None, text)], None)
+
+
+@pytest.mark.parametrize("line", ["From MAILER-DAEMON", "From a@example.org 2024-03-04T10:00:00Z", "From - "])
+def test_mails_may_be_parted_by_any_from_line(reading_of, line):
+    content = mailbox("One", "Two").replace("From a@example.org Mon Mar  4 10:00:00 2024", line)
+    assert [where for where, _ in places(reading_of(content.encode(), "a.mbox"))] == ["mail 1", "mail 2"]
+
+
+def test_a_mail_that_is_cut_off_says_so(reading_of):
+    mail = EmailMessage()
+    mail["Subject"] = "Minutes"
+    mail.set_content("Attached")
+    mail.add_attachment("word " * 50, filename="minutes.txt")
+    assert reading_of(mail.as_bytes()[:-100]).problem == "its end may be cut off"
 
 
 def test_every_mail_of_a_mailbox_is_read(reading_of):
@@ -222,3 +291,37 @@ def test_fractions_powers_and_formulas_in_word_keep_their_numbers_apart(reading_
         "<p><r><t>10</t></r><r><rPr><vertAlign val='superscript'/></rPr><t>3</t></r><r><t> or 4</t></r></p>"
     )
     assert places(reading_of(docx(body))) == [(None, "Add 1 1/2 cups\n2 1/2\nx^2=(a+b)/2√y\n10³ or 4")]
+
+
+def opendocument(kind, content, **parts):
+    return zipped(
+        {"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": f"<d>{content}</d>", **parts}
+    )
+
+
+RAISING = "<style name='T1'><text-properties text-position='super 58%'/></style>"
+POWERS = {
+    "html": b"<html><p>10<sup>3</sup> or 4",
+    "odt": opendocument("text", f"{RAISING}<p>10<span style-name='T1'>3</span> or 4</p>"),
+    "slide": docx(
+        "<p><r><t>10</t></r><r><rPr baseline='30000'/><t>3</t></r><r><rPr baseline='0'/><t> or 4</t></r></p>"
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", POWERS)
+def test_a_raised_digit_stays_raised(reading_of, kind):
+    assert places(reading_of(POWERS[kind])) == [(None, "10³ or 4")]
+
+
+def test_equal_cells_that_are_written_once_are_all_read(reading_of):
+    cells = [(3, "<p>5</p>"), (2, ""), (1, "<p>7</p>"), (16_000, "")]
+    row = "".join(f"<table-cell number-columns-repeated='{count}'>{text}</table-cell>" for count, text in cells)
+    sheet = opendocument("spreadsheet", f"<table name='Sums'><table-row>{row}</table-row></table>")
+    assert places(reading_of(sheet)) == [("sheet Sums", "5\t5\t5\t\t\t7")]
+
+
+def test_a_formula_that_is_not_read_is_a_problem(reading_of):
+    manifest = "<m><file-entry media-type='application/vnd.oasis.opendocument.formula'/></m>"
+    reading = reading_of(opendocument("text", "<p>Add</p>", **{"META-INF/manifest.xml": manifest}))
+    assert (places(reading), reading.problem) == ([(None, "Add")], "its formulas were not read")

@@ -42,6 +42,13 @@ def test_a_stored_file_keeps_its_date_and_a_correction_outlasts_the_reading(open
     assert (dated(memory, note), dated(memory, mail)) == (("modified", 2018), ("given", 2001))
 
 
+def test_a_date_ahead_in_a_document_does_not_count(open_memory):
+    memory = open_memory()
+    mails = [upload(memory, MAIL.replace(b"2015", year), MODIFIED)[0] for year in (b"2099", b"9999")]
+    memory.catch_up()
+    assert [dated(memory, mail) for mail in mails] == [("modified", 2018)] * 2
+
+
 def test_a_sidecar_without_a_position_gives_none(open_memory):
     memory = open_memory()
     assert upload(memory, b"note", {"sidecar_lat": 0, "sidecar_lon": 0})[0].lat is None
