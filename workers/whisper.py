@@ -17,7 +17,7 @@ WINDOW_SECONDS, MAX_WINDOW_SECONDS, PADDING_SECONDS = 10, 30, 2
 SECONDS_PER_TIMESTAMP = 0.02
 END_SECONDS = 0.8
 BASE_TOKENS, TOKENS_PER_SECOND = 12, 6
-HINT = " Remind me at 5. Set a timer. Remember that. Where is my mug?"
+HINT = " Remind me at 5. Set a timer. Tell Claude. Remember that. Where is my mug?"
 # A sound has no words if Whisper passes both. Its own limit of 0.6 is too high for a short window with a hint.
 NO_SPEECH_PROBABILITY, DOUBTFUL_LOG_PROBABILITY = 0.25, -1.0
 SOUND_LABEL = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*")
