@@ -18,6 +18,9 @@ def main() -> None:
     print(
         f"memory: {(process.memory_info().rss - before) / 1e6:.1f} MB more, {(peak - before) / 1e6:.1f} MB at the peak"
     )
+    before = process.memory_info().rss
+    towns.nearest_town(48.58, 7.78)
+    print(f"the first position near a border: {(process.memory_info().rss - before) / 1e6:.1f} MB more")
     chance, started = random.Random(0), time.process_time()
     for _ in range(1000):
         towns.nearest_town(chance.uniform(40, 52), chance.uniform(0, 20))

@@ -46,7 +46,7 @@ def extension_of(file: BinaryIO, named: str) -> str:
     if CONTROL.search(text):
         text, _ = plain.decode(head, ["latin_1", "utf_16_be"])  # `identify` takes its failure for "bin"
     is_binary = len(CONTROL.findall(text)) > MAX_CONTROL_SHARE * len(text)
-    return "bin" if is_binary else _text_extension(text.lstrip("\ufeff").lstrip("\r\n"), named)
+    return "bin" if is_binary else _text_extension(re.sub("\r\n?", "\n", text.lstrip("\ufeff")).lstrip("\n"), named)
 
 
 def is_locked_office(file: BinaryIO) -> bool:
@@ -85,7 +85,7 @@ def _text_extension(text: str, named: str) -> str:
         return "html"
     if named in ("html", "htm", "xhtml") and TAG.search(text):
         return "html"
-    fields = {name.lower() for name in MAIL_FIELD.findall(re.split(r"\r?\n\r?\n", text, maxsplit=1)[0])}
+    fields = {name.lower() for name in MAIL_FIELD.findall(text.partition("\n\n")[0])}
     starts_as_mail = MAIL_FIELD.match(text) or text.startswith("From ")
     starts_as_mailbox = MAILBOX.match(text) or (named == "mbox" and text.startswith("From "))
     if starts_as_mailbox and fields & {"from", "subject", "date", *MAIL_TRANSPORT}:

@@ -59,6 +59,8 @@ def _lines(card: Any) -> Iterator[str]:
     kinds = {line.group: line.value.strip("_$!<>") for line in card.contents.get("x-ablabel", ()) if line.group}
     for line in (line for lines in card.contents.values() for line in lines):
         if not HIDDEN.fullmatch(line.name) and (value := _shown(line.value)):
+            for year in line.params.get("X-APPLE-OMIT-YEAR", ()):  # 1604 stands for an unknown year.
+                value = value.replace(year, "-", 1)
             types = [*line.params.get("TYPE", ()), *line.singletonparams, kinds.get(line.group, "")]
             kind = ", ".join(each.lower() for each in types if each and each.lower() not in UNINFORMATIVE_TYPES)
             label = LABELS.get(line.name) or line.name.removeprefix("X-").capitalize()

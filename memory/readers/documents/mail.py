@@ -7,12 +7,12 @@ import email.policy
 import itertools
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from datetime import datetime
 from email.message import EmailMessage, MIMEPart
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from memory.errors import Unreadable
 from memory.readers import limits
@@ -24,13 +24,14 @@ from memory.readers.result import ResultBuilder, TextLimitReached
 from memory.readers.signatures import COMPOUND_FILE, MAILBOX
 
 SHOWN_FIELDS = ("Subject", "From", "To", "Cc")
+HEAD_BYTES = 4096
 FIRST_FIELD = re.compile(rb"(?i)(?:[\w-]+-[\w-]+|from|to|date|subject|received|status):")
 ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
-    with path.open("rb") as file:
-        mails = _mails(file, builder)
+    with contextlib.closing(_lines(path)) as lines:
+        mails = _mails(lines, builder)
         first, second = next(mails), next(mails, None)
         if second is None:
             _read_mail(first, builder, SHOWN_FIELDS)
@@ -40,11 +41,19 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
             _read_from_mailbox(message, f"mail {number}", builder)
 
 
-def _mails(file: BinaryIO, builder: ResultBuilder) -> Iterator[EmailMessage]:
+def _lines(path: Path) -> Generator[bytes, None, None]:
+    """The mail programs of old Macs end them with a carriage return alone."""
+    with path.open("rb") as file:
+        end = "\n" if b"\n" in file.read(HEAD_BYTES) else None
+    with path.open(encoding="latin-1", newline=end) as text:
+        while line := text.readline(limits.WHOLE_BYTES):
+            yield line.encode("latin-1")
+
+
+def _mails(lines: Iterator[bytes], builder: ResultBuilder) -> Iterator[EmailMessage]:
     """One at a time. Not by the `mailbox` module, which starts a new mail at any line that begins with "From "."""
     raw, is_mailbox = bytearray(), False
-    lines = itertools.chain(iter(lambda: file.readline(limits.WHOLE_BYTES), b""), [b""])
-    for line, following in itertools.pairwise(lines):
+    for line, following in itertools.pairwise(itertools.chain(lines, [b""])):
         if not raw and not (line := line.removeprefix(codecs.BOM_UTF8).lstrip()):
             continue
         if line.startswith(b"From ") and (is_mailbox or not raw) and _starts_mail(raw, line, following):
@@ -139,6 +148,8 @@ def _leaves(part: Any) -> Iterator[MIMEPart]:
 
 
 def _bytes(part: Any) -> bytes:
+    if encoding := re.search(r"(?i)base64|quoted-printable", part.get("Content-Transfer-Encoding", "")):
+        part.replace_header("Content-Transfer-Encoding", encoding[0])  # With a space after it, it would be ignored.
     content: bytes = part.get_payload(0).as_bytes() if part.is_multipart() else part.get_payload(decode=True)
     return content or b""
 

@@ -17,6 +17,8 @@ MAX_CHAOS = 3.0
 SAMPLE = 16_384
 # Calendars and contact cards break long lines after 75 bytes, and some programs do so inside a character.
 FOLD_IN_CHARACTER = re.compile(rb"(?<=[\x80-\xff])\r?\n[ \t](?=[\x80-\xbf])")
+# Before a fold a space is part of the text.
+SPACES_AT_LINE_END = re.compile(r"(?<![ \t])[ \t]++(?=\n(?![ \t])|\Z)")
 FRONT_MATTER = re.compile(r"(---|\+\+\+)\r?\n(.{0,10000}?)\n\1", re.DOTALL)
 MARKDOWN_TITLE = re.compile(r"\s*# +(.+)")
 
@@ -53,7 +55,8 @@ def whole_text(path: Path, builder: ResultBuilder, *, is_folded: bool = False) -
     """For markup, which may be far longer than the text in it."""
     if path.stat().st_size > limits.WHOLE_BYTES:
         builder.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
-    return re.sub(r"\r+\n?", "\n", text_of(path, limits.WHOLE_BYTES, builder, is_folded=is_folded))
+    text = re.sub(r"\r+\n?", "\n", text_of(path, limits.WHOLE_BYTES, builder, is_folded=is_folded))
+    return SPACES_AT_LINE_END.sub("", text) if is_folded else text
 
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:

@@ -40,7 +40,7 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     if path.stat().st_size > limits.WHOLE_BYTES:
         builder.report(f"only the first {limits.WHOLE_BYTES // 1_000_000} MB were read")
     elif not data.rstrip(b"\0\x1a \t\r\n").endswith(b"}"):
-        builder.report("its end is cut off")
+        builder.report("its end is cut off or damaged")
     source = _source(data)
     if created := CREATED.search(source):
         builder.result.taken_at = first_date(["{:0>4}{:0>2}{:0>2}T{:0>2}{:0>2}".format(*created.groups("0"))])

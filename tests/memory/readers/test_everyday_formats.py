@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from datetime import timedelta
 from email.message import EmailMessage
 
@@ -113,6 +114,15 @@ def test_a_format_is_known_without_its_name_and_read_alike_from_windows(saved, r
     assert places(reading_of(from_windows)) == places(reading_of(content))
 
 
+@pytest.mark.parametrize("extension", ["ics", "vcf", "srt", "mbox"])
+@pytest.mark.parametrize("line_end", ["\r", " \n"])
+def test_other_line_ends_change_nothing(reading_of, extension, line_end):
+    encoded_mail = "From - \nSubject: Hut\nContent-Transfer-Encoding: base64\n\nVGhlIGtleQ==\n"
+    sample = encoded_mail if extension == "mbox" else SAMPLES[extension].replace("\n ", "")
+    changed = re.sub(r"(?<=.)\n", line_end, sample).replace("\n", line_end[-1])
+    assert places(reading_of(changed.encode(), f"a.{extension}")) == places(reading_of(sample.encode()))
+
+
 def test_an_invitation_is_unfolded_and_dated(reading_of):
     reading = reading_of(calendar(EVENT).encode())
     assert (places(reading), reading.title, reading.problem) == ([(None, EVENT_TEXT)], "Check-up, Zoë", None)
@@ -179,6 +189,8 @@ def test_a_card_in_other_spellings_and_with_another_inside(reading_of):
     inner = "AGENT:\nBEGIN:VCARD\nFN:Sam\nEND:VCARD\nNOTE:Keeps bees\n"
     card = "BEGIN:VCARD\nVERSION:2.1\nFN;ENCODING=quoted-printable:Gau=C3=9F, Carl\n{}END:VCARD\n"
     assert places(reading_of(card.format("").encode())) == [(None, "Gauß, Carl")]
+    birthday = card.format("BDAY;X-APPLE-OMIT-YEAR=1604:1604-03-14\n")
+    assert places(reading_of(birthday.encode())) == [(None, "Gauß, Carl\nBirthday: --03-14")]
     assert "Keeps bees" in reading_of(card.format(inner).encode()).sections[-1].text
 
 
@@ -193,7 +205,7 @@ def test_rtf_with_its_header_footnote_and_text_box(reading_of):
     reading = reading_of(RTF)
     assert places(reading) == [(None, "Draft\nDie Kündigung 😀 ключ\nSee below\nBoxed")]
     assert (reading.taken_at.isoformat(), reading.problem) == ("2019-03-04T09:00:00", None)
-    assert reading_of(RTF[:-50]).problem == "its end is cut off"
+    assert reading_of(RTF[:-50]).problem == "its end is cut off or damaged"
 
 
 @pytest.mark.parametrize(
