@@ -80,8 +80,10 @@ class Picamera:
                 camera.autofocus_cycle(wait=FOCUS_SECONDS)
             except TimeoutError:
                 camera.cancel_all_and_flush()  # a blurred picture is better than none
+        # Waiting for a frame that was exposed after the call needs its exposure time, which a USB camera does not give.
+        is_pi_sensor = "ColorFilterArrangement" in camera.camera_properties
         try:
-            request = camera.capture_request(wait=self._settings.timeout_seconds, flush=True)
+            request = camera.capture_request(wait=self._settings.timeout_seconds, flush=is_pi_sensor)
         except TimeoutError as error:
             raise DriverError(NO_FRAME) from error
         try:

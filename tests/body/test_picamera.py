@@ -26,6 +26,7 @@ def camera(library, monkeypatch):
     camera_class = create_autospec(library.Picamera2)
     camera = camera_class.return_value
     camera.sensor_resolution, camera.camera_controls = (4608, 2592), {"AfMode": (0, 2, 0)}
+    camera.camera_properties = {"ColorFilterArrangement": 0}
     camera.capture_request.return_value = request = create_autospec(library.CompletedRequest, instance=True)
     request.make_image.side_effect = lambda name: Image.new(
         "RGB", camera.create_still_configuration.call_args.kwargs["main"]["size"]
@@ -57,6 +58,19 @@ def test_a_fixed_lens_is_not_focused_and_the_camera_is_opened_once(camera):
     driver.capture()
     driver.capture()
     assert (camera.autofocus_cycle.call_count, camera.configure.call_count) == (0, 1)
+
+
+def test_a_usb_camera_gives_no_exposure_time_and_still_a_picture(camera):
+    camera.camera_properties, camera.camera_controls = {}, {}
+    frame = camera.capture_request.return_value
+    frame.get_metadata.return_value = {"SensorTimestamp": 1}
+    webcam = object.__new__(camera.real_class)
+    webcam._reset_flags()
+    webcam.close = lambda: None
+    webcam.completed_requests.append(frame)
+    webcam.dispatch_functions = lambda functions, *_: [function() for function in functions][-1][1]
+    camera.capture_request.side_effect = webcam.capture_request
+    assert picamera.Picamera(CameraSettings(**HASTY)).capture().width == 1280
 
 
 def test_without_frames_the_real_job_queue_times_out_and_is_emptied_before_closing(camera, monkeypatch):
