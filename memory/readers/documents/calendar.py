@@ -17,7 +17,7 @@ ENTRY_START = re.compile(r"^(?=BEGIN:V(?:EVENT|TODO|JOURNAL)\s*$)", re.MULTILINE
 ENTRY_END = re.compile(r"^END:V(?:EVENT|TODO|JOURNAL)\b", re.MULTILINE | re.IGNORECASE)
 ZONE = re.compile(r"^BEGIN:VTIMEZONE\s*$(?:\n(?!(?:BEGIN|END):V).*)*", re.MULTILINE | re.IGNORECASE)
 BOOKKEEPING = re.compile(
-    r"^(?:BEGIN|END|VERSION|PRODID|CALSCALE|METHOD|UID|COLOR|REFRESH-INTERVAL|X-(?!WR-CAL(?:NAME|DESC))[\w-]+)[:;].*\n?",
+    r"^(?:BEGIN|END|VERSION|PRODID|CALSCALE|METHOD|UID|DTSTAMP|COLOR|REFRESH-INTERVAL|X-(?!WR-CAL(?:NAME|DESC))[\w-]+)[:;].*\n?",
     re.MULTILINE | re.IGNORECASE,
 )
 ABOUT = re.compile(r"^(?:X-WR-CAL(?:NAME|DESC)|NAME|DESCRIPTION)(?:;[^:\n]*)?:(.*)", re.MULTILINE | re.IGNORECASE)
@@ -37,7 +37,8 @@ RULE_WORDS = {
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     head, *entries = ENTRY_START.split(plain.whole_text(path, builder, is_folded=True))
-    builder.add_text(_outside_entries(head))
+    if len(entries) != 1:
+        builder.add_text(_outside_entries(head))
     for number, source in enumerate(entries, 1):
         end = found.end() if (found := ENTRY_END.search(source)) else len(source)
         try:
@@ -56,6 +57,8 @@ def read(path: Path, extension: str, builder: ResultBuilder) -> None:
                 written = (each for name in ("CREATED", "DTSTAMP") for each in _listed(entry, name))
                 builder.result.taken_at = first_date(each.to_ical().decode() for each in written)
         builder.add_text(f"{text}\n{_outside_entries(source[end:])}", f"entry {number}" if len(entries) > 1 else None)
+    if len(entries) == 1:  # An invitation starts with its event, and not with the name of its calendar.
+        builder.add_text(_outside_entries(head))
     if entries and "END:VCALENDAR" not in entries[-1].upper() and "BEGIN:VCALENDAR" in head.upper():
         builder.report("its end is cut off")
 

@@ -146,7 +146,7 @@ def test_nothing_in_a_calendar_is_left_out_unsaid(reading_of):
     busy = "BEGIN:VFREEBUSY\nCOMMENT:Away\nEND:VFREEBUSY\n"
     reading = reading_of(calendar("X-WR-CALNAME:Home\\, sweet\n", zone, event, busy).encode())
     text = "Choir\nRepeats: monthly, on the last Friday\nAttachment: https://example.org/songs\nCOMMENT:Away"
-    assert places(reading) == [(None, "Home, sweet"), (None, text)]
+    assert places(reading) == [(None, text), (None, "Home, sweet")]
     assert reading.problem == "entry 1 has a damaged line; the file attached to entry 1 was not read"
     assert reading_of(calendar(EVENT).encode()[:-14]).problem == "its end is cut off"
 
