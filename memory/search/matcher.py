@@ -10,6 +10,7 @@ from memory.models.loaded import LoadedModels
 from memory.models.picture_gate import PictureGate
 from memory.models.runtime import unit
 from memory.models.text import MeanPooledEncoder
+from memory.models.thing_names import bare, is_everyday
 from memory.models.within_deadline import ModelsWithinDeadline
 from memory.record import FRAME_TYPES
 from memory.search import picture_scores, text_scores
@@ -78,9 +79,12 @@ class Matcher:
     def texts(self, scope: FilteredRecords, also: FilteredRecords | None = None) -> dict[int, Candidate]:
         question = None if self._by_example or self._query.mode == "semantic" else self._question
         limit_each = self._query.limit + 1
-        most = MANY_CANDIDATES if self._wide else CANDIDATES if scope.is_small else CANDIDATES_IN_A_LARGE_SCOPE
+        # Sightings answer "when did you last see the cat?", so the latest of many texts about cats is not needed.
+        is_seen = self._question.asks_to_see and is_everyday(bare(self._question.sought)) and scope.has_pictures()
+        wide = self._wide and not is_seen
+        most = MANY_CANDIDATES if wide else CANDIDATES if scope.is_small else CANDIDATES_IN_A_LARGE_SCOPE
         most = max(most, limit_each)
-        loaded = 2 * most if self._wide else max(PASSAGES_LOADED, 4 * limit_each)
+        loaded = 2 * most if wide else max(PASSAGES_LOADED, 4 * limit_each)
         found = text_scores.gather(scope, also, question, self._meaning, self._nearest, most, loaded, limit_each)
         self._has_found_text |= any(candidate.type not in FRAME_TYPES for candidate in found.values())
         return found

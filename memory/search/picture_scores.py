@@ -18,6 +18,8 @@ from memory.vectors.vector_table import Vector
 
 # Frames fold when they look the same and answer the query alike: a desk with the mug is not the desk without it.
 SAME_SCENE, SAME_CONFIDENCE = 0.94, 0.08
+# When every picture is compared, the records of the poorer matches are not worth reading.
+WEAK_ONES_READ = 500
 
 
 def gather(
@@ -44,7 +46,9 @@ def gather(
     row_of = {passage: row for row, passage in enumerate(passages)}
     found: dict[int, Candidate] = {}
     from_camera = np.zeros(len(passages), bool)
-    for passage, record in sorted(records_with(scope, passages, limit_each), key=lambda held: -scores[row_of[held[0]]]):
+    weak = np.flatnonzero(confidence < weights.STRONG)
+    read = np.delete(passages, weak[np.argsort(-scores[weak])[max(WEAK_ONES_READ, limit_each) :]]).tolist()
+    for passage, record in sorted(records_with(scope, read, limit_each), key=lambda held: -scores[row_of[held[0]]]):
         row = row_of[passage]
         record.passage, record.confidence, record.score = passage, float(confidence[row]), float(scores[row])
         found.setdefault(record.seq, record)
