@@ -1,4 +1,7 @@
-"""The entry point. The client's commands are picked out first, so that they load only the standard library."""
+"""The entry point. The client's commands are picked out first, so that they load only the standard library.
+
+An older Python must be able to parse this file, so that it can say which version is needed.
+"""
 
 import gc
 import importlib
@@ -6,6 +9,9 @@ import os
 import sys
 from contextlib import suppress
 
+from engram import __version__
+
+OLDEST_PYTHON = (3, 11)
 CLIENT_COMMANDS = {
     "mcp": "engram.client.mcp.bridge",
     "hook": "engram.client.capture.hook",
@@ -28,7 +34,27 @@ def _hook() -> None:
     os._exit(status)
 
 
+def _refuse_old_python() -> None:
+    needed, found = (".".join(map(str, version[:2])) for version in (OLDEST_PYTHON, sys.version_info))
+    message = (
+        f"Engram needs Python {needed} or later, and {sys.executable} is {found}. Install Engram with uv, which "
+        "brings its own Python, or with a newer Python, and run `engram connect` from there."
+    )
+    if sys.argv[1:2] != ["hook"]:
+        sys.exit(f"engram: {message}")
+    import json
+
+    # Claude Code shows only this field, and once in a conversation is enough. Any status but 0 might block it.
+    if b'"SessionStart"' in sys.stdin.buffer.read() and "--wait" not in sys.argv:
+        print(json.dumps({"systemMessage": message}))
+    else:
+        print(f"engram: {message}", file=sys.stderr)
+    sys.exit(0)
+
+
 def main() -> None:
+    if sys.version_info < OLDEST_PYTHON:
+        _refuse_old_python()
     if sys.argv[1:2] == ["hook"]:
         _hook()
     if len(sys.argv) > 1 and sys.argv[1] in CLIENT_COMMANDS:
@@ -36,9 +62,13 @@ def main() -> None:
     try:
         from engram.cli import engram
     except ModuleNotFoundError as error:
+        commands = ", ".join(CLIENT_COMMANDS)
+        if sys.argv[1:] in ([], ["-h"], ["--help"], ["--version"]):
+            print(f"engram {__version__}, the client alone. Its commands, each with --help: {commands}.")
+            return
         sys.exit(
-            f"engram: this command needs the full install ({error.name} is missing); run `pip install .` in the "
-            f"clone. These work without it: {', '.join(CLIENT_COMMANDS)}."
+            f"engram: this command needs the full install ({error.name} is missing). Run it on the daemon's machine, "
+            f"or install the whole clone here. These work without it: {commands}."
         )
     engram(prog_name="engram")
 

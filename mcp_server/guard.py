@@ -41,6 +41,7 @@ class Guard:
         self._app = app
         self._token = token
         self._calls, self._refusals = RateLimit(settings.max_requests_per_second), RateLimit(REFUSALS_PER_SECOND)
+        self._only_nearby_ipv6 = settings.host == "0.0.0.0"
         machine = socket.gethostname()
         short = machine.partition(".")[0]
         names = ["localhost", "raspberrypi", "raspberrypi.local", machine, short, f"{short}.local"]
@@ -64,6 +65,8 @@ class Guard:
         return None
 
     def _check_caller(self, scope: Scope, headers: Headers) -> Response | None:
+        if self._only_nearby_ipv6 and _is_distant_ipv6(scope):
+            return refusal(403, 'Over IPv6 only this network is served. For others, set server.host to "::".')
         host, port = _split(f"//{headers.get('host', '')}")
         if not self._is_this_machine(host):
             return refusal(421, f"Host {host[:100]!r} is not this machine. If it is, add it to server.allowed_hosts.")
@@ -107,6 +110,15 @@ def _split(url: str) -> tuple[str, int | None]:
         return ("", None) if "@" in parts.netloc else ((parts.hostname or "").rstrip("."), parts.port)
     except ValueError:
         return "", None
+
+
+def _is_distant_ipv6(scope: Scope) -> bool:
+    """A home router hides a Pi's IPv4 address from the internet, but may let its IPv6 address be reached."""
+    try:
+        peer, own = (ipaddress.IPv6Address(scope[end][0].partition("%")[0]) for end in ("client", "server"))
+    except (ValueError, KeyError, TypeError):
+        return False
+    return not peer.ipv4_mapped and peer.is_global and peer.packed[:8] != own.packed[:8]
 
 
 def is_loopback(peer: str) -> bool:

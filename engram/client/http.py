@@ -2,7 +2,9 @@
 
 import http.client
 import json
+import socket
 import ssl
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -13,6 +15,13 @@ from engram.client.pinning import PinnedConnection, WrongCertificate, parse_fing
 
 CONNECT_SECONDS = 5.0
 ANSWER_SECONDS = 120.0
+MAC_NO_ROUTE = 65  # EHOSTUNREACH there. No other system that a client runs on fails a connection with this number.
+MAC_REMEDY = (
+    "If that machine is on, macOS is keeping this program from the local network: allow the app that started it "
+    "(Claude, your editor or your terminal) in System Settings > Privacy & Security > Local Network, and restart the "
+    "app. If that does not help, leave `ssh -N -L 37781:127.0.0.1:{port} USER@{host}` running in Terminal, and run "
+    "`engram connect {scheme}://127.0.0.1:37781` with the same token{pin}."
+)
 
 
 class DaemonClient:
@@ -83,6 +92,7 @@ class DaemonClient:
     @contextmanager
     def connect(self, seconds: float) -> Iterator[http.client.HTTPConnection]:
         connection = self._connection(min(seconds, CONNECT_SECONDS))
+        connection._create_connection = _connect_ipv4_first  # type: ignore[attr-defined]
         try:
             try:
                 connection.connect()
@@ -94,7 +104,8 @@ class DaemonClient:
             except ssl.SSLError as error:
                 raise Unreachable(f"{self.url} does not speak TLS ({error.reason}). Was it set up with it?") from None
             except (OSError, UnicodeError) as error:
-                raise Unreachable(f"No daemon answers at {self.url} ({_reason(error)}). {self._remedy}") from None
+                remedy = self._mac_remedy(error) or self._remedy
+                raise Unreachable(f"No daemon answers at {self.url} ({_reason(error)}). {remedy}") from None
             connection.sock.settimeout(seconds)
             yield connection
         except (ConnectionError, TimeoutError, ssl.SSLError, http.client.HTTPException) as error:
@@ -104,6 +115,16 @@ class DaemonClient:
             raise Failure(f"The daemon at {self.url} gave no answer ({_reason(error)}). {remedy}") from None
         finally:
             connection.close()
+
+    def _mac_remedy(self, error: Exception) -> str:
+        """Without the permission, macOS pretends that there is no route, and looks up no .local name."""
+        host = self._parts.hostname or ""
+        is_unknown = sys.platform == "darwin" and isinstance(error, socket.gaierror) and host.endswith(".local")
+        if not is_unknown and getattr(error, "errno", None) != MAC_NO_ROUTE:
+            return ""
+        scheme, pin = self._parts.scheme, " and fingerprint" if self.fingerprint else ""
+        port = self._parts.port or (443 if scheme == "https" else 80)
+        return MAC_REMEDY.format(host=host, port=port, scheme=scheme, pin=pin)
 
     def _connection(self, seconds: float) -> http.client.HTTPConnection:
         host, port = self._parts.hostname or "", self._parts.port
@@ -147,6 +168,19 @@ def with_parameters(path: str, parameters: Mapping[str, Any]) -> str:
 
 def memory_path(memory_id: str) -> str:
     return f"/api/memories/{quote(memory_id, safe='', errors='replace')}"
+
+
+def _connect_ipv4_first(address: tuple[str, int], seconds: float, _source: None) -> socket.socket:
+    """Windows lists IPv6 first and takes 2 s to report a refusal, and a daemon may listen on IPv4 alone."""
+    errors = []
+    found = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)
+    for *_, (host, port, *ipv6) in sorted(found, key=lambda entry: entry[0] != socket.AF_INET):
+        zone = f"%{ipv6[1]}" if ipv6 and ipv6[1] else ""
+        try:
+            return socket.create_connection((f"{host}{zone}", int(port)), seconds)
+        except OSError as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def _reason(error: Exception) -> str:

@@ -168,9 +168,11 @@ def _retire_address(home: Path) -> None:
 
 
 def _listen(host: str, port: int) -> socket.socket:
+    # NAME.local has addresses of both kinds, and Windows takes 2 s to give up on the first.
+    both = host == "::" or (host == "0.0.0.0" and socket.has_dualstack_ipv6())
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::", backlog=512)
+        family = socket.AF_INET6 if both or ":" in host else socket.AF_INET
+        return socket.create_server(("::" if both else host, port), family=family, dualstack_ipv6=both, backlog=512)
     except OSError as error:
         remedy = "Choose another with --port." if error.errno == errno.EADDRINUSE else "Check --host and --port."
         reason = str(error.strerror).partition(" (")[0]

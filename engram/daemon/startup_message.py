@@ -57,7 +57,7 @@ def how_to_connect(address: ListenAddress, token: str) -> list[str]:
     pin = f" --fingerprint {address.fingerprint}" if address.fingerprint else ""
     lines = [
         f"  engram connect {url} --token {token}{pin}",
-        "In a clone, `python3 -m engram connect` does the same. It needs Python 3.11 or later, and nothing installed.",
+        "A laptop gets that command from `uv tool install ./laptop` or `pipx install ./laptop`, in a clone.",
     ]
     # Claude Code cannot pin a certificate by itself.
     if not pin:

@@ -60,7 +60,7 @@ def check_daemon(daemon: DaemonClient, *, deep: bool) -> Iterator[Finding]:
 
 def _unreachable(daemon: DaemonClient, error: Failure) -> Finding:
     found = failure("address", error)
-    if "No daemon answers" not in found.text:
+    if "No daemon answers" not in found.text or "macOS" in found.remedy:
         return found
     if "refused" in found.text:
         remedy = (

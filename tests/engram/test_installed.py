@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from engram import __version__
 from tests.support.daemon import call
 
 CLONE = Path(__file__).parents[2]
@@ -39,24 +40,35 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
+def install(venv, *arguments):
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    run(sys.executable, "-m", "pip", "--python", venv / "bin" / "python", "install", *arguments)
+    return venv
+
+
+def connect(laptop, venv, daemon):
+    told = laptop.output(venv / "bin" / "engram", "connect", daemon.url, "--token", daemon.token)
+    assert "A hook was run" in told
+    assert files_in(laptop.data / "claude-code/plugin") == files_in(CLONE / "plugin") - {"engram_client.py"}
+
+
+def test_the_laptops_package_is_the_client_alone(tmp_path, make_daemon, bare_laptop):
+    venv = install(tmp_path / "venv", f"{git_url(tmp_path / 'source')}#subdirectory=laptop")
+    assert len(list(venv.glob("lib/*/site-packages/*.dist-info"))) == 1
+    assert __version__ in run(venv / "bin" / "engram", "--version")
+    bare = subprocess.run([venv / "bin" / "engram", "status"], capture_output=True, text=True)
+    assert (bare.returncode, "needs the full install" in bare.stderr) == (1, True)
+    connect(bare_laptop, venv, make_daemon("--body", "none").start())
+
+
 @pytest.mark.anyio
 @pytest.mark.parametrize("source", [wheel, git_url])
 async def test_an_installed_engram_looks_remembers_and_recalls(source, tmp_path, make_daemon, bare_laptop):
-    venv = tmp_path / "venv"
-    run(sys.executable, "-m", "venv", "--without-pip", venv)
-    pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python"]
-    run(*pip, "install", "--no-deps", source(tmp_path / "source"))
-    bare = subprocess.run([venv / "bin" / "engram", "status"], capture_output=True, text=True)
-    assert (bare.returncode, "needs the full install" in bare.stderr) == (1, True)
-
-    pi = make_daemon("--body", "none", home=tmp_path / "pi").start()
-    bare_laptop.output(venv / "bin" / "engram", "connect", pi.url, "--token", pi.token)
-    pi.stop()
-    assert files_in(bare_laptop.data / "claude-code/plugin") == files_in(CLONE / "plugin") - {"engram_client.py"}
-
+    venv = install(tmp_path / "venv", "--no-deps", source(tmp_path / "source"))
     (next(venv.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     assert str(venv) in run(venv / "bin" / "python", "-c", "import memory; print(memory.__file__)", cwd=tmp_path)
     daemon = make_daemon("--body", "sim", command=[str(venv / "bin" / "engram")]).start()
+    connect(bare_laptop, venv, daemon)
     async with daemon.client("stdio") as client:
         look = await call(client, "look")
         await call(client, "remember", text="The boiler was serviced")

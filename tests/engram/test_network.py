@@ -20,6 +20,7 @@ from mcp_server.settings import ServerSettings
 from tests.support.daemon import ENGRAM, call
 
 PI, LAPTOP = "192.0.2.1", "192.0.2.2"
+PI_IPV6, LAPTOP_IPV6 = "2001:db8::1", "2001:db8::2"
 
 
 def run(*command, **options):
@@ -45,7 +46,8 @@ def lan():
     try:
         run("ip", "netns", "add", laptop)
         run("ip", "-n", pi, "link", "add", "lan", "type", "veth", "peer", "name", "lan", "netns", laptop)
-        for name, address in ((pi, PI), (laptop, LAPTOP)):
+        for name, address, ipv6 in ((pi, PI, PI_IPV6), (laptop, LAPTOP, LAPTOP_IPV6)):
+            run("ip", "-n", name, "address", "add", f"{ipv6}/64", "dev", "lan", "nodad")
             run("ip", "-n", name, "address", "add", f"{address}/24", "dev", "lan")
             for link in ("lan", "lo"):
                 run("ip", "-n", name, "link", "set", link, "up")
@@ -76,6 +78,7 @@ def test_a_laptop_reaches_the_daemon_by_name_and_by_address(lan, make_daemon, tm
 
     assert shown["url"].startswith("https://" if encrypted == "true" else "http://")
     assert ask(name, "remember", "Sent by name")["id"] == ask(PI, "search")["results"][0]["id"]
+    assert ask(f"[{PI_IPV6}]", "search")["results"]
     assert "token is missing" in ask(PI, "status", token="")["error"]
     assert "not this machine" in ask("evil.example", "status")["error"]
     assert ("not encrypted" in daemon.log.read_text()) == (encrypted == "false")

@@ -82,7 +82,7 @@ def test_every_route_but_the_uploads_refuses_a_huge_body_unread(make_app):
     taken = {
         call[1] for call in every_call(app) if caller(app, "::1").request(*call, headers=headers).status_code != 413
     }
-    assert taken == {"/api/files", "/api/merge", "/api/restore"}
+    assert taken == {"/api/files", "/api/import/exported/file", "/api/merge", "/api/restore"}
 
 
 def test_another_machine_is_held_to_the_rate_and_this_one_is_not(make_app):
@@ -114,3 +114,23 @@ def test_an_allowance_comes_back_with_time_and_old_addresses_are_forgotten():
     assert sum(rate.allows("a") for _ in range(100)) == 6
     assert all(rate.allows(str(number)) for number in range(ADDRESSES_KEPT))
     assert rate.allows("a")
+
+
+@pytest.mark.parametrize(
+    ("host", "peer", "status"),
+    [
+        ("0.0.0.0", "2a00:1:2:3::7", 200),
+        ("0.0.0.0", "fe80::7%wlan0", 200),
+        ("0.0.0.0", "fd7a:115c::7", 200),
+        ("0.0.0.0", "::ffff:100.200.1.7", 200),
+        ("0.0.0.0", "2a00:1:2:4::7", 403),
+        ("::", "2a00:1:2:4::7", 200),
+    ],
+)
+def test_listening_on_the_network_does_not_open_ipv6_to_the_internet(make_app, host, peer, status):
+    app = make_app(host=host)
+
+    async def at_a_public_address(scope, receive, send):
+        await app(scope | {"server": ("2a00:1:2:3::1", 37780)}, receive, send)
+
+    assert caller(at_a_public_address, peer).get("/api/status", headers=TOKEN).status_code == status

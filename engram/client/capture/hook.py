@@ -29,7 +29,7 @@ from engram.client.capture import (
 from engram.client.capture.events import TurnEvents, object_at, text_at
 from engram.client.capture.privacy import CaptureFilter, PrivacyRules
 from engram.client.capture.state import Json
-from engram.client.errors import Failure, Refused
+from engram.client.errors import Failure, Refused, in_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,6 +42,8 @@ MAX_QUESTION, MAX_DETAIL = 4000, 300
 SOURCES = ("startup", "resume", "clear", "compact", "fork")
 # What the other events print is lost, or is read by the summariser.
 SHOW_NOTICES = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
+# The event with which `engram connect` tries a hook.
+TRIAL = "EngramTrial"
 DISK_FULL = (
     "This machine's disk is full, so Engram is not keeping this conversation. Free some space; `engram import` then "
     "recovers what Claude Code's transcript holds."
@@ -204,9 +206,28 @@ HANDLERS: dict[str, Callable[[Hook], str | None]] = {
 }
 
 
+def trial(payload: Json) -> Json:
+    """Asks what the start of a conversation asks, and times it. Nothing is kept, here or by the daemon."""
+    from engram.client.capture import spool_sender
+
+    try:
+        turn = Hook(payload).turn.fields
+        state.write({}, "trial.json")
+        state.remove("trial.json")
+        if not (daemon := spool_sender.running_daemon()):
+            raise Failure("It finds no daemon.")
+        began = time.monotonic()
+        spool_sender.fetch_context(daemon, turn, "resume", preview=True)
+    except (Failure, OSError) as error:
+        return {"systemMessage": in_words(error)}
+    return {"in_time": time.monotonic() - began < WAIT_SECONDS}
+
+
 def handle(payload: Json) -> Json:
     """What to tell Claude Code."""
     name = text_at(payload, "hook_event_name")
+    if name == TRIAL:
+        return trial(payload)
     if name not in HANDLERS or not text_at(payload, "session_id"):
         return {}
     try:

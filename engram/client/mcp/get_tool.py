@@ -32,7 +32,7 @@ def _saved(daemon: DaemonClient, memory_id: str) -> str:
         originals.save(daemon, record, target)
     except (Failure, OSError) as error:
         return f"{memory_id} was not saved: {in_words(error)}"
-    return f"A temporary copy of {record['id']} is at {target}"
+    return f"A temporary copy of {record['id']} is at {target.resolve()}"  # The Store's Python redirects it.
 
 
 @functools.cache

@@ -15,8 +15,9 @@ def flush_and_clear() -> int:
     if spool.waiting():
         spool_sender.ask(spool_sender.deliver, DELIVERY_SECONDS)
     _move(spool.FOLDER, HELD)
-    for name in state.listing("contexts"):
-        state.remove("contexts", name)
+    for cache in ("contexts", "handshake"):
+        for name in state.listing(cache):
+            state.remove(cache, name)
     daemon_down.end()
     return len(state.listing(HELD))
 

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from engram import __version__
@@ -17,7 +18,7 @@ from engram.client.http import DaemonClient
 from engram.client.importing import suggestions
 from engram.client.output import Report
 from engram.client.pinning import WrongCertificate
-from engram.client.setup import claude_code, claude_desktop, cleanup, plugin
+from engram.client.setup import claude_code, claude_desktop, cleanup, plugin, trial
 from engram.client.setup.install_record import InstallRecord
 
 DEFAULT_PORT = 37780
@@ -34,11 +35,19 @@ CONNECT_HINT = "`engram token --connect` on the daemon's machine shows the whole
 def main(arguments: Sequence[str]) -> int:
     options = _parse(arguments)
     report = Report({"url": None, "claude_code": False, "claude_desktop": False, "allowed": [], "writer": None})
+    report.facts |= {"hook_works": None, "mcp_works": None}
     try:
         with report.step():
             _connect(options, report)
     except (KeyboardInterrupt, EOFError):
         report.failures.append("Interrupted. Run it again to finish.")
+    if options.print and not options.json:
+        # Standard output holds the entry alone, so that it can go into a file.
+        with redirect_stdout(sys.stderr):
+            status = report.show(as_json=False)
+        if "mcpServers" in report.facts:
+            print(json.dumps({"mcpServers": report.facts["mcpServers"]}, indent=2))
+        return status
     return report.show(as_json=options.json)
 
 
@@ -54,11 +63,15 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--writer-model", metavar="NAME", help=f"the model for that; by default {WRITER_MODEL}")
     parser.add_argument("--claude", metavar="PATH", help="Claude Code's program, if it is not on the PATH")
+    print_help = "print the entry for another MCP client, such as Codex or Cursor, and leave Claude's settings alone"
+    parser.add_argument("--print", action="store_true", help=print_help)
     words = list(arguments)
     if "--token" in words[:-1]:  # A token may begin with a hyphen.
         at = words.index("--token")
         words[at : at + 2] = [f"--token={words[at + 1]}"]
     options = parser.parse_args(words)
+    if options.print and {options.allow, options.writer, options.writer_model, options.claude} != {None}:
+        parser.error("--print sets up no Claude Code, so it takes none of --allow, --writer and --claude")
     options.may_ask = not options.json and sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
     return options
 
@@ -69,6 +82,10 @@ def _connect(options: argparse.Namespace, report: Report) -> None:
     _reach_daemon(options, report)
     cleanup.resume()
     plugin.write()
+    if options.print:
+        _show_entry(report)
+        _try_server(report)
+        return
     report.facts["plugin"] = str(plugin.folder() / "plugin")
     with report.step():
         _set_up_code(program, options, record, report)
@@ -84,8 +101,41 @@ def _connect(options: argparse.Namespace, report: Report) -> None:
                     f"Claude Desktop already has a server named {plugin.NAME}, which was left as it is. To replace "
                     f"it, remove it from {file.path} and run this again."
                 )
+    _try_hook(report)
+    _try_server(report)
     report.facts["importable"] = found = suggestions.found()
     report.done += [f"Found {one['what']} on this machine. To bring that in: {one['command']}" for one in found]
+
+
+def _show_entry(report: Report) -> None:
+    server = plugin.server()
+    report.facts["mcpServers"] = {plugin.NAME: server}
+    # A JSON string or list of strings is also TOML.
+    toml = "".join(f"\n{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in server.items())
+    report.notes += [
+        f"\nFor Codex, add this to ~/.codex/config.toml:\n\n[mcp_servers.{plugin.NAME}]{toml}",
+        "\nFor Cursor (~/.cursor/mcp.json), Gemini CLI (~/.gemini/settings.json) and most others, add this JSON:\n",
+    ]
+
+
+def _try_hook(report: Report) -> None:
+    report.facts["hook_works"] = False
+    with report.step():
+        in_time = trial.run_hook()
+        report.facts["hook_works"] = True
+        report.done.append("A hook was run, and reached the daemon.")
+        if not in_time:
+            report.notes.append(
+                "The daemon took longer to answer than a hook waits. While that lasts, conversations are kept but "
+                "begin without their history. If the name is slow to look up, connect by the daemon's IP address."
+            )
+
+
+def _try_server(report: Report) -> None:
+    report.facts["mcp_works"] = False
+    with report.step():
+        report.done.append(f"The MCP command was run, and has {trial.run_server()} tools.")
+        report.facts["mcp_works"] = True
 
 
 def _reach_daemon(options: argparse.Namespace, report: Report) -> None:
@@ -193,6 +243,8 @@ def _set_up_code(program: str | None, options: argparse.Namespace, record: Insta
         report.done.append("Claude may use the harmless tools without asking.")
     elif program and options.allow is None:
         report.notes.append("Claude asks before it uses a tool. `engram connect --allow` spares the harmless ones.")
+    if claude_code.settings_file().read().get("disableAllHooks"):
+        report.notes.append(f"disableAllHooks is set in {claude_code.settings_file().path}, so nothing is captured.")
     if claude_code.has_separate_server():
         report.notes.append(
             f"Claude Code also has an MCP server named {plugin.NAME}. If that is this one, each tool is listed twice: "

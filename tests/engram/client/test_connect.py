@@ -88,7 +88,8 @@ def test_what_there_is_to_import_is_mentioned(bare_laptop, daemon):
 
 def test_what_was_captured_while_the_daemon_was_away_outlasts_disconnecting(bare_laptop, daemon, other_server):
     other_server.answer = {"version": __version__, "instance": "takes no events"}
-    bare_laptop.connect(other_server)
+    done = bare_laptop.engram("connect", other_server.url, "--token", other_server.token)
+    assert (done.returncode, "A hook does not work" in done.stderr) == (1, True)
     prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "away", "prompt": "Oil the garden gate"}
     bare_laptop.output(*hook_command(bare_laptop), stdin=json.dumps(prompt))
     assert json.loads(bare_laptop.engram("disconnect", "--json").stdout)["undelivered"] == 1
@@ -121,7 +122,8 @@ def test_another_version_is_named_and_a_saved_token_goes_to_no_other_daemon(bare
     bare_laptop.connect(daemon)
     bare_laptop.engram("connect", other_server.url)
     assert set(other_server.tokens) == {None}
-    assert f"version {__version__} and the daemon is 0.0.7" in bare_laptop.connect(other_server)["notes"][0]
+    told = bare_laptop.engram("connect", other_server.url, "--token", other_server.token).stdout
+    assert f"version {__version__} and the daemon is 0.0.7" in told
 
 
 def test_this_machines_daemon_needs_no_address_and_no_token(bare_laptop, make_daemon):
