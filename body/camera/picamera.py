@@ -1,6 +1,7 @@
 """A Pi camera through picamera2, in a worker: a loose ribbon can block the library for good."""
 
 import contextlib
+import math
 import time
 from typing import Any
 
@@ -12,6 +13,7 @@ from workers import Worker, WorkerError, WorkerTimeout
 START_DEADLINE_SECONDS = 20.0
 ENCODE_SECONDS = 4.0
 FOCUS_SECONDS = 2.5
+WHOLE_FIELD = 0.99  # A binned mode may leave out a few rows.
 RIBBON = "switch the Pi off, reseat the ribbon cable at both ends, and try `rpicam-hello --list-cameras`"
 NO_FRAME = f"no frame came, which usually means a loose cable; {RIBBON}"
 
@@ -108,7 +110,26 @@ class Picamera:
             raise DriverError(
                 f"it cannot be opened ({error.__cause__ or error}); close any other program that uses it"
             ) from error
-        self._camera.configure(self._camera.create_still_configuration(main={"size": self._size()}))
+        size = self._size()
+        self._camera.configure(self._camera.create_still_configuration(main={"size": size}, sensor=self._mode(size)))
+
+    def _mode(self, size: tuple[int, int]) -> dict[str, Any]:
+        """The smallest sensor mode that is large enough and sees the whole field. picamera2 goes by size alone."""
+        modes = []
+        # Listing them configures each in turn, for which a large sensor may lack the memory. A USB camera has none.
+        with contextlib.suppress(KeyError, OSError, RuntimeError):
+            modes = [mode for mode in self._camera.sensor_modes if "crop_limits" in mode]
+        widest = max((math.prod(mode["crop_limits"][2:]) for mode in modes), default=0)
+        usable = [
+            mode
+            for mode in modes
+            if math.prod(mode["crop_limits"][2:]) >= WHOLE_FIELD * widest
+            and all(side >= needed for side, needed in zip(mode["size"], size, strict=True))
+        ]
+        if not usable:
+            return {"output_size": self._camera.sensor_resolution}
+        best = min(usable, key=lambda mode: (math.prod(mode["size"]), -mode["bit_depth"]))
+        return {"output_size": best["size"], "bit_depth": best["bit_depth"]}
 
     def _size(self) -> tuple[int, int]:
         """The largest even size of the sensor's own shape that fits, so that nothing is cropped or enlarged."""

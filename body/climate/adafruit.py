@@ -1,10 +1,13 @@
 """A DHT22 read by adafruit-circuitpython-dht, in a worker: Blinka prints, takes over SIGTERM and can hang."""
 
+import threading
+
 from body.errors import DriverError, missing_library
 from body.part_settings import ClimateSettings
 from workers import Worker, WorkerFailed
 
 DEADLINE_SECONDS = 20.0
+HELPER_SECONDS = 3.0  # A measurement takes a tenth of this.
 
 
 class AdafruitClimate:
@@ -29,7 +32,7 @@ class AdafruitClimate:
 
 
 class PinUnavailable(Exception):
-    """The library's pulse helper did not start."""
+    """The library's pulse helper did not start, or gave up."""
 
 
 class Dht22:
@@ -55,17 +58,36 @@ class Dht22:
         try:
             sensor = self._open_sensor(self._pin)
         except (OSError, RuntimeError) as error:
-            raise PinUnavailable(
-                f"GPIO{self._number} cannot be used ({error}); put the user in the gpio group, and if "
-                'dtoverlay=dht11 is loaded, set climate.driver = "kernel"'
-            ) from error
+            raise self._unavailable(str(error)) from error
+        # The helper reports its start before it asks for the pin. If it is refused it exits, and the library waits
+        # for its answer for ever. Removing their message queue, which would outlive both, ends that wait.
+        gave_up = threading.Event()
+
+        def give_up() -> None:
+            gave_up.set()
+            sensor.exit()
+
+        timer = threading.Timer(HELPER_SECONDS, give_up)
+        timer.start()
         try:
             sensor.measure()
             return sensor.temperature, sensor.humidity
-        except RuntimeError as error:
+        except Exception as error:
+            if gave_up.is_set():
+                raise self._unavailable("the library's helper does not answer") from error
+            if not isinstance(error, RuntimeError):
+                raise
             raise DriverError(
                 f"it gives no good answer ({str(error).removesuffix(' Try again.').rstrip('.')}); "
                 f"check its wire to GPIO{self._number}, its 3.3 V supply and its pull-up resistor"
             ) from error
         finally:
+            timer.cancel()
+            timer.join()
             sensor.exit()
+
+    def _unavailable(self, cause: str) -> PinUnavailable:
+        return PinUnavailable(
+            f"GPIO{self._number} cannot be used ({cause}); put the user in the gpio group, and if "
+            'dtoverlay=dht11 is loaded, set climate.driver = "kernel"'
+        )

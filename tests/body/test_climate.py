@@ -102,6 +102,17 @@ def test_a_pin_that_cannot_be_had_names_the_overlay(wire, workers_named):
     assert workers_named("climate") == []
 
 
+def test_a_pin_that_the_overlay_holds_gets_the_advice_and_leaves_no_queue(wire, workers_named):
+    import sysv_ipc
+
+    wire.write_text("overlay")
+    with pytest.raises(DriverError, match=r"helper does not answer.*dtoverlay=dht11"):
+        AdafruitClimate(ClimateSettings()).read()
+    with pytest.raises(sysv_ipc.ExistentialError):
+        sysv_ipc.MessageQueue(int(wire.with_name("queue").read_text())).remove()
+    assert workers_named("climate") == []
+
+
 def test_the_kernel_driver_reads_its_own_device(overlay, make_body):
     body = make_body(real=["climate"], climate={"driver": "kernel"})
     assert body.climate() == ClimateReading(-3.2, 81.5, 0, simulated=False)

@@ -1,7 +1,8 @@
 import importlib.util
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest.mock import create_autospec
+from unittest.mock import MagicMock, create_autospec
 
 import pytest
 from PIL import Image
@@ -9,6 +10,7 @@ from PIL import Image
 from body import CameraSettings, PartUnavailable
 from body.camera import picamera
 from body.errors import DriverError
+from tests.support.camera_sensors import SENSORS, Sensor
 from tests.support.waiting import until
 
 installed = pytest.mark.skipif(not importlib.util.find_spec("picamera2"), reason="picamera2 is not installed")
@@ -50,6 +52,31 @@ def test_a_capture_focuses_takes_a_fresh_frame_and_stops_the_sensor(camera, rota
     assert [name for name, _, _ in camera.method_calls][2:] == ["start", "autofocus_cycle", "capture_request", "stop"]
     camera.capture_request.assert_called_once_with(wait=0.05, flush=True)
     camera.capture_request.return_value.release.assert_called_once_with()
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "mode"),
+    [
+        ("imx708", {}, (2304, 1296, 10)),
+        ("imx708", {"width": 320}, (2304, 1296, 10)),
+        ("imx708", {"width": 3000, "height": 3000}, (4608, 2592, 10)),
+        ("imx219", {"width": 640}, (1640, 1232, 10)),
+        ("imx219", {"width": 1920, "height": 1080, "rotation": 90}, (1640, 1232, 10)),
+        ("imx477", {}, (2028, 1520, 12)),
+        ("ov5647", {"width": 1500, "height": 1500}, (2592, 1944, 10)),
+    ],
+)
+def test_the_real_library_sets_a_sensor_mode_that_sees_the_whole_field(library, monkeypatch, model, settings, mode):
+    sensor = Sensor(SENSORS[model])
+    monkeypatch.setattr(library.Picamera2, "_cm", MagicMock(cms=MagicMock(cameras=[sensor])))
+    monkeypatch.setattr(sys.modules["picamera2.picamera2"], "DmaAllocator", MagicMock())
+    driver = picamera.Picamera(CameraSettings(**settings))
+    driver._open()
+    assert sensor.mode == mode
+    if (model, settings) == ("imx708", {}):  # Left to itself, the library crops.
+        driver._camera.configure(driver._camera.create_still_configuration(main={"size": (1280, 720)}))
+        assert sensor.mode == (1536, 864, 10)
+    driver.close()
 
 
 def test_a_fixed_lens_is_not_focused_and_the_camera_is_opened_once(camera):

@@ -1,12 +1,15 @@
+import os
 import subprocess
 import sys
 
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from body import PATTERNS, BadCommand, PartUnavailable, machine
 from body.device import RETRY_SECONDS
+from body.ring import ws281x
 from body.ring.colors import parse_color, to_hex
 from body.ring.moods import MOODS
 
@@ -99,6 +102,26 @@ def test_a_strip_that_does_not_begin_is_never_touched(wire, make_ring, code, rem
         body.set_mood("calm")
     body.close()
     assert (wire.pixels, wire.cleanups) == ({}, 0)
+
+
+@pytest.mark.parametrize(("refused", "remedy"), [("SPI", "spi group"), ("GPIO_MEMORY", "gpio group"), ("", "SPI0")])
+def test_the_file_that_is_refused_names_its_group_and_none_stays_open(
+    wire, make_ring, clock, monkeypatch, tmp_path, refused, remedy
+):
+    for name in ("SPI", "GPIO_MEMORY"):
+        monkeypatch.setattr(ws281x, name, tmp_path / name)
+        (tmp_path / name).mkdir() if name == refused else (tmp_path / name).touch()  # Not even root writes to a folder.
+
+    def begin_as_the_library_does(_):
+        if refused != "SPI":
+            os.open(ws281x.SPI, os.O_RDWR)
+        return -13
+
+    monkeypatch.setattr("rpi_ws281x.ws.ws2811_init", begin_as_the_library_does)
+    body = make_ring()
+    clock.advance(3 * RETRY_SECONDS)
+    assert remedy in body.problems()[0]
+    assert [file for file in psutil.Process().open_files() if file.path.startswith(str(tmp_path))] == []
 
 
 def test_the_light_returns_after_a_failed_transfer(wire, make_ring, clock):

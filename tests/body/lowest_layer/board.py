@@ -1,3 +1,5 @@
 """Blinka's pin names."""
 
-D4 = 4
+from types import SimpleNamespace
+
+D4 = SimpleNamespace(id=4)

@@ -1,8 +1,14 @@
-"""The data wire of a DHT22. It sends the five bytes that the file `frame` in the folder $DHT_WIRE holds in hex."""
+"""The data wire of a DHT22. It sends the five bytes that the file `frame` in the folder $DHT_WIRE holds in hex.
+
+If that file says "overlay", this is Blinka's own class, with a helper program that is refused the pin.
+"""
 
 import os
+import subprocess
+import sys
 from collections import deque
 from pathlib import Path
+from types import SimpleNamespace
 
 WIRE = Path(os.environ["DHT_WIRE"])
 
@@ -24,4 +30,20 @@ class PulseIn(deque):
         pass
 
     def deinit(self):
-        (WIRE / "held").unlink()
+        (WIRE / "held").unlink(missing_ok=True)
+
+
+def refused_helper(command):
+    """Reports its start, as the real one does before it asks for the pin, and exits."""
+    (WIRE / "queue").write_text(key := command[command.index("--queue") + 1])
+    code = f"import sysv_ipc; sysv_ipc.MessageQueue({key}).send('!', type=2)"
+    helper = subprocess.Popen([sys.executable, "-c", code])
+    helper.wait()
+    return helper
+
+
+if (WIRE / "frame").read_text() == "overlay":
+    from adafruit_blinka.microcontroller.bcm283x.pulseio import PulseIn as blinka
+
+    blinka.subprocess = SimpleNamespace(Popen=refused_helper)
+    PulseIn = blinka.PulseIn
