@@ -145,6 +145,7 @@ class DistilSettings(EndpointSection):
     model: str | None = Field(default=None, description="Its name")
     endpoint_url: str | None = Field(default=None, description="An OpenAI-compatible chat server")
     endpoint_key: SecretStr | None = Field(default=None, description="Its key, if it wants one")
+    context_tokens: int = Field(default=4096, ge=2048, description="The context of that server's model")
     claude_command: str = Field(default="claude", pattern=r"^[^\x00]+$", description="Claude Code, on this machine")
 
     @model_validator(mode="after")

@@ -32,6 +32,8 @@ class ModelSummariser:
         on_change: Callable[[], None],
     ) -> None:
         self._settings = settings.distil
+        is_endpoint = self._settings.writer == "endpoint"
+        self._tokens = model_exchange.room_in(self._settings.context_tokens) if is_endpoint else None
         self._zone = settings.zone
         self._database = database
         self._rows = rows
@@ -64,9 +66,9 @@ class ModelSummariser:
         with self._database.write() as db:
             while due := self._due(db):
                 db.execute("UPDATE conversations SET offered = revision WHERE id = ?", (due["id"],))
-                if shown := model_exchange.unwritten_turns(db, due["id"]):
+                if shown := model_exchange.unwritten_turns(db, due["id"], self._tokens):
                     set_meta(db, "model_calls", {self._today(): self._calls_today(db) + 1})
-                    material = model_exchange.material(db, due, shown, self._zone)
+                    material = model_exchange.material(db, due, shown, self._zone, self._tokens)
                     ticket = f"{due['id']}:{due['revision']}"
                     return {"ticket": ticket, "instructions": model_exchange.INSTRUCTIONS, "material": material}
         return None
@@ -82,7 +84,7 @@ class ModelSummariser:
         with self._database.write() as db:
             unchanged = "SELECT * FROM conversations WHERE id = ? AND revision = ? AND offered = revision"
             if talk := db.execute(unchanged, given.ticket.split(":")).fetchone():
-                model_exchange.keep(db, self._rows, talk, writing)
+                model_exchange.keep(db, self._rows, talk, writing, self._tokens)
         self._on_change()
         return bool(talk)
 

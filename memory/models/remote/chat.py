@@ -1,11 +1,11 @@
 """One question to a language model: at an OpenAI-compatible endpoint, or through Claude Code with no tools.
 
-Nothing that the model or its server says is repeated in an error, since it may quote the key or a conversation.
+Nothing that the model or its server says about a conversation is repeated in an error, since it may quote it.
 """
 
 import tempfile
 
-from memory.models.remote.openai_api import chat_completion
+from memory.models.remote.openai_api import chat_completion, complaint
 from memory.settings import DistilSettings
 from workers import WorkerError, WorkerTimeout
 from workers.command import run_command
@@ -32,9 +32,24 @@ def ask(settings: DistilSettings, instructions: str, material: str) -> str:
     try:
         return chat_completion(settings.endpoint_url, settings.endpoint_key, request, TIMEOUT_SECONDS)
     except BadStatus as error:
-        raise ChatFailed(f"the endpoint answers with status {error.status}; check the [distil] settings") from None
+        raise ChatFailed(_explain(settings, error)) from None
     except HttpFailed as error:
         raise ChatFailed(f"{error}; check distil.endpoint_url") from None
+
+
+def _explain(settings: DistilSettings, refusal: BadStatus) -> str:
+    """Some servers answer 400 for a wrong key or model, and others for too long a text. A greeting tells which."""
+    if refusal.status == 400:
+        request = {"model": settings.model, "messages": [{"role": "user", "content": "Answer with one word: hello"}]}
+        try:
+            chat_completion(settings.endpoint_url, settings.endpoint_key, request, TIMEOUT_SECONDS)
+        except BadStatus as error:
+            return f"{complaint(error, settings.endpoint_url, settings.endpoint_key)}; check the [distil] settings"
+        except HttpFailed:
+            pass
+        else:
+            return "the endpoint refuses the conversation with status 400; lower distil.context_tokens"
+    return f"the endpoint answers with status {refusal.status}; check the [distil] settings"
 
 
 def _claude(settings: DistilSettings, instructions: str, material: str) -> str:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from memory.models.errors import EndpointFailed, EndpointSlow, TextRefused
-from memory.models.remote.openai_api import MALFORMED, post
+from memory.models.remote.openai_api import MALFORMED, complaint, post
 from memory.models.runtime import Vector
 from workers.http import BadStatus, HttpFailed, HttpTimeout
 
@@ -23,6 +23,7 @@ PREFIXES = {
     "embeddinggemma": ("task: search result | query: ", "title: none | text: "),
 }
 REMEDIES: dict[int, str] = {
+    HTTPStatus.BAD_REQUEST: "check models.endpoint_key and models.endpoint_model",
     HTTPStatus.UNAUTHORIZED: "check models.endpoint_key",
     HTTPStatus.FORBIDDEN: "check models.endpoint_key",
     HTTPStatus.NOT_FOUND: "check that models.endpoint_url ends in /v1 and that the server has models.endpoint_model",
@@ -52,8 +53,10 @@ class Endpoint:
     def prefixes(self) -> tuple[str, str]:
         return next((pair for family, pair in PREFIXES.items() if family in self.model.lower()), ("", ""))
 
-    def embed(self, texts: list[str], seconds: float) -> list[Vector]:
+    def embed(self, texts: list[str], seconds: float, *, private: bool = True) -> list[Vector]:
         """Unit vectors of one width, within `seconds` whatever the network or the server does.
+
+        Unless the texts are `private`, an error holds the server's own message.
 
         Raises:
             EndpointFailed: as TextRefused where one of the texts may be the cause.
@@ -64,7 +67,8 @@ class Endpoint:
         except BadStatus as error:
             remedy = REMEDIES.get(error.status, "check models.endpoint_url" if error.status < 400 else "see its log")
             kind = TextRefused if error.status in MAY_BE_THE_TEXT else EndpointFailed
-            raise kind(f"{error}; {remedy}", retry_after=error.retry_after) from None
+            said = str(error) if private else complaint(error, self.url, self.key)
+            raise kind(f"{said}; {remedy}", retry_after=error.retry_after) from None
         except HttpTimeout as error:
             raise EndpointSlow(str(error)) from None
         except HttpFailed as error:

@@ -45,7 +45,7 @@ class RemoteEncoder:
         texts = [self._query_prefix + text for text in QUESTIONS] + [self._passage_prefix + text for text in ANSWERS]
         while rest := texts[len(self._samples) :]:
             try:
-                self._samples += self._ask_for_indexing(rest[: self._batch])
+                self._samples += self._ask_for_indexing(rest[: self._batch], private=False)
             except TextRefused:
                 if self._batch == 1:
                     self._batch = BATCH
@@ -70,7 +70,7 @@ class RemoteEncoder:
         for share in (1, 2, 4):
             with suppress(TextRefused):
                 return self._ask_for_indexing([self._passage_prefix + text[: max(len(text) // share, 100)]])[0]
-        self._ask_for_indexing([self._passage_prefix + ANSWERS[0]])
+        self._ask_for_indexing([self._passage_prefix + ANSWERS[0]], private=False)
         raise ValueError("the embeddings endpoint refuses its text")
 
     def passages(self, texts: list[str]) -> list[Vector]:
@@ -85,15 +85,16 @@ class RemoteEncoder:
     def comparable(self, cosines: Vector) -> Vector:
         return self._scale(cosines)
 
-    def _ask_for_indexing(self, texts: list[str]) -> list[Vector]:
+    def _ask_for_indexing(self, texts: list[str], *, private: bool = True) -> list[Vector]:
         try:
-            return self._ask(texts, embeddings.TIMEOUT_SECONDS)
+            return self._ask(texts, embeddings.TIMEOUT_SECONDS, private=private)
         except EndpointSlow:
             self._batch = max(1, self._batch // 2)
             raise
 
-    def _ask(self, texts: list[str], seconds: float) -> list[Vector]:
-        probe_vector, *vectors = self._server.embed([PROBE_TEXT, *(text or "." for text in texts)], seconds)
+    def _ask(self, texts: list[str], seconds: float, *, private: bool = True) -> list[Vector]:
+        sent = [PROBE_TEXT, *(text or "." for text in texts)]
+        probe_vector, *vectors = self._server.embed(sent, seconds, private=private)
         if not self.width:
             self.probe_vector = probe_vector
         elif not same_model(probe_vector, self.probe_vector):

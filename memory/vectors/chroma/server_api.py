@@ -23,10 +23,12 @@ from workers.http import BadStatus, HttpClient, HttpFailed, HttpTimeout
 CHECK_SECONDS, WORK_SECONDS = 5.0, 60.0
 MAX_BYTES = 16 << 20
 IDLE_CONNECTIONS = 4
+OLDEST = "Chroma 1.0.13"  # the first that takes vectors in base64
 REMEDIES: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: "check index.key",
     HTTPStatus.FORBIDDEN: "check index.key, index.tenant and index.database",
     HTTPStatus.NOT_FOUND: "check index.url",
+    HTTPStatus.UNPROCESSABLE_ENTITY: f"check that it is {OLDEST} or later",
     HTTPStatus.TOO_MANY_REQUESTS: "it is limiting the rate of requests",
     HTTPStatus.INTERNAL_SERVER_ERROR: "see its log, and run `engram reindex` if its files are damaged",
 }
@@ -144,7 +146,7 @@ class ChromaHttp:
             cause = str(error)
             raise ChromaUnavailable(f"{cause[0].lower()}{cause[1:]}; check index.url, and that it runs") from None
         except MALFORMED:
-            raise ChromaUnavailable("what answers is not Chroma 1.0 or later; check index.url") from None
+            raise ChromaUnavailable(f"what answers is not {OLDEST} or later; check index.url") from None
 
 
 def _packed(vectors: Vector) -> list[str]:

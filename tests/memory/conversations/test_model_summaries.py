@@ -3,9 +3,11 @@ import os
 import subprocess
 import sys
 import threading
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from tokenizers import Tokenizer
 
 from engram.client.capture import summary_writer
 from memory import Changes
@@ -29,7 +31,7 @@ class Chat(BaseHTTPRequestHandler):
         status, content = self.server.answer()
         self.send_response(status)
         self.end_headers()
-        self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
+        self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}], "error": content}).encode())
 
     def log_message(self, *_):
         pass
@@ -81,6 +83,44 @@ def test_the_rules_stand_when_the_model_fails(open_memory, server, answer):
     memory = open_memory(clock=MovedClock(), distil=server.settings | {"writer": "endpoint"})
     assert converse(memory) == ["rules"]
     assert any("The rules stand in" in problem for problem in memory.status()["problems"])
+
+
+@pytest.mark.parametrize(("greeting", "told"), [((400, "Bad key"), '"Bad key"'), ((200, "Hello"), "context_tokens")])
+def test_a_400_is_explained_without_quoting_the_conversation(open_memory, server, greeting, told):
+    server.answer = iter([(400, "Cannot take zebracanary"), greeting]).__next__
+    memory = open_memory(clock=MovedClock(), distil=server.settings | {"writer": "endpoint"})
+    assert converse(memory) == ["rules"]
+    (problem,) = [problem for problem in memory.status()["problems"] if "The rules stand in" in problem]
+    assert (told in problem, "zebracanary" in problem) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("words", "context_tokens"),
+    [
+        ("The checkout page now retries a failed payment, and says so. ", 4096),
+        ("src/api/v2/cart_3f9a.py:118 if (x[0] != 42) {y += 1;} ", 4096),
+        ("部署之后用户登录恢复正常。", 2048),
+        ("The checkout page now retries a failed payment, and says so. ", 32_768),
+    ],
+)
+def test_a_long_conversation_fits_the_models_context(open_memory, server, models_folder, words, context_tokens):
+    given = {"context_tokens": context_tokens} if context_tokens != 4096 else {}
+    memory = open_memory(clock=MovedClock(), distil=server.settings | {"writer": "endpoint"} | given)
+    for number in range(15):
+        note(memory, f"{number} {words * 5}", kind="decision", project="shop")
+    steps = [step for n in range(30) for step in turn(f"Step {n}. {words * 30}", tool("Bash", words), words * 60)]
+    memory.conversations.take([*steps, event("end")])
+    memory.catch_up()
+    system, user = (message["content"] for message in json.loads(server.asked[0][2])["messages"])
+    tokenizer = Tokenizer.from_file(str(models_folder / "minilm/tokenizer.json"))
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    assert min(context_tokens, 12_000) * 0.35 < len(tokenizer.encode(system + user)) < context_tokens * 0.75
+    shown = json.loads(user)["turns"]
+    assert shown[-1]["developer"].startswith("Step 29.")
+    (cited,) = hits(memory, "zebracanary", type="observation", mode="metadata")
+    first = next(step for step in steps if step.get("text", "").startswith(shown[0]["developer"][:8]))
+    assert cited.record.timestamp == datetime.fromisoformat(first["at"])
 
 
 def test_a_turn_forgotten_while_the_model_writes_does_not_come_back(open_memory, server):

@@ -291,6 +291,7 @@ def test_refusals_and_strange_answers_name_the_cause_and_are_no_damage(server, o
         (401, KEY.encode(), "check index.key"),
         (404, b"<html>", "check index.url"),
         (302, b"", "check index.url"),
+        (422, b'{"error": "ChromaError"}', "Chroma 1.0.13 or later"),
         (502, KEY.encode(), "status 502"),
         (200, b"<html>", "not Chroma"),
         (200, b"[" * 100_000, "not Chroma"),

@@ -136,6 +136,7 @@ FAULTS = {
     "is silent": (lambda handler, texts: handler.server.closing.wait(), "did not answer"),
     "is not HTTP": (lambda handler, texts: handler.wfile.write(b"SSH-2.0\r\n"), "not HTTP"),
     "quotes the key": (lambda handler, texts: handler.answer(401, f"bad key {KEY}"), "endpoint_key"),
+    "gives 400 for the key": (lambda handler, texts: handler.answer(400, f'{{"error": "Bad {KEY}"}}'), '"Bad [key]"'),
     "redirects": (lambda handler, texts: handler.answer(307, Location="/elsewhere"), "307"),
     "limits the rate": (lambda handler, texts: handler.answer(429), "rate"),
     "crashes": (lambda handler, texts: handler.answer(500, KEY), "500"),
