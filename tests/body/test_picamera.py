@@ -72,11 +72,11 @@ def test_the_real_library_sets_a_sensor_mode_that_sees_the_whole_field(library, 
     monkeypatch.setattr(sys.modules["picamera2.picamera2"], "DmaAllocator", MagicMock())
     driver = picamera.Picamera(CameraSettings(**settings))
     driver._open()
-    assert sensor.mode == mode
-    if (model, settings) == ("imx708", {}):  # Left to itself, the library crops.
-        driver._camera.configure(driver._camera.create_still_configuration(main={"size": (1280, 720)}))
-        assert sensor.mode == (1536, 864, 10)
+    chosen = sensor.mode
+    driver._camera.configure(driver._camera.create_still_configuration(main={"size": (1280, 720)}))
     driver.close()
+    assert chosen == mode
+    assert model != "imx708" or sensor.mode == (1536, 864, 10), "left to itself, the library crops"
 
 
 def test_a_fixed_lens_is_not_focused_and_the_camera_is_opened_once(camera):

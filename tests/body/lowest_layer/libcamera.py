@@ -7,9 +7,9 @@ from unittest.mock import MagicMock
 library = MagicMock()
 library._libcamera, library.PixelFormat = library, str
 for name in ("Transform", "ColorSpace"):
-    setattr(library, name, type(name, (), {"__init__": lambda *_, **__: None, "__getattr__": lambda *_: 0}))
-for name, fields in {"Size": "width height", "Rectangle": "x y width height"}.items():
-    setattr(library, name, type(name, (namedtuple(name, fields),), {"to_tuple": lambda self: tuple(self)}))
+    plain = {"__init__": lambda *_, **__: None, "__getattr__": lambda *_: 0, "__str__": lambda _: ""}
+    setattr(library, name, type(name, (), plain))
+library.Size, library.Rectangle = namedtuple("Size", "width height"), namedtuple("Rectangle", "x y width height")
 for name in ("Sycc", "Smpte170m", "Rec709", "Raw"):
     setattr(library.ColorSpace, name, library.ColorSpace)
 for name in ("YcbcrEncoding", "Range"):

@@ -3,6 +3,7 @@
 If that file says "overlay", this is Blinka's own class, with a helper program that is refused the pin.
 """
 
+import importlib
 import os
 import subprocess
 import sys
@@ -43,7 +44,6 @@ def refused_helper(command):
 
 
 if (WIRE / "frame").read_text() == "overlay":
-    from adafruit_blinka.microcontroller.bcm283x.pulseio import PulseIn as blinka
-
+    blinka = importlib.import_module("adafruit_blinka.microcontroller.bcm283x.pulseio.PulseIn")
     blinka.subprocess = SimpleNamespace(Popen=refused_helper)
     PulseIn = blinka.PulseIn

@@ -75,7 +75,9 @@ def test_nothing_is_sent_that_is_described_or_kept_back(open_memory, models_fold
         ((402, {"message": "Out of credit"}), "Out of credit"),
     ],
 )
-def test_a_refusal_of_every_picture_is_shown_and_the_pictures_wait(open_memory, models_folder, endpoint, refusal, shown):
+def test_a_refusal_of_every_picture_is_shown_and_the_pictures_wait(
+    open_memory, models_folder, endpoint, refusal, shown
+):
     endpoint.replies = [refusal] * 12 + ["A crimson disc."]
     memory = open_memory(models_folder, MovedClock(), vision=endpoint.settings)
     record, _ = upload(memory, drawing(), extracted_text="none")
