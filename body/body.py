@@ -86,7 +86,7 @@ class Body:
         self._microphone: Microphone = self.parts["microphone"]
         self.sim = Simulation(self._simulated_drivers, self._climate, self._health) if self.simulated else None
 
-        self._mood = "off"
+        self.mood_light: tuple[str, Mood] = ("off", MOODS["off"])  # The mood that was last set, by name.
         self._private = self._watching = self._quiet = self._recording = False
         self._lock = threading.RLock()
         self._running: list[Loop] = []
@@ -277,7 +277,7 @@ class Body:
         absence = self._locked_out if self.present else "this daemon has no body"
         return BodyState(
             simulated=self.simulated,
-            mood=self._mood,
+            mood=self.mood_light[0],
             tail_angle=round(self._tail.angle, 2),
             ring=[to_hex(color) for color in self._ring.frame()] if self.present else [],
             last_spoken=self._voice.last_spoken,
@@ -308,7 +308,7 @@ class Body:
 
     def _show_mood(self, name: str, mood: Mood) -> None:
         with self._lock:
-            self._mood = name
+            self.mood_light = (name, mood)
             self._ring.show(Layer.MOOD, mood)
             self.show(Layer.NEW_MOOD, None if name == "off" else mood, NEW_MOOD_SECONDS)
 

@@ -72,6 +72,11 @@ class Creature:
         self._loops = [Loop("life", self.tick, unlogged=STORAGE_ERRORS), self.camera_log.loop, self.listener.loop]
         self._loops += [notifier.loop for notifier in self.notifiers]
         self._running = ExitStack()
+        self._home_assistant = None
+        if settings.home_assistant.host:
+            from creature.home_assistant.link import HomeAssistantLink
+
+            self._home_assistant = HomeAssistantLink(body, self.privacy_switch, self.speak, settings.home_assistant)
         # The names that 0.1.0 had.
         self.presence, self.eyes, self.couriers = self.status_light, self.camera_log, self.notifiers
         self.manners = _Manners(self.privacy_switch, self.quiet_hours)
@@ -81,6 +86,9 @@ class Creature:
         for loop in self._loops:
             self._running.enter_context(self.inbox.listening(loop.wake))
             loop.start()
+        if self._home_assistant:
+            self._running.callback(self._home_assistant.close)
+            self._home_assistant.start()
 
     def close(self) -> None:
         self._running.close()
@@ -158,7 +166,9 @@ class Creature:
     def status(self) -> dict[str, Any]:
         status = self.memory.status()
         kind = "none" if not self.body.present else "simulated" if self.body.simulated else "real"
-        own = filter(None, (self.privacy_switch.problem, *(notifier.problem for notifier in self.notifiers)))
+        own = [
+            one.problem for one in (self.privacy_switch, *self.notifiers, self._home_assistant) if one and one.problem
+        ]
         return status | {
             "body": kind,
             "problems": [*self.body.problems(), *status["problems"], *own, *self.listener.problems()],

@@ -1,9 +1,14 @@
 """How the creature behaves between conversations."""
 
+import ipaddress
+import re
+import socket
+from contextlib import suppress
 from datetime import time
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, HttpUrl, model_validator
+from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, field_validator, model_validator
 
 from memory.inputs import Type
 from memory.settings import SettingsSection
@@ -82,6 +87,51 @@ class TalkingSettings(SettingsSection):
     daily_cap: int = Field(default=20, ge=0)
 
 
+def _machine_id() -> str:
+    return re.sub(r"[^a-z0-9_-]", "_", socket.gethostname().partition(".")[0].lower()) or "engram"
+
+
+class HomeAssistantSettings(SettingsSection):
+    host: str = Field(default="", description="An MQTT broker, which is sent the climate, touches and the mood")
+    port: int | None = Field(default=None, ge=1, le=65535)
+    username: str = ""
+    password: SecretStr = SecretStr("")
+    tls: bool = False
+    ca_file: Path | None = None
+    name: str = Field(default="Engram", min_length=1, max_length=100)
+    id: str = Field(default_factory=_machine_id, pattern=r"^[A-Za-z0-9_-]{1,64}$")
+    discovery_prefix: str = Field(default="homeassistant", pattern=r"^[\w.-]+(/[\w.-]+)*$")
+
+    @field_validator("host")
+    @classmethod
+    def _only_a_host(cls, host: str) -> str:
+        with suppress(ValueError):
+            return str(ipaddress.ip_address(host))
+        if host and not re.fullmatch(r"([\w-]{1,63}(\.|$))+", host, re.ASCII):
+            raise ValueError("should be a name or an address alone, such as homeassistant.local; port is its own key")
+        return host
+
+    @field_validator("username", "password", "id", mode="before")
+    @classmethod
+    def _digits_are_text(cls, value: object) -> object:
+        return str(value) if type(value) is int else value
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.password and not self.username:
+            raise ValueError("password needs username to be set first")
+        if self.ca_file and not self.tls:
+            raise ValueError("ca_file needs tls = true")
+        return self
+
+    @property
+    def broker_port(self) -> int:
+        return self.port or (8883 if self.tls else 1883)
+
+    def topic(self, name: str) -> str:
+        return f"engram/{self.id}/{name}"
+
+
 class CreatureSettings(SettingsSection):
     watch: WatchSettings = WatchSettings()
     reminders: ReminderSettings = ReminderSettings()
@@ -91,3 +141,4 @@ class CreatureSettings(SettingsSection):
     hearing: HearingSettings = HearingSettings()
     outreach: OutreachSettings = OutreachSettings()
     talking: TalkingSettings = TalkingSettings()
+    home_assistant: HomeAssistantSettings = HomeAssistantSettings()

@@ -22,7 +22,7 @@ from memory.settings import MemorySections, MemorySettings, SettingsSection
 
 CONFIG = "config.toml"
 PREFIX, SEPARATOR = "ENGRAM_", "__"
-SECRET_KEYS = ("key", "endpoint_key", "webhook_url", "webhook_token")
+SECRET_KEYS = ("key", "endpoint_key", "webhook_url", "webhook_token", "password")
 
 
 class BodySection(SettingsSection):

@@ -15,6 +15,10 @@ from engram.client import local, paths, service
 from engram.client.errors import Failure
 
 USAGE = {"show": "", "get": "KEY", "set": "KEY VALUE...", "unset": "KEY...", "edit": "", "check": "", "path": ""}
+PATH_KEYS = (
+    *("server.certificate", "server.private_key", "body.camera_source"),
+    *("backup.folder", "backup.key_file", "home_assistant.ca_file"),
+)
 
 
 @command()
@@ -108,15 +112,17 @@ def _require_known(home: Path, key: str) -> None:
 
 def _parse(key: str, text: str) -> Any:
     """A TOML value; but a setting that is text needs no quotes, and a list no brackets."""
+    from pydantic import SecretStr
+
     from engram.settings import Config
 
     section, _, name = key.partition(".")
     default = getattr(getattr(Config.model_construct(), section, None), name, None)
-    if isinstance(default, str):
+    if isinstance(default, str | SecretStr):
         return text
     if isinstance(default, tuple | list) and not text.startswith("["):
         return [word.strip() for word in text.split(",") if word.strip()]
-    if key in ("server.certificate", "server.private_key", "body.camera_source", "backup.folder", "backup.key_file"):
+    if key in PATH_KEYS:
         return Path(text).expanduser().absolute()
     try:
         return tomllib.loads(f"value = {text}")["value"]
