@@ -23,7 +23,7 @@ from workers.http import BadStatus, HttpClient, HttpFailed, HttpTimeout
 CHECK_SECONDS, WORK_SECONDS = 5.0, 60.0
 MAX_BYTES = 16 << 20
 IDLE_CONNECTIONS = 4
-OLDEST = "Chroma 1.0.13"  # the first that takes vectors in base64
+OLDEST = "Chroma 1.0.13"  # Earlier ones answer 422.
 REMEDIES: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: "check index.key",
     HTTPStatus.FORBIDDEN: "check index.key, index.tenant and index.database",
