@@ -258,7 +258,7 @@ def plainly_lacks_text(home: Path, frames: Sequence[Path | str]) -> bool:
 def _describe_by_text(db: sqlite3.Connection, job: Job, contents: FileContents, extension: str) -> None:
     noun, content = ("recording", "speech") if job.kind == LISTEN else ("document", "text")
     tags = key_phrases.filled(contents.phrases, noun, extension, content if contents.text else f"no {content}")
-    opening = key_phrases.opening(contents.text)
+    opening = key_phrases.opening(contents.prose or contents.text)
     if contents.title:
         limit = key_phrases.LINE_CHARACTERS - len(contents.title) // 2
         rest = key_phrases.opening(opening.removeprefix(contents.title), limit)

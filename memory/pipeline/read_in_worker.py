@@ -39,4 +39,5 @@ def read_contents(*arguments: Any) -> FileContents:
     text = "".join(pieces)[:MAX_TEXT_CHARACTERS].rstrip()
     result.sections, result.title = [], opening(result.title or "") or None
     passages = {passage: passage_table.keywords(passage) for passage in passage_table.cut(text, locations)}
-    return FileContents(**vars(result), text=text, locations=locations, passages=passages, phrases=key_phrases(text))
+    phrases = key_phrases(result.prose or text)
+    return FileContents(**vars(result), text=text, locations=locations, passages=passages, phrases=phrases)

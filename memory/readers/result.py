@@ -44,6 +44,7 @@ class ReadResult:
     taken_at: datetime | None = None
     problem: str | None = None
     encoding: str | None = None
+    prose: str = ""  # what to describe it by, if its text is kept with markup
 
 
 class TextLimitReached(Exception):

@@ -19,7 +19,14 @@ SAMPLE = 16_384
 FOLD_IN_CHARACTER = re.compile(rb"(?<=[\x80-\xff])\r?\n[ \t](?=[\x80-\xbf])")
 # Before a fold a space is part of the text.
 SPACES_AT_LINE_END = re.compile(r"(?<![ \t])[ \t]++(?=\n(?![ \t])|\Z)")
-FRONT_MATTER = re.compile(r"(---|\+\+\+)\r?\n(.{0,10000}?)\n\1", re.DOTALL)
+FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\r?\n(?:(?=\s*[#\w\"'{])(.{0,10000}?)\n)??\1", re.DOTALL)
+FIELD = re.compile(r"(?m)^(\w+) *[:=] *(.+)")
+# A link reads as its label, and what is embedded as nothing.
+LINK = re.compile(
+    r"!\[\[[^][\n]{1,500}\]\]|\[\[(?:[^][|\n]{0,500}\|)?(?P<wiki>[^][\n]{1,500})\]\]"
+    r"|(?:!\[[^][\n]{0,500}|\[(?P<label>[^][\n]{1,500}))\]\([^()\n]{1,2000}\)"
+)
+PROSE_CHARACTERS = 100_000
 MARKDOWN_TITLE = re.compile(r"\s*# +(.+)")
 
 
@@ -61,9 +68,18 @@ def whole_text(path: Path, builder: ResultBuilder, *, is_folded: bool = False) -
 
 def read(path: Path, extension: str, builder: ResultBuilder) -> None:
     text = text_of(path, (limits.CHARACTERS + 2) * BYTES_PER_CHARACTER, builder)
-    if extension in ("md", "markdown") and (heading := MARKDOWN_TITLE.match(text)):
-        builder.set_title(heading[1])
-    if extension in ("md", "markdown") and (front_matter := FRONT_MATTER.match(text)):
-        fields = dict(re.findall(r"""(?m)^(\w+) *[:=] *["']?(.+)""", front_matter[2].lower()))
-        builder.result.taken_at = first_date(fields.get(name, "").upper() for name in ("date", "created"))
+    if extension in ("md", "markdown"):
+        _read_markdown(text[:PROSE_CHARACTERS].lstrip(), builder)
     builder.add_text(text)
+
+
+def _read_markdown(text: str, builder: ResultBuilder) -> None:
+    fields = {}
+    if front_matter := FRONT_MATTER.match(text):
+        fields = {name.lower(): value.strip("\"'\r ") for name, value in FIELD.findall(front_matter[2] or "")}
+        builder.result.taken_at = first_date(fields.get(name, "").upper() for name in ("date", "created"))
+        text = text[front_matter.end() :]
+    prose = LINK.sub(lambda link: link["wiki"] or link["label"] or "", text).strip()
+    heading = MARKDOWN_TITLE.match(prose)
+    builder.set_title(heading[1] if heading else fields.get("title", "").lstrip(">|-"))
+    builder.result.prose = prose or builder.result.title or ""
