@@ -8,14 +8,18 @@ from dataclasses import replace
 from datetime import datetime
 
 from engram.client.capture.state import Json
-from engram.client.importing import chats, json_stream, values
+from engram.client.importing import chatgpt_layout, chats, json_stream, values
 from engram.client.importing.chats import Attachment, Chat, Message
 from engram.client.importing.errors import READ_ERRORS
 from engram.client.importing.sink import Sink
 from engram.client.importing.sources import Entry, Sources
 
 FILE_NAMES, LIBRARY = INDEXES = ("conversation_asset_file_names.json", "library_files.json")
+UNTITLED = "New chat"
 DIALOGUE = ("text", "multimodal_text", "")
+EXTRAS = r"chat\.html|(?:user|user_settings|ads|export_manifest|message_feedback|shared_conversations)\.json"
+# Its own files lie at most this deep, as in CONVERSATION/audio/. Takeout's pictures lie deeper.
+ASSET_DEPTH = 3
 _PART = re.compile(r"conversations-\d+\.json")
 _ASSET = re.compile(r"(?:^|#)file[-_]")
 # `entity` wraps a name that the reader sees. The other marks are citations and widgets.
@@ -32,13 +36,17 @@ _WRITING = re.compile(r"^:::writing\{[^\n]*\}[ \t]*\n(.*?)(?:^:::[ \t]*$\n?|\Z)"
 def find(sources: Sources) -> list[Entry]:
     found = set(sources.where(_has_conversations))
     folders = {entry.path.parent for entry in found}
+    # A zip counts as unpacked in its own folder, where the owner's notes may also have names that begin with "file-".
+    places = {(entry.path.parent, bool(entry.archive)) for entry in found}
 
     def belongs(entry: Entry) -> bool:
         name = entry.path.name
         # A part that is too damaged to recognise must be named, and not passed over.
         if entry in found or (entry.path.parent in folders and _is_damaged_part(entry)):
             return True
-        return bool((name in INDEXES or _ASSET.search(name)) and folders.intersection(entry.path.parents))
+        return bool(name in INDEXES or _ASSET.search(name)) and any(
+            (folder, bool(entry.archive)) in places for folder in entry.path.parents[:ASSET_DEPTH]
+        )
 
     return sources.where(belongs) if found else []
 
@@ -126,7 +134,7 @@ def _chat(conversation: Json, assets: _Assets) -> Chat:
         "chatgpt",
         key,
         key and f"https://chatgpt.com/c/{key}",
-        values.text(conversation.get("title")),
+        "" if (title := values.text(conversation.get("title"))) == UNTITLED else title,
         values.moment(conversation.get("create_time")),
         [message for message in messages if message.text or message.attachments or message.speaker == "user"],
     )
@@ -179,7 +187,9 @@ def _message(node: str, message: Json, assets: _Assets, canvas: "_Canvas") -> Me
             prompt = values.text(values.mapping(made.get("dalle")).get("prompt"))
             files[key] = assets.attachment(key, "", generated=role != "user", prompt=prompt)
     text = "" if role == "tool" else _said(parts) or values.text(content.get("text"))
-    return Message(node, "user" if role == "user" else "assistant", at, text, list(files.values()))
+    if role == "user":
+        return Message(node, "user", at, text, list(files.values()))
+    return Message(node, "assistant", at, chatgpt_layout.without_layout(text), list(files.values()))
 
 
 def _said(parts: list[object]) -> str:

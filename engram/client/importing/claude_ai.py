@@ -15,12 +15,17 @@ from engram.client.importing.sources import Entry, Sources
 PROGRAM = "claude.ai"
 MEMORY_KEYS = {"conversations_memory", "project_memories", "memory_files"}
 WRITING_TOOLS = ("artifacts", "create_file", "str_replace")
+EXTRAS = (
+    r"manifest-.+\.json|users\.json|(?:light_metadata|frames|artifact_data|feedback|projects|memories|design_chats)"
+    r"-\d+(?: ?\(\d+\))?(?:\.zip)?"
+)
 ROOT = "00000000-0000-4000-8000-000000000000"
 ONLY_LINKS = "it only lists the export's zips; download them from the links in it, and import those"
 _NOT_SAID = re.compile(
     r"(?:```\s*)?(?:This block is not supported on your current device yet|Viewing artifacts created via the Analysis "
     r"Tool web feature preview isn.t yet supported on mobile)\.(?:\s*```)?|<antThinking>[^<]*</antThinking>"
 )
+_INLINE_ARTIFACT = re.compile(r"<antArtifact\b([^<>]{0,1000})>(.*?)(?:</antArtifact>\n?|\Z)", re.DOTALL)
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\r?\n", re.DOTALL)
 
 
@@ -158,6 +163,12 @@ def _message(message: Json, documents: dict[str, Attachment]) -> Message:
     blocks = values.objects(inner.get("contentBlocks") or content)
     said = [values.text(block.get("text")) for block in blocks if block.get("type") in ("text", "voice_note")]
     flat = values.text(message.get("text")) or values.text(inner.get("content") or content)
+    # The flat text has the thinking too.
+    has_thinking = any(block.get("type") == "thinking" for block in blocks)
+    text = _NOT_SAID.sub("", "\n\n".join(filter(None, said)) or ("" if said or has_thinking else flat))
+    if _speaker(message) == "assistant":
+        blocks = [*blocks, *map(_as_tool_call, _INLINE_ARTIFACT.finditer(text))]
+        text = _INLINE_ARTIFACT.sub("", text)
     attached = [
         Attachment(values.text(one.get("file_name")), text=values.text(one.get("extracted_content")))
         for one in values.objects(message.get("attachments"))
@@ -168,9 +179,16 @@ def _message(message: Json, documents: dict[str, Attachment]) -> Message:
         values.key(message.get("uuid")),
         _speaker(message),
         values.moment(message.get("created_at")),
-        _NOT_SAID.sub("", "\n\n".join(filter(None, said)) or ("" if said else flat)).strip(),
+        text.strip(),
         [*attached, *(Attachment(name) for name in files if name not in names), *_written(blocks, documents)],
     )
+
+
+def _as_tool_call(artifact: re.Match[str]) -> Json:
+    """In 2024 an artifact was a tag within the reply."""
+    named = dict(re.findall(r'(\w+)="([^"]*)"', artifact[1]))
+    given = {"id": named.get("identifier"), "title": named.get("title"), "content": artifact[2].strip("\n")}
+    return {"type": "tool_use", "name": "artifacts", "input": given}
 
 
 def _written(blocks: list[Json], documents: dict[str, Attachment]) -> Iterator[Attachment]:

@@ -1,6 +1,7 @@
 """`engram import`: finds out what the paths hold, runs its readers, and says what came of it."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -73,7 +74,8 @@ def _recognise(sources: Sources, readers: Sequence[Reader]) -> Found:
     for path in sources.named:
         location = str(path)
         was_read = any(Path(entry.location).is_relative_to(path) for _, entries in found for entry in entries)
-        if not was_read and not any(failure.startswith(location) for failure in sources.failures):
+        is_extra = any(reader.extras and re.fullmatch(reader.extras, path.name) for reader, _ in found)
+        if not (was_read or is_extra) and not any(failure.startswith(location) for failure in sources.failures):
             sources.failures.append(f"{path}: {_why_not(path)}. It reads: {known}. `engram ingest` stores any file")
     return found
 

@@ -44,7 +44,10 @@ class Link:
 
 
 class Note:
-    def __init__(self, text: str) -> None:
+    """Of a note that is not Unicode, a tag or label with letters beyond ASCII may be misread, and is left out."""
+
+    def __init__(self, text: str, *, is_unicode: bool = True) -> None:
+        self._is_unicode = is_unicode
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         front = _FRONT_MATTER.match(text)
         self._front = (front and front[2]) or ""
@@ -57,7 +60,10 @@ class Note:
     def label(self, *keys: str) -> str | None:
         """A property that has one value, as Obsidian shows it."""
         found = next(filter(None, map(self.values, keys)), [])
-        return found[0].strip("[]").rpartition("|")[2] if len(found) == 1 else None
+        if len(found) != 1 or not (self._is_unicode or found[0].isascii()):
+            return None
+        target, _, shown = found[0].strip("[]").partition("|")
+        return shown or (target.rpartition("/")[2] if found[0].startswith("[[") else target)
 
     def date(self) -> datetime | None:
         """Naive, unless it was written with an offset."""
@@ -75,7 +81,7 @@ class Note:
         listed = [tag.strip(" #[]") for value in self.values("tags", "tag") for tag in re.split(r",| (?=#)", value)]
         inline = _TAG.findall(_WIKILINK.sub("_", self._prose))
         inline = [tag.rstrip("/") for tag in inline if not _NUMBER_OR_COLOUR.fullmatch(tag)]
-        return [tag for tag in dict.fromkeys([*listed, *inline]) if tag]
+        return [tag for tag in dict.fromkeys([*listed, *inline]) if tag and (self._is_unicode or tag.isascii())]
 
     def links(self) -> list[Link]:
         # In a table the bar before a label is escaped.

@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import IO, Any, BinaryIO, cast
 
 from engram.client.capture import redaction, state
@@ -18,6 +18,7 @@ from engram.client.errors import Failure, Refused
 from engram.client.files import upload
 from engram.client.files.batch import FILE_REFUSALS
 from engram.client.http import DaemonClient
+from engram.client.importing import plain_text
 from engram.client.importing.errors import READ_ERRORS, reason
 from engram.client.importing.progress import Progress
 from engram.client.importing.sources import Entry
@@ -65,7 +66,7 @@ class Sink:
         self._records.append(record)
         self._characters += len(record["description"]) + len(record.get("extracted_text", ""))
         self._send_if_full()
-        return f"{record.get('type', 'note')}_{hashlib.sha256(record['ref'].encode()).hexdigest()[:12]}"
+        return record_id(record["ref"], record.get("type", "note"))
 
     def file(self, content: Entry | bytes, fields: Mapping[str, Any]) -> str | None:
         """Uploads a file now, and gives its id. None if it was forgotten or refused. The bytes are not redacted."""
@@ -98,16 +99,18 @@ class Sink:
         )
 
     def attachment(self, entry: Entry, fields: Mapping[str, Any]) -> str | None:
-        """Like `file`, for one shared in a conversation: a key file is left out, and plain text is redacted."""
-        head, content = entry.head(SNIFFED_BYTES), None
-        if is_secret_file(fields.get("filename") or entry.path.name, head):
+        """Like `file`, for one that a message or a note has: a key file is left out, and plain text is redacted."""
+        if is_secret_file(fields.get("filename") or entry.path.name, entry.head(SNIFFED_BYTES)):
             self.counts["withheld"] += 1
             return None
-        if entry.size <= MAX_TEXT and b"\0" not in head and not head.startswith(b"%PDF"):
-            with suppress(UnicodeError, *READ_ERRORS):
-                if (cleaned := redaction.clean(text := entry.bytes().decode(), MAX_TEXT)) != text.strip():
-                    content = cleaned.encode()
-        return self.file(content or entry, fields) if content != b"" else None
+        try:
+            content = plain_text.to_store(entry)
+        except READ_ERRORS as error:
+            self.problems.append(f"{entry.location}: {reason(error)}")
+            return None
+        self.counts["incidental"] += not content
+        named = {"filename": entry.path.name, "original_path": entry.location}
+        return self.file(content, {**named, **fields}) if content else None
 
     def link(self, from_id: str | None, relation: str, to_id: str | None) -> None:
         """Call it after `record` or `file` of both ends. A link that the owner removed, or has no end, is dropped."""
@@ -216,6 +219,10 @@ class Sink:
     def _text(self, text: str, longest: int) -> str:
         """What Engram exported is as its owner left it."""
         return _encodable(text if self.from_engram else redaction.clean(text, longest)[:longest])
+
+
+def record_id(ref: str, kind: str = "note") -> str:
+    return f"{kind}_{hashlib.sha256(ref.encode()).hexdigest()[:12]}"
 
 
 def unchanged(entry: Entry) -> list[float]:

@@ -23,6 +23,8 @@ from engram.client.importing.errors import READ_ERRORS, Unreadable, reason
 SKIPPED_FOLDERS = upload.SKIPPED_FOLDERS | {".git", "__MACOSX"}
 HEAD_BYTES, MAX_WHOLE_BYTES = 4096, 64 << 20
 MAX_NESTING = 2
+WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
+VAULT_SETTINGS = ".obsidian"
 _ATTACHED = re.compile(r"file[-_][A-Za-z0-9]{20,}")
 
 
@@ -89,7 +91,7 @@ class Entry:
 
 def as_text(file: IO[bytes]) -> IO[str]:
     """UTF-8, or UTF-16 with its byte order mark, as PowerShell writes it."""
-    is_wide = file.read(2) in (b"\xff\xfe", b"\xfe\xff")
+    is_wide = file.read(2) in WIDE_MARKS
     file.seek(0)
     return io.TextIOWrapper(file, encoding="utf-16" if is_wide else "utf-8-sig", errors="replace")
 
@@ -136,7 +138,7 @@ class Sources(ExitStack):
             self._seen.add(path)
             entry = Entry.on_disk(path)
             entry.hidden, entry.named = _is_hidden(path.relative_to(named)), path == named
-            if _is_zip(entry) or (path == named and entry.head(4) == b"PK\3\4"):
+            if (_is_zip(entry) and not _is_in_a_vault(path, named)) or (path == named and entry.head(4) == b"PK\3\4"):
                 self._add_zip(entry, zips.Allowance(entry.size), 0)
             else:
                 self.unclaimed.append(entry)
@@ -154,8 +156,10 @@ class Sources(ExitStack):
 
     def _add_zip(self, entry: Entry, allowance: zips.Allowance, depth: int) -> None:
         try:
-            for member in list(self._members(entry, allowance, depth)):
-                if _is_zip(member):
+            members = list(self._members(entry, allowance, depth))
+            is_a_vault = any(member.hidden and VAULT_SETTINGS in member.path.parts for member in members)
+            for member in members:
+                if _is_zip(member) and not is_a_vault:
                     self._add_zip(member, allowance, depth + 1)
                 else:
                     self.unclaimed.append(member)
@@ -181,6 +185,11 @@ class Sources(ExitStack):
 def _is_zip(entry: Entry) -> bool:
     """Except one that was attached to a ChatGPT conversation, and is stored as it is."""
     return entry.path.suffix.lower() == ".zip" and not entry.hidden and not _ATTACHED.match(entry.path.name)
+
+
+def _is_in_a_vault(path: Path, named: Path) -> bool:
+    """A zip there is a note's attachment, and no source."""
+    return any((folder / VAULT_SETTINGS).is_dir() for folder in path.parents if folder.is_relative_to(named))
 
 
 def _is_hidden(relative: PurePath) -> bool:

@@ -51,6 +51,8 @@ MEDIA = frozenset(
 TRASH = frozenset({"trash", "bin", "papierkorb", "corbeille", "papelera", "cestino", "prullenbak"})
 MARKS = (b'"photoTakenTime"', '"photoTakenTime"'.encode("utf-16-le")[:-1])
 MARK_WITHIN_BYTES = 16 << 10
+# One of the zips often holds only the index, archive_browser.html.
+EXTRAS = r"takeout-.+\.zip"
 
 
 def find(sources: Sources) -> list[Entry]:

@@ -11,17 +11,17 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path, PurePath
 
-from engram.client.capture import redaction
 from engram.client.capture.state import Json
 from engram.client.files import origins
 from engram.client.files.upload import iso_time
+from engram.client.importing import plain_text
 from engram.client.importing.errors import READ_ERRORS
 from engram.client.importing.markdown_note import PLACE_KEYS, Link, Note
+from engram.client.importing.projects import Projects
 from engram.client.importing.sink import Sink, unchanged
-from engram.client.importing.sources import Entry, Sources
-from engram.client.secret_files import SNIFFED_BYTES, is_secret_file
+from engram.client.importing.sources import VAULT_SETTINGS, Entry, Sources
 
-NOTES, SETTINGS = (".md", ".markdown"), ".obsidian"
+NOTES = (".md", ".markdown")
 # Where Obsidian and its Templater plugin name a template, or a folder of them.
 TEMPLATE_SETTINGS = (
     ("templates.json", "folder"),
@@ -33,7 +33,6 @@ NOT_NOTES = re.compile(r"(?:^|/)logseq/(?:bak|version-files)/|\.excalidraw\.md$"
 # Moment.js, in which Obsidian keeps the format of a daily note's name.
 DATE_TOKENS = {"YYYY": "%Y", "YY": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "DD": "%d", "Do": "%d"}
 DATE_TOKENS |= {"D": "%d", "dddd": "%A", "ddd": "%a"}
-MAX_REDACTED_BYTES = 8 << 20
 
 
 def find(sources: Sources) -> list[Entry]:
@@ -50,14 +49,14 @@ def read(sources: Sources, entries: list[Entry], sink: Sink) -> None:
 def _vaults(sources: Sources, entries: list[Entry] | None = None) -> dict[PurePath, list[Entry]]:
     """The files of each vault, by its top folder."""
     marked = {
-        PurePath(*entry.path.parts[: entry.path.parts.index(SETTINGS)])
+        PurePath(*entry.path.parts[: entry.path.parts.index(VAULT_SETTINGS)])
         for entry in sources.entries
-        if SETTINGS in entry.path.parts
+        if VAULT_SETTINGS in entry.path.parts
     }
 
     @functools.cache
     def obsidian_root(folder: PurePath) -> PurePath | None:
-        is_root = folder in marked or os.path.isdir(folder / SETTINGS)  # noqa: PTH112 - Path raises if it is unreadable
+        is_root = folder in marked or os.path.isdir(folder / VAULT_SETTINGS)  # noqa: PTH112 - Path may raise
         return folder if is_root else None if folder == folder.parent else obsidian_root(folder.parent)
 
     candidates = sources.unclaimed if entries is None else entries
@@ -113,7 +112,7 @@ class _Vault:
 
     def _setting(self, file: str, key: str) -> str:
         with suppress(*READ_ERRORS, AttributeError):
-            path = self._root / SETTINGS / file
+            path = self._root / VAULT_SETTINGS / file
             # Above a subfolder that was named, the settings are not among the sources.
             entry = self._sources.find(path) or Entry(path, str(path), 0, 0, hidden=True)
             return str(entry.json().get(key) or "")
@@ -127,11 +126,14 @@ class _Vault:
         if self._is_excluded(entry.path.parent):
             self._sink.counts["withheld"] += 1
             return
-        content, text = _redacted(entry)
-        if not text:
+        read = plain_text.redacted(entry)
+        if not read.text:
             self._sink.counts["incidental"] += 1
             return
-        note, files = Note(text), {}
+        note, files = Note(read.text, is_unicode=read.is_unicode), {}
+        if Projects(self._sink).excludes(note.label("project") or ""):
+            self._sink.counts["withheld"] += 1
+            return
         for link in note.links():
             if (target := self._resolve(entry, link.target)) and not _is_note(target):
                 files[target] = link
@@ -142,12 +144,12 @@ class _Vault:
         self._aliases |= {_folded(alias): entry for alias in note.values("aliases", "alias")}
         self._attached.update(files)
         # An id comes from the content, so a note that is not sent again can still be linked.
-        self._ids[entry] = f"document_{hashlib.sha256(content).hexdigest()[:12]}"
+        self._ids[entry] = f"document_{hashlib.sha256(read.content).hexdigest()[:12]}"
         mark, problems = [self._ids[entry], *map(unchanged, files)], len(self._sink.problems)
         if self._sink.was_read(entry.location, mark):
             self._sink.counts["unchanged"] += 1
             return
-        memory_id = self._sink.file(content, _file_fields(entry) | self._note_fields(entry, note))
+        memory_id = self._sink.file(read.content, _file_fields(entry) | self._note_fields(entry, note))
         if memory_id or self._sink.dry_run:
             for target, link in files.items():
                 self._sink.link(memory_id, _relation(link), self._attach(target))
@@ -204,13 +206,8 @@ class _Vault:
 
     def _attach(self, entry: Entry) -> str | None:
         if entry not in self._ids:
-            head = entry.head(SNIFFED_BYTES)
-            if is_secret_file(entry.path.name, head) or self._is_excluded(entry.path.parent):
-                self._sink.counts["withheld"] += 1
-                self._ids[entry] = None
-            else:
-                is_text = entry.size <= MAX_REDACTED_BYTES and _is_text(head)
-                self._ids[entry] = self._sink.file(_redacted(entry)[0] if is_text else entry, _file_fields(entry))
+            self._sink.counts["withheld"] += (is_excluded := self._is_excluded(entry.path.parent))
+            self._ids[entry] = None if is_excluded else self._sink.attachment(entry, _file_fields(entry))
         return self._ids[entry]
 
 
@@ -230,14 +227,3 @@ def _file_fields(entry: Entry) -> Json:
         "modified": iso_time(entry.modified),
         "origin": origins.of_path(entry.location),
     }
-
-
-def _is_text(head: bytes) -> bool:
-    return b"\0" not in head and not head.startswith(b"%PDF") and head.decode(errors="replace").count("\ufffd") < 10
-
-
-def _redacted(entry: Entry) -> tuple[bytes, str]:
-    """The bytes to store, which are the file's own unless something had to be taken out, and their text."""
-    text = entry.text()
-    cleaned = redaction.clean(text, 2 * len(text) + 1000)
-    return entry.bytes() if cleaned == text.strip() else f"{cleaned}\n".encode(), cleaned

@@ -9,6 +9,7 @@ from PIL import Image
 
 from engram.client.errors import Unreachable
 from engram.client.importing import json_stream, sink
+from engram.client.importing.chatgpt_layout import without_layout
 from engram.client.importing.errors import Unreadable
 from engram.client.importing.sources import Entry
 from tests.support.chat_exports import claude_conversation, claude_message, gpt_conversation, gpt_message
@@ -94,7 +95,7 @@ def test_chatgpt_of_2026_comes_in_parts_with_dat_files_and_a_damaged_part_is_nam
     assert dialogue(daemon, "new") == [("user", "Use password=[redacted]"), ("assistant", "Quinces keep for months.")]
     assert [hit["filename"] for hit in stored(daemon, "new", "image")] == ["quince"]
     (text,) = stored(daemon, "new", "document")
-    assert daemon.http.get(f"/api/memories/{text['id']}/asset").text == "API_KEY=[redacted]"
+    assert daemon.http.get(f"/api/memories/{text['id']}/asset").text == "API_KEY=[redacted]\n"
 
 
 def test_pictures_that_only_chatgpts_library_names_come_with_their_conversation(daemon, run_import, make_zip):
@@ -266,3 +267,66 @@ def test_an_array_is_streamed_wherever_a_chunk_ends_and_no_cut_passes_for_its_en
         path.write_text(text[:length], encoding=encoding)
         with pytest.raises(Unreadable):
             list(json_stream.items(Entry.on_disk(path)))
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        (
+            'Both.\n\n<box border radius="lg" gap={3}>\n<row align=start>\n  <icon name="check"/>\n'
+            '<text color="secondary">Use `<b>x</b>` if a < b</text>\n</row>\n</box>\n\nEnd',
+            "Both.\n\nUse `<b>x</b>` if a < b\n\nEnd",
+        ),
+        ('Try <Entity category="tree" value="Fig &amp; co"/>. <Cite refs={["turn1search1"]}/>', "Try Fig & co."),
+        ('<Link url="https://example.org" title="Figs"/> for List<int>', "https://example.org Figs for List<int>"),
+        ('<WritingBlock id="1" subject="Rent">Dear all</WritingBlock>', "Rent\nDear all"),
+        ('<row gap={{x:1}}><text>a</text><button onClick={()=>f("}>")}>b</button></row>', "a b"),
+        ('<box gap={1}><CodeBlock language="html"><p>Hi</p></CodeBlock></box>', "<p>Hi</p>"),
+        (
+            "<box gap={1}>\n```\n<text>a</text>\n```\n<Chart data={[1]}/></box>",
+            "```\n<text>a</text>\n```\n<Chart data={[1]}/>",
+        ),
+        ('Write <row id="1"><text>a</text></row>, or `<box gap={3}>`', None),
+    ],
+)
+def test_chatgpts_layout_is_dropped_and_its_words_and_code_are_kept(reply, expected):
+    assert without_layout(reply) == (expected or reply)
+
+
+def test_chatgpt_leaves_the_owners_tags_and_other_sources_files_alone(daemon, run_import, make_zip, tmp_path):
+    laid_out, attached = "<box gap={1}>Hello</box>", {"attachments": [{"id": "file_7", "name": "notes.txt"}]}
+    said = gpt_message("user", laid_out, metadata=attached), gpt_message("assistant", laid_out)
+    files = {"conversations.json": [gpt_conversation("laid", "New chat", *said)]}
+    export = make_zip("gpt.zip", files | {"file_7.dat": "Été\nAPI_KEY=walrus-Kettle-93-x7".encode("utf-16")})
+    photos = make_zip("takeout-1.zip", {"Takeout/Google Photos/Saved/file_000000001a2b.png": png("olive")})
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "file-naming.md").write_text("Dates go first")
+    result = run_import(export, photos, notes)
+    assert (result["sources"], result["files"]) == (["chatgpt", "takeout", "vault"], 3)
+    assert (dialogue(daemon, "laid"), stored(daemon, "laid", "summary")) == (
+        [("user", laid_out), ("assistant", "Hello")],
+        [],
+    )
+    (text,) = stored(daemon, "laid", "document")
+    assert daemon.http.get(f"/api/memories/{text['id']}/asset").text == "Été\nAPI_KEY=[redacted]\n"
+
+
+def test_an_exports_parts_that_hold_nothing_are_no_failure_beside_it(run_import, make_zip, tmp_path):
+    talk = claude_conversation("parts", "", claude_message("a", "human", "Hello", 1))
+    photos = {"Takeout/Google Photos/Saved/a.png": png("navy")}
+    exports = make_zip("conversations-000.zip", {"conversations.json": [talk]}), make_zip("takeout-2-001.zip", photos)
+    (manifest := tmp_path / "manifest-1.json").write_text('{"data_files": [{"filename": "conversations-000.zip"}]}')
+    extras = [make_zip("light_metadata-000.zip", {"users.json": [{}]}), manifest]
+    extras += [make_zip("takeout-001.zip", {"Takeout/archive_browser.html": "<p>"})]
+    assert run_import(*exports, *extras)["incidental"] == 3
+    assert ["takeout-001.zip" in one for one in run_import(exports[0], *extras, status=1)["unreadable"]] == [True]
+
+
+def test_claudes_thinking_is_no_reply_and_an_artifact_within_a_reply_is_a_document(daemon, run_import, make_zip):
+    inline = 'Here.\n<antArtifact identifier="s" type="text/markdown" title="Rota">\nMonday: bins\n</antArtifact>\nDone'
+    stopped = claude_message("b", "assistant", "Hm, so", 2, content=[{"type": "thinking", "thinking": "Hm, so"}])
+    talk = claude_conversation("inline", "", claude_message("a", "assistant", inline, 1), stopped)
+    run_import(make_zip("inline.zip", {"conversations.json": [talk]}))
+    assert dialogue(daemon, "inline") == [("assistant", "Here.\nDone")]
+    (artifact,) = stored(daemon, "inline", "document")
+    assert (artifact["filename"], artifact["extracted_text"]) == ("Rota", "Monday: bins")

@@ -179,3 +179,16 @@ def test_auto_memory_goes_to_its_project_and_an_edit_replaces_it(daemon, run_imp
     assert run_import(folder)["forgotten"] == 1
     PrivacyRules().exclude("/srv")
     assert run_import(folder)["withheld"] == 2
+
+
+def test_auto_memory_has_its_own_date_and_its_wikilinks_follow_an_edit(daemon, run_import):
+    (folder := suggestions.claude_projects() / "-opt-dyes/memory").mkdir(parents=True)
+    nested = "metadata: \n  node_type: memory\n  type: project\n  modified: 2025-09-04T19:30:00.000Z\n"
+    (folder / "vat.md").write_text(f'---\nname: vat\ndescription: "The \\"blue\\""\n{nested}---\nSee [[woad-leaves]].')
+    for text in ("Pick in July.", "Pick in June."):
+        (folder / "reference_woad.md").write_text(f"---\nname: woad-leaves\ntype: reference\n---\n{text}")
+        assert run_import(folder)["links"] == 1
+    (vat,) = daemon.search(project="opt-dyes", tags="project")
+    assert (vat["description"], vat["timestamp"][:16]) == ('The "blue"\nSee [[woad-leaves]].', "2025-09-04T19:30")
+    again = run_import(folder)
+    assert (again["unchanged"], again["links"]) == (2, 0)

@@ -99,6 +99,43 @@ def test_plain_notes_come_from_a_zip_or_by_themselves_but_not_from_an_excluded_f
     assert counts(run_import(folder), "files", "withheld") == [1, 1]
 
 
+def test_a_note_keeps_its_encoding_its_zip_and_the_name_of_its_project(daemon, run_import, tmp_path, make_zip):
+    old = "Crème brûlée #dessért #sweet [[plans.zip]]\npassword={}\n"
+    files = {
+        ".obsidian/app.json": "{}",
+        "Old.md": old.format("walrus-Kettle-93").encode("cp1252"),
+        "plans.zip": make_zip("plans.zip", {"lib/README.md": "No note of the owner's"}).read_bytes(),
+        "Roof.md": '---\nproject: "[[Projects/House]]"\n---\nSlates',
+        "Merger.md": "---\nproject: Secret work\n---\nNot for the memory",
+    }
+    PrivacyRules().exclude(tmp_path / "secret-work")
+    vault = write(tmp_path / "odd", files)
+    assert counts(run_import(vault), "files", "links", "withheld") == [3, 1, 1]
+    stored = by_name(daemon, vault)
+    assert (set(stored), stored["Roof.md"]["project"]) == ({"Old.md", "plans.zip", "Roof.md"}, "House")
+    kept = daemon.http.get(f"/api/memories/{stored['Old.md']['id']}/asset").content
+    assert (kept.decode("cp1252"), stored["Old.md"]["tags"]) == (old.format("[redacted]"), ["sweet"])
+
+
+def test_a_note_is_described_by_its_words_and_not_by_its_markup(daemon, run_import, tmp_path):
+    front = '---\ncategories:\n  - "[[Places]]"\ncreated: 2020-04-06\n{}---\n'
+    files = {
+        "a.md": front.format("") + "![[map.png]]\nWent to [[Cities/Algiers|Algiers]] by [ferry](https://example.org).",
+        "b.md": (front.format("") + "\n# Boiler\nServiced by [[Firm]]").replace("\n", "\r\n"),
+        "c.md": front.format('title: "Wiring"\n'),
+    }
+    run_import(vault := write(tmp_path / "described", files))
+    daemon.settle()
+    stored = by_name(daemon, vault)
+    assert [stored[name]["description"] for name in files] == [
+        "Went to Algiers by ferry.",
+        "Boiler: Serviced by Firm",
+        "Wiring",
+    ]
+    assert "categories" not in stored["a.md"]["tags"]
+    assert stored["a.md"]["extracted_text"] == files["a.md"]
+
+
 @pytest.mark.parametrize(
     ("front", "expected"),
     [
