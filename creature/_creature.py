@@ -171,6 +171,7 @@ class Creature:
         ]
         return status | {
             "body": kind,
+            "notices": [*status["notices"], *self.camera_log.notices(), *self.listener.notices()],
             "problems": [*self.body.problems(), *status["problems"], *own, *self.listener.problems()],
         }
 

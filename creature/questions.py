@@ -67,6 +67,8 @@ TOPICS = (
 _OPENING = r"(?:(?:so|and|ok|okay|hey|please|remind me|tell me)\W+){0,3}"
 _FILLER = re.compile(r"(?i)\b(?:again|so far|lately|recently|last time|here|(?:in|on|for) this project|please)\b|[?!,]")
 _PREPOSITION = re.compile(r"(?i)^(?:in|on|for|during|over) (?:the (?=last|past|next))?")
+# Claude Code gives up on a call after a minute, and a slow machine needs some of that for the rest of the search.
+MODEL_WAIT_SECONDS = 35.0
 _LISTED_ID = re.compile(r"\(([a-z]+_\w+)[,)]")
 
 
@@ -75,14 +77,14 @@ def search(creature: Creature, query: Query) -> dict[str, Any]:
     memory = creature.memory
     is_plain = query.model_dump(exclude_defaults=True).keys() <= {"query", "project", "limit"}
     if not is_plain or not (found := answer(creature, query.query, query.project)):
-        return memory.search(query).to_json()
+        return memory.search(query, seconds=MODEL_WAIT_SECONDS).to_json()
     text, topic = found
     hits = {}
     for memory_id in _LISTED_ID.findall(text):
         with suppress(NotFound, BadInput):  # A reminder's id is not a memory's.
             record = memory.records.get(memory_id)
             hits[record.id] = Hit(record, clipped(display_text(record), SNIPPET_CHARACTERS), score=1)
-    ordinary = memory.search(query if topic.needs_hits_too else Query(limit=1))
+    ordinary = memory.search(query if topic.needs_hits_too else Query(limit=1), seconds=MODEL_WAIT_SECONDS)
     others = [hit for hit in ordinary.hits if topic.needs_hits_too and hit.strong and hit.record.id not in hits]
     shown = [*hits.values(), *(replace(hit, score=min(hit.score, 1)) for hit in others)][: query.limit]
     return replace(ordinary, hits=shown).to_json() | {"briefing": text}

@@ -26,6 +26,8 @@ from memory.maintenance.reindex import Reindexer
 from memory.models import ModelCache
 from memory.models.loaded import LoadedModels
 from memory.models.transcriber import Transcriber
+from memory.models.within_deadline import TimeLimit
+from memory.pipeline import keeping_up
 from memory.pipeline.describe import PictureDescriber
 from memory.pipeline.detect import DetectJobRunner
 from memory.pipeline.embed import EmbedJobRunner
@@ -58,6 +60,7 @@ from memory.vectors.vector_table import Vector
 from memory.views.climate import ClimateHistory, ClimateQuery
 from memory.views.gallery import Gallery
 from memory.views.timeline import Timeline, TimelineBuilder, TimelineQuery
+from workers import speed
 from workers.clock import Clock
 
 FRESH_WAIT_SECONDS = 5.0
@@ -120,6 +123,7 @@ class Memory:
         )
         self._detector = detector = DetectJobRunner(settings, database, heavy, models, clock, self._wake)
         self._describer = PictureDescriber(settings, database, models, clock, wake_jobs, detector.available)
+        self._heavy_work = keeping_up.HeavyWork(detector, self._reader, clock)
         finder = Finder(models, detector.ready)
         self.things = Things(detector, finder, lambda: self._tasks.started, self._hurry)
         self._vision = VisionJobRunner(settings, database, clock)
@@ -148,7 +152,7 @@ class Memory:
                 Task("backups", self.backups.step, self.backups.problems, self.backups.close, catch_up=lambda: None),
                 Task("housekeeping", tidy.step, tidy.problems, catch_up=tidy.catch_up),
                 *self.conversations.tasks(),
-                Task("read", self._read_step, close=self._stop_reading),
+                Task("read", self._heavy_work.step, close=self._stop_reading),
                 Task("models", models.fetch_step, models.problems, heavy.close),
                 Task("idle models", models.free_idle_step, catch_up=lambda: None),
                 Task("embed", self._embed_step),
@@ -188,13 +192,15 @@ class Memory:
         """Somewhere to write a file's bytes, for `records.add_file` within the same block."""
         return self._assets.receive(expected_size)
 
-    def search(self, query: Query) -> Answer:
+    def search(self, query: Query, *, seconds: float | None = None) -> Answer:
+        """A model that has not answered after `seconds` is left out, and the answer's notes say so."""
+        limit = TimeLimit(seconds)
         if self._tasks.started and (query.query.strip() or query.like) and query.mode != "metadata":
             began = time.monotonic()
             self._embedder.wait_for_fresh(FRESH_WAIT_SECONDS)
             if may_ask_for_a_thing(query.query, self.now()):
                 self._detector.wait_for_fresh(FRESH_WAIT_SECONDS - (time.monotonic() - began))
-        return self._searcher.search(query, self.now())
+        return self._searcher.search(query, self.now(), limit=limit)
 
     def may_replace(self, memory_id: str) -> list[Record]:
         """Earlier notes and statements that seem to be on the same subject. Only the caller can tell."""
@@ -272,11 +278,17 @@ class Memory:
     def downloads(self) -> dict[str, float]:
         return self._models.downloads()
 
+    def is_behind_the_camera(self) -> bool:
+        """Whether so many watched frames wait for the picture model that no more should be taken."""
+        with self._database.read() as db:
+            return self._tasks.started and keeping_up.is_behind_the_camera(db, self._models)
+
     def pulse(self) -> None:
         """Raises for the faults that only a restart repairs: a write that never ends, and a damaged database."""
         if self._database.damage.is_set:
             raise RuntimeError("the database is damaged")
-        if (seconds := self._database.seconds_writing()) > STUCK_WRITE_SECONDS:
+        seconds = self._database.seconds_writing()
+        if seconds > STUCK_WRITE_SECONDS and seconds > STUCK_WRITE_SECONDS * speed.stretch():
             raise RuntimeError(f"one write has held the database for {seconds:.0f} s")
 
     def status(self) -> dict[str, Any]:
@@ -287,7 +299,11 @@ class Memory:
                 "downloads": self.downloads(),
                 **self._housekeeping.status(),
                 "last_backup": self.backups.status(),
-                "notices": [*self.conversations.notices(), *self.things.notices()],
+                "notices": [
+                    *self.conversations.notices(),
+                    *self.things.notices(),
+                    *keeping_up.notices(db, self._models),
+                ],
                 "problems": [*problems, *jobs.problems(db)],
             }
 
@@ -319,12 +335,6 @@ class Memory:
     def _on_merged(self) -> None:
         self._detector.look_for_old_pictures()
         self._wake(*JOB_TASKS, "distil")
-
-    def _read_step(self) -> float | None:
-        """One thread feeds the heavy worker: a fresh look, else a file, else any other picture."""
-        if self._detector.step(jobs.Urgency.FRESH) == 0 or (wait := self._reader.step()) == 0:
-            return 0
-        return min((seconds for seconds in (wait, self._detector.step()) if seconds is not None), default=None)
 
     def _stop_reading(self) -> None:
         self._reader.close()

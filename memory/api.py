@@ -13,7 +13,8 @@ from memory.conversations.projects import GLOBAL
 from memory.conversations.working_memory import WorkingMemoryEdit
 from memory.maintenance.checks import CHROMA_REMEDY, Check, Level, check_memory
 from memory.maintenance.reindex import STOPPING
-from memory.models import ModelUnavailable
+from memory.maintenance.speed_trials import Trial, speed_trials
+from memory.models import ModelDamaged, ModelUnavailable
 from memory.models.catalogue import VOICE_MODEL
 from memory.models.in_use import fetch_models
 from memory.models.voice_detector import SpeechFinder

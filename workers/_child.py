@@ -28,17 +28,17 @@ def die_with_parent(lifeline: int) -> None:
     threading.Thread(target=wait_for_close, daemon=True).start()
 
 
-def lower_priority() -> None:
-    os.nice(10)
+def die_first_when_memory_is_short() -> None:
     with contextlib.suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000", encoding="ascii")
 
 
 def serve(pipe: "Connection[Any, Any]") -> None:
     sys.path[:] = pipe.recv()
-    target, args, expendable = pipe.recv()
+    target, args, expendable, awaited = pipe.recv()
     if expendable:
-        lower_priority()
+        die_first_when_memory_is_short()
+        os.nice(0 if awaited else 10)
     served = None
     try:
         while True:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from workers.backoff import BackOff
+from workers.speed import Deadline
 
 MAX_BACKOFF_SECONDS = 60.0
 EXIT_WAIT_SECONDS = 2.0
@@ -54,12 +55,16 @@ class Worker:
         *args: Any,
         idle_seconds: float | None = None,
         expendable: bool = False,
+        awaited: bool = False,
         environment: Mapping[str, str] | None = None,
         monotonic: Callable[[], float] = time.monotonic,
     ) -> None:
-        """An `expendable` child runs at low priority and is the first to be killed when memory is short."""
+        """An `expendable` child is the first to be killed when memory is short.
+
+        It also runs at low priority, unless its answers are `awaited` by a client.
+        """
         self.name = name
-        self._startup = (target, args, expendable)
+        self._startup = (target, args, expendable, awaited)
         self._idle_seconds = idle_seconds
         self._environment = environment or {}
         self._call_lock = threading.RLock()
@@ -76,19 +81,23 @@ class Worker:
         child = self._child
         return child.process.pid if child and child.process.poll() is None else None
 
-    def call(self, method: str, *args: Any, deadline: float, watch: Callable[[], None] | None = None) -> Any:
+    def call(
+        self, method: str, *args: Any, deadline: float, exact: bool = False, watch: Callable[[], None] | None = None
+    ) -> Any:
         """Calls a method and waits at most `deadline` seconds, including start-up and the wait for earlier calls.
 
+        A slow machine gets longer, unless the deadline is `exact`.
         `watch` runs a few times a second meanwhile; if it raises, the child is killed and the exception passed on.
 
         Raises:
             WorkerError: one of its three kinds. After a time-out the child is killed, so the next call starts afresh.
         """
-        until = self.working_time() + deadline
-        if not self._call_lock.acquire(timeout=deadline):
-            raise WorkerTimeout(f"the {self.name} worker was still busy after {deadline:g} s")
+        limit = Deadline(deadline, self.working_time, exact=exact)
+        while not self._call_lock.acquire(timeout=limit.left()):
+            if not limit.left():
+                raise WorkerTimeout(f"the {self.name} worker was still busy after {limit}")
         try:
-            succeeded, value = self._exchange((method, args), until, deadline, watch)
+            succeeded, value = self._exchange((method, args), limit, watch)
             self._back_off.reset()
             self._stop_when_idle()
         finally:
@@ -132,15 +141,15 @@ class Worker:
         self._closed = True
         self.stop()
 
-    def _exchange(self, request: object, until: float, deadline: float, watch: Callable[[], None] | None) -> Any:
+    def _exchange(self, request: object, limit: Deadline, watch: Callable[[], None] | None) -> Any:
         child = self._running_child()
         try:
             child.pipe.send(request)
-            while not child.pipe.poll(min(WATCH_SECONDS, max(0.0, until - self.working_time()))):
+            while not child.pipe.poll(min(WATCH_SECONDS, limit.left())):
                 if self._closed or child.process.poll() is not None:
                     raise EOFError
-                if self.working_time() >= until:
-                    raise WorkerTimeout(f"the {self.name} worker gave no answer within {deadline:g} s")
+                if not limit.left():
+                    raise WorkerTimeout(f"the {self.name} worker gave no answer within {limit}")
                 if watch:
                     watch()
             return child.answer()

@@ -28,7 +28,7 @@ def run_command(
     """
     with closing(Worker("command", "workers.command:CommandRunner")) as worker:
         done: subprocess.CompletedProcess[bytes] | OSError = worker.call(
-            "run", command, given, folder, deadline=seconds
+            "run", command, given, folder, deadline=seconds, exact=True
         )
     if isinstance(done, OSError):
         raise done

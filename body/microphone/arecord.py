@@ -8,12 +8,12 @@ import contextlib
 import os
 import select
 import subprocess
-import time
 from collections.abc import Callable
 
 from body.errors import DriverError, missing_library
 from body.microphone.part import CHUNK_SAMPLES, CHUNK_SECONDS, RATE
 from body.part_settings import MicrophoneSettings
+from workers.speed import Deadline
 
 READ_DEADLINE_SECONDS = 5.0
 EXIT_WAIT_SECONDS = 2.0
@@ -69,10 +69,12 @@ class ArecordStream:
         self._pipes.register(self._errors, select.POLLIN)
 
     def read(self) -> bytes:
-        raw, deadline = b"", time.monotonic() + READ_DEADLINE_SECONDS
+        raw, deadline = b"", Deadline(READ_DEADLINE_SECONDS)
         while len(raw) < self._chunk_bytes:
-            if (seconds := deadline - time.monotonic()) <= 0 or not (ready := dict(self._pipes.poll(seconds * 1000))):
-                raise self._failure(f"no sound came for {READ_DEADLINE_SECONDS:g} s")
+            if not (seconds := deadline.left()):
+                raise self._failure(f"no sound came for {deadline}")
+            if not (ready := dict(self._pipes.poll(seconds * 1000))):
+                continue
             if self._errors.fileno() in ready:
                 # Read as it comes, or reports of overruns would fill the pipe and stop arecord.
                 if complaint := os.read(self._errors.fileno(), 4096):

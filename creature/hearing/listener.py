@@ -75,6 +75,9 @@ class Listener:
         missing = self._transcriber.missing_extra() if self._is_wanted else None
         return list(filter(None, (missing or self._failure, self._wake_word.problem if self._wake_word else None)))
 
+    def notices(self) -> list[str]:
+        return self._wake_word.notices() if self._wake_word else []
+
     def close(self) -> None:
         if self._wake_word:
             self._wake_word.close()

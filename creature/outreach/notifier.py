@@ -71,7 +71,8 @@ class Notifier:
     def _send(self, event: Record) -> None:
         settings, body = self._settings, json.dumps(_payload(event)).encode()
         if self._channel == COMMAND:
-            self._worker.call("run", settings.command, body + b"\n", deadline=settings.command_timeout_seconds)
+            limit = settings.command_timeout_seconds
+            self._worker.call("run", settings.command, body + b"\n", deadline=limit, exact=True)
             return
         headers = {"Content-Type": "application/json"}
         if settings.webhook_format == "text":

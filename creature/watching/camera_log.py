@@ -1,5 +1,6 @@
 """Stores the camera's pictures: each requested look, and the periodic frames that show a change."""
 
+import statistics
 from collections import deque
 from contextlib import suppress
 from typing import Any
@@ -15,6 +16,8 @@ from workers.loop import Loop
 
 BROKEN_PAUSE_SECONDS = 5.0
 MAX_UNCHECKED_LOOKS = 4
+# The owner is told when the last frames took this much longer each than the interval.
+LATE_SECONDS, FRAMES_TIMED = 5.0, 5
 
 
 class CameraLog:
@@ -28,6 +31,7 @@ class CameraLog:
         self._detector = ChangeDetector()
         self._looks: deque[tuple[Record, bytes]] = deque(maxlen=MAX_UNCHECKED_LOOKS)
         self._next_frame = 0.0
+        self._frame_seconds = deque([0.0] * FRAMES_TIMED, FRAMES_TIMED)
         body.set_watching(self.is_watching)
 
     def look(self, draft: Draft) -> Record:
@@ -44,8 +48,18 @@ class CameraLog:
             return None
         if (uptime := self._memory.clock.uptime()) >= self._next_frame:
             self._next_frame = uptime + self._settings.interval_seconds
-            self._take_frame()
+            if not self._memory.is_behind_the_camera():  # `status` reports that.
+                self._take_frame()
+                self._frame_seconds.append(self._memory.clock.uptime() - uptime)
         return max(0.0, self._next_frame - self._memory.clock.uptime())
+
+    def notices(self) -> list[str]:
+        seconds, interval = statistics.median(self._frame_seconds), self._settings.interval_seconds
+        if seconds < interval + LATE_SECONDS:
+            return []
+        return [
+            f"Watching takes a frame every {seconds:.0f} s, not {interval:g}: this machine needs that to check one."
+        ]
 
     def _take_frame(self) -> None:
         try:

@@ -1,17 +1,20 @@
 """`engram doctor`, which says what is wrong, and `engram reindex`, which rebuilds the indexes."""
 
+import math
 import os
 import shutil
 import sys
+import time
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 import click
 
 from engram.cli.command import Output, command, wants_json
-from engram.client import locate
+from engram.client import locate, service
 from engram.client.errors import Failure
 from engram.client.output import printable
 
@@ -41,8 +44,13 @@ class PartName(click.Choice[str]):
 @click.option("--guided", is_flag=True, help="Also try each part, ask what you saw, and calibrate the tail.")
 @click.option("--part", "parts", type=PartName(), multiple=True, help="As --guided, for this part alone.")
 @click.option("--deep", is_flag=True, help="Also read every stored file and compare it with its hash.")
-def doctor(guided: bool, parts: tuple[str, ...], deep: bool) -> Output:
+@click.option("--benchmark", is_flag=True, help="Only measure this machine's speed: in two minutes, or --deep in full.")
+def doctor(guided: bool, parts: tuple[str, ...], deep: bool, benchmark: bool) -> Output:
     """Check the parts, the machine, the memory and the connection, and say what to do about each fault."""
+    if benchmark and (guided or parts):
+        raise click.UsageError("--benchmark tries no part; run it without --guided and --part.")
+    if benchmark:
+        return _benchmark(in_full=deep)
     from engram.doctor.findings import Finding, as_report, as_text, count, failure
     from engram.doctor.guided import guide
     from engram.doctor.run import DoctorRun
@@ -69,6 +77,22 @@ def doctor(guided: bool, parts: tuple[str, ...], deep: bool) -> Output:
     if faults:
         return Output(report, "", f"{faults} {'fault' if faults == 1 else 'faults'} found; each comes with its remedy.")
     return Output(report, "\nNo faults" + (", but see the warnings." if warnings else "."))
+
+
+def _benchmark(*, in_full: bool) -> Output:
+    began = time.monotonic()  # The imports alone take a slow machine a while.
+    from engram.doctor import benchmark
+    from engram.settings import Settings
+    from memory.api import speed_trials
+
+    settings, described, results = Settings(service.machine_home()), benchmark.describe_machine(), []
+    seconds = math.inf if in_full else benchmark.BUDGET_SECONDS - (time.monotonic() - began)
+    click.echo(benchmark.heading(described), err=wants_json())
+    with ExitStack() as held:
+        for result in benchmark.measure(speed_trials(settings.memory, held), seconds):
+            click.echo(benchmark.row(result), err=wants_json())
+            results.append(asdict(result))
+    return Output({name.lower(): text for name, text in described.items()} | {"results": results}, "")
 
 
 @command()

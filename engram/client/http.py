@@ -22,6 +22,8 @@ MAC_REMEDY = (
     "app. If that does not help, leave `ssh -N -L 37781:127.0.0.1:{port} USER@{host}` running in Terminal, and run "
     "`engram connect {scheme}://127.0.0.1:37781` with the same token{pin}."
 )
+# The daemon may have to start a worker to read the header, and a slow one allows that several minutes.
+UPLOAD_SECONDS = 600.0
 
 
 class DaemonClient:
@@ -67,7 +69,7 @@ class DaemonClient:
         with self.exchange(method, path, encoded, {"Content-Type": "application/json"}, seconds=seconds) as answer:
             return self.decode(answer.read())
 
-    def upload(self, path: str, chunks: Iterable[bytes], size: int, seconds: float = ANSWER_SECONDS) -> dict[str, Any]:
+    def upload(self, path: str, chunks: Iterable[bytes], size: int, seconds: float = UPLOAD_SECONDS) -> dict[str, Any]:
         headers = {"Content-Length": str(size), "Content-Type": "application/octet-stream"}
         with self.exchange("POST", path, chunks, headers, seconds=seconds) as answer:
             return dict(self.decode(answer.read()))

@@ -79,7 +79,8 @@ def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
     with ExitStack() as stack:
         stack.enter_context(malloc_tuning.tuned())
         ending_last = stack.enter_context(ExitStack())
-        memory = stack.enter_context(closing(_open_memory(settings)))
+        with watchdog.starting():
+            memory = stack.enter_context(closing(_open_memory(settings)))
         ending_last.callback(_remove_address, settings, instance)
         for draft in home.glob(f".{paths.ADDRESS}.*"):  # of a daemon that was killed while it wrote its address
             draft.unlink()

@@ -9,10 +9,14 @@ from contextlib import contextmanager
 
 from engram.client.errors import Failure, Refused
 from engram.client.http import DaemonClient
+from workers.speed import Deadline
 
 # Together these requests need the socket, the event loop, a free thread, the database, its writer and the body's locks.
 PROBES = ("/api/search?limit=1", "/api/body", "/api/pulse")
 PROBES_PER_DEADLINE = 4
+# As the unit's TimeoutStartSec. Upgrading or salvaging a large memory may need more on a slow machine.
+START_SECONDS = 300.0
+EXTEND_EVERY_SECONDS = 30.0
 log = logging.getLogger(__name__)
 
 
@@ -26,6 +30,22 @@ class Watchdog:
         microseconds = os.environ.pop("WATCHDOG_USEC", "")
         is_this_process = os.environ.pop("WATCHDOG_PID", str(os.getpid())) == str(os.getpid())
         self._deadline = int(microseconds) / 1e6 if address and is_this_process and microseconds.isdecimal() else 0
+
+    @contextmanager
+    def starting(self) -> Iterator[None]:
+        """Asks for more time during the block, while a start at this machine's speed could still be under way."""
+        ended, deadline = threading.Event(), Deadline(START_SECONDS)
+
+        def extend() -> None:
+            while not ended.wait(EXTEND_EVERY_SECONDS) and deadline.left():
+                self._notify(f"EXTEND_TIMEOUT_USEC={START_SECONDS * 1e6:.0f}")
+
+        if self.is_supervised:
+            threading.Thread(target=extend, name="starting", daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
 
     @contextmanager
     def watching(self, daemon: Callable[[], DaemonClient], status: str) -> Iterator[None]:

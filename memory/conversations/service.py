@@ -146,7 +146,8 @@ class Conversations:
         """For the owner, and no fault."""
         with self._database.read() as db:
             upgraded_at = get_meta(db, "upgraded_at")
-        return [IMPORT_AGAIN] if upgraded_at and abs(self._clock.now() - upgraded_at) < NOTICE_SECONDS else []
+        is_just_upgraded = upgraded_at and abs(self._clock.now() - upgraded_at) < NOTICE_SECONDS
+        return [*([IMPORT_AGAIN] if is_just_upgraded else []), *self.recaller.notices()]
 
     def open_tasks(self, project: str | None) -> list[Record]:
         self._catch_up(project)

@@ -1,4 +1,4 @@
-"""The models for a caller with a deadline: those that are loaded and quick enough, and never a wait for the others."""
+"""The models for a caller with a deadline. A search waits for them until then; a prompt gets those that are ready."""
 
 import threading
 import time
@@ -6,15 +6,33 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from memory.models import Endpoint, Model, ModelUnavailable, PictureEncoder, TextEncoder
 from memory.models.loaded import LoadedModels
 from memory.models.picture_gate import PictureGate
+from workers.deadline import call_within
 
 # A model is used if this many of its queries would fit in the time.
 MARGIN = 3
 TIME_AGAIN_SECONDS = 60
 SAMPLE = "a mug on a desk"
+T = TypeVar("T")
+
+
+class TimeLimit:
+    """How long one search may wait for its models in all. With None, as long as they take."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self._until = None if seconds is None else time.monotonic() + seconds
+
+    def run(self, ask: Callable[[], T]) -> T:
+        """Raises TimeoutError. A model that is loading then goes on, and is there for the next search."""
+        if self._until is None:
+            return ask()
+        if (left := self._until - time.monotonic()) <= 0:
+            raise TimeoutError
+        return call_within(left, ask)
 
 
 @dataclass(frozen=True)

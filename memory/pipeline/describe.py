@@ -11,6 +11,7 @@ from memory.errors import Unreadable
 from memory.models import ModelUnavailable
 from memory.models.catalogue import DETR
 from memory.models.loaded import LoadedModels
+from memory.pipeline import keeping_up
 from memory.pipeline.picture_tags import PictureTags, guess
 from memory.pipeline.read_files import plainly_lacks_text
 from memory.settings import MemorySettings
@@ -69,6 +70,7 @@ class PictureDescriber:
                     jobs.enqueue(
                         db, job.record, jobs.OCR, Urgency(job.urgency) if record["ingested"] else Urgency.FRESH
                     )
+                    jobs.drop_older_glances(db, jobs.OCR, keeping_up.MAX_UNREAD_GLANCES)
                 for detector in self.detectors():
                     detections.enqueue_new(db, detector, job, self.settings.detection.most_photos)
                 if is_new and self.settings.vision.url and (record["ingested"] or self.settings.vision.captures):

@@ -32,6 +32,7 @@ from memory.store.jobs import LISTEN, OCR, PREVIEW, READ, RECHECK, Job, Urgency
 from memory.text import key_phrases
 from workers import Worker, WorkerError, WorkerFailed
 from workers.clock import Clock
+from workers.speed import Deadline
 
 # The worker may be preparing a model, and that wait is not the file's fault.
 WAIT_FOR_WORKER_SECONDS = 24 * 3600.0
@@ -72,12 +73,12 @@ class FileJobRunner:
         self._closing = False
         shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def step(self) -> float | None:
-        """Reads one file. Returns the seconds until there is more, or None if no job is waiting."""
+    def step(self, condition: str = "1") -> float | None:
+        """Reads one file whose job passes the condition. Returns the seconds until there is more, or None."""
         with self.database.read() as db:
             waits_for_model = self._lacks_speech_model(db)
             kinds = [PREVIEW, READ, OCR, RECHECK, *([] if waits_for_model else [LISTEN])]
-            if not (due := jobs.next_jobs(db, kinds, self.clock.uptime(), 1)):
+            if not (due := jobs.next_jobs(db, kinds, self.clock.uptime(), 1, condition)):
                 return PAUSE_SECONDS if waits_for_model else jobs.seconds_until_due(db, kinds, self.clock.uptime())
             record = db.execute(
                 "SELECT path, filename, ingested FROM records JOIN assets ON sha256 = asset WHERE seq = ?",
@@ -182,13 +183,14 @@ class FileJobRunner:
     def _limit_checker(self, job: Job, seconds: float) -> Callable[[], None]:
         limit_mb = self.settings.files.worker_mb
         too_much = f"reading it takes more than {limit_mb} MB of memory, the limit in files.worker_mb"
-        began: float | None = None
+        deadline: Deadline | None = None
 
         def watch() -> None:
-            nonlocal began
-            began = began or self.heavy.working_time()
-            if self.heavy.working_time() - began > seconds:
-                raise Unreadable(f"reading it did not end within {seconds:.0f} seconds")
+            nonlocal deadline
+            is_the_owners = bool(self.settings.files.most_seconds)
+            deadline = deadline or Deadline(seconds, self.heavy.working_time, exact=is_the_owners)
+            if not deadline.left():
+                raise Unreadable(f"reading it did not end within {deadline.seconds:.0f} seconds")
             with suppress(psutil.Error):
                 if (pid := self.heavy.pid) and psutil.Process(pid).memory_info().rss > limit_mb * MEGABYTE:
                     raise _OutOfMemory(too_much)

@@ -43,4 +43,4 @@ class HeaderWorker:
 
 def _new_worker() -> Worker:
     target = "memory.base.heavy_worker:HeavyWorker"
-    return Worker("header", target, idle_seconds=IDLE_SECONDS, expendable=True, environment=ENVIRONMENT)
+    return Worker("header", target, idle_seconds=IDLE_SECONDS, expendable=True, awaited=True, environment=ENVIRONMENT)

@@ -1,8 +1,10 @@
 """One query's vectors, made once, and the candidates that they and its words find in any scope."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from typing import TypeVar
 
 from memory.errors import BadInput
 from memory.models import ModelUnavailable
@@ -11,7 +13,7 @@ from memory.models.picture_gate import PictureGate
 from memory.models.runtime import unit
 from memory.models.text import MeanPooledEncoder
 from memory.models.thing_names import bare, is_everyday
-from memory.models.within_deadline import ModelsWithinDeadline
+from memory.models.within_deadline import ModelsWithinDeadline, TimeLimit
 from memory.record import FRAME_TYPES
 from memory.search import picture_scores, text_scores
 from memory.search.candidates import Candidate
@@ -36,6 +38,7 @@ _ABOUT_SEEING = re.compile(
     r"|look(?:s|ed)? like|wearing|colou?r|where(?:'s| is| are) (?:my|our))\b",
     re.IGNORECASE,
 )
+T = TypeVar("T")
 
 
 def may_be_about_a_picture(question: ParsedQuery, vector: Vector, gate: PictureGate) -> bool:
@@ -52,7 +55,9 @@ class Matcher:
         query: Query,
         question: ParsedQuery,
         wide: bool,
+        time_limit: TimeLimit,
     ) -> None:
+        self._time_limit = time_limit
         self._encoders = encoders
         self._nearest = nearest
         self._query = query
@@ -127,19 +132,30 @@ class Matcher:
     def _meaning(self) -> Meaning | None:
         if self._query.mode == "metadata":
             return None
-        with suppress(ModelUnavailable), self._encoders.text() as encoder:
+        return self._ask(self._ask_text_model, "text", "only keywords were compared")
+
+    @cached_property
+    def _picture_vector(self) -> Vector | None:
+        return self._ask(self._ask_picture_model, "picture", "pictures were found only by their words")
+
+    def _ask(self, ask: Callable[[], T], model: str, consequence: str) -> T | None:
+        try:
+            return self._time_limit.run(ask)
+        except ModelUnavailable:
+            self.unavailable.append(f"The {model} model is not available, so {consequence}.")
+        except TimeoutError:
+            self.unavailable.append(f"The {model} model was not ready in time, so {consequence}. Search again.")
+        return None
+
+    def _ask_text_model(self) -> Meaning:
+        with self._encoders.text() as encoder:
             if isinstance(encoder, MeanPooledEncoder):
                 vector, importance = encoder.query_with_importance(self._question.meaning)
             else:  # An endpoint tells nothing about single words.
                 vector, importance = encoder.query(self._question.meaning), {}
             return Meaning(self._encoders.text_model.name, vector, encoder.comparable, importance)
-        self.unavailable.append("The text model is not available, so only keywords were compared.")
-        return None
 
-    @cached_property
-    def _picture_vector(self) -> Vector | None:
-        with suppress(ModelUnavailable), self._encoders.picture() as encoder:
+    def _ask_picture_model(self) -> Vector:
+        with self._encoders.picture() as encoder:
             _ = encoder.vocabulary  # So that damage to it shows here.
             return encoder.query(self._question.caption)
-        self.unavailable.append("The picture model is not available, so pictures were found only by their words.")
-        return None

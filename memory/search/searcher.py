@@ -7,7 +7,7 @@ from datetime import datetime
 
 from memory.errors import BadInput
 from memory.models.loaded import LoadedModels
-from memory.models.within_deadline import ModelsWithinDeadline
+from memory.models.within_deadline import ModelsWithinDeadline, TimeLimit
 from memory.search import context_scores, keywords, speakers, worded_filters
 from memory.search.candidates import STRONG, Candidate, keep_a_strong_one_in_view
 from memory.search.filters import FilteredRecords
@@ -33,6 +33,7 @@ from memory.vectors.chroma.sync import ChromaIndex
 ASKED_TO_SEE, PICTURE_OF_THE_DATE = 1.0, 0.2
 # Each takes a core and tens of megabytes while it runs, and a Pi has its indexer and its body to run as well.
 BY_MEANING_AT_ONCE = 2
+NO_LIMIT = TimeLimit()
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ class Searcher:
         self.later = LaterStatements(encoders.text_model.name)
         self._slots = threading.BoundedSemaphore(BY_MEANING_AT_ONCE)
 
-    def search(self, query: Query, now: datetime, unasked: Unasked | None = None) -> Answer:
+    def search(
+        self, query: Query, now: datetime, unasked: Unasked | None = None, limit: TimeLimit = NO_LIMIT
+    ) -> Answer:
         if query.like and query.query.strip():
             raise BadInput("give a query or like, not both")
         by_meaning = query.mode != "metadata" and (query.like or query.query.strip())
@@ -78,7 +81,7 @@ class Searcher:
             if not query.like and (worded := worded_filters.apply(scope, query, question, self._settings.place)):
                 if worded.is_a_listing:
                     return Answer(self._list(worded.scope, query), unindexed, worded.notes)
-                hits, notes = self._rank(worded.scope, None, query, parse_query(worded.query, now), unasked)
+                hits, notes = self._rank(worded.scope, None, query, parse_query(worded.query, now), unasked, limit)
                 if worded.is_certain or any(hit.strong for hit in hits):
                     return Answer(hits, unindexed, [*worded.notes, *notes])
             dated = scope.during(question.spans) if question.spans else None
@@ -86,7 +89,7 @@ class Searcher:
                 dated = None
             if not query.like and (not question.text or (question.is_only_a_time and (dated or not question.times))):
                 return Answer(self._list(dated or scope, query), unindexed, _notes(question, dated))
-            hits, notes = self._rank(scope, dated, query, question, unasked)
+            hits, notes = self._rank(scope, dated, query, question, unasked, limit)
             return Answer(hits, unindexed, notes)
 
     def _list(self, scope: FilteredRecords, query: Query) -> list[Hit]:
@@ -109,10 +112,11 @@ class Searcher:
         query: Query,
         question: ParsedQuery,
         unasked: Unasked | None,
+        limit: TimeLimit,
     ) -> tuple[list[Hit], list[str]]:
         newest_first = query.order == "newest" or (query.order is None and (question.asks_for_the_last or query.recent))
         models = unasked.models if unasked else self._encoders
-        matcher = Matcher(models, self._nearest, query, question, wide=newest_first)
+        matcher = Matcher(models, self._nearest, query, question, wide=newest_first, time_limit=limit)
         example = ids.find(scope.db, query.like) if query.like else None
         if example:
             matcher.use_example(scope, example)
@@ -131,7 +135,7 @@ class Searcher:
             _weaken_mere_causes(scope, question, texts)
         if not example:
             context_scores.rescore(confined or scope, question, texts)
-        things = ThingSearch(self._finder, confined or scope, question, self._settings.zone)
+        things = ThingSearch(self._finder, confined or scope, question, self._settings.zone, limit)
         if not (example or unasked or query.mode == "metadata"):
             things.rescore(texts, pictures, query.limit)
 

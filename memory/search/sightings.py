@@ -10,6 +10,7 @@ from memory.base.boxes import overlap
 from memory.models import PICTURE_MODEL
 from memory.models.catalogue import DETR
 from memory.models.thing_names import bare, class_of, is_everyday
+from memory.models.within_deadline import TimeLimit
 from memory.record import LOCAL_TIME
 from memory.search import picture_scores
 from memory.search.candidates import COLUMNS, Candidate
@@ -58,7 +59,11 @@ def may_ask_for_a_thing(query: str, now: datetime) -> bool:
 class ThingSearch:
     """One search. Call `rescore`, `leading` and `annotate` in that order."""
 
-    def __init__(self, finder: Finder, scope: FilteredRecords, question: ParsedQuery, zone: tzinfo) -> None:
+    def __init__(
+        self, finder: Finder, scope: FilteredRecords, question: ParsedQuery, zone: tzinfo, time_limit: TimeLimit
+    ) -> None:
+        self._time_limit = time_limit
+        self._is_late = False
         self._finder = finder
         self._scope = scope
         self._question = question
@@ -77,6 +82,11 @@ class ThingSearch:
         self._thing = thing = self._thing_looked_for() or self._thing_asked_for(texts)
         if not thing:
             self._box_the_first_thing(pictures)
+            return
+        try:
+            self._finder.load_words(thing, self._time_limit)
+        except TimeoutError:
+            self._is_late = True
             return
         contrasts = {seq: picture_scores.as_contrast(picture.confidence) for seq, picture in pictures.items()}
         lowest = min(contrasts.values(), default=STRONG_CONTRAST)
@@ -113,6 +123,8 @@ class ThingSearch:
     def notes(self) -> list[str]:
         if not (thing := self._thing):
             return []
+        if self._is_late:
+            return ["The detector was not ready in time, so small things were not looked for. Search again."]
         scope, notes = self._scope, []
         if self._seen and self._asks_where:
             sighting = self._sightings[self._seen[0].seq]

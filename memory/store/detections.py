@@ -80,12 +80,7 @@ def enqueue_new(db: sqlite3.Connection, detector: str, job: jobs.Job, most_photo
         if that_day > most_photos:
             return
     enqueue(db, detector, Urgency(job.urgency), "seq = ?", job.record)
-    db.execute(
-        """DELETE FROM jobs WHERE id IN (
-           SELECT jobs.id FROM jobs CROSS JOIN records ON seq = record WHERE failed = 0 AND kind = ? AND urgency = ?
-           AND json_extract(details, '$.glance') ORDER BY jobs.id DESC LIMIT -1 OFFSET ?)""",
-        (detector, Urgency.FRESH, MAX_WAITING_GLANCES),
-    )
+    jobs.drop_older_glances(db, detector, MAX_WAITING_GLANCES)
 
 
 def enqueue_old(db: sqlite3.Connection, detector: str, most_photos: int | None) -> int:

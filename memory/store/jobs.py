@@ -18,12 +18,18 @@ DESCRIBE, VISION = "describe", "vision"
 DETECT, CROP = ("detr", "owl-vit"), "crop"
 # A condition on `jobs`: while one of these waits, the record is not fully searchable.
 FOR_SEARCH = f"kind NOT IN {(DESCRIBE, VISION, RECHECK, *DETECT, CROP)}"
+OF_AN_INGESTED_FILE = "(SELECT ingested FROM records WHERE seq = record)"
+OF_A_GLANCE = "(SELECT json_extract(details, '$.glance') FROM records WHERE seq = record)"
 
 
 class Urgency(IntEnum):
     BACKLOG = 0
     BULK = 1
     FRESH = 2
+
+
+IS_FRESH = f"urgency = {Urgency.FRESH}"
+_WAITING_GLANCES = f"SELECT id FROM jobs WHERE failed = 0 AND kind = ? AND {IS_FRESH} AND {OF_A_GLANCE}"
 
 
 @dataclass(frozen=True)
@@ -40,13 +46,15 @@ def enqueue(db: sqlite3.Connection, record: int, kind: str, urgency: Urgency) ->
     db.execute("INSERT OR REPLACE INTO jobs (record, kind, urgency) VALUES (?, ?, ?)", (record, kind, urgency))
 
 
-def next_jobs(db: sqlite3.Connection, kinds: Iterable[str], uptime: float, most: int) -> list[Job]:
+def next_jobs(
+    db: sqlite3.Connection, kinds: Iterable[str], uptime: float, most: int, condition: str = "1"
+) -> list[Job]:
     """Due jobs of one kind: the most urgent, and of those the latest, which is the likeliest to be asked about."""
     best: list[Job] = []
     for kind in kinds:
         rows = db.execute(
-            """SELECT id, record, kind, urgency, attempts FROM jobs WHERE failed = 0 AND kind = ? AND not_before <= ?
-               ORDER BY urgency DESC, id DESC LIMIT ?""",
+            f"""SELECT id, record, kind, urgency, attempts FROM jobs WHERE failed = 0 AND kind = ? AND not_before <= ?
+               AND {condition} ORDER BY urgency DESC, id DESC LIMIT ?""",
             (kind, uptime, most),
         )
         due = [Job(*row) for row in rows]
@@ -60,6 +68,14 @@ def seconds_until_due(db: sqlite3.Connection, kinds: Iterable[str], uptime: floa
         f"SELECT min(not_before) FROM jobs WHERE failed = 0 AND kind IN {EACH}", (each(kinds),)
     ).fetchone()
     return None if soonest is None else max(0.01, float(soonest) - uptime)
+
+
+def waiting_glances(db: sqlite3.Connection, kind: str) -> int:
+    return int(db.execute(f"SELECT count(*) FROM ({_WAITING_GLANCES})", (kind,)).fetchone()[0])
+
+
+def drop_older_glances(db: sqlite3.Connection, kind: str, kept: int) -> None:
+    db.execute(f"DELETE FROM jobs WHERE id IN ({_WAITING_GLANCES} ORDER BY id DESC LIMIT -1 OFFSET ?)", (kind, kept))
 
 
 def is_queued(db: sqlite3.Connection, job: Job) -> bool:

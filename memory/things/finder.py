@@ -17,6 +17,7 @@ from memory.models.detectors import MIN_SCORE, SUMMARY_STEPS, OwlWords
 from memory.models.loaded import LoadedModels
 from memory.models.runtime import Vector, unit
 from memory.models.thing_names import ASKED_AS, SPOKEN, as_called, bare, class_of
+from memory.models.within_deadline import TimeLimit
 from memory.pipeline.crops import regions_of
 from memory.store import detections
 from memory.store.database import EACH, each
@@ -97,6 +98,16 @@ class Finder:
         if taught and ready and not phrase.casefold().startswith(("a ", "an ", "any ")):
             return Thing(name, ready[0] if class_of(taught[0]) else ready[-1], is_taught=True)
         return Thing(name, detector) if name and detector in ready else None
+
+    def load_words(self, thing: Thing, limit: TimeLimit) -> None:
+        """The slow part of `sightings`: a rare word needs OWL-ViT's text tower. Raises TimeoutError."""
+
+        def load() -> None:
+            with suppress(ModelUnavailable), self.encoders.thing_words() as words:
+                words.vector(thing.name)
+
+        if thing.detector == OWL_VIT.name and not thing.is_taught and thing.name not in ASKED_AS:
+            limit.run(load)
 
     def sightings(self, thing: Thing, pictures: Pictures, contrast: Callable[[int], float]) -> dict[int, Sighting]:
         """The best box of each picture, with near misses. `contrast` gives the picture model's opinion of one."""

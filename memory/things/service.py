@@ -26,7 +26,7 @@ from memory.things.finder import DETR_SEEN, Finder, Pictures, in_words
 
 # Claude Code gives up on a call after a minute.
 WAIT_SECONDS = 40.0
-PI_SECONDS_EACH = 10
+PI_SECONDS_EACH = 25  # an estimate: a second on x86, and 20 to 30 times that
 SAME_THING = 0.5
 # Of the things that OWL-ViT names, those this close to its surest may be the picture's subject.
 SUBJECT_MARGIN, SURE_PERSON = 1.0, -2.0

@@ -3,6 +3,7 @@
 import threading
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -14,6 +15,7 @@ from body.part_settings import MicrophoneSettings
 from body.parts import PARTS
 from body.touch.recognizer import Touch
 from creature import Creature
+from creature.hearing import wake_word
 from creature.hearing.listener import LISTENING
 from creature.settings import CreatureSettings
 from mcp_server.tools.body import body_tools
@@ -212,3 +214,13 @@ def test_fifty_turns_through_arecord_leave_it_hearing_and_leak_nothing(make, tmp
     assert files[-1] < files[0] + 10
     del creature.memory.transcriber.worker.call
     assert creature.listener.listen()["text"].lower().startswith("what time is it")
+
+
+def test_a_wake_word_that_falls_behind_the_sound_says_so_until_it_has_caught_up(monkeypatch):
+    listener, spent, cost = wake_word.WakeWord("alexa"), [], 1.0
+    monkeypatch.setattr(listener, "_call", lambda *_: spent.append(cost))
+    monkeypatch.setattr(wake_word, "time", SimpleNamespace(monotonic=lambda: sum(spent)))
+    for cost, chunks, notices in ((1.0, 5, []), (1.0, 100, [wake_word.LATE]), (0.0, 400, [])):  # noqa: B007
+        for _ in range(chunks):
+            listener.hears(b"")
+        assert listener.notices() == notices

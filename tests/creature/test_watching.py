@@ -1,5 +1,6 @@
 import io
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -91,3 +92,12 @@ def test_a_watch_fires_when_the_disk_is_too_full_for_its_picture(live, data, mod
             break
     assert life.spoken == ["Reminder: A visitor (seen: a person)"]
     assert "image" not in life.memory.status()["counts"]
+
+
+def test_the_status_says_when_checking_a_frame_takes_longer_than_the_interval(live, monkeypatch):
+    life = live(watch={"enabled": True})
+    for seconds, notices in ((50, ["Watching takes a frame every 50 s, not 30"]), (1, [])):
+        monkeypatch.setattr(life.creature.camera_log, "_take_frame", partial(life.clock.advance, seconds))
+        for _ in range(3):
+            life.clock.advance(life.creature.camera_log.step())
+        assert [notice.partition(":")[0] for notice in life.creature.status()["notices"]] == notices

@@ -9,6 +9,7 @@ from contextlib import closing
 
 import pytest
 
+from engram.daemon import watchdog
 from engram.daemon.logs import JournalFormatter
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
@@ -60,3 +61,11 @@ def test_the_journal_is_told_where_it_failed_and_not_with_what_text(logger, mess
     lines = JournalFormatter().format(record).splitlines()
     assert [line for line in lines if "zebra" in line or not line.startswith("<4>")] == []
     assert ("test_watchdog.py" in lines[1], lines[-1]) == (True, "<4>ValueError")
+
+
+def test_a_start_that_is_under_way_asks_for_more_time(systemd, monkeypatch):
+    name, hear = systemd
+    monkeypatch.setenv("NOTIFY_SOCKET", name)
+    monkeypatch.setattr(watchdog, "EXTEND_EVERY_SECONDS", 0.01)
+    with watchdog.Watchdog().starting():
+        assert hear() == "EXTEND_TIMEOUT_USEC=300000000"

@@ -83,7 +83,7 @@ class Daemon:
     def settle(self, seconds=120):
         until(lambda: self.get("/api/status")["pending"] == 0, seconds, what="the queue to empty")
 
-    def run(self, *arguments, stdin=None, **environment):
+    def run(self, *arguments, stdin=None, seconds=200, **environment):
         return subprocess.run(
             [*self.command, *arguments],
             env=self.environment | environment,
@@ -91,7 +91,7 @@ class Daemon:
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=200,
+            timeout=seconds,
         )
 
     def json(self, *arguments, **environment):

@@ -51,7 +51,7 @@ class ChromaInThisProcess:
     def pid(self):
         return self._chroma and "this process"
 
-    def call(self, method, *arguments, deadline):
+    def call(self, method, *arguments, deadline, exact=False):
         with self._lock:
             if self._closed:
                 raise WorkerDied("the index worker was stopped")

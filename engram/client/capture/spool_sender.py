@@ -21,7 +21,8 @@ EVENTS, CONTEXT, RECALL = (f"/api/conversations/{name}" for name in ("events", "
 # Exists if the owner has opted in to `summary_writer`.
 WRITER = "writer.json"
 BATCH_EVENTS, BATCH_CHARACTERS = 200, 500_000
-DELIVERY_SECONDS = 30.0
+# A slow machine that is also indexing needs the second for each event of a batch.
+DELIVERY_SECONDS, SECONDS_PER_EVENT = 30.0, 1.0
 MAX_IN_A_HOOK = 50
 Answer = TypeVar("Answer")
 
@@ -180,7 +181,8 @@ class EventBatch:
 
     def _post(self, events: list[Json]) -> None:
         try:
-            answer = self.daemon.post(EVENTS, {"events": events}, seconds=DELIVERY_SECONDS)
+            seconds = DELIVERY_SECONDS + SECONDS_PER_EVENT * (len(events) - 1)
+            answer = self.daemon.post(EVENTS, {"events": events}, seconds=seconds)
         except Refused as error:
             if error.status not in daemon_down.PERMANENT:
                 raise

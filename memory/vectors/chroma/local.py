@@ -64,7 +64,7 @@ class LocalChroma:
         if self._is_busy:
             raise QueryDeclined("a whole batch or a sweep takes longer than a scan")
         deadline = WORK_DEADLINE if verifying else QUERY_DEADLINE
-        return list(self._worker.call("nearest", model, vectors, limit, deadline=deadline))
+        return list(self._worker.call("nearest", model, vectors, limit, deadline=deadline, exact=not verifying))
 
     def stop(self) -> None:
         self._worker.stop()

@@ -192,6 +192,13 @@ def test_an_unchanged_frame_is_not_examined_again_and_only_glances_are_skipped(
     assert [one["name"] for one in memory.records.get(look.id).objects][:2] == ["laptop", "cup"]
 
 
+def test_a_rare_word_that_is_not_ready_in_time_is_left_out_and_the_answer_says_so(open_memory, detectors_folder):
+    memory = open_memory(detectors_folder, detection=OWL_ONLY)
+    capture(memory, desk())
+    notes = memory.search(Query(query="Where is my theodolite?"), seconds=0).notes
+    assert [note for note in notes if "detector was not ready in time" in note]
+
+
 def test_a_large_library_waits_for_its_owner(open_memory, detectors_folder):
     memory = open_memory(detectors_folder, detection=DETR_ONLY | {"most_photos": 1})
     for quality in (90, 95):
