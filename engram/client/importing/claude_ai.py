@@ -30,7 +30,12 @@ _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\r?\n", re.DOTALL)
 
 
 def find(sources: Sources) -> list[Entry]:
-    return sources.where(_kind) or sources.where(_is_manifest)
+    if not (found := sources.where(_kind)):
+        return sources.where(_is_manifest)
+    # Conversations that are too damaged to recognise must be named, and not passed over.
+    return found + sources.where(
+        lambda entry: entry.path.name == "conversations.json" and not (entry.hidden or json_stream.keys_in_head(entry))
+    )
 
 
 def _kind(entry: Entry) -> str:
@@ -51,7 +56,7 @@ def _is_manifest(entry: Entry) -> bool:
 def read(sources: Sources, entries: list[Entry], sink: Sink) -> None:
     if _is_manifest(entries[0]):
         raise Unreadable(ONLY_LINKS)
-    kinds, export = {entry: _kind(entry) for entry in entries}, _Export(sink)
+    kinds, export = {entry: _kind(entry) or "conversations" for entry in entries}, _Export(sink)
 
     def each(kind: str) -> Iterator[Entry]:
         return (entry for entry in entries if kinds[entry] == kind)

@@ -22,7 +22,8 @@ def keys_in_head(entry: Entry) -> set[str]:
         return set()
     head = entry.head(HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     found = re.findall(rb'"(\w{1,40})"\s*:', head) if head[:1] in (b"[", b"{") else []
-    return {name.decode() for name in set(found)}
+    # That key marks a transcript, which is never an array. In an export it is some tool's argument.
+    return {name.decode() for name in set(found)} - ({"sessionId"} if head[:1] == b"[" else set())
 
 
 def items(entry: Entry, on_read: Callable[[int], None] = lambda _: None) -> Iterator[Any]:

@@ -330,3 +330,13 @@ def test_claudes_thinking_is_no_reply_and_an_artifact_within_a_reply_is_a_docume
     assert dialogue(daemon, "inline") == [("assistant", "Here.\nDone")]
     (artifact,) = stored(daemon, "inline", "document")
     assert (artifact["filename"], artifact["extracted_text"]) == ("Rota", "Monday: bins")
+
+
+def test_claudes_conversations_are_never_passed_over_in_silence(run_import, make_zip):
+    call = {"type": "tool_use", "name": "browser", "input": {"sessionId": "7"}}
+    talk = claude_conversation("tool", "", claude_message("a", "assistant", "Opened", 1, content=[call]))
+    projects = {"projects.json": [{"uuid": "q", "name": "Shed", "docs": []}]}
+    assert run_import(make_zip("a.zip", {"conversations.json": [talk], **projects}))["conversations"] == 1
+    assert run_import(make_zip("b.zip", {"conversations.json": [], **projects}))["conversations"] == 0
+    (failure,) = run_import(make_zip("c.zip", {"conversations.json": b"\0" * 99, **projects}), status=1)["unreadable"]
+    assert "c.zip/conversations.json" in failure
