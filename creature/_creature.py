@@ -15,6 +15,7 @@ from creature.inbox import VOICE, WAKE, Inbox
 from creature.outreach.notifier import Notifier
 from creature.privacy import Privacy
 from creature.quiet_hours import QuietHours
+from creature.reminders.alerts import Alerts
 from creature.reminders.scheduler import ReminderScheduler
 from creature.settings import CreatureSettings
 from creature.spoken import SpokenRecords
@@ -56,13 +57,14 @@ class Creature:
         self.quiet_hours = QuietHours(body, memory, settings.quiet)
         self.status_light = StatusLight(body, memory, settings.presence)
         self.reminders = ReminderScheduler(body, memory, settings, self.inbox)
-        self.camera_log = CameraLog(body, memory, settings.watch, Sightings(memory, settings, self.reminders))
+        self.camera_log = CameraLog(body, memory, settings.watch, Sightings(memory, self.reminders))
         self.notifiers = [
             Notifier(channel, memory, settings.outreach) for channel in self.inbox.waking_channels if channel != WAKE
         ]
         self.commands = Commands(body, memory, settings.talking, self.reminders, self.inbox)
         self._spoken = SpokenRecords(body, memory)
         self._announcer = Announcer(body, memory, self.quiet_hours, self._spoken)
+        self.alerts = Alerts(memory, self.reminders, self._announcer)
         self.listener = Listener(body, memory, settings.hearing, self._respond)
         self.touch = TouchHandler(
             body, settings.reflexes, self.inbox, self.privacy_switch, self._announcer, self.reminders, self.listener

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from body import Body, BodyError, Layer, Mood
-from creature.inbox import VOICE
+from creature.inbox import SCREEN, VOICE
 from creature.quiet_hours import QuietHours
 from creature.spoken import SpokenRecords
 from memory import Memory, Record
@@ -46,12 +46,15 @@ class Announcer:
         self._began = self._memory.clock.uptime()
         self._memory.deliveries.remove([event.id], [VOICE])
 
-    def answer(self) -> Record | None:
-        """Silences the reminder that is sounding, and returns its event."""
+    def answer(self, only: str | None = None) -> Record | None:
+        """Silences the reminder that is sounding, and returns its event. `only` is the id that it must have."""
+        if only and self._sounding and self._sounding.id != only:
+            return None
         event, self._sounding = self._sounding, None
         if not event or self._memory.clock.uptime() - self._began > SOUNDING_SECONDS:
             return None
         self._body.show(Layer.CALLING, None)
+        self._memory.deliveries.remove([event.id], [SCREEN])
         with suppress(BodyError):
             self._body.hush()
         return event

@@ -12,6 +12,8 @@ from memory.api import SensorContext
 NEWS, WAKE, VOICE, WEBHOOK, COMMAND = "news", "wake", "voice", "webhook", "command"
 # Like WAKE, it is told at the next prompt, but it wakes nothing.
 PROMPT = "prompt"
+# A fired reminder waits here until the owner answers it.
+SCREEN = "screen"
 HEARD_WAKES = "heard wakes spent"
 MAX_AT_ONCE = 50
 MAX_RETURNABLE = 500

@@ -34,14 +34,16 @@ from memory.pipeline.embed import EmbedJobRunner
 from memory.pipeline.read_files import FileJobRunner
 from memory.pipeline.vision_endpoint import VisionJobRunner
 from memory.readers.header_worker import HeaderWorker
+from memory.readers.page_worker import PageWorker
 from memory.record import Record
 from memory.search.filters import FilteredRecords
+from memory.search.hits import later_hits
 from memory.search.picture_scores import contrasts
-from memory.search.query import Answer, Filters, Query
+from memory.search.query import Answer, Filters, Hit, Query
 from memory.search.searcher import Searcher
 from memory.search.sightings import may_ask_for_a_thing
 from memory.settings import MemorySettings
-from memory.store import audit, data_folder, disk_reserve, ids, jobs, rows
+from memory.store import audit, consequences, data_folder, disk_reserve, ids, jobs, rows
 from memory.store.assets import Assets, Upload
 from memory.store.climate_readings import ClimateReadings
 from memory.store.clock_repair import ClockRepair
@@ -57,6 +59,7 @@ from memory.things.service import Things
 from memory.vectors.chroma.sync import ChromaIndex
 from memory.vectors.model_change import drop_if_model_changed
 from memory.vectors.vector_table import Vector
+from memory.views import conversation
 from memory.views.climate import ClimateHistory, ClimateQuery
 from memory.views.gallery import Gallery
 from memory.views.timeline import Timeline, TimelineBuilder, TimelineQuery
@@ -131,6 +134,7 @@ class Memory:
 
         self._searcher = Searcher(settings, database, models, chroma, finder)
         self.gallery = Gallery(home, database, self.records, self._hurry)
+        self.pages = PageWorker(settings.files.worker_mb)
         recaller = Recaller(settings, database, models, self._searcher, clock)
         self.conversations = Conversations(
             settings, database, assets, self.records, recaller, self._searcher.later, clock, self._wake
@@ -172,6 +176,7 @@ class Memory:
         self.transcriber.close()
         self._tasks.close()
         self._headers.close()
+        self.pages.close()
         self._reindexer.close()
         self._database.close()
         if self._home.exists() and disk_reserve.is_full(self._home):
@@ -208,6 +213,20 @@ class Memory:
             self._embedder.wait_for_fresh(FRESH_WAIT_SECONDS)
         with self._database.read() as db:
             return rows.load(db, self._searcher.later.before(db, ids.find(db, memory_id)), self.settings.zone)
+
+    def later_than(self, memory_id: str) -> list[Hit]:
+        """What came later on the same subject, as a search would name it."""
+        with self._database.read() as db:
+            seq = ids.find(db, memory_id)
+            return later_hits(db, self._searcher.later.after(db, {seq: None}), self.settings.zone).get(seq, [])
+
+    def conversation(self, page: conversation.ConversationPage) -> dict[str, Any]:
+        with self._database.read() as db:
+            return conversation.read(db, page, self.settings.zone)
+
+    def revision(self) -> int:
+        """A number that changes whenever anything stored does, also by background work."""
+        return self._database.revision
 
     def timeline(self, query: TimelineQuery) -> Timeline:
         with self._database.read() as db:
@@ -249,6 +268,12 @@ class Memory:
         """In words, what `forget_matching` erases besides records: tool calls with no message, and working memory."""
         with self._database.read() as db:
             return self._leftovers(db, filters).named()
+
+    def consequences(self, memory_ids: Sequence[str], filters: Filters) -> tuple[int, list[str]]:
+        """How many these ids name, or else pass the filters, and in words what else forgetting them would change."""
+        with self._database.read() as db:
+            seqs = list({ids.find(db, memory_id) for memory_id in memory_ids}) or self._matching(db, filters)
+            return len(seqs), consequences.of_forgetting(db, seqs)
 
     def on_erasure(self, listener: Callable[[], object]) -> None:
         """`listener` is called once anything is forgotten or changed, to drop what it holds of the old text."""

@@ -26,7 +26,7 @@ from memory.search.query import MAX_LIMIT, Filters, Hit, PagedQuery
 from memory.search.snippets import SNIPPET_CHARACTERS
 from memory.search.successors import is_a_look_alike, tells_of_a_change
 from memory.store.records import SensorContext, require_batch_size
-from memory.store.reminders import SNOOZE, Kind, Reminder
+from memory.store.reminders import FIRED, SNOOZE, Kind, Reminder
 from memory.text.excerpts import HEARD, clipped, display_text, heard_mark, local_time, marked
 from memory.text.irregular_forms import forms_of
 from memory.text.markdown import sentences
@@ -35,4 +35,5 @@ from memory.text.words import STOP_WORDS, terms
 from memory.things.service import BoxInput, Teaching
 from memory.times.mentions import mentions
 from memory.views.climate import ClimateHistory, ClimateQuery
+from memory.views.conversation import ConversationPage
 from memory.views.timeline import TimelineQuery

@@ -47,8 +47,9 @@ def photo_from_file(content: bytes, settings: CameraSettings, *, is_an_upload: b
     """
     from PIL import ExifTags, Image, ImageOps
 
+    formats = (*FORMATS, "HEIF") if is_an_upload and "HEIF" in Image.OPEN else FORMATS
     try:
-        image = Image.open(io.BytesIO(content), formats=FORMATS)
+        image = Image.open(io.BytesIO(content), formats=formats)
         if image.width * image.height > MAX_PIXELS:
             raise ValueError("too many pixels")
         image.load()
@@ -64,7 +65,7 @@ def photo_from_file(content: bytes, settings: CameraSettings, *, is_an_upload: b
         return to_photo(ImageOps.exif_transpose(image), settings, simulated=True)
     except Exception as error:  # Pillow's decoders raise many kinds
         raise BadCommand(
-            f"That is not a whole picture of at most {MAX_PIXELS // 10**6} megapixels; send {', '.join(FORMATS)}."
+            f"That is not a whole picture of at most {MAX_PIXELS // 10**6} megapixels; send {', '.join(formats)}."
         ) from error
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +25,12 @@ SCENE_SECONDS = 60.0
 
 class SceneDecoder:
     """Runs in a worker, since a posted picture is an upload and may crash its decoder."""
+
+    def __init__(self) -> None:
+        with suppress(ImportError):  # It comes with the `media` extra.
+            import pi_heif
+
+            pi_heif.register_heif_opener()
 
     def decode(self, picture: bytes, settings: CameraSettings) -> Photo:
         return photo_from_file(picture, settings, is_an_upload=True)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -11,7 +12,7 @@ from typing import Any
 from pydantic import Field
 
 from body import Body, ClimateReading
-from creature.inbox import VOICE, WEBHOOK, Inbox
+from creature.inbox import MAX_AT_ONCE, SCREEN, VOICE, WEBHOOK, Inbox
 from creature.reminders.stored_times import LATE_SECONDS, doubt, due_after_set_back, fired_early, schedule_of
 from creature.reminders.thresholds import parse_threshold
 from creature.settings import CreatureSettings
@@ -21,7 +22,9 @@ from memory.inputs import Label, StrictInput
 from memory.times import Period, future_moment, parse_schedule
 
 MAX_STANDING = 1000
+MAX_UNDONE = 20
 NEEDS_PART = {"when_touched": "touch", "when_climate": "climate", "when_seen": "camera"}
+REARMED_WHEN = {"when_climate": "the reading has gone back", "when_seen": "the thing has left the view"}
 CHECK_SECONDS = 3600
 # A machine that boots with the wrong time soon learns the true one, unless it has no network.
 UNTRUSTED_SECONDS = 6 * 3600
@@ -46,7 +49,9 @@ class ReminderScheduler:
         self._memory = memory
         self._settings = settings
         self._inbox = inbox
-        self._firing = threading.RLock()
+        self.firing = threading.RLock()
+        self.snooze_minutes = settings.reminders.snooze_minutes
+        self._cancelled: deque[Reminder] = deque(maxlen=MAX_UNDONE)
         self._started = self._next_check = memory.clock.uptime()
         self._last_step = memory.clock.now()
         # Snoozes that are not stored yet: by the id of the event, the reminder's id and when it is due again.
@@ -58,7 +63,7 @@ class ReminderScheduler:
         triggers = [kind for kind in kinds if getattr(asked, kind)]
         done: dict[str, Any] = {}
         if asked.cancel and not triggers:
-            with self._firing:
+            with self.firing:
                 self._cancel(asked.cancel)
             done = {"cancelled": asked.cancel}
         elif len(triggers) == 1 and asked.text and asked.text.strip() and not asked.cancel:
@@ -85,7 +90,7 @@ class ReminderScheduler:
 
     def step(self) -> None:
         now = self._memory.now()
-        with self._firing:
+        with self.firing:
             self._follow_the_clock(now)
             self._store_snoozes()
             for reminder in self._memory.reminders.standing(due_by=now.timestamp()):
@@ -98,28 +103,44 @@ class ReminderScheduler:
                 self.fire(reminder, late, next_due=schedule.next_after(now, reminder.due) if schedule else None)
 
     def touched(self, simulated: bool) -> None:
-        with self._firing:
+        with self.firing:
             for reminder in self._memory.reminders.standing("when_touched"):
                 self.fire(reminder, "", SensorContext(simulated))
 
     def measured(self, reading: ClimateReading) -> None:
-        cooldown = self._settings.reminders.climate_cooldown_minutes * 60
-        with self._firing:
+        with self.firing:
             for reminder in self._memory.reminders.standing("when_climate"):
                 threshold = parse_threshold(reminder.rule)
-                if threshold.is_crossed(reading) and self.is_ready(reminder, cooldown):
+                if threshold.is_crossed(reading) and self.is_ready(reminder):
                     figures = {"temperature_c": reading.temperature_c, "humidity_pct": reading.humidity_pct}
                     remark = f"the room is at {reading.temperature_c:.1f} °C and {reading.humidity_pct:.0f}% humidity"
                     self.fire(reminder, remark, SensorContext(reading.simulated, figures))
                 elif not reminder.armed and threshold.is_well_clear(reading):
                     self._memory.reminders.rearm(reminder)
 
-    def is_ready(self, trigger: Reminder, cooldown_seconds: float) -> bool:
-        return trigger.armed and abs(self._memory.clock.now() - (trigger.last_fired or 0)) >= cooldown_seconds
+    def is_ready(self, trigger: Reminder) -> bool:
+        return trigger.armed and self._cooldown_left(trigger) <= 0
+
+    def _cooldown_left(self, trigger: Reminder) -> float:
+        settings = self._settings.reminders
+        seconds = {
+            "when_climate": settings.climate_cooldown_minutes * 60,
+            "when_seen": settings.sighting_cooldown_glances * self._settings.watch.interval_seconds,
+        }.get(trigger.kind, 0)
+        return seconds - abs(self._memory.clock.now() - (trigger.last_fired or 0))
+
+    def _resting(self, reminder: Reminder) -> str | None:
+        """Why a trigger cannot fire just now."""
+        if reminder.kind not in REARMED_WHEN or self.is_ready(reminder):
+            return None
+        left = self._cooldown_left(reminder)
+        reasons = [f"is cooling down for {math.ceil(left / 60)} min"] * (left > 0)
+        reasons += [f"waits until {REARMED_WHEN[reminder.kind]}"] * (not reminder.armed)
+        return f"It has fired, and {' and '.join(reasons)}."
 
     def snooze(self, event: Record) -> None:
-        due = self._memory.clock.now() + self._settings.reminders.snooze_minutes * 60
-        with self._firing:
+        due = self._memory.clock.now() + self.snooze_minutes * 60
+        with self.firing:
             self._snoozes[event.id] = (event.details["reminder"], due)
             self._store_snoozes()
 
@@ -154,28 +175,43 @@ class ReminderScheduler:
         details = {**(cause.details if cause else {}), "reminder": reminder.id}
         context = SensorContext(bool(cause and cause.simulated), details, copy_of=reminder.id)
         with suppress(NotFound):  # It was forgotten just now.
-            self._drop_unspoken(reminder.id)  # However often it came due in quiet hours, it is said once.
+            # However often it came due in quiet hours or with nobody looking, it is said and shown once.
+            self._drop_waiting(reminder.id, VOICE)
+            self._drop_waiting(reminder.id, SCREEN)
             channels = self._inbox.waking_channels
             if reminder.source == "heard":  # The owner's phone is told in any case; only Claude needs the opt-in.
                 channels = [*{*self._inbox.channels_for_heard(), *{WEBHOOK}.intersection(channels)}]
-            channels = [*channels, *[VOICE] * self._body.present]
+            channels = [*channels, SCREEN, *[VOICE] * self._body.present]
             self._memory.reminders.fire(reminder, draft, context, channels, next_due)
+        with suppress(StorageFull):
+            self._memory.deliveries.keep_latest(SCREEN, MAX_AT_ONCE)
         self._inbox.notify()
 
     def _cancel(self, reminder_id: str) -> None:
         """Also one that has fired for the last time, and waits for the end of quiet hours."""
         snoozes = {event: snooze for event, snooze in self._snoozes.items() if snooze[0] != reminder_id}
-        was_waiting = self._drop_unspoken(reminder_id) or snoozes != self._snoozes
+        was_waiting = self._drop_waiting(reminder_id, VOICE) or snoozes != self._snoozes
         self._snoozes = snoozes
+        stood = [reminder for reminder in self._memory.reminders.standing() if reminder.id == reminder_id]
         try:
             self._memory.reminders.cancel(reminder_id)
         except NotFound:
             if not was_waiting:
                 raise
+        self._drop_waiting(reminder_id, SCREEN)
+        self._cancelled += [replace(reminder, text="") for reminder in stood]  # `restore` reads the text afresh.
 
-    def _drop_unspoken(self, reminder_id: str) -> bool:
-        if waiting := self._memory.deliveries.events_of(reminder_id, VOICE):
-            self._memory.deliveries.remove(waiting, [VOICE])
+    def undo_cancel(self, reminder_id: str) -> dict[str, Any]:
+        with self.firing:
+            if not (cancelled := next((one for one in self._cancelled if one.id == reminder_id), None)):
+                raise NotFound("That reminder was not cancelled lately, or stands again already.")
+            self.restore(cancelled)
+            self._cancelled.remove(cancelled)
+        return self.handle(RemindArguments())
+
+    def _drop_waiting(self, reminder_id: str, channel: str) -> bool:
+        if waiting := self._memory.deliveries.events_of(reminder_id, channel):
+            self._memory.deliveries.remove(waiting, [channel])
         return bool(waiting)
 
     def _follow_the_clock(self, now: datetime) -> None:
@@ -252,5 +288,6 @@ class ReminderScheduler:
             "source": reminder.source,
             "when": f"{when}. {warning}" if warning else when,
             "doubtful": bool(warning),
+            "resting": self._resting(reminder),
             "due": due.isoformat(timespec="seconds") if due else None,
         }

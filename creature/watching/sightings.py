@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from creature.reminders.scheduler import ReminderScheduler
-from creature.settings import CreatureSettings
 from creature.watching.change import Change
 from memory import Memory, NotFound, Record
 from memory.api import ModelUnavailable, Reminder, SensorContext
@@ -25,10 +24,9 @@ _PLACE = re.compile(r" (?:on|in|at|by|near|under|behind|beside|next to|outside) 
 
 
 class Sightings:
-    def __init__(self, memory: Memory, settings: CreatureSettings, reminders: ReminderScheduler) -> None:
+    def __init__(self, memory: Memory, reminders: ReminderScheduler) -> None:
         self._memory = memory
         self._reminders = reminders
-        self._cooldown_seconds = settings.reminders.sighting_cooldown_glances * settings.watch.interval_seconds
 
     def check(self, picture: Record | SensorContext, jpeg: bytes, change: Change | None) -> None:
         """A frame that a full disk refused has only its context. The detectors, which need a record, are left out."""
@@ -58,7 +56,7 @@ class Sightings:
             is_seen, is_gone = False, not seen.is_near_miss
         else:
             is_seen, is_gone = scores().mean(axis=0).min() >= SEEN, scores()[0].min() < GONE
-        if is_seen and self._reminders.is_ready(trigger, self._cooldown_seconds):
+        if is_seen and self._reminders.is_ready(trigger):
             details: dict[str, Any] = {"picture": picture_id} if picture_id else {}
             remark = f"seen: {trigger.rule}"
             if seen and seen.box:

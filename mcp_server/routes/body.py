@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -17,7 +17,7 @@ from mcp_server.arguments import Listen, Look, Nothing, SetMood, Speak, WagArgum
 from mcp_server.events import wait_for_events
 from mcp_server.plot import climate_plot
 from mcp_server.routes.parsing import PERIOD, action_route, parameters, query_route, read_body, read_json
-from memory.api import ClimateQuery
+from memory.api import MAX_LIMIT, ClimateQuery
 from memory.inputs import Label, StrictInput
 
 
@@ -33,6 +33,15 @@ class SpokenCommand(StrictInput):
     text: Annotated[Label, StringConstraints(strip_whitespace=True, min_length=1)]
     dry_run: bool = False
     heard: bool = True
+
+
+class AlertAnswer(StrictInput):
+    ids: list[Label] = Field(min_length=1, max_length=MAX_LIMIT)
+    snooze: bool = False
+
+
+class Cancelled(StrictInput):
+    id: Label
 
 
 class ClaudesActivity(StrictInput):
@@ -58,6 +67,11 @@ def body_routes(creature: Creature) -> list[Route]:
     def plot(request: Request) -> Response:
         history = creature.memory.climate(ClimateQuery.parse(parameters(request, **PERIOD)))
         return Response(climate_plot(history), media_type="image/png")
+
+    def alerts(given: AlertAnswer | Nothing) -> dict[str, Any]:
+        if isinstance(given, AlertAnswer):
+            creature.alerts.answer(given.ids, snooze=given.snooze)
+        return {"alerts": creature.alerts.waiting(), "snooze_minutes": creature.reminders.snooze_minutes}
 
     def simulation() -> Simulation:
         if creature.body.sim is None:
@@ -93,6 +107,9 @@ def body_routes(creature: Creature) -> list[Route]:
         action_route("/api/listen", Listen, lambda given: creature.listener.listen(given.seconds)),
         query_route("/api/reminders", Nothing, lambda _: creature.reminders.handle(RemindArguments())),
         action_route("/api/reminders", RemindArguments, creature.reminders.handle),
+        action_route("/api/reminders/restore", Cancelled, lambda given: creature.reminders.undo_cancel(given.id)),
+        query_route("/api/alerts", Nothing, alerts),
+        action_route("/api/alerts", AlertAnswer, alerts),
         query_route("/api/privacy", Nothing, lambda _: creature.privacy()),
         action_route("/api/privacy", SetPrivacy, lambda given: creature.privacy(given.on)),
         action_route(

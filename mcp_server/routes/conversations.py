@@ -18,6 +18,7 @@ from mcp_server.events import requeue_if_gone
 from mcp_server.routes.parsing import Arguments, action_route, query_route, read_json
 from memory.api import (
     BriefingRequest,
+    ConversationPage,
     ImportBatch,
     Project,
     RecallRequest,
@@ -51,6 +52,9 @@ def conversation_routes(creature: Creature) -> list[Route]:
     def tasks(given: Named) -> dict[str, Any]:
         return {"results": [task.to_json() for task in conversations.open_tasks(given.project)]}
 
+    def statements(given: Named) -> dict[str, Any]:
+        return {"results": [record.to_json() for record in conversations.statements(given.project)]}
+
     def projects(given: Named) -> dict[str, Any]:
         return (
             conversations.projects.one(given.project) if given.project else {"projects": conversations.projects.all()}
@@ -81,6 +85,8 @@ def conversation_routes(creature: Creature) -> list[Route]:
         action_route("/api/conversations/writer/answer", WriterAnswer, lambda given: {"kept": writer.take(given)}),
         query_route("/api/briefing", BriefingRequest, partial(briefing, creature), **{"from": "since", "to": "until"}),
         query_route("/api/tasks", Named, tasks),
+        query_route("/api/statements", Named, statements),
+        query_route("/api/conversation", ConversationPage, creature.memory.conversation),
         query_route("/api/projects", Named, projects),
         query_route(
             "/api/notes",

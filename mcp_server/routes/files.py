@@ -1,6 +1,7 @@
 """Routes that upload and download files, their pictures, and the export."""
 
 import mimetypes
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -29,6 +30,10 @@ class KnownFile(FileDraft):
 class FrameTime(StrictInput):
     seconds: float | None = Field(default=None, ge=0)
     box: BoxInput | None = None
+
+
+class PageNumber(StrictInput):
+    number: int = Field(default=1, ge=1, lt=2**31)
 
 
 class ExportPage(StrictInput):
@@ -94,6 +99,16 @@ def file_routes(memory: Memory) -> list[Route]:
             raise NotFound(f"{record.id} has no picture.")
         return Response(shown[0], headers=ASSET_HEADERS, media_type="image/jpeg")
 
+    def pdf_of(request: Request) -> Path:
+        record = memory.records.get(request.path_params["id"])
+        if (path := memory.file_of(record)).suffix != ".pdf":
+            raise NotFound(f"{record.id} is no PDF, so it has no pages to show.")
+        return path
+
+    def get_page(request: Request) -> Response:
+        jpeg = memory.pages.jpeg(pdf_of(request), PageNumber.parse(parameters(request)).number)
+        return Response(jpeg, headers=ASSET_HEADERS, media_type="image/jpeg")
+
     def export(page: ExportPage) -> dict[str, Any]:
         records, after = memory.records.page(page.after, page.limit)
         return {"records": records, "after": after}
@@ -104,6 +119,8 @@ def file_routes(memory: Memory) -> list[Route]:
         Route("/api/memories/{id}/asset", get_asset),
         Route("/api/memories/{id}/thumbnail", get_thumbnail),
         Route("/api/memories/{id}/picture", get_picture),
+        Route("/api/memories/{id}/pages", lambda request: JSONResponse({"count": memory.pages.count(pdf_of(request))})),
+        Route("/api/memories/{id}/page", get_page),
         query_route("/api/export", ExportPage, export),
         action_route("/api/import/exported", ExportedBatch, take_exported),
         Route("/api/import/exported/file", post_exported_file, methods=["POST"]),

@@ -26,6 +26,7 @@ SLOW_STATE_SECONDS = 0.3
 BRIEF_FIELDS = (
     "id", "type", "source", "timestamp", "local_time", "snippet", "tags", "filename", "project", "speaker", "place",
     "pinned", "simulated", "superseded_by", "match", "count", "where", "seconds", "later",
+    "later_snippets", "session", "kind", "done", "embedded", "problem",
 )  # fmt: skip
 
 
@@ -37,6 +38,8 @@ def live_routes(creature: Creature) -> list[Route]:
         return {
             "climate": asdict(reading) if reading else None,
             "change": next(iter(memory.trail(None, 1)), None),
+            "revision": memory.revision(),
+            "alerts": [alert["id"] for alert in creature.alerts.waiting()],
             "today": memory.now().date().isoformat(),
         }
 
@@ -90,4 +93,9 @@ def live_routes(creature: Creature) -> list[Route]:
 def _brief(hit: Hit) -> dict[str, Any]:
     """A record may hold megabytes of text, which a list has no use for."""
     whole = hit.to_json()
-    return {name: whole[name] for name in BRIEF_FIELDS} | {"has_file": bool(hit.record.asset_path)}
+    return {name: whole[name] for name in BRIEF_FIELDS} | {
+        "box": hit.box,
+        "has_file": bool(hit.record.asset_path),
+        "is_pdf": (hit.record.asset_path or "").endswith(".pdf"),
+        "fired": "reminder" in hit.record.details,
+    }

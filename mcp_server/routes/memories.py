@@ -22,6 +22,7 @@ class ForgetMatching(Filters):
 
     ids: list[str] = Field(default=[], max_length=MAX_LIMIT)
     confirm: int | None = None
+    dry_run: bool = False
 
 
 class Audit(StrictInput):
@@ -45,6 +46,9 @@ def memory_routes(creature: Creature) -> list[Route]:
     def earlier(request: Request) -> Response:
         return JSONResponse({"results": [record.to_json() for record in memory.may_replace(request.path_params["id"])]})
 
+    def later(request: Request) -> Response:
+        return JSONResponse({"results": [hit.to_json() for hit in memory.later_than(request.path_params["id"])]})
+
     async def patch_memory(request: Request) -> Response:
         changes = Changes.parse(await read_json(request))
         record = await run_in_threadpool(memory.records.update, request.path_params["id"], changes)
@@ -57,9 +61,12 @@ def memory_routes(creature: Creature) -> list[Route]:
 
     def forget(given: ForgetMatching) -> dict[str, Any]:
         also = {"also": named} if (named := memory.leftovers(given)) else {}
+        if given.ids and given.model_fields_set & set(Filters.model_fields):
+            raise BadInput("give ids or a filter, not both")
+        if given.dry_run:
+            count, changes = memory.consequences(given.ids, given)
+            return {"count": count, "forgotten": [], "changes": changes} | also
         if given.ids:
-            if given.model_fields_set & set(Filters.model_fields):
-                raise BadInput("give ids or a filter, not both")
             erased = memory.forget(given.ids)
         elif given.confirm is None:
             return {"count": memory.count(given), "forgotten": []} | also
@@ -77,6 +84,7 @@ def memory_routes(creature: Creature) -> list[Route]:
         Route("/api/memories/{id}", patch_memory, methods=["PATCH"]),
         Route("/api/memories/{id}", delete_memory, methods=["DELETE"]),
         Route("/api/memories/{id}/earlier", earlier),
+        Route("/api/memories/{id}/later", later),
         query_route("/api/search", Query, partial(questions.search, creature), **renamed),
         query_route("/api/timeline", TimelineQuery, lambda query: memory.timeline(query).to_json(), **renamed),
         query_route("/api/trace", TraceArguments, lambda ends: memory.links.trace(ends.from_id, ends.to_id).to_json()),

@@ -16,6 +16,7 @@ class Examine(StrictInput):
 def thing_routes(memory: Memory) -> list[Route]:
     return [
         query_route("/api/things", Nothing, lambda _: memory.things.teach(Teaching())),
+        query_route("/api/things/seen", Nothing, lambda _: {"things": memory.things.last_seen()}),
         action_route("/api/things", Teaching, memory.things.teach),
         action_route("/api/examine", Examine, lambda given: memory.things.library(start=given.start)),
     ]

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from mcp_server import cookie
-from mcp_server.guard import is_the_token, refusal
+from mcp_server.guard import is_the_token
 
 FOLDER = Path(__file__).parents[1] / "viewer"
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -42,7 +42,7 @@ def viewer_routes(token: Callable[[], str]) -> list[Route]:
         if (given := request.query_params.get("token")) is None:
             return static(request)
         if not is_the_token(given, token()):
-            return refusal(401, "The token in this link is wrong. `engram viewer` shows the present link.")
+            return Response(files["index.html"].read_bytes(), 401, HEADERS, "text/html")  # It asks for the right one.
         return with_cookie(RedirectResponse("/", 303, {"Cache-Control": "no-store"}), request, signing_in=True)
 
     def session(request: Request) -> Response:

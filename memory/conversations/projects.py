@@ -70,7 +70,8 @@ class Projects:
         self, db: sqlite3.Connection, project: str, session: str, first: float, last: float, messages: int
     ) -> dict[str, Any]:
         summary = db.execute(
-            """SELECT id, description FROM records INDEXED BY records_by_session WHERE session = ? AND project = ?
+            """SELECT id, description, json_extract(details, '$.substantial') IS NOT FALSE AS substantial
+               FROM records INDEXED BY records_by_session WHERE session = ? AND project = ?
                AND type = 'summary' AND json_extract(details, '$.writer') IS NOT NULL""",
             (session, project),
         ).fetchone()
@@ -81,6 +82,7 @@ class Projects:
             "messages": messages,
             "summary_id": summary and summary["id"],
             "summary": summary and summary["description"],
+            "substantial": bool(summary and summary["substantial"]),
         }
 
     def _entry(self, row: sqlite3.Row) -> dict[str, Any]:

@@ -16,12 +16,13 @@ from memory.conversations.summaries.by_model import ModelSummariser
 from memory.conversations.summaries.updater import SummaryUpdater
 from memory.conversations.working_memory import WorkingMemories
 from memory.errors import BadInput, StorageFull, TooLarge
+from memory.inputs import STATEMENT_KINDS
 from memory.record import LOCAL_TIME, Record
 from memory.search.hits import later_hits
 from memory.search.later import LaterStatements
 from memory.search.query import Hit
 from memory.settings import MemorySettings
-from memory.store import already_shown, rows
+from memory.store import already_shown, rows, statements
 from memory.store.assets import Assets
 from memory.store.database import Database, get_meta
 from memory.store.jobs import Urgency
@@ -153,6 +154,13 @@ class Conversations:
         self._catch_up(project)
         with self._database.read() as db:
             return [task for _, task in briefing.Briefing(db, project, None, self._zone).open_tasks()]
+
+    def statements(self, project: str | None) -> list[Record]:
+        """Every decision, rule and open task that stands, also those for which the briefing has no room."""
+        self._catch_up(project)
+        with self._database.read() as db:
+            seqs = [seq for kind in STATEMENT_KINDS for seq in statements.current(db, kind, project)]
+            return rows.load(db, seqs, self._zone)
 
     def recall(self, request: RecallRequest) -> str:
         if text := self.recaller.recall(request):

@@ -46,6 +46,7 @@ class Database:
         self._writing_since: float | None = None
         self.damage = integrity.DamageMark(path)
         self._is_frozen = False
+        self.revision = 0  # It rises once a write that changed any row can be read.
         try:
             self._writer = self._connect()
             self._migrate()
@@ -88,6 +89,7 @@ class Database:
                 self._writer.execute("BEGIN IMMEDIATE")
                 yield self._writer
                 self._writer.commit()
+                self.revision = self._writer.total_changes
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode == sqlite3.SQLITE_FULL or shutil.disk_usage(self.path.parent).free < MEGABYTE:
                     raise StorageFull(DISK_FULL) from error

@@ -20,9 +20,11 @@ from memory.models.detectors import REGION_BYTES, region_logits
 from memory.models.thing_names import PERSON, bare, class_of, everyday_things, is_everyday, names_a_person
 from memory.pipeline import crops
 from memory.pipeline.detect import PICTURE_SIDE, DetectJobRunner
-from memory.store import audit, detections, extracted, ids
+from memory.store import audit, detections, extracted, ids, rows
+from memory.store.database import EACH, each
 from memory.store.jobs import CROP
-from memory.things.finder import DETR_SEEN, Finder, Pictures, in_words
+from memory.text.excerpts import local_time
+from memory.things.finder import DETR_SEEN, Finder, Pictures, Thing, in_words
 
 # Claude Code gives up on a call after a minute.
 WAIT_SECONDS = 40.0
@@ -109,6 +111,24 @@ class Things:
                 likeness = f"{sighting.what}, " if thing.is_taught else ""
                 return Seen(sighting.box, likeness + in_words(db, sighting), is_certain)
         return Seen(None, "", is_certain, is_near_miss=bool(sighting and sighting.margin > -1))
+
+    def last_seen(self) -> list[dict[str, Any]]:
+        """The taught things, each with its newest sighting, or None."""
+        things: list[dict[str, Any]] = self.teach(Teaching())["things"]
+        with self._database.read() as db:
+            # A picture from the web or from a model says nothing about where a thing is.
+            own = Pictures(db, "source NOT IN ('url', 'generated')", [])
+            for thing in things:
+                is_known = any(not example["wrong"] for example in thing["examples"])
+                taught = Thing(thing["name"], "", is_taught=True)
+                found = self.finder.sightings(taught, own, lambda _: 0) if is_known else {}
+                seen = [seq for seq, sighting in found.items() if sighting.margin >= 0]
+                thing["last_seen"] = None
+                if newest := Pictures(db, f"seq IN {EACH}", [each(seen)]).newest_first()[:1].tolist():
+                    sighting, (record,) = found[newest[0]], rows.load(db, newest, self.runner.settings.zone)
+                    where = {"box": sighting.box, "where": in_words(db, sighting), "simulated": record.simulated}
+                    thing["last_seen"] = {"id": record.id, "local_time": local_time(record), **where}
+        return things
 
     def library(self, *, start: bool = False) -> dict[str, Any]:
         """The ingested photographs that nothing has queued, and what examining them would cost."""

@@ -44,7 +44,8 @@ class Extreme(NamedTuple):
 class ClimateHistory:
     """SQLite sums the readings up, a short span at a time: a year's half million would take seconds to fetch.
 
-    `rows` are each span's mean time, temperature and humidity, whether it is simulated, and its number of readings.
+    `rows` are each span's mean time, temperature and humidity, whether it is simulated, its number of readings,
+    and its lowest and highest temperature and humidity.
     `stretches` are the first and last second of each unbroken run, and `extremes` each quantity's lowest and highest.
     """
 
@@ -70,12 +71,15 @@ class ClimateHistory:
         extremes = {
             name: (_extreme(db, summed, name, min), _extreme(db, summed, name, max)) for name in QUANTITIES if summed
         }
-        return cls(start, end, np.array([row[:5] for row, _ in summed], np.float64).reshape(-1, 5), stretches, extremes)
+        return cls(start, end, np.array([row[:] for row, _ in summed], np.float64).reshape(-1, 9), stretches, extremes)
 
     def course(self) -> list[list[list[float]]]:
         """For each stretch, a few hundred means of time, temperature and humidity."""
+        return self._by_stretch(self.rows[:, :3])
+
+    def _by_stretch(self, columns: NDArray[np.float64]) -> list[list[list[float]]]:
         starts = np.searchsorted(self.rows[:, 0], [first - 1 for first, _ in self.stretches])
-        return [stretch.round(2).tolist() for stretch in np.split(self.rows[:, :3], starts)[1:]]
+        return [stretch.round(2).tolist() for stretch in np.split(columns, starts)[1:]]
 
     def to_json(self) -> dict[str, Any]:
         gaps = [(before[1], after[0]) for before, after in pairwise(self.stretches)]
@@ -89,6 +93,7 @@ class ClimateHistory:
             "gap_count": len(gaps),
             "gaps": [{"from": self._moment(start), "to": self._moment(end)} for start, end in longest],
             "course": self.course(),
+            "ranges": self._by_stretch(self.rows[:, 5:]),
         }
 
     def _figures(self, name: str, column: int) -> dict[str, Any] | None:

@@ -126,7 +126,10 @@ async def correct(daemon, ids, project):
 
 def answers(daemon, project):
     """What each route that reads says, by its path."""
-    plain = "audit body briefing choices live projects reminders search sense status stream tasks timeline"
+    plain = (
+        "alerts audit body briefing choices live projects reminders search sense statements status stream tasks "
+        "things/seen timeline"
+    )
     asked = [(f"/api/{name}", {}) for name in plain.split()] + [("/api/export", {})]
     asked += [(f"/api/{name}", {"project": project}) for name in ("briefing", "notes", "search", "tasks", "timeline")]
     found = {f"{path} {given}": daemon.get(path, **given) for path, given in asked if path != "/api/live"}
