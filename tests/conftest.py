@@ -39,6 +39,7 @@ SLOWEST = [
     "tests/engram/test_all_together.py",
     "tests/test_faults.py",
     "tests/mcp_server/test_viewer.py",
+    "tests/mcp_server/test_viewer_jobs.py",
     "tests/memory/vectors/test_chroma_server.py",
     "tests/memory/search/test_pictures.py",
     "tests/memory/pipeline/test_read_files.py",

@@ -1,8 +1,10 @@
 // The room's climate as a chart, with touches and pictures marked on it.
 
-import { address, get } from "./api.js";
-import { empty, fill, h, hint, section, svg } from "./dom.js";
-import { keepFresh } from "./live.js";
+import { address } from "./api.js";
+import { link } from "./cards.js";
+import { empty, h, heading, hint, section, svg } from "./dom.js";
+import { state } from "./live.js";
+import { figure } from "./status.js";
 
 const PERIODS = { Hour: "1 hour ago", Day: "24 hours ago", Week: "7 days ago", Month: "30 days ago", Year: "365 days ago" };
 const QUANTITIES = [
@@ -11,6 +13,7 @@ const QUANTITIES = [
 ];
 const [LEFT, TOP, BOTTOM, HEIGHT] = [42, 10, 160, 218];
 const MAX_MARKS = 500;
+const EVERY_MS = 30000;
 
 function chart(history, marks, { name, title, unit, column, least }) {
   const width = Math.max(280, document.querySelector("main").clientWidth - 40);
@@ -35,9 +38,13 @@ function chart(history, marks, { name, title, unit, column, least }) {
         svg("text", { x: LEFT - 6, y: y(floor + step * reach) + 4, "text-anchor": "end" }, (floor + step * reach).toFixed(1)),
         svg("text", { x: x(start + step * (end - start)), y: HEIGHT - 4, "text-anchor": step === 1 ? "end" : "middle" }, label(start + step * (end - start))),
       ]),
-      history.course.map((stretch) => {
-        const line = `M${stretch.map((point) => `${x(point[0]).toFixed(1)} ${y(point[column]).toFixed(1)}`).join("L")}h.1`;
-        return [svg("path", { class: "area", d: `${line}V${BOTTOM}H${x(stretch[0][0])}Z` }), svg("path", { class: "course", d: line })];
+      history.course.map((stretch, number) => {
+        const points = (value) => stretch.map((point, at) => `${x(point[0]).toFixed(1)} ${y(value(point, at)).toFixed(1)}`);
+        const [lows, highs] = [2 * column - 2, 2 * column - 1].map((end) => points((_, at) => history.ranges[number][at][end]));
+        return [
+          svg("path", { class: "range", d: `M${[...highs, ...lows.reverse()].join("L")}Z` }),
+          svg("path", { class: "course", d: `M${points((point) => point[column]).join("L")}h.1` }),
+        ];
       }),
       svg("circle", { class: "latest", cx: x(latest[0]), cy: y(latest[column]), r: 4 }),
       marks.map((mark) => {
@@ -49,27 +56,27 @@ function chart(history, marks, { name, title, unit, column, least }) {
       })));
 }
 
-export async function climate({ given, signal }) {
+export async function climate({ given, load, staleAfter }) {
+  staleAfter(EVERY_MS);
   const from = given.from ?? PERIODS.Day;
-  const charts = h("div");
-  async function draw() {
-    const [history, touches, pictures] = await Promise.all([
-      get("/api/climate", { from }, signal),
-      get("/api/stream", { from, type: "touch", limit: MAX_MARKS }, signal),
-      get("/api/stream", { from, type: "image", source: "camera", limit: MAX_MARKS }, signal),
-    ]);
-    if (!history.readings) return fill(charts, empty("No readings in this period. Try a longer one, or see Status for the sensor."));
-    const marks = [...touches.results, ...pictures.results];
-    fill(charts,
-      QUANTITIES.map((quantity) => chart(history, marks, quantity)),
-      hint("Dots are ", h("a", { href: address("search", { from, type: "touch" }) }, "touches"),
-        " and squares are ", h("a", { href: address("search", { from, type: "image", source: "camera" }) }, "pictures"), ". ",
-        (touches.before || pictures.before) && `Only the latest ${MAX_MARKS} of each are marked. `,
-        history.simulated && "Simulated readings are among these."));
-  }
-  await draw();
-  keepFresh(draw, signal, 30000);
+  const [history, touches, pictures] = await Promise.all([
+    load("/api/climate", { from }),
+    load("/api/stream", { from, type: "touch", limit: MAX_MARKS }),
+    load("/api/stream", { from, type: "image", source: "camera", limit: MAX_MARKS }),
+  ]);
   const periods = Object.entries(PERIODS).map(([name, since]) =>
-    h("a", { class: "button", href: address("climate", { from: since }), "aria-current": since === from && "true" }, name));
-  return [h("div", { class: "heading" }, h("h1", {}, "Climate"), h("div", { class: "row" }, periods)), charts];
+    link("climate", { from: since }, name, { class: "chip button", "aria-current": since === from }));
+  const room = state.climate;
+  return [
+    heading("Climate", h("div", { class: "chips" }, periods)),
+    room && h("ul", { class: "figures" },
+      figure(`${room.temperature_c.toFixed(1)} °C`, room.simulated ? "now, simulated" : "now"), figure(`${Math.round(room.humidity_pct)}%`, "humidity")),
+    !history.readings ? empty("No readings in this period. Try a longer one, or see Status for the sensor.") : [
+      QUANTITIES.map((quantity) => chart(history, [...touches.results, ...pictures.results], quantity)),
+      hint("The line is the mean, and the band runs from lowest to highest. Dots are ", link("search", { from, type: "touch" }, "touches"),
+        " and squares are ", link("search", { from, type: "image", source: "camera" }, "pictures"), ". ",
+        (touches.before || pictures.before) && `Only the latest ${MAX_MARKS} of each are marked. `,
+        history.simulated && "Simulated readings are among these."),
+    ],
+  ];
 }

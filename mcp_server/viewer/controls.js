@@ -1,15 +1,19 @@
 // The body's controls, its latest picture, the state of its parts, and the inputs of a simulated body.
 
-import { address, get, memoryPath, post } from "./api.js";
-import { attempt, button, byId, chooseFiles, field, fill, form, h, hint, select } from "./dom.js";
+import { attempt, button, chooseFiles, form, notice } from "./actions.js";
+import { address, get, memoryPath, post, send } from "./api.js";
+import { byId, fill, h, hint, select } from "./dom.js";
 import { keepFresh, pause, state, watch } from "./live.js";
 
 const WEBCAM_MS = 700;
+const look = () => post("/api/look");
 
 async function showScene([picture]) {
   if (!picture) return;
-  await post("/sim/scene", picture);
-  await post("/api/look");
+  // The camera would keep it, and a look would store it once privacy is off.
+  if ((await get("/api/privacy")).on) throw new Error("Privacy is on, so the picture was not shown to the camera.");
+  await send("/sim/scene", picture);
+  notice("The camera sees that picture now.", { offer: button("Look at it", look) });
 }
 
 function actions({ moods, gestures }) {
@@ -20,13 +24,12 @@ function actions({ moods, gestures }) {
     watch(["mood"], () => swatch.setAttribute("aria-pressed", state.mood === mood));
     return swatch;
   });
-  const speak = ({ text }, node) => post("/api/speak", { text }).then((answer) => (node.reset(), answer));
   return [
     h("div", { class: "row" },
-      button("Look", () => post("/api/look"), { class: "primary" }),
-      button("Wag", () => post("/api/wag", { style: style.value })),
+      button("Look", look, { class: "primary" }),
+      button("Wag", () => send("/api/wag", { style: style.value })),
       style),
-    form(speak, { class: "row" },
+    form("speak", (values) => post("/api/speak", values), { class: "row" },
       h("input", { name: "text", required: true, autocomplete: "off", placeholder: "Something to say", "aria-label": "Something to say" }),
       h("button", {}, "Speak")),
     h("div", { class: "moods", role: "group", "aria-label": "Mood" }, swatches),
@@ -42,17 +45,14 @@ function latestPicture() {
       attempt(() => showScene(event.dataTransfer.files))();
     },
   });
-  let shown;
   keepFresh(async () => {
     const [picture] = (await get("/api/stream", { type: "image", source: "camera", limit: 1 })).results;
-    if (shown === (picture?.id ?? null)) return;
-    shown = picture?.id ?? null;
     fill(frame, picture?.has_file
       ? h("a", { href: address("memory", { id: picture.id }) },
         h("img", { src: memoryPath(picture.id, "thumbnail"), alt: "The latest picture" }),
         h("span", {}, picture.local_time.slice(4)))
       : hint("Press Look for a first picture."));
-  }, undefined, 60000);
+  }, 1000);
   return frame;
 }
 
@@ -81,7 +81,7 @@ function webcam() {
         if (!document.hidden) {
           const canvas = h("canvas", { width: video.videoWidth, height: video.videoHeight });
           canvas.getContext("2d").drawImage(video, 0, 0);
-          await post("/sim/scene", await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.85)));
+          await send("/sim/scene", await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.85)));
         }
         await pause(WEBCAM_MS);
       }
@@ -90,28 +90,35 @@ function webcam() {
       if (video.srcObject === source) stop();
     }
   }
-  const toggle = button("Use the webcam", () => (video.srcObject ? stop() : run()), { "aria-pressed": "false" });
+  // Not awaited, so that the button stays free to stop it.
+  const toggle = button("Use the webcam", () => void (video.srcObject ? stop() : attempt(run)()), { "aria-pressed": false });
   return toggle;
 }
 
 function simulation() {
-  const change = attempt(() => post("/sim/climate", { temperature_c: +warmth.value, humidity_pct: +damp.value }));
-  const warmth = h("input", { type: "range", min: -10, max: 45, step: 0.5, onchange: change });
-  const damp = h("input", { type: "range", min: 1, max: 100, onchange: change });
-  const node = h("details", {},
+  const setClimate = () => attempt(() => send("/sim/climate", { temperature_c: +warmth.value, humidity_pct: +damp.value }))();
+  const showNumbers = () => (fill(degrees, `${(+warmth.value).toFixed(1)} °C`), fill(percent, `${damp.value}%`));
+  const slider = (label, range) => h("input", { type: "range", "aria-label": label, ...range, oninput: showNumbers, onchange: setClimate });
+  const [warmth, damp] = [slider("Temperature", { min: -10, max: 45, step: 0.5 }), slider("Humidity", { min: 1, max: 100 })];
+  const [degrees, percent] = [h("strong"), h("strong")];
+  const node = h("details", { class: "world", ontoggle: () => node.open && node.scrollIntoView({ block: "nearest" }) },
     h("summary", {}, "Its simulated world"),
-    h("div", { class: "row" }, field("Temperature", warmth), field("Humidity", damp)),
-    h("div", { class: "row" }, button("Show it a picture", () => chooseFiles(showScene, { accept: "image/*" })), webcam()),
-    hint("Or drop a picture on the latest one, above."));
+    h("div", { class: "row" },
+      h("div", { class: "field" }, h("span", {}, "Temperature ", degrees), warmth),
+      h("div", { class: "field" }, h("span", {}, "Humidity ", percent), damp)),
+    h("div", { class: "row wrap" }, button("Show it a picture", () => chooseFiles(showScene, { accept: "image/*,.heic" })), webcam()));
   watch(["simulated"], () => (node.hidden = !state.simulated));
   watch(["climate"], () => {
     if (!state.climate || [warmth, damp].includes(document.activeElement)) return;
     [warmth.value, damp.value] = [state.climate.temperature_c, state.climate.humidity_pct];
+    showNumbers();
   });
   return node;
 }
 
-export function startControls(choices) {
-  fill(byId("controls"), actions(choices), h("div", { class: "senses" }, latestPicture(), parts()), simulation());
-  watch(["present"], () => (byId("controls").hidden = !state.present));
+export function startControls() {
+  const unfold = byId("unfold");
+  fill(byId("controls"), actions(state.choices), simulation(), h("div", { class: "senses" }, latestPicture(), parts()));
+  unfold.onclick = () => (unfold.ariaExpanded = byId("creature").classList.toggle("unfolded"));
+  watch(["present"], () => (byId("controls").hidden = unfold.hidden = !state.present));
 }

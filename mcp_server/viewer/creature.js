@@ -1,11 +1,15 @@
 // The drawing. The ring and the tail show what the body reports; the face is only decoration.
 
-import { post } from "./api.js";
-import { attempt, byId, fill, svg } from "./dom.js";
+import { report } from "./actions.js";
+import { send } from "./api.js";
+import { byId, fill, svg } from "./dom.js";
 import { state, watch } from "./live.js";
 
 const RING_RADIUS = 27.5;
 const BUBBLE_MS = 6000;
+const READING_MS_A_LETTER = 50;
+const RESTING_FINGER_MS = 400;
+const SWIPE_PIXELS = 10;
 const GLAD_MOODS = ["happy", "loving", "proud"];
 const figure = byId("figure");
 let pattedUntil = 0;
@@ -52,28 +56,43 @@ function startBubble() {
     if (known || state.speaking) fill(byId("bubble"), state.last_spoken);
     known = true;
     clearTimeout(fading);
-    if (!state.speaking) fading = setTimeout(() => fill(byId("bubble")), BUBBLE_MS);
+    if (!state.speaking) fading = setTimeout(() => fill(byId("bubble")), BUBBLE_MS + READING_MS_A_LETTER * byId("bubble").textContent.length);
   });
 }
 
-/** Presses that overlap are one contact, so a pointer that stays down holds the pad as a hand would. */
+/**
+ * Presses that overlap are one contact, so a pointer that stays down holds the pad as a hand would. A finger may be
+ * about to scroll, so it counts only once it has rested or lifted.
+ */
 function startPatting() {
   const pad = byId("pat");
-  const press = (seconds) => attempt(() => {
+  let holding, undecided;
+  function press(seconds) {
     pattedUntil = performance.now() + 1200;
     drawFace();
     setTimeout(drawFace, 1250);
-    return post("/sim/touch", { seconds });
-  })();
-  let holding;
-  pad.onpointerdown = (event) => {
-    if (event.button) return;
-    press(0.2);
+    send("/sim/touch", { seconds }).catch(report);
+  }
+  function release() {
     clearInterval(holding);
+    undecided = null;
+  }
+  function hold() {
+    release();
+    press(0.2);
     holding = setInterval(press, 150, 0.3);
+  }
+  pad.onpointerdown = (event) => {
+    release();
+    if (event.pointerType === "mouse") return event.button || hold();
+    undecided = event;
+    holding = setInterval(hold, RESTING_FINGER_MS);
   };
-  pad.onpointerup = pad.onpointerleave = pad.onpointercancel = pad.onblur = () => clearInterval(holding);
-  pad.onclick = (event) => event.detail === 0 && press(0.2);
+  pad.onpointermove = ({ x, y }) => void (undecided && Math.hypot(x - undecided.x, y - undecided.y) > SWIPE_PIXELS && release());
+  pad.onpointerup = () => (undecided && press(0.2), release());
+  pad.onpointerleave = pad.onpointercancel = pad.onblur = release;
+  pad.oncontextmenu = (event) => event.preventDefault();
+  pad.onclick = (event) => void (event.detail === 0 && press(0.2));
 }
 
 function followPointer({ clientX, clientY }) {

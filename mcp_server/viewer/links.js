@@ -1,12 +1,13 @@
 // A memory's links as a small graph, and making or removing one.
 
-import { address, get, post } from "./api.js";
-import { gist } from "./cards.js";
-import { button, field, fill, form, h, hint, section, svg } from "./dom.js";
+import { button, form } from "./actions.js";
+import { address, post } from "./api.js";
+import { cards, gist } from "./cards.js";
+import { clipped, field, h, hint, section, svg } from "./dom.js";
 
 const MAX_DRAWN = 8;
 const RELATIONS = ["led_to", "caused_by", "proves", "feels_like", "supersedes"];
-const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const ID = /^[a-z]+_[0-9a-f]{12}(_[a-z0-9-]*)?$/i;
 
 function graph(edges) {
   const height = edges.length * 44 + 8;
@@ -27,38 +28,36 @@ function graph(edges) {
     svg("text", { x: 28, y: middle + 4, "text-anchor": "middle", class: "this" }, "this"));
 }
 
-export function links(trace, signal, redraw) {
+async function candidates(q, load) {
+  if (!ID.test(q)) return (await load("/api/stream", { q, limit: 6 })).results;
+  return load("/api/trace", { from_id: q }).then(({ records }) => records.slice(0, 1), () => []);
+}
+
+export async function links(trace, { ui, load }) {
   const { id } = trace.records[0];
   const edges = trace.links.map((link) => {
     const outward = link.from_id === id;
     return { link, outward, other: trace.records.find((record) => record.id === (outward ? link.to_id : link.from_id)) };
   });
-  const change = (link) => post("/api/links", link).then(redraw);
-  const found = h("ul", { class: "lines" });
-
-  async function find({ q }, node) {
-    const isId = /^[a-z]+_\S*[0-9a-f]{12}$/.test(q.trim());
-    const hits = isId ? (await get("/api/trace", { from_id: q.trim() }, signal)).records.slice(0, 1)
-      : (await get("/api/stream", { q, limit: 6 }, signal)).results;
-    const rows = hits.filter((hit) => hit.id !== id).map((hit) => h("li", {}, h("span", {}, gist(hit)),
-      button("Link", () => change({ from_id: id, relation: node.elements.relation.value, to_id: hit.id }))));
-    fill(found, rows.length ? rows : h("li", {}, "Nothing else matches."));
+  const found = ui.sought && (await candidates(ui.sought, load)).filter((hit) => hit.id !== id);
+  async function join(other) {
+    await post("/api/links", { from_id: id, relation: document.querySelector("[name=relation]").value, to_id: other.id });
+    ui.sought = null;
   }
-
   return section("Links",
     edges.length ? graph(edges.slice(0, MAX_DRAWN)) : hint("Not linked to anything yet."),
-    h("details", { open: edges.length > MAX_DRAWN },
+    h("details", { open: edges.length > MAX_DRAWN || Boolean(found) },
       h("summary", {}, "Add or remove a link"),
       h("ul", { class: "lines" }, edges.map(({ link, other, outward }) => {
         const name = h("a", { href: address("memory", { id: other.id }) }, clipped(gist(other), 80));
-        return h("li", {},
+        return h("li", { "data-key": Object.values(link).join() },
           h("span", {}, outward ? [`This ${link.relation} `, name] : [name, ` ${link.relation} this`]),
-          button("Unlink", () => change({ ...link, remove: true })));
+          button("Unlink", () => post("/api/links", { ...link, remove: true })));
       })),
-      form(find, { class: "row wrap" },
-        field("Relation", h("input", { name: "relation", value: RELATIONS[0], list: "relations", required: true })),
+      form(`link ${id}`, ({ relation, q }) => Object.assign(ui, { relation, sought: q.trim() }), { class: "row wrap" },
+        field("Relation", h("input", { name: "relation", value: ui.relation ?? RELATIONS[0], list: "relations", required: true })),
         h("datalist", { id: "relations" }, RELATIONS.map((value) => h("option", { value }))),
-        field("To: words or an id", h("input", { name: "q", required: true })),
+        field("To: words or an id", h("input", { name: "q", value: ui.sought, required: true })),
         h("button", {}, "Find")),
-      found));
+      found && (found.length ? cards(found, { beside: (other) => button("Link", () => join(other)) }) : hint("Nothing else matches."))));
 }

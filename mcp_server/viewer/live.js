@@ -4,34 +4,38 @@ import { request } from "./api.js";
 
 const RETRY_MS = 1500;
 const SILENCE_MS = 15000;
+// Refreshing may take a fifth of the time, however slow the daemon is and however often the memory changes.
+const REST_FACTOR = 4;
+const MAX_REST_MS = 10000;
 const events = new EventTarget();
 export const state = {};
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Calls `listener` whenever one of the named parts of the state changes. */
-export function watch(names, listener, signal) {
-  events.addEventListener("state", ({ detail }) => names.some((name) => detail.includes(name)) && listener(), { signal });
+export function watch(names, listener) {
+  events.addEventListener("state", ({ detail }) => names.some((name) => detail.includes(name)) && listener());
 }
 
-/** Runs `refresh` when a memory changes, and now and then for what the daemon finds out later. Never two at once. */
-export function keepFresh(refresh, signal, everyMs = 5000) {
+/** Runs `refresh` when anything stored changes, never two at once. Returns a function that asks for a run. */
+export function keepFresh(refresh, restMs = 400) {
   let running = false;
   let wanted = false;
   async function run() {
     wanted = true;
     if (running) return;
     running = true;
-    while (wanted && state.online && !document.hidden && !signal?.aborted) {
+    while (wanted && state.online && !document.hidden) {
       wanted = false;
+      const began = performance.now();
       await refresh().catch(() => {}); // The banner shows an outage, and the next refresh repairs the view.
-      await pause(400);
+      await pause(Math.max(restMs, Math.min(REST_FACTOR * (performance.now() - began), MAX_REST_MS)));
     }
     running = false;
   }
-  watch(["change", "online", "today"], run, signal);
-  const timer = setInterval(run, everyMs);
-  signal?.addEventListener("abort", () => clearInterval(timer));
+  watch(["revision", "online", "today"], run);
+  document.addEventListener("visibilitychange", run);
+  return run;
 }
 
 function take(news) {

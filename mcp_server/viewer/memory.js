@@ -1,9 +1,15 @@
 // One memory in full, with what surrounds it.
 
-import { address, get, memoryPath, post } from "./api.js";
-import { card, hasPicture, icon, passages } from "./cards.js";
-import { button, facts, field, fill, form, h, hint, moment, notice, section } from "./dom.js";
+import { button, form, hasDraft, saveOrCancel } from "./actions.js";
+import { address, change, memoryPath } from "./api.js";
+import { markedPicture } from "./boxes.js";
+import { card, cards, hasPicture, isPdf, link, passages } from "./cards.js";
+import { empty, facts, field, h, heading, hint, markFailed, moment, section } from "./dom.js";
+import { icon } from "./icons.js";
 import { links } from "./links.js";
+import { forget } from "./lists.js";
+import { pages } from "./pdf.js";
+import { replace } from "./write.js";
 
 const SHOWN_CHARACTERS = 30_000;
 const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
@@ -30,48 +36,45 @@ function marked(text, pattern) {
   return [...pieces, text.slice(at)];
 }
 
-function prose(text, record, q) {
-  const pattern = sought(text, record, q);
-  const node = h("div", { class: "prose", dir: "auto" });
-  if (text.length <= SHOWN_CHARACTERS) return fill(node, marked(text, pattern));
+function prose(text, record, { given, ui }) {
+  const pattern = sought(text, record, given.q);
+  const block = (...children) => h("div", { class: "prose", dir: "auto" }, children);
+  if (text.length <= SHOWN_CHARACTERS || ui.showsAll) return block(marked(text, pattern));
   const start = Math.max(0, (pattern ? text.search(pattern) : 0) - 2000);
-  const all = button(`Show all ${text.length.toLocaleString("en")} characters`, () => fill(node, marked(text, pattern)), { class: "wide" });
-  return fill(node, start && "…", marked(text.slice(start, start + SHOWN_CHARACTERS), pattern), "…", all);
+  return block(start && "…", marked(text.slice(start, start + SHOWN_CHARACTERS), pattern), "…",
+    button(`Show all ${text.length.toLocaleString("en")} characters`, () => (ui.showsAll = true), { class: "wide" }));
 }
 
-function media(record, seconds) {
+export function player(record, seconds) {
+  const src = `${memoryPath(record.id, "asset")}#t=${Number(seconds) || 0}`;
+  return [
+    h(record.type, { class: "media", src, controls: true, preload: "metadata", onerror: markFailed }),
+    h("p", { class: "if-failed hint" }, "This browser cannot play it. Download it to open it."),
+  ];
+}
+
+function media(record, view) {
   if (!record.asset_path) return null;
-  const failed = ({ target }) => target.replaceWith(hint("This cannot be shown here, or not yet. Download it to open it."));
-  if (["audio", "video"].includes(record.type)) {
-    const src = `${memoryPath(record.id, "asset")}#t=${Number(seconds) || 0}`;
-    return h(record.type, { class: "media", src, controls: true, preload: "metadata", onerror: failed });
-  }
-  return hasPicture(record) && h("img", { class: "media", src: memoryPath(record.id, "picture"), alt: "The picture", onerror: failed });
+  if (isPdf(record)) return pages(record, view);
+  if (["audio", "video"].includes(record.type)) return player(record, view.given.t);
+  return hasPicture(record) && markedPicture(record, view);
 }
 
-function editor(record, redraw) {
-  const before = { description: record.description, tags: record.tags.join(", "), project: record.project ?? "", place: record.place ?? "" };
+function editor(record, key, ui) {
+  const close = () => (ui.isEditing = false);
   // Only what was changed is sent, so that an unedited description stays marked as generated.
-  const save = async (_, node) => {
-    const changed = Object.keys(before).map((name) => node.elements[name]).filter((input) => input.value !== input.defaultValue);
-    if (changed.length) await post(memoryPath(record.id), Object.fromEntries(changed.map((input) => [input.name, input.value || null])), "PATCH");
-    await redraw();
-  };
-  return form(save, { class: "stack", hidden: true },
-    field("Description", h("textarea", { name: "description", rows: 5 }, before.description)),
-    field("Tags, with commas between", h("input", { name: "tags", value: before.tags })),
+  async function save(_, edits) {
+    const changes = Object.entries(edits).map(([name, { value }]) => [name, value]);
+    if (changes.length) await change(record.id, Object.fromEntries(changes));
+    close();
+  }
+  return form(key, save, { class: "stack" },
+    field("Description", h("textarea", { name: "description", rows: 5, dir: "auto", "data-focus": ui.isEditing }, record.description)),
+    field("Tags, with commas between", h("input", { name: "tags", value: record.tags.join(", ") })),
     h("div", { class: "row" },
-      field("Project", h("input", { name: "project", value: before.project })),
-      field("Place", h("input", { name: "place", value: before.place }))),
-    h("div", { class: "row" }, h("button", { class: "primary" }, "Save"), button("Cancel", redraw)));
-}
-
-async function forget(record) {
-  if (!confirm(`Forget this ${record.type} for good? It cannot be brought back.`)) return;
-  await post(memoryPath(record.id), {}, "DELETE");
-  passages.delete(record.id);
-  notice("Forgotten.");
-  location.replace(address("stream"));
+      field("Project", h("input", { name: "project", value: record.project })),
+      field("Place", h("input", { name: "place", value: record.place }))),
+    saveOrCancel(key, close));
 }
 
 const DATE_ORIGINS = {
@@ -84,7 +87,6 @@ const DATE_ORIGINS = {
 };
 
 function particulars(record) {
-  const link = (view, parameters, text) => text && h("a", { href: address(view, parameters) }, text);
   const position = record.lat != null && `${record.lat.toFixed(5)},${record.lon.toFixed(5)}`;
   return facts([
     ["Id", h("code", {}, record.id)],
@@ -92,39 +94,60 @@ function particulars(record) {
     ["File", record.original_path ?? record.filename],
     ["Place", link("search", { near: position || record.place }, [record.place, position].filter(Boolean).join(" · "))],
     ["Project", link("projects", { name: record.project }, record.project)],
-    ["Conversation", link("search", { session: record.session }, record.session)],
+    ["Picture", link("memory", { id: record.details.picture, box: record.details.box }, record.details.picture && "What it saw")],
     ["Date from", DATE_ORIGINS[record.date_from]],
     ["Stored", moment(record.stored_at)],
     ["Generated", record.generated.join(" and ")],
-    ["Superseded by", link("memory", { id: record.superseded_by }, record.superseded_by)],
     ["Time", record.time_uncertain && "uncertain: the clock was not set"],
     ["Problem", record.problem],
   ]);
 }
 
-export async function memory({ given, signal, redraw }) {
-  const [trace, around] = await Promise.all([
-    get("/api/trace", { from_id: given.id }, signal),
-    get("/api/timeline", { id: given.id, limit: 7 }, signal),
-  ]);
+function actions(record, ui) {
+  const download = record.asset_path ? record.filename ?? record.asset_path.split("/").pop() : `${record.id}.json`;
+  const source = record.type === "observation" && record.details.source;
+  const leave = () => (ui.isForgotten = true) && location.replace(address("stream"));
+  return h("div", { class: "row wrap" },
+    record.session && link("conversation", { session: record.session, at: source || record.id },
+      source ? "See its source" : "Read the conversation", { class: "button primary" }),
+    button("Edit", () => (ui.isEditing = true)),
+    button(record.pinned ? "Unpin" : "Pin", () => change(record.id, { pinned: !record.pinned })),
+    link("search", { like: record.id }, "More like this", { class: "button" }),
+    h("a", { class: "button", href: memoryPath(record.id, record.asset_path && "asset"), download }, "Download"),
+    button("Forget", () => forget({ ids: [record.id] }, { then: leave }), { class: "danger" }));
+}
+
+export async function memory(view) {
+  const { given: { id }, ui, load } = view;
+  if (ui.isForgotten) return [];
+  const answers = await Promise.all([
+    load("/api/trace", { from_id: id }), load("/api/timeline", { id, limit: 7 }), load(memoryPath(id, "later")),
+  ]).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+  if (!answers) return [heading("Memory"), empty("This memory has been forgotten, or never was. ", link("stream", {}, "To the stream"))];
+  const [trace, around, later] = answers;
   const [record] = trace.records;
-  const editing = editor(record, redraw);
+  const key = `edit ${record.id}`;
+  const isCurrentNote = record.type === "note" && record.embedded && !record.superseded_by && record.source !== "heard";
+  const [shown, earlier] = await Promise.all([media(record, view), isCurrentNote && load(memoryPath(id, "earlier"))]);
+  const successors = trace.records.filter((other) => other.id === record.superseded_by);
+  const followers = later.results.filter((other) => other.id !== record.superseded_by);
   return [
-    h("div", { class: "heading" }, h("h1", { class: "kind" }, icon(record.type), record.type), h("time", { class: "hint" }, record.local_time)),
+    h("div", { class: "heading" },
+      h("h1", { class: "kind" }, icon(record.type), record.kind ?? (isPdf(record) ? "PDF" : record.type), record.done && ", done"),
+      h("time", { class: "hint" }, record.local_time)),
+    successors.length && section("Replaced by", cards(successors)),
     h("article", { class: "panel stack" },
-      media(record, given.t),
-      record.description && prose(record.description, record, given.q),
-      record.tags.length && h("p", {}, record.tags.map((tag) => h("a", { class: "tag", href: address("search", { tags: tag }) }, tag))),
-      h("div", { class: "row wrap" },
-        button("Edit", () => ((editing.hidden = false), editing.elements.description.focus())),
-        button(record.pinned ? "Unpin" : "Pin", () => post(memoryPath(record.id), { pinned: !record.pinned }, "PATCH").then(redraw)),
-        h("a", { class: "button", href: address("search", { like: record.id }) }, "More like this"),
-        h("a", { class: "button", href: memoryPath(record.id, record.asset_path && "asset"), download: record.asset_path ? record.filename ?? record.asset_path.split("/").pop() : `${record.id}.json` }, "Download"),
-        button("Forget", () => forget(record), { class: "danger" })),
-      editing,
+      shown,
+      record.description && prose(record.description, record, view),
+      record.tags.length && h("p", { class: "tags" }, record.tags.map((tag) => link("search", { tags: tag }, tag, { class: "tag" }))),
+      !record.embedded && !record.problem && hint("Still being read and indexed…"),
+      actions(record, ui),
+      (ui.isEditing || hasDraft(key)) && editor(record, key, ui),
       particulars(record)),
-    record.extracted_text && section("Its text", prose(record.extracted_text, record, given.q)),
-    links(trace, signal, redraw),
+    followers.length && section("Later on this subject", cards(followers)),
+    earlier?.results?.length && section("It may replace", cards(earlier.results, { beside: (old) => button("Replace", () => replace(record, old)) })),
+    record.extracted_text && section("Its text", prose(record.extracted_text, record, view)),
+    await links(trace, view),
     h("h2", { class: "day" }, "Around it in time"),
     h("ul", { class: "cards" }, around.results.map((entry) => card(entry, { current: entry.id === record.id }))),
   ];

@@ -1,66 +1,76 @@
-// Projects: their conversations, working memory and pinned memories, and what Claude is told at its next start.
+// Projects. A project's page is its briefing: where things stand, to read and to keep true.
 
-import { address, get, post } from "./api.js";
-import { cards } from "./cards.js";
-import { counted, empty, field, fill, form, h, hint, moment, notice, section } from "./dom.js";
+import { form, notice } from "./actions.js";
+import { cached, get, post, send } from "./api.js";
+import { cards, link } from "./cards.js";
+import { summary } from "./conversation.js";
+import { counted, empty, field, h, heading, hint, moment, section } from "./dom.js";
+import { statements } from "./statements.js";
 
-function workingMemory(pad, title, onSaved) {
-  const text = h("textarea", { name: "replace", rows: 8, class: "code", "aria-label": title }, pad.text);
-  // With `base`, what Claude appends meanwhile is kept.
-  const save = async (values) => {
-    pad = await post("/api/notes", { ...values, replace: text.value, project: pad.project, base: pad.text });
-    text.value = pad.text;
-    notice("Saved.");
-    await onSaved?.();
-  };
-  return section(title, form(save, { class: "stack" },
-    text,
+/** The owner's lines, less those that Claude has removed meanwhile, and then those that Claude has added. */
+function merged({ value, base }, present) {
+  const [mine, before, theirs] = [value, base, present].map((text) => text.split(/\r?\n/));
+  const kept = mine.filter((line) => !line.trim() || !before.includes(line) || theirs.includes(line));
+  return [...kept, ...theirs.filter((line) => !before.includes(line) && !mine.includes(line))].join("\n");
+}
+
+function workingMemory({ project, text, status }) {
+  async function save(_, edits) {
+    const present = await get("/api/notes", { project });
+    const replacement = edits.text && { replace: merged(edits.text, present.text), base: present.text };
+    await post("/api/notes", { project, status: edits.status?.value, ...replacement });
+    notice(edits.text && edits.text.base !== present.text ? "Saved, together with what changed meanwhile." : "Saved.");
+  }
+  return section("Working memory", form(`working memory of ${project}`, save, { class: "stack" },
+    h("textarea", { name: "text", rows: 6, class: "code", "aria-label": "Working memory" }, text),
     h("div", { class: "row" },
-      pad.project !== "global" && field("Status", h("input", { name: "status", value: pad.status, placeholder: "active", maxlength: 200 })),
+      project !== "global" && field("Status", h("input", { name: "status", value: status, placeholder: "active", maxlength: 200 })),
       h("button", { class: "primary" }, "Save"))));
 }
 
-async function overview(signal) {
-  const [{ projects: all }, pad] = await Promise.all([get("/api/projects", {}, signal), get("/api/notes", {}, signal)]);
+const row = (key, view, parameters, title, about, ...beside) =>
+  h("li", { "data-key": key }, link(view, parameters, [
+    h("span", { class: "words" }, h("span", { class: "gist", dir: "auto" }, title), h("span", { class: "about" }, about)), beside,
+  ], { class: "card" }));
+
+async function overview(view) {
+  const [{ projects: all }, pad, standing] = await Promise.all([view.load("/api/projects"), view.load("/api/notes"), statements(null, view)]);
   return [
-    h("h1", {}, "Projects"),
+    heading("Projects"),
     all.length ? h("ul", { class: "cards" }, all.map(({ name, status, conversations, last_active }) =>
-      h("li", {}, h("a", { class: "card", href: address("projects", { name }) },
-        h("span", { class: "words" },
-          h("strong", { class: "gist" }, name),
-          h("span", { class: "about" }, `${counted(conversations, "conversation")} · ${moment(last_active)}`)),
-        h("span", { class: "tag" }, status)))))
+      row(name, "projects", { name }, h("strong", {}, name), `${counted(conversations, "conversation")} · ${moment(last_active)}`, h("span", { class: "tag" }, status))))
       : empty("No project yet. Run ", h("code", {}, "engram connect"), ", and each folder in which you talk to Claude Code becomes one."),
-    workingMemory(pad, "Working memory for every project"),
+    h("h2", { class: "day" }, "For every project"),
+    standing,
+    workingMemory(pad),
   ];
 }
 
-const conversation = (project) => ({ session, started, messages, summary, summary_id }) =>
-  h("li", {}, h("div", { class: "stack" },
-    h("p", {},
-      h("a", { href: address("search", { session, project }) }, `${moment(started)} · ${counted(messages, "message")}`),
-      summary_id && [" · ", h("a", { href: address("memory", { id: summary_id }) }, "summary")]),
-    summary ? h("div", { class: "prose" }, summary) : hint("Not summarised yet.")));
+const conversationRow = ({ session, started, messages, summary: text }) =>
+  row(session, "conversation", { session }, text?.split("\n")[0] ?? "Not summarised yet", `${moment(started)} · ${counted(messages, "message")}`);
 
-export async function projects({ given: { name }, signal }) {
-  if (!name) return overview(signal);
-  const [project, pad, pinned] = await Promise.all([
-    get("/api/projects", { project: name }, signal),
-    get("/api/notes", { project: name }, signal),
-    get("/api/stream", { pinned: true, limit: 1000 }, signal),
+export async function projects(view) {
+  const { given: { name }, load } = view;
+  if (!name) return overview(view);
+  const [project, pad, pinned, standing] = await Promise.all([
+    load("/api/projects", { project: name }),
+    load("/api/notes", { project: name }),
+    load("/api/stream", { pinned: true, limit: 1000 }),
+    statements(name, view),
   ]);
-  const anchors = pinned.results.filter((anchor) => [null, "global", name].includes(anchor.project) && !anchor.superseded_by);
-  const briefing = h("pre", { class: "prose code" });
-  const preview = async () => {
-    const arrival = { session: "preview", project: { key: project.key ?? name, name }, preview: true };
-    fill(briefing, (await post("/api/conversations/context", arrival)).context);
-  };
-  await preview();
+  const arrival = { session: "preview", project: { key: project.key ?? name, name }, preview: true };
+  const { context } = await cached("briefing", () => send("/api/conversations/context", arrival));
+  const pins = pinned.results.filter((pin) => [null, "global", name].includes(pin.project) && !pin.superseded_by);
+  const last = project.latest.find(({ substantial }) => substantial) ?? project.latest[0];
   return [
-    h("div", { class: "heading" }, h("h1", {}, name), h("a", { href: address("search", { project: name }) }, "Search this project")),
-    workingMemory(pad, "Working memory", preview),
-    section("Anchors", anchors.length ? cards(anchors) : hint("Pin a memory, and Claude is given it at every start.")),
-    section("What Claude is given at its next start", briefing),
-    section("Conversations", project.latest.length ? h("ul", { class: "lines" }, project.latest.map(conversation(name))) : hint("None yet.")),
+    heading(name, h("span", { class: "tag" }, project.status), link("search", { project: name }, "Search in it", { class: "button" })),
+    last && section("Where we left off",
+      last.summary && summary(last.summary),
+      hint(`${moment(last.last_active)} · `, link("conversation", { session: last.session }, "Read the conversation"))),
+    standing,
+    section("Pinned", pins.length ? cards(pins) : hint("Pin a memory, and Claude is given it at every start.")),
+    workingMemory(pad),
+    h("details", { class: "panel" }, h("summary", {}, "What Claude is given at its next start"), h("pre", { class: "prose code" }, context)),
+    last && [h("h2", { class: "day" }, "Conversations"), h("ul", { class: "cards" }, project.latest.map(conversationRow))],
   ];
 }

@@ -1,8 +1,10 @@
-// Reminders and watches, to add and cancel.
+// Reminders and watches: to set and cancel, and what fired lately.
 
-import { get, post } from "./api.js";
-import { button, field, fill, form, h, hint, section, select } from "./dom.js";
-import { keepFresh } from "./live.js";
+import { button, draftValue, form, notice, undoable } from "./actions.js";
+import { post } from "./api.js";
+import { cards } from "./cards.js";
+import { clipped, field, h, heading, hint, section, select } from "./dom.js";
+import { redraw } from "./view.js";
 
 const TRIGGERS = {
   at: ["Once", "in 20 minutes"],
@@ -11,37 +13,45 @@ const TRIGGERS = {
   when_climate: ["When the room is", "temperature > 28"],
   when_touched: ["At the next touch", ""],
 };
+const LATELY = 10;
+const COOLING_MS = 30000;
 
-export async function reminders({ signal }) {
-  const list = h("div");
-  let shown;
-  function draw(answer) {
-    if (shown === (shown = JSON.stringify(answer.reminders))) return answer;
-    fill(list, answer.reminders.length ? h("ul", { class: "lines" }, answer.reminders.map(({ id, text, when }) =>
-      h("li", {},
-        h("span", { class: "words" }, h("span", {}, text), h("span", { class: "about" }, when)),
-        button("Cancel", () => post("/api/reminders", { cancel: id }).then(draw), { "aria-label": `Cancel: ${text}` }))))
-      : hint("None is set. The body announces them even when Claude is not running."));
-    return answer;
-  }
-  const refresh = () => get("/api/reminders", {}, signal).then(draw);
-  await refresh();
-  keepFresh(refresh, signal);
+async function cancel({ id, text }) {
+  await post("/api/reminders", { cancel: id });
+  undoable(`Cancelled “${clipped(text, 60)}”.`, () => post("/api/reminders/restore", { id }));
+}
 
-  const rule = h("input", { name: "rule", required: true, placeholder: TRIGGERS.at[1] });
-  const kinds = select({ name: "kind" }, Object.entries(TRIGGERS).map(([kind, [label]]) => [kind, label]));
-  kinds.onchange = () => Object.assign(rule, { placeholder: TRIGGERS[kinds.value][1], disabled: kinds.value === "when_touched" });
-  async function add({ text, kind, rule: when }, node) {
-    const answer = draw(await post("/api/reminders", { text, [kind]: when ?? true }));
-    node.reset();
-    kinds.onchange();
-    return answer;
-  }
+async function add({ text, kind, rule }) {
+  const answer = await post("/api/reminders", { text, [kind]: kind === "when_touched" || rule });
+  notice(`Set: ${answer.set.when}.`);
+  return answer;
+}
+
+const standing = (reminder) => h("li", { "data-key": reminder.id },
+  h("span", { class: "words" },
+    h("span", { dir: "auto" }, reminder.text),
+    h("span", { class: "about" }, reminder.when, reminder.source === "heard" && " · heard in the room"),
+    reminder.resting && h("span", { class: "resting" }, reminder.resting)),
+  button("Cancel", () => cancel(reminder), { "aria-label": `Cancel: ${reminder.text}` }));
+
+export async function reminders({ load, staleAfter }) {
+  const [{ reminders: all }, { results }] = await Promise.all([load("/api/reminders"), load("/api/stream", { type: "reminder", limit: 100 })]);
+  if (all.some(({ resting }) => resting)) staleAfter(COOLING_MS);
+  const fired = results.filter((record) => record.fired).slice(0, LATELY);
+  const kind = draftValue("reminder", "kind") ?? "at";
   return [
-    h("h1", {}, "Reminders and watches"),
-    section("Standing", list),
-    section("A new one", form(add, { class: "stack" },
-      field("What to say", h("input", { name: "text", required: true, maxlength: 1000 })),
-      h("div", { class: "row wrap" }, field("Trigger", kinds), field("When", rule), h("button", { class: "primary" }, "Set")))),
+    heading("Reminders"),
+    section("A new one", form("reminder", add, { class: "stack", onchange: redraw },
+      field("What to say", h("input", { name: "text", required: true, maxlength: 1000, autocomplete: "off" })),
+      h("div", { class: "row wrap" },
+        field("Trigger", select({ name: "kind" }, Object.entries(TRIGGERS).map(([name, [label]]) => [name, label]))),
+        field("When", h("input", { name: "rule", required: true, autocomplete: "off", placeholder: TRIGGERS[kind][1], disabled: kind === "when_touched" })),
+        h("button", { class: "primary" }, "Set")))),
+    section("Standing", all.length ? h("ul", { class: "lines" }, all.map(standing))
+      : hint("None is set. The body announces them even when Claude is not running.")),
+    fired.length && [
+      h("h2", { class: "day" }, "Fired lately"),
+      cards(fired.map((record) => ({ ...record, snippet: record.snippet.replace(/^Reminder: /, "") }))),
+    ],
   ];
 }

@@ -21,7 +21,9 @@ class PageWorker:
     def __init__(self, limit_mb: int) -> None:
         self._limit_mb = limit_mb
         target = "memory.readers.page_worker:Pages"
-        self._worker = Worker("pages", target, idle_seconds=IDLE_SECONDS, expendable=True, environment=ENVIRONMENT)
+        self._worker = Worker(
+            "pages", target, idle_seconds=IDLE_SECONDS, expendable=True, awaited=True, environment=ENVIRONMENT
+        )
 
     def count(self, path: Path) -> int:
         return int(self._call("count", path))

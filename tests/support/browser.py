@@ -1,4 +1,4 @@
-"""The system's Chromium under Playwright, and axe-core."""
+"""The system's Chromium and Firefox under Playwright, and axe-core."""
 
 import shutil
 import subprocess
@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 AXE_VERSION = "4.14.1"
 AXE_CACHE = platformdirs.user_cache_path("engram-tests") / f"axe-core-{AXE_VERSION}"
-DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 375, "height": 760}
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 720}
 FLAGS = ["--disable-gpu", "--disable-quic", "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
 
 
@@ -21,6 +21,20 @@ def chromium():
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@contextmanager
+def firefox():
+    """Through WebDriver BiDi. Playwright 1.65 sends a command that Firefox ESR 153 refuses, hence the older pin."""
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("firefox is not on PATH")
+    with sync_playwright() as playwright:
+        quiet = {"media.autoplay.default": 0, "ui.prefersReducedMotion": 1}
+        browser = playwright.firefox.launch(channel="moz-firefox", executable_path=program, firefox_user_prefs=quiet)
         try:
             yield browser
         finally:
