@@ -19,6 +19,7 @@ _NUMERIC = re.compile(
         \ ?(?:(?P<utc>Z|UTC|GMT(?![-+]))|(?:GMT)?(?P<sign>[-+])(?P<hours>\d\d)[:']?(?P<minutes>\d\d)?)?""",
     re.VERBOSE,
 )
+_TWELVE_HOUR = re.compile(r"(?<![\d:])(1[0-2]|0?[1-9])((?::\d\d){1,2})\s?([AP])\.?M\b\.?", re.IGNORECASE)
 
 
 def first_date(candidates: Iterable[object], earliest_year: int = EARLIEST_YEAR) -> datetime | None:
@@ -32,6 +33,7 @@ def first_date(candidates: Iterable[object], earliest_year: int = EARLIEST_YEAR)
 
 
 def _parse(text: str) -> datetime:
+    text = _TWELVE_HOUR.sub(lambda clock: f"{int(clock[1]) % 12 + 12 * (clock[3] in 'Pp'):02}{clock[2]}", text)
     if not (match := _NUMERIC.match(text)):
         return email.utils.parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
     year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])

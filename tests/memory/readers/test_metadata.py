@@ -79,6 +79,22 @@ def test_a_files_own_date_is_found(reading_of, kind):
     assert reading_of(DATED[kind], "a.md" if kind == "markdown" else "", ocr=False).taken_at.isoformat() == WHEN
 
 
+@pytest.mark.parametrize(
+    ("written", "clock"),
+    [
+        ("2019-03-04 6:48 pm", "18:48:00"),
+        ("2019-03-04 06:48:10PM", "18:48:10"),
+        ("2019-03-04 12:05 a.m.", "00:05:00"),
+        ("2019-03-04 12:05 PM", "12:05:00"),
+        ("March 4, 2019 6:48 PM", "18:48:00"),
+        ("4 Mar 2019 6:48 am", "06:48:00"),
+    ],
+)
+def test_a_twelve_hour_clock(reading_of, written, clock):
+    found = reading_of(f"---\ndate: {written}\n---\nText".encode(), "a.md").taken_at
+    assert found.isoformat() == f"2019-03-04T{clock}"
+
+
 @pytest.mark.parametrize("date", ["2019", "1970-01-01T00:00:00Z", "1601-01-01T00:00:00Z", "0000-00-00", "soon"])
 def test_a_placeholder_is_no_date(reading_of, date):
     assert reading_of(word(f"<created>{date}</created>")).taken_at is None
