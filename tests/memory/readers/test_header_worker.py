@@ -30,7 +30,7 @@ def test_a_parser_that_hangs_or_crashes_costs_only_that_upload(open_memory, monk
             upload(memory, drawing(colour="blue"))
     for _ in range(3):
         worker = memory._headers._worker
-        monkeypatch.setattr(worker, "_startup", ("os:_exit", (139,), False))
+        monkeypatch.setattr(worker, "_startup", ("os:_exit", (139,), *worker._startup[2:]))
         with pytest.raises(Unreadable, match=r"not stored.*status 139"):
             upload(memory, drawing(colour="blue"))
     second, _ = upload(memory, drawing(colour="blue"))
