@@ -2,24 +2,27 @@
 
 import { memoryPath } from "./api.js";
 import { cards, dateOf, link } from "./cards.js";
-import { counted, h, heading, hint, markFailed, section } from "./dom.js";
+import { clipped, counted, h, heading, hint, markFailed, section } from "./dom.js";
 import { icon } from "./icons.js";
 import { moreButton } from "./lists.js";
 import { player } from "./memory.js";
 import { dayName } from "./stream.js";
 
 const SPEAKERS = { user: "You", assistant: "Claude" };
+const LONG_LINE = 300;
 
-/** Code and bold words, as Claude marks them. All else stays as it was written. */
+/** Code, headings and bold words, as Claude marks them. All else stays as it was written. */
 const formatted = (text) => text.split(/^```.*\n([^]*?)^```[ \t]*$\n?/m).map((part, at) => (at % 2
   ? h("pre", { class: "prose code" }, part.trimEnd())
-  : part.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/).map((piece, within) => (within % 2 === 0 ? piece
-    : piece[0] === "`" ? h("code", {}, piece.slice(1, -1)) : h("strong", {}, piece.slice(2, -2))))));
+  : part.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*|^#{1,6} .+)/m).map((piece, within) => (within % 2 === 0 ? piece
+    : piece[0] === "`" ? h("code", {}, piece.slice(1, -1)) : h("strong", {}, formatted(piece.replace(/^(#+ )+|\*\*/g, "")))))));
 
-/** After its headline, each line of a summary begins with what it is about, such as "Commits:". */
+/** After its headline, each line of a summary begins with what it is about, such as "Commits:". A long one is folded. */
 export const summary = (text) => h("div", { class: "summary", dir: "auto" }, text.split("\n").map((line) => {
   const [, label, rest] = line.match(/^([A-Z][a-z ]{2,20}: )?([^]*)$/);
-  return h("p", { class: "prose" }, label && h("strong", {}, label), formatted(rest));
+  const name = label && h("strong", {}, label);
+  if (!label || rest.length <= LONG_LINE) return h("p", { class: "prose" }, name, formatted(rest));
+  return h("details", {}, h("summary", {}, name, h("span", {}, clipped(rest, 100))), h("p", { class: "prose" }, formatted(rest)));
 }));
 
 function message(record) {

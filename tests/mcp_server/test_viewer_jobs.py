@@ -119,7 +119,7 @@ def test_a_conversation_is_read_in_order_and_in_full(page, daemon):
     where = {"session": f"talk in {page.kind}", "project": {"key": page.kind, "name": page.kind}}
     long_reply = "It has three causes. " * 150 + "That is the last of them."
     commit = tool("Bash", 'git commit -m "Mend the cart"', "[main 3fa91c2] Mend the cart")
-    first = turn("Why is the cart empty?", long_reply, **where)
+    first = turn("Why is the cart empty?", f"## In `cart.py`\n{long_reply}", **where)
     events = [*first, *turn("Mend it and commit", commit, "Committed.", **where)]
     daemon.post("/api/conversations/events", {"events": events})
     upload(
@@ -132,6 +132,7 @@ def test_a_conversation_is_read_in_order_and_in_full(page, daemon):
     expect(entries).to_contain_text(
         ["Why is the cart", "", long_reply, "Mend it and commit", "as 3fa91c2", "Committed."]
     )
+    expect(entries.nth(2).locator("strong")).to_have_text("In cart.py")
     entries.nth(1).scroll_into_view_if_needed()
     expect(entries.nth(1).locator("img")).to_have_js_property("naturalWidth", 64)
     page.get_by_role("link", name="its source").click()
