@@ -1,3 +1,3 @@
 """The `engram` command: settings, wiring, and the clients of the daemon."""
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"

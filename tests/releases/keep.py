@@ -5,16 +5,19 @@ Run it for each release that adds a step to the schema. What it has written is n
 
 import gzip
 import hashlib
+import io
 import json
 import shutil
 import tarfile
 import tempfile
 from pathlib import Path
 
+from body.camera.default_scene import draw_desk
 from engram import __version__
 from memory import Memory, MemorySettings
+from memory.api import Teaching
 from tests.support.backups import furnish, packed
-from tests.support.memory import MovedClock, note
+from tests.support.memory import MovedClock, capture, note, upload
 from tests.support.models import MODELS_FOLDER
 
 
@@ -24,6 +27,18 @@ def seen(memory):
         if record["asset_path"]:
             record["sha256"] = hashlib.sha256(memory.file_of(memory.records.get(record["id"])).read_bytes()).hexdigest()
     return records
+
+
+def add_the_rest(memory):
+    """What `furnish` leaves out: statements, a file's versions, detections and a taught thing."""
+    note(memory, "Never commit on main", kind="rule", project="shop")
+    note(memory, "Order the tiles", kind="task", done=True)
+    for text in (b"Buy flour", b"Buy flour and yeast"):
+        upload(memory, text, {"origin": "shopping"}, filename="Shopping 2026-03-01.txt")
+    draw_desk().resize((640, 480)).save(jpeg := io.BytesIO(), "JPEG")
+    desk = capture(memory, jpeg.getvalue())
+    memory.catch_up()
+    memory.things.teach(Teaching(name="my mug", id=desk.id))
 
 
 def without_owner(member):
@@ -37,6 +52,7 @@ def main():
         memory = Memory(MemorySettings(home=home, models_folder=MODELS_FOLDER), clock=MovedClock())
         memory.days.step()
         furnish(memory).forget([note(memory, "A forgotten note", ref="forgotten").id])
+        add_the_rest(memory)
         memory.clock.advance(86_400)
         memory.days.step()
         memory.catch_up()

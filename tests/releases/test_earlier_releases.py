@@ -34,13 +34,16 @@ def test_it_opens_whole_and_needs_no_indexing(release, kept_as, tmp_path, models
             assert memory.switches.get("privacy")
         then, now = json.loads((release / "records.json").read_text()), json.loads(json.dumps(seen(memory)))
         assert [{field: record[field] for field in old} for old, record in zip(then, now, strict=True)] == then
-        assert (memory.status()["pending"], memory.status()["readings"]) == (0, 1)
+        # A merge checks each picture for the things that were taught.
+        is_checked = kept_as == "backup" and any(record.get("taught") for record in then)
+        pictures = sum(record["type"] == "image" for record in then)
+        assert (memory.status()["pending"], memory.status()["readings"]) == (pictures if is_checked else 0, 1)
         assert [reminder.text for reminder in memory.reminders.standing()] == ["Water the fig"]
         assert memory.conversations.scratchpads.apply(WorkingMemoryEdit(project="shop")).text == "Next: seed data"
         assert memory.records.add([Draft(description="Back again", ref="forgotten")]) == []
         memory.catch_up()
         assert [problem for problem in memory.status()["problems"] if "has been rebuilt" not in problem] == []
-        assert "spare key" in hits(memory, "how do I get into the house?", mode="semantic")[0].record.description
+        assert "spare key" in hits(memory, "what unlocks the door?", mode="semantic")[0].record.description
         tile = hits(memory, "a blue square", type="image")[0].record
         assert (tile.filename, bool(memory.picture_of(tile))) == ("Tile.png", True)
     finally:
