@@ -48,7 +48,7 @@ def test_swap_is_no_way_round_the_memory_limit():
 
 @needs("shellcheck")
 def test_the_scripts_pass_shellcheck():
-    assert run("shellcheck", CLONE / "systemd" / "install", CLONE / "bench" / "installer").stdout == ""
+    assert run("shellcheck", CLONE / "systemd" / "install", *CLONE.glob("bench/installer*")).stdout == ""
 
 
 @needs("dpkg")
