@@ -100,6 +100,7 @@ class Server(uvicorn.Server):
         settings: ServerSettings,
         tls: ssl.SSLContext | None,
         on_ready: Callable[[], None],
+        on_stop: Callable[[], None],
         ending: threading.Event,
     ) -> None:
         config = uvicorn.Config(
@@ -113,7 +114,7 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         self._listener, self._settings, self._tls, self._on_ready = listener, settings, tls, on_ready
-        self._ending = ending
+        self._on_stop, self._ending = on_stop, ending
         self._open: set[HttpConnection] = set()
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -123,6 +124,7 @@ class Server(uvicorn.Server):
         self._on_ready()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._on_stop()
         asyncio.get_running_loop().remove_reader(self._listener.fileno())
         self._listener.close()
         for connection in [connection for connection in self._open if connection.is_idle]:

@@ -95,6 +95,8 @@ def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
         host, port = listener.getsockname()[:2]
         listening = tls.listen_address(host, port, identity)
 
+        serving = stack.enter_context(ExitStack())  # It ends before the port closes.
+
         def own_client() -> DaemonClient:
             pin = listening.fingerprint or ""
             return DaemonClient(listening.local_url, current_token(home), fingerprint=pin, remedy="")
@@ -106,7 +108,7 @@ def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
             with suppress(OSError):  # The output may be a file on a full disk.
                 startup_message.ready(listening, token, home, creature.status()["body"], as_json=as_json)
             stack.enter_context(showing_downloads(memory.downloads))
-            stack.enter_context(watchdog.watching(own_client, f"Listening at {listening.public_url}"))
+            serving.enter_context(watchdog.watching(own_client, f"Listening at {listening.public_url}"))
 
         names = (*settings.server.allowed_hosts, *(identity.names if identity else ()))
         server = settings.server.model_copy(update={"allowed_hosts": names})
@@ -120,7 +122,8 @@ def run_daemon(settings: Settings, *, background: bool, as_json: bool) -> None:
             restart=restart.ask,
             secrets=SecretChecks(holds_a_key, is_secret_file),
         )
-        Server(app, listener, server, identity.context if identity else None, on_ready, restart.wanted).run()
+        context = identity.context if identity else None
+        Server(app, listener, server, context, on_ready, serving.close, restart.wanted).run()
     restart.exec_if_wanted(port)
 
 

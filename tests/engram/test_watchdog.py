@@ -6,6 +6,7 @@ import sqlite3
 import sys
 import uuid
 from contextlib import closing
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -43,10 +44,16 @@ def test_the_watchdog_is_fed_only_while_the_database_answers(make_daemon, system
         assert [hear(), hear()] == ["STATUS=Failing its own check"] * 2
         database.execute("ALTER TABLE mislaid RENAME TO records")
     next_with("WATCHDOG=1")
-    daemon.process.terminate()
-    next_with("STOPPING=1")
+    # An unfinished request draws the stop out, and the closed port is no fault meanwhile.
+    with socket.create_connection(("127.0.0.1", urlsplit(daemon.url).port)) as slow:
+        head = f"POST /api/memories HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {daemon.token}\r\n"
+        slow.sendall(f"{head}Content-Length: 9\r\nExpect: 100-continue\r\n\r\n".encode())
+        assert b"100 Continue" in slow.recv(4096)
+        daemon.process.terminate()
+        next_with("STOPPING=1")
     log = daemon.log.read_text()
     assert "<3>The daemon fails its own check" in log
+    assert "connection refused" not in log
     assert "<3>OperationalError: SQLITE_ERROR" in log
     assert daemon.token not in log
     assert "zebra-canary" not in log
