@@ -15,6 +15,7 @@ import json
 import re
 import signal
 import socket
+import sqlite3
 import sys
 import tempfile
 import threading
@@ -29,6 +30,7 @@ import psutil
 
 from bench.common import data_folder, report
 from bench.throttle import throttled
+from memory.store.jobs import OF_A_GLANCE
 from tests.support.daemon import ENGRAM, Daemon, call
 from tests.support.models import MODELS_FOLDER
 from tests.support.sound import RATE, Room, decoded
@@ -283,8 +285,12 @@ class SlowRun:
         report("  pictures kept", status["counts"].get("image", 0))
         report("  jobs waiting, every fifth minute", " ".join(map(str, waiting[4::5])))
         report("  it says", status["notices"])
-        third = len(waiting) // 3
-        self.expect(max(waiting[-third:]) <= max(waiting[:-third]) + 5, "the queue is still growing")
+        # The detectors' queue takes three quarters of an hour to reach its limit.
+        sixth = len(waiting) // 6
+        self.expect(max(waiting[-sixth:]) <= max(waiting[:-sixth]) + 3, "the queue is still growing")
+        with closing(sqlite3.connect(self.daemon.home / "metadata.db")) as db:
+            (others,) = db.execute(f"SELECT count(DISTINCT record) FROM jobs WHERE {OF_A_GLANCE} IS NOT 1").fetchone()
+        self.expect(others <= 1, f"{others} memories besides watched frames wait, and only the last look should")
         read = self.daemon.search(type="document")
         self.expect(any(hit["filename"] == "slides.pptx" and hit["tags"] for hit in read), "a file waits for ever")
 

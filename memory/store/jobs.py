@@ -1,7 +1,7 @@
 """The durable queue of background jobs on stored records: reading, describing and embedding."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -47,9 +47,17 @@ def enqueue(db: sqlite3.Connection, record: int, kind: str, urgency: Urgency) ->
 
 
 def next_jobs(
-    db: sqlite3.Connection, kinds: Iterable[str], uptime: float, most: int, condition: str = "1"
+    db: sqlite3.Connection, kinds: Collection[str], uptime: float, most: int, condition: str = "1"
 ) -> list[Job]:
-    """Due jobs of one kind: the most urgent, and of those the latest, which is the likeliest to be asked about."""
+    """Due jobs of one kind: the most urgent, and of those the latest, which is the likeliest to be asked about.
+
+    Glances go last among the fresh, since they may never end.
+    """
+    no_glance = f"{IS_FRESH} AND {OF_A_GLANCE} IS NOT 1 AND {condition}"
+    return _first_due(db, kinds, uptime, most, no_glance) or _first_due(db, kinds, uptime, most, condition)
+
+
+def _first_due(db: sqlite3.Connection, kinds: Iterable[str], uptime: float, most: int, condition: str) -> list[Job]:
     best: list[Job] = []
     for kind in kinds:
         rows = db.execute(

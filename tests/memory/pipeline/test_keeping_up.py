@@ -8,6 +8,7 @@ from memory.conversations.context import recall
 from memory.models import PictureEncoder
 from memory.pipeline import describe, keeping_up
 from memory.store import jobs
+from memory.store.passage_table import PICTURE
 from memory.store.records import SensorContext
 from tests.support.memory import MovedClock, capture, drawing, note, upload
 
@@ -26,6 +27,17 @@ def test_a_file_gets_its_turn_though_fresh_pictures_never_end(open_memory, monke
         memory._heavy_work.step()
         texts.append(memory.records.get(letter.id).extracted_text)
     assert texts == [None, None, "The boiler was serviced in March."]
+
+
+def test_a_look_goes_before_the_frames_that_were_taken_after_it(open_memory):
+    memory = open_memory()
+    look, *frames = capture(memory, drawing("square")), glance(memory), glance(memory)
+    order = []
+    with memory._database.write() as db:
+        while due := jobs.next_jobs(db, [PICTURE], 0, 1):
+            order.append(db.execute("SELECT id FROM records WHERE seq = ?", (due[0].record,)).fetchone()[0])
+            jobs.finish(db, due[0])
+    assert order == [look.id, frames[1].id, frames[0].id]
 
 
 def test_frames_are_skipped_while_too_many_wait_and_the_status_says_so(live, models_folder, monkeypatch):
