@@ -264,7 +264,7 @@ def test_an_id_with_a_stem_finds_that_memory_to_link(page, daemon):
 def test_a_swipe_from_the_creature_scrolls_and_a_tap_pats(page, daemon):
     store(daemon, *({"description": f"Filler {number}"} for number in range(10)))
     page.set_viewport_size(PHONE)
-    expect(page.get_by_text("Filler 9")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_text("Filler 9", exact=True)).to_be_in_viewport(ratio=1)
     expect(page.locator("#figure")).to_be_in_viewport(ratio=1)
     pats = []
     page.on("request", lambda request: request.url.endswith("/sim/touch") and pats.append(request))
@@ -481,7 +481,7 @@ def test_a_hidden_tab_asks_only_for_reminders_and_catches_up(page, daemon):
     expect(page).to_have_title("⏰ Stretch · Engram")
     assert asked == []
     set_hidden(page, False)
-    expect(page.get_by_text("While nobody looked")).to_be_visible()
+    expect(page.get_by_text("While nobody looked", exact=True)).to_be_visible()
     press(page, "Done")
 
 
