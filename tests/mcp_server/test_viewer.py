@@ -115,7 +115,6 @@ def test_a_dropped_picture_is_found_by_what_it_shows_and_forgotten(page, daemon)
     press(page, "Forget 1 memory")
     expect(page.get_by_text("Forgotten.")).to_be_visible()
     assert daemon.search(type="image") == []
-    page.errors[:] = [error for error in page.errors if "404" not in error]  # The view may have asked once more.
 
 
 def test_a_memory_is_marked_edited_pinned_and_linked(page, daemon):
@@ -206,7 +205,6 @@ def test_a_draft_outlasts_a_pin_a_change_and_leaving_and_fields_can_be_emptied(p
 
     daemon.post("/api/forget", {"ids": [picture]})
     expect(page.get_by_text("This memory has been forgotten")).to_be_visible()
-    page.errors[:] = [error for error in page.errors if "404" not in error]
 
 
 def test_saving_the_working_memory_keeps_what_claude_changed_meanwhile(page, daemon):

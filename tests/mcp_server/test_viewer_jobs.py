@@ -236,7 +236,6 @@ def test_it_answers_what_is_typed_to_it(page, daemon):
     assert note["source"] == "user"
     daemon.post("/api/forget", {"ids": [note["id"]]})
     expect(page.locator("main")).not_to_contain_text("neighbours")
-    page.errors[:] = [error for error in page.errors if "404" not in error]
 
 
 def test_a_pdf_opens_at_the_hit(page, daemon):

@@ -10,8 +10,11 @@ from playwright.sync_api import expect
 
 from tests.support.waiting import until
 
-# On a busy machine a picture is asked for before it has been read. The page asks again.
-NOT_READY = re.compile(r"status of 4(04|22).*/(thumbnail|picture)")
+# The page may ask for a picture before it has been read, and for a memory just after it was forgotten.
+# Playwright's own script, which has no URL, cannot cancel a tap while a swipe still scrolls the page.
+HARMLESS = re.compile(
+    r"status of 4(04|22).*/(thumbnail|picture)|status of 404.*_[0-9a-f]{12}|attempt to cancel a touch.*'url': ''"
+)
 expect.set_options(timeout=60_000)
 
 
@@ -35,7 +38,7 @@ def checked(tab):
     visit(tab, f"stream?fresh={uuid.uuid4()}")
     expect(tab.get_by_role("heading", level=1)).to_have_text("Stream")
     yield tab
-    errors, tab.errors[:] = [error for error in tab.errors if not NOT_READY.search(error)], []
+    errors, tab.errors[:] = [error for error in tab.errors if not HARMLESS.search(error)], []
     assert not errors, errors
 
 
