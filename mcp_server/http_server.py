@@ -21,10 +21,12 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from mcp_server.guard import is_loopback
 from mcp_server.settings import ServerSettings
+from workers.speed import slowness
 
 MAX_HEAD_BYTES = 256 * 1024
 ACCEPT_RETRY_SECONDS = 1.0
-GRACE_SECONDS = 2
+# How long a stop waits for requests. The most leaves time for the rest of the stop, within the unit's 45 s.
+GRACE_SECONDS, MAX_GRACE_SECONDS = 2, 15
 log = logging.getLogger(__name__)
 
 
@@ -129,6 +131,9 @@ class Server(uvicorn.Server):
         self._listener.close()
         for connection in [connection for connection in self._open if connection.is_idle]:
             connection.drop()
+        if self.server_state.tasks:
+            seconds = GRACE_SECONDS * await asyncio.to_thread(slowness)
+            self.config.timeout_graceful_shutdown = round(min(max(GRACE_SECONDS, seconds), MAX_GRACE_SECONDS))
         await super().shutdown()
 
     async def on_tick(self, counter: int) -> bool:
