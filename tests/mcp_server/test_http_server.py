@@ -1,10 +1,18 @@
+import asyncio
 import socket
+import threading
 from contextlib import ExitStack, suppress
 from urllib.parse import urlsplit
 
+import httpx2
 import pytest
+from starlette.applications import Starlette
+from starlette.responses import PlainTextResponse
+from starlette.routing import Route
 
 from engram.client import local
+from mcp_server import http_server
+from mcp_server.settings import ServerSettings
 from tests.support.daemon import Daemon
 from tests.support.waiting import until
 
@@ -81,3 +89,22 @@ def test_idle_connections_make_way_for_a_client(make_daemon, tls):
             assert b"Too many requests are open" in rest_of(connect(daemon))
         daemon.stop()
     assert daemon.process.returncode == 0
+
+
+def test_a_stop_on_a_slow_machine_lets_a_request_finish(monkeypatch):
+    monkeypatch.setattr(http_server, "GRACE_SECONDS", 0.1)
+    monkeypatch.setattr(http_server, "slowness", lambda: 1000)
+    ending, stopping = threading.Event(), threading.Event()
+
+    async def slow(request):
+        ending.set()
+        await asyncio.to_thread(stopping.wait, 60)
+        await asyncio.sleep(1)
+        return PlainTextResponse("finished")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        app, url = Starlette(routes=[Route("/", slow)]), f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        server = http_server.Server(app, listener, ServerSettings(), None, lambda: None, stopping.set, ending)
+        (thread := threading.Thread(target=server.run)).start()
+        assert httpx2.get(url, timeout=60, trust_env=False).text == "finished"
+        thread.join()
