@@ -3,6 +3,7 @@
 import functools
 import io
 import os
+import select
 import shutil
 import subprocess
 import sys
@@ -99,8 +100,14 @@ class Room:
         for _ in range(2):
             daemon.post("/sim/touch", {"seconds": 0.05})
             time.sleep(0.2)
-        self.say(np.zeros(2 * self.PIECE))
-        until(lambda: set(daemon.get("/api/body")["ring"]) == {"#00ff50"}, what="the ring to show listening")
+
+        def is_listening():
+            # The body's check of a microphone that had failed may use up what was there, so it is renewed.
+            if not select.select([self._air], [], [], 0)[0]:
+                self.say(np.zeros(2 * self.PIECE), in_real_time=True)
+            return set(daemon.get("/api/body")["ring"]) == {"#00ff50"}
+
+        until(is_listening, what="the ring to show listening")
 
     def clear(self):
         self._played.unlink(missing_ok=True)
