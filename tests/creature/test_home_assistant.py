@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 from functools import partial
+from itertools import dropwhile
 
 import pytest
 from click.testing import CliRunner
@@ -123,7 +124,8 @@ def test_privacy_is_switched_on_but_never_off(broker, observe, link):
     seen.expect(PRIVACY, "ON")
     for payload in ("OFF", "off", "", "0", "TOGGLE"):
         seen.send(f"{PRIVACY}/set", payload)
-    until(lambda: seen.all(PRIVACY) == ["OFF"] + ["ON"] * 6)
+    # On connecting, the state may be sent twice.
+    until(lambda: list(dropwhile("OFF".__eq__, seen.all(PRIVACY))) == ["ON"] * 6)
     assert life.body.state().private
     life.creature.privacy(False)
     seen.expect(PRIVACY, "OFF")
