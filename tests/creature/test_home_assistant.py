@@ -4,7 +4,6 @@ import json
 import socket
 import subprocess
 from functools import partial
-from itertools import dropwhile
 
 import pytest
 from click.testing import CliRunner
@@ -125,7 +124,7 @@ def test_privacy_is_switched_on_but_never_off(broker, observe, link):
     for payload in ("OFF", "off", "", "0", "TOGGLE"):
         seen.send(f"{PRIVACY}/set", payload)
     # On connecting, the state may be sent twice.
-    until(lambda: list(dropwhile("OFF".__eq__, seen.all(PRIVACY))) == ["ON"] * 6)
+    until(lambda: seen.all(PRIVACY) in (["OFF"] + ["ON"] * 6, ["OFF"] * 2 + ["ON"] * 6))
     assert life.body.state().private
     life.creature.privacy(False)
     seen.expect(PRIVACY, "OFF")
